@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.18)
+project(heapinspect VERSION 0.1.0 LANGUAGES C)
+
+option(HEAPINSPECT_WERROR "Treat warnings as errors" OFF)
+option(HEAPINSPECT_TESTS "Build the unit tests, which need cmocka" OFF)
+set(HEAPINSPECT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+	-Wno-missing-field-initializers -Wno-unused-parameter -Wno-format-nonliteral)
+if(HEAPINSPECT_WERROR)
+	add_compile_options(-Werror)
+endif()
+if(HEAPINSPECT_SANITIZE)
+	add_compile_options(-fsanitize=${HEAPINSPECT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+	add_link_options(-fsanitize=${HEAPINSPECT_SANITIZE})
+endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+	add_compile_options(-mpopcnt) # the address index counts bits for every pointer
+endif()
+
+find_package(OpenMP REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+	libdw>=0.188 libelf libunwind-ptrace libunwind-generic libzstd liblzma liblz4 zlib)
+find_library(IBERTY iberty REQUIRED)
+
+# A new file joins the build by lying in its folder.
+file(GLOB_RECURSE INSPECTOR_SOURCES CONFIGURE_DEPENDS inspector/*.c)
+file(GLOB_RECURSE WALKER_SOURCES CONFIGURE_DEPENDS heapwalkers/*.c)
+file(GLOB_RECURSE UI_SOURCES CONFIGURE_DEPENDS ui/*.c)
+
+add_library(inspector STATIC ${INSPECTOR_SOURCES})
+target_include_directories(inspector PUBLIC inspector)
+target_link_libraries(inspector PUBLIC PkgConfig::LIBRARIES ${IBERTY} OpenMP::OpenMP_C Threads::Threads
+	${CMAKE_DL_LIBS} m)
+
+add_library(heapwalkers STATIC ${WALKER_SOURCES})
+target_include_directories(heapwalkers PUBLIC .)
+target_link_libraries(heapwalkers PUBLIC inspector)
+
+add_executable(heapinspect ${UI_SOURCES})
+target_compile_definitions(heapinspect PRIVATE HEAPINSPECT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(heapinspect PRIVATE heapwalkers)
+
+if(HEAPINSPECT_TESTS)
+	enable_testing()
+	add_subdirectory(tests/unit)
+endif()

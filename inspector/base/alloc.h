@@ -1,0 +1,40 @@
+// Allocation that cannot fail, and variables that clean up after themselves.
+// Out of memory ends the program here, so no caller has a branch for it.
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+
+#define NEW(type) ((type *)allocate(1, sizeof(type)))
+#define NEW_ARRAY(type, count) ((type *)allocate(count, sizeof(type)))
+
+#define AUTO(release) __attribute__((cleanup(release)))
+#define AUTO_FREE AUTO(free_indirect)
+#define AUTO_CLOSE AUTO(close_indirect)
+
+/** Zeroed memory, released with free(). */
+__attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+/** As realloc(): the added part is not zeroed. */
+__attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, size_t size);
+
+__attribute__((returns_nonnull)) char *string_copy(const char *text);
+__attribute__((returns_nonnull)) char *string_format(const char *format, ...) PRINTF(1, 2);
+__attribute__((returns_nonnull)) char *string_vformat(const char *format, va_list arguments) PRINTF(1, 0);
+
+static inline void free_indirect(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+static inline void close_indirect(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}

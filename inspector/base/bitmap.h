@@ -1,0 +1,33 @@
+// A fixed set of bits, released with free().
+#pragma once
+
+#include "base/alloc.h"
+
+static inline uint64_t *bitmap_new(size_t bits)
+{
+	return NEW_ARRAY(uint64_t, bits / 64 + 1);
+}
+
+static inline bool bitmap_get(const uint64_t *bitmap, size_t bit)
+{
+	return bitmap[bit / 64] >> (bit % 64) & 1;
+}
+
+static inline void bitmap_set(uint64_t *bitmap, size_t bit)
+{
+	bitmap[bit / 64] |= UINT64_C(1) << (bit % 64);
+}
+
+static inline void bitmap_clear(uint64_t *bitmap, size_t bit)
+{
+	bitmap[bit / 64] &= ~(UINT64_C(1) << (bit % 64));
+}
+
+/** Sets the bit, and tells whether it was clear before. */
+static inline bool bitmap_claim(uint64_t *bitmap, size_t bit)
+{
+	if (bitmap_get(bitmap, bit))
+		return false;
+	bitmap_set(bitmap, bit);
+	return true;
+}

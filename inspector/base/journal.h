@@ -1,0 +1,45 @@
+// What the analysis has to say beside its answer: warnings, problems, and which phase is running.
+// The stages write here and never print. Zeroed, a journal is empty. It belongs to one thread.
+#pragma once
+
+#include "base/pool.h"
+
+/** Something corrupt or missing in the input: a row of the `problems` view. */
+struct problem {
+	const char *kind;
+	uint64_t address; // 0 if it has none
+	const char *detail;
+};
+
+struct timing {
+	const char *phase;
+	double seconds;
+};
+
+struct journal {
+	name_vector warnings;
+	VECTOR(struct problem) problems;
+	size_t problem_count; // including those beyond the limit of the list
+	VECTOR(struct timing) timings;
+
+	/** Told of each new phase, and of NULL when none is running. May be NULL. */
+	void (*on_phase)(void *listener, const char *phase);
+	void *listener;
+
+	const char *phase;
+	double phase_start;
+	struct pool strings;
+};
+
+/** A warning that is already there is not repeated. */
+void journal_warn(struct journal *journal, const char *format, ...) PRINTF(2, 3);
+void journal_problem(struct journal *journal, const char *kind, uint64_t address, const char *format, ...)
+	PRINTF(4, 5);
+
+/** Ends the running phase and starts another, or none. The name must outlive the journal. */
+void journal_phase(struct journal *journal, const char *phase);
+
+void journal_free(struct journal *journal);
+
+/** Seconds on a clock that only goes forward. */
+double seconds_now(void);
