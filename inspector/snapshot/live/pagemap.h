@@ -1,0 +1,21 @@
+// Which pages of a process are in memory, asked without touching any.
+#pragma once
+
+#include "base/ranges.h"
+
+enum page_state {
+	PAGE_RESIDENT = 1,
+	PAGE_SWAPPED = 2,
+	PAGE_PRIVATE = 4, // its contents are the process's own, not a file's
+};
+
+struct page_run {
+	uint64_t start, end;
+	unsigned state;
+};
+
+typedef VECTOR(struct page_run) page_run_vector;
+
+/** Each appends the runs of [start, end) that are resident or swapped. `fd` is /proc/PID/pagemap. */
+bool pagemap_scan(int fd, uint64_t start, uint64_t end, page_run_vector *ret); // needs Linux 6.7
+bool pagemap_read(int fd, uint64_t start, uint64_t end, page_run_vector *ret); // slow where little is touched

@@ -1,0 +1,22 @@
+// The notes of a core: the kernel's, and ours, which docs/snapshots.md specifies.
+#pragma once
+
+#include "snapshot/elf_format.h"
+#include "snapshot/snapshot.h"
+
+#define OWN_NOTE_OWNER "HEAPINSPECT"
+
+/** Raised only when an older reader would misread the notes; new notes and trailing fields need no new version. */
+enum { SNAPSHOT_VERSION = 1 };
+
+// The values are "HI" and a number: gdb takes any owner's small note types for the kernel's.
+enum own_note {
+	NOTE_PROCESS = 0x48490001,
+	NOTE_MAPPINGS,
+	NOTE_RESIDENT,
+	NOTE_SWAPPED,
+	NOTE_THREAD,
+};
+
+/** Fills in the process and its threads, and appends to *files the mappings that NT_FILE lists. */
+struct error *notes_read(struct snapshot *snapshot, struct cursor notes, mapping_vector *files);

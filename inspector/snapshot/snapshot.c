@@ -1,0 +1,97 @@
+#include "snapshot/snapshot.h"
+
+#include "base/text.h"
+
+#include <sys/mman.h>
+
+void snapshot_destroy(struct snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	vector_each(thread, &snapshot->threads)
+		vector_free(&thread->saved_frames);
+	vector_free(&snapshot->threads);
+	vector_free(&snapshot->mappings);
+	vector_free(&snapshot->extents);
+	vector_free(&snapshot->lost);
+	vector_free(&snapshot->residency.resident);
+	vector_free(&snapshot->residency.swapped);
+	pool_free(&snapshot->pool);
+	if (snapshot->image)
+		munmap((void *)snapshot->image, snapshot->image_size);
+	free(snapshot);
+}
+
+bool snapshot_read(const struct snapshot *snapshot, uint64_t address, void *ret, size_t size)
+{
+	uint8_t *into = ret;
+	for (size_t i = ranges_index(&snapshot->extents, address); size; i++) {
+		if (i == snapshot->extents.count || snapshot->extents.items[i].start > address)
+			return false;
+		const struct extent *extent = &snapshot->extents.items[i];
+		size_t part = min_u64(size, extent->end - address);
+		if (extent->bytes)
+			memcpy(into, extent->bytes + (address - extent->start), part);
+		else
+			memset(into, 0, part);
+		into += part;
+		address += part;
+		size -= part;
+	}
+	return true;
+}
+
+uint64_t snapshot_word(const struct snapshot *snapshot, uint64_t address)
+{
+	uint64_t word = 0;
+	return snapshot_read(snapshot, address, &word, snapshot->word_size) ? word : 0;
+}
+
+bool snapshot_next_stored(const struct snapshot *snapshot, struct range *rest, struct extent *ret)
+{
+	if (rest->start >= rest->end)
+		return false;
+	for (size_t i = ranges_index(&snapshot->extents, rest->start); i < snapshot->extents.count; i++) {
+		const struct extent *extent = &snapshot->extents.items[i];
+		if (extent->start >= rest->end)
+			break;
+		if (!extent->bytes)
+			continue;
+		uint64_t start = max_u64(extent->start, rest->start);
+		*ret = (struct extent){start, min_u64(extent->end, rest->end), extent->bytes + (start - extent->start)};
+		rest->start = ret->end;
+		return true;
+	}
+	return false;
+}
+
+bool snapshot_is_mapped(const struct snapshot *snapshot, uint64_t start, uint64_t end)
+{
+	if (end < start)
+		return false;
+	for (size_t i = ranges_index(&snapshot->mappings, start); start < end; i++) {
+		if (i == snapshot->mappings.count || snapshot->mappings.items[i].start > start)
+			return false;
+		start = snapshot->mappings.items[i].end;
+	}
+	return true;
+}
+
+bool mapping_is_shared_memory(const struct mapping *mapping)
+{
+	static const char *const prefixes[] = {"/dev/zero", "/SYSV", "/memfd:", "/dev/shm/", "/anon_hugepage",
+	                                       "[anon_shmem:"};
+	for (size_t i = 0; i < LENGTH(prefixes); i++)
+		if (starts_with(mapping->path, prefixes[i]))
+			return true;
+	return false;
+}
+
+bool reader_word_slowly(struct reader *reader, uint64_t address, uint64_t *ret)
+{
+	const struct extent *extent = ranges_find(&reader->snapshot->extents, address);
+	if (extent && extent->bytes)
+		reader->extent = *extent;
+	*ret = 0;
+	return extent && snapshot_read(reader->snapshot, address, ret, reader->snapshot->word_size);
+}

@@ -1,0 +1,118 @@
+// A process at one moment: its memory, mappings and threads.
+//
+// Every snapshot is an ELF core: a live process is first copied into one (live.h), so all that
+// follows has one code path. Nothing in it can be trusted, and every read can fail.
+#pragma once
+
+#include "base/error.h"
+#include "base/journal.h"
+#include "base/numbers.h"
+#include "base/ranges.h"
+#include "snapshot/machine.h"
+
+enum { SMALLEST_PAGE = 4096 };
+
+enum mapping_flags { MAPPING_READ = 1, MAPPING_WRITE = 2, MAPPING_EXECUTE = 4, MAPPING_SHARED = 8 };
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t file_offset;
+	const char *path; // "" if it has none; in our own snapshots also "[heap]" and the like
+	unsigned flags;
+};
+
+/** A stretch of memory whose contents are known. */
+struct extent {
+	uint64_t start, end;
+	const uint8_t *bytes; // NULL: all zero
+};
+
+struct thread {
+	int tid;
+	const char *name; // "" if the core does not say
+	struct registers registers;
+	uint64_t thread_pointer; // 0 if unknown
+	const uint8_t *vector_registers;
+	size_t vector_registers_size;
+	VECTOR(struct registers) saved_frames; // as libunwind saw the live thread, innermost first
+};
+
+/** What only a snapshot of our own knows. */
+struct residency {
+	bool known;
+	range_vector resident, swapped;
+	uint64_t resident_bytes, peak_bytes, swapped_bytes; // the kernel's own totals
+};
+
+typedef VECTOR(struct mapping) mapping_vector;
+
+struct snapshot {
+	const struct machine *machine;
+	unsigned word_size;
+	uint64_t page_size;
+
+	int pid;
+	const char *command; // the kernel's short name for the process
+	int64_t time;        // when it was taken; 0 if unknown
+	bool is_live;        // just taken, so /proc/PID leads to its files
+
+	mapping_vector mappings;        // sorted and disjoint
+	VECTOR(struct extent) extents;  // likewise
+	range_vector lost;              // memory that a truncated core should have had
+	VECTOR(struct thread) threads;  // by id
+	bool lists_files;               // whether the mappings have their paths
+	struct residency residency;
+
+	// From the auxiliary vector; 0 if absent.
+	uint64_t program_headers, vdso, first_stack;
+
+	const uint8_t *image; // the whole core, mapped
+	size_t image_size;
+	struct pool pool;
+};
+
+/** Opens a core, which may be compressed or "-". On success the caller owns *ret. */
+struct error *snapshot_open_core(const char *path, struct journal *journal, struct snapshot **ret);
+
+/** Reads the core that is mapped at `image`, and takes the mapping over. `fd` is its file, or -1. */
+struct error *snapshot_from_image(const char *name, const uint8_t *image, size_t size, int fd,
+                                  struct journal *journal, struct snapshot **ret);
+
+void snapshot_destroy(struct snapshot *snapshot);
+
+/** False unless every byte is known. */
+bool snapshot_read(const struct snapshot *snapshot, uint64_t address, void *ret, size_t size);
+
+/** The word at the address, or 0 if it is not known. */
+uint64_t snapshot_word(const struct snapshot *snapshot, uint64_t address);
+
+/** Takes from the front of *rest its first stretch of stored bytes, passing over zeros and gaps. */
+bool snapshot_next_stored(const struct snapshot *snapshot, struct range *rest, struct extent *ret);
+
+/** Whether all of [start, end) lies in mappings. */
+bool snapshot_is_mapped(const struct snapshot *snapshot, uint64_t start, uint64_t end);
+
+static inline bool mapping_is_file(const struct mapping *mapping)
+{
+	return mapping->path[0] == '/';
+}
+
+/** Whether its path is the kernel's name for memory that processes share, and that no disk holds. */
+bool mapping_is_shared_memory(const struct mapping *mapping);
+
+/** Reads nearby words quickly, by remembering the last extent. Begin with {snapshot}. */
+struct reader {
+	const struct snapshot *snapshot;
+	struct extent extent;
+};
+
+bool reader_word_slowly(struct reader *reader, uint64_t address, uint64_t *ret);
+
+static inline bool reader_word(struct reader *reader, uint64_t address, uint64_t *ret)
+{
+	const struct extent *extent = &reader->extent;
+	if (address < extent->start || address >= extent->end || extent->end - address < 8)
+		return reader_word_slowly(reader, address, ret);
+	*ret = load_number(extent->bytes + (address - extent->start), reader->snapshot->word_size);
+	return true;
+}
