@@ -1,0 +1,256 @@
+// From DWARF entries to our types. A type's name and size are read at once and its members on first use,
+// so following one pointer does not load all that the pointer could lead to.
+#include "debuginfo/dwarf_index.h"
+#include "debuginfo/type_names.h"
+
+enum { MAX_DIMENSIONS = 8 };
+
+struct loader {
+	struct type_table *table;
+	struct module *module;
+	unsigned depth;
+};
+
+static struct type *load(struct loader loader, Dwarf_Die *die);
+
+static struct type *load_attribute(struct loader loader, Dwarf_Die *die)
+{
+	Dwarf_Die type;
+	return die_follow(die, DW_AT_type, &type) ? load(loader, &type) : loader.table->void_type;
+}
+
+static void add_scope_names(struct text *text, const struct dwarf_index *index, Dwarf_Die *die, unsigned depth)
+{
+	Dwarf_Die declaration = die_declaration(die);
+	uint32_t number = dwarf_index_scope_at(index, &declaration);
+	if (index->scopes.items[number].entry == declaration.addr)
+		number = index->scopes.items[number].owner;
+	const struct scope *scope = &index->scopes.items[number];
+	if (number && depth < MAX_TYPE_DEPTH) {
+		Dwarf_Die outer = die_at(scope->entry, scope->unit);
+		add_scope_names(text, index, &outer, depth + 1);
+		text_add(text, scope->tag == DW_TAG_subprogram ? "()::" : "::");
+	}
+	const char *name = dwarf_diename(die);
+	text_add(text, name ? name : dwarf_tag(die) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}");
+}
+
+const char *die_qualified_name(struct type_table *table, struct module *module, Dwarf_Die *die)
+{
+	AUTO_TEXT text = {0};
+	add_scope_names(&text, module->index, die, 0);
+	uint64_t key = hash_bytes(text.items, text.count);
+	const char *name = map_get_pointer(&table->full_names, key);
+	if (!name) {
+		name = name_normalise(&table->pool, text.items, dwarf_index_language(module->index, die));
+		map_put_pointer(&table->full_names, key, name);
+	}
+	return name;
+}
+
+static struct type model_of(struct loader loader, Dwarf_Die *die, enum type_kind kind)
+{
+	Dwarf_Die declaration = die_declaration(die); // under LTO the unit that places a thing has no language of note
+	return (struct type){
+		.kind = kind,
+		.language = dwarf_index_language(loader.module->index, &declaration),
+		.size = die_number(die, DW_AT_byte_size, 0),
+		.origin = {loader.module, die->addr, die->cu},
+	};
+}
+
+static struct type *load_base(struct loader loader, Dwarf_Die *die)
+{
+	uint64_t encoding = die_number(die, DW_AT_encoding, 0);
+	struct type model = model_of(loader, die, TYPE_INTEGER);
+	const char *name = dwarf_diename(die);
+	model.name = name_normalise(&loader.table->pool, name ? name : "?", model.language);
+	model.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	if (encoding == DW_ATE_boolean)
+		model.kind = TYPE_BOOL;
+	else if (encoding == DW_ATE_float)
+		model.kind = TYPE_FLOAT;
+	else if (model.size == 1)
+		model.kind = TYPE_CHAR;
+	return type_intern(loader.table, &model, 0);
+}
+
+static struct type *load_pointer(struct loader loader, Dwarf_Die *die)
+{
+	struct type *target = load_attribute(loader, die);
+	struct type model = model_of(loader, die, TYPE_POINTER);
+	if (model.language != LANGUAGE_RUST || !dwarf_diename(die))
+		return type_pointer_to(loader.table, target);
+	model.name = name_normalise(&loader.table->pool, dwarf_diename(die), LANGUAGE_RUST);
+	model.size = loader.table->word_size;
+	model.target = target;
+	return type_intern(loader.table, &model, target->id);
+}
+
+static struct type *load_array(struct loader loader, Dwarf_Die *die)
+{
+	uint64_t counts[MAX_DIMENSIONS];
+	unsigned dimensions = 0;
+	die_children_each(range, die)
+		if (dwarf_tag(&range) == DW_TAG_subrange_type && dimensions < MAX_DIMENSIONS)
+			counts[dimensions++] =
+				die_number(&range, DW_AT_count, die_number(&range, DW_AT_upper_bound, UINT64_MAX) + 1);
+	struct type *type = load_attribute(loader, die);
+	while (dimensions)
+		type = type_array_of(loader.table, type, counts[--dimensions]);
+	return type;
+}
+
+static struct type *load_signature(struct loader loader, Dwarf_Die *die)
+{
+	AUTO_TEXT name = {0};
+	text_format(&name, "%s (", load_attribute(loader, die)->name);
+	Dwarf_Die abstract, *listing = die_follow(die, DW_AT_abstract_origin, &abstract) ? &abstract : die;
+	const char *separator = "";
+	die_children_each(parameter, listing) {
+		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
+			continue;
+		text_format(&name, "%s%s", separator, load_attribute(loader, &parameter)->name);
+		separator = ", ";
+	}
+	text_add(&name, ")");
+	return type_intern(loader.table, &(struct type){.kind = TYPE_FUNCTION, .name = name.items}, 0);
+}
+
+static bool is_data_member(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_member && !dwarf_hasattr(die, DW_AT_declaration) &&
+	       !dwarf_hasattr(die, DW_AT_external);
+}
+
+// A hash of the names of the members, which with the size tells two types of one name apart.
+static uint64_t layout_of(Dwarf_Die *die, const char **first_name)
+{
+	uint64_t layout = 0;
+	die_children_each(child, die) {
+		const char *name = is_data_member(&child) ? dwarf_diename(&child) : NULL;
+		if (!name || starts_with(name, "_vptr")) // which gcc and clang spell differently
+			continue;
+		layout = hash_pair(layout, hash_bytes(name, strlen(name)));
+		*first_name = *first_name ? *first_name : name;
+	}
+	return layout;
+}
+
+static const char *record_name(struct loader loader, Dwarf_Die *die, const struct type *model, const char *first_member)
+{
+	const struct dwarf_index *index = loader.module->index;
+	struct pool *pool = &loader.table->pool;
+	const char *keyword = model->kind == TYPE_ENUM ? "enum" : dwarf_tag(die) == DW_TAG_union_type ? "union" : "struct";
+	if (dwarf_diename(die))
+		return model->language == LANGUAGE_C ? pool_format(pool, "%s %s", keyword, dwarf_diename(die))
+		                                     : die_qualified_name(loader.table, loader.module, die);
+	const struct scope *alias = &index->scopes.items[map_get(&index->typedefs, (uintptr_t)die->addr)];
+	if (alias->entry) {
+		Dwarf_Die alias_die = die_at(alias->entry, alias->unit);
+		return die_qualified_name(loader.table, loader.module, &alias_die);
+	}
+	if (model->language != LANGUAGE_C && index->scopes.items[dwarf_index_scope_at(index, die)].owner)
+		return die_qualified_name(loader.table, loader.module, die);
+	return pool_format(pool, "%s {%s...}", keyword, first_member ? first_member : "");
+}
+
+static struct type *load_definition(struct loader loader, struct module *module, uint64_t key)
+{
+	const struct scope *scope =
+		module->index ? &module->index->scopes.items[map_get(&module->index->definitions, key)] : NULL;
+	if (!scope || !scope->entry)
+		return NULL;
+	Dwarf_Die die = die_at(scope->entry, scope->unit);
+	loader.module = module;
+	return load(loader, &die);
+}
+
+static struct type *resolve_declaration(struct loader loader, Dwarf_Die *die)
+{
+	const struct dwarf_index *index = loader.module->index;
+	const struct scope *scope = &index->scopes.items[dwarf_index_scope_at(index, die)];
+	struct type *type = NULL;
+	if (scope->entry == die->addr && scope->name) {
+		type = load_definition(loader, loader.module, scope->key);
+		// The C library's private structs share short names with everyone's.
+		vector_each(module, &loader.table->program->modules)
+			if (!type && (!module_is_system(module) || scope->owner || scope->name[0] == '_'))
+				type = load_definition(loader, module, scope->key);
+	}
+	struct type model = model_of(loader, die, TYPE_OPAQUE);
+	model.name = record_name(loader, die, &model, NULL);
+	return type ? type : type_intern(loader.table, &model, 0);
+}
+
+static struct type *load_record(struct loader loader, Dwarf_Die *die, enum type_kind kind)
+{
+	Dwarf_Die definition;
+	if (dwarf_hasattr(die, DW_AT_signature) && die_follow(die, DW_AT_signature, &definition))
+		return load(loader, &definition);
+	if (dwarf_hasattr(die, DW_AT_declaration) && !dwarf_hasattr(die, DW_AT_byte_size))
+		return resolve_declaration(loader, die);
+	struct type model = model_of(loader, die, kind);
+	const char *first_member = NULL;
+	uint64_t layout = layout_of(die, &first_member);
+	model.name = record_name(loader, die, &model, first_member);
+	if (strstr(model.name, "{unnamed}") || ends_with(model.name, "...}"))
+		layout = hash_pair(layout, die_number(die, DW_AT_decl_line, 0));
+	return type_intern(loader.table, &model, layout);
+}
+
+static struct type *load_uncached(struct loader loader, Dwarf_Die *die)
+{
+	switch (dwarf_tag(die)) {
+	case DW_TAG_base_type:
+		return load_base(loader, die);
+	case DW_TAG_pointer_type:
+	case DW_TAG_reference_type:
+	case DW_TAG_rvalue_reference_type:
+		return load_pointer(loader, die);
+	case DW_TAG_typedef:
+	case DW_TAG_const_type:
+	case DW_TAG_volatile_type:
+	case DW_TAG_restrict_type:
+	case DW_TAG_atomic_type:
+		return load_attribute(loader, die);
+	case DW_TAG_array_type:
+		return load_array(loader, die);
+	case DW_TAG_subroutine_type:
+	case DW_TAG_subprogram:
+		return load_signature(loader, die);
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+		return load_record(loader, die, TYPE_STRUCT);
+	case DW_TAG_union_type:
+		return load_record(loader, die, TYPE_UNION);
+	case DW_TAG_enumeration_type:
+		return load_record(loader, die, TYPE_ENUM);
+	case DW_TAG_ptr_to_member_type:
+		return loader.table->word_type;
+	default:
+		return loader.table->void_type;
+	}
+}
+
+static struct type *load(struct loader loader, Dwarf_Die *die)
+{
+	struct type *type = map_get_pointer(&loader.table->by_entry, (uintptr_t)die->addr);
+	if (type)
+		return type;
+	if (++loader.depth > MAX_TYPE_DEPTH)
+		return loader.table->void_type;
+	type = load_uncached(loader, die);
+	map_put_pointer(&loader.table->by_entry, (uintptr_t)die->addr, type);
+	return type;
+}
+
+struct type *die_as_type(struct type_table *table, struct module *module, Dwarf_Die *die)
+{
+	return load((struct loader){table, module}, die);
+}
+
+struct type *die_type(struct type_table *table, struct module *module, Dwarf_Die *die)
+{
+	return load_attribute((struct loader){table, module}, die);
+}

@@ -1,0 +1,130 @@
+#include "debuginfo/program.h"
+
+#include "base/text.h"
+#include "debuginfo/dwarf_index.h"
+#include "debuginfo/locate.h"
+#include "debuginfo/modules.h"
+
+struct error *program_open(const struct snapshot *snapshot, const struct search_paths *paths,
+                           struct journal *journal, struct program **ret)
+{
+	journal_phase(journal, "finding the modules");
+	elf_version(EV_CURRENT);
+	struct program *program = NEW(struct program);
+	*program = (struct program){.snapshot = snapshot, .paths = paths, .journal = journal};
+	type_table_init(&program->types, program, snapshot->word_size);
+	struct error *error = modules_discover(program);
+	if (error)
+		program_destroy(program);
+	else
+		*ret = program;
+	return error;
+}
+
+void program_destroy(struct program *program)
+{
+	if (!program)
+		return;
+	vector_each(module, &program->modules)
+		module_free(module);
+	vector_free(&program->modules);
+	type_table_free(&program->types);
+	pool_free(&program->pool);
+	free(program);
+}
+
+static void report_missing_dwarf(struct program *program, const struct module *module)
+{
+	if (module->debug_obstacle)
+		journal_warn(program->journal, "the debug information of %s cannot be used: %s", module->name,
+		             module->debug_obstacle);
+	else if (!module->dwarf && module->is_executable && module->file.elf)
+		journal_warn(program->journal,
+		             "%s has no debug information, so its objects and variables have no types; build it "
+		             "with -g, install its debug package, or give --debug-dir or DEBUGINFOD_URLS",
+		             module->name);
+}
+
+void program_index(struct program *program)
+{
+	if (program->is_indexed)
+		return;
+	program->is_indexed = true;
+	const char *interrupted = program->journal->phase;
+	journal_phase(program->journal, "reading debug information");
+#pragma omp parallel for schedule(dynamic)
+	for (size_t i = 0; i < program->modules.count; i++)
+		module_open_dwarf(&program->modules.items[i]); // no libdw handle is shared
+	vector_each(module, &program->modules)
+		locate_shared_dwarf(program, module);
+#pragma omp parallel for schedule(dynamic)
+	for (size_t i = 0; i < program->modules.count; i++)
+		dwarf_index_build(&program->modules.items[i]);
+	vector_each(module, &program->modules)
+		report_missing_dwarf(program, module);
+	journal_phase(program->journal, interrupted);
+}
+
+bool program_read(const struct program *program, uint64_t address, void *ret, size_t size)
+{
+	if (snapshot_read(program->snapshot, address, ret, size))
+		return true;
+	const struct module *module = program_module_at(program, address);
+	const Elf64_Phdr *segment = module ? module_segment_at(module, address) : NULL;
+	if (!segment || ranges_overlap(&program->snapshot->lost, address, address + size))
+		return false;
+	uint64_t within = address - module->bias - segment->p_vaddr, offset = segment->p_offset + within;
+	if (within > segment->p_filesz || size > segment->p_filesz - within || offset > module->file.size ||
+	    size > module->file.size - offset)
+		return false;
+	memcpy(ret, module->file.bytes + offset, size);
+	return true;
+}
+
+uint64_t program_word(const struct program *program, uint64_t address)
+{
+	uint64_t word = 0;
+	return program_read(program, address, &word, program->snapshot->word_size) ? word : 0;
+}
+
+bool program_read_string(const struct program *program, uint64_t address, char *ret, size_t size)
+{
+	for (size_t i = 0; i < size && program_read(program, address + i, &ret[i], 1); i++)
+		if (!ret[i])
+			return true;
+	return false;
+}
+
+struct module *program_module_named(const struct program *program, const char *prefix)
+{
+	vector_each(module, &program->modules)
+		if (starts_with(module->name, prefix))
+			return module;
+	return NULL;
+}
+
+const Elf64_Phdr *module_segment(const struct module *module, uint32_t type)
+{
+	vector_each(segment, &module->segments)
+		if (segment->p_type == type)
+			return segment;
+	return NULL;
+}
+
+const Elf64_Phdr *module_segment_at(const struct module *module, uint64_t address)
+{
+	vector_each(segment, &module->segments)
+		if (segment->p_type == PT_LOAD && address - module->bias - segment->p_vaddr < segment->p_memsz)
+			return segment;
+	return NULL;
+}
+
+bool module_is_system(const struct module *module)
+{
+	static const char *const prefixes[] = {"libc.so", "libc-",  "ld-",   "libpthread", "libm.so",   "libm-",
+	                                       "libdl",   "librt.", "[vdso", "libgcc_s",   "libstdc++", "libnss_"};
+	for (size_t i = 0; i < LENGTH(prefixes); i++)
+		if (starts_with(module->name, prefixes[i]))
+			return !module->is_executable;
+	return false;
+}

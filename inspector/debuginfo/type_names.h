@@ -1,0 +1,14 @@
+// Names as a person writes them, the same from every compiler and from the demangler.
+#pragma once
+
+#include "base/text.h"
+#include "debuginfo/types.h"
+
+/** Plain spellings of the built-in types, no inline namespaces, none of the standard library's default arguments. */
+const char *name_normalise(struct pool *pool, const char *name, enum language language);
+
+/** The last component of a qualified name, without its template arguments: *length bytes from the result. */
+const char *name_stem(const char *name, size_t *length);
+
+/** Appends the index-th argument of the name's last template. False if there is none. */
+bool name_argument(const char *name, unsigned index, struct text *ret);

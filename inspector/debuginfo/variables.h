@@ -1,0 +1,31 @@
+// What lies at a fixed address: globals, function statics, thread-locals and functions.
+#pragma once
+
+#include "debuginfo/program.h"
+
+struct variable {
+	uint64_t start, end; // for a thread-local, offsets in its module's block
+	const char *name;
+	struct type *type;    // NULL if only a symbol describes it
+	struct origin origin; // likewise zeroed
+};
+
+/** The static variable that holds the address, from DWARF or else from the symbols. */
+bool program_variable_at(struct program *program, uint64_t address, struct variable *ret);
+bool program_tls_variable_at(struct program *program, struct module *module, uint64_t offset, struct variable *ret);
+
+/** The name of the source file whose unit defines it; or NULL. */
+const char *variable_file(const struct variable *variable);
+
+/** The qualified name of the function that holds the address, without parameters; or NULL. */
+const char *program_function_name(struct program *program, uint64_t address);
+/** The signature of the function that holds the address; or NULL. */
+struct type *program_function_type(struct program *program, uint64_t address);
+/** The class of which that function is a member; or NULL. */
+struct type *program_function_class(struct program *program, uint64_t address);
+
+/** "file.c:12" for the instruction at the address; or NULL. */
+const char *program_source_line(struct program *program, uint64_t address);
+
+/** The type that a Rust vtable at the address was made for; or NULL. */
+struct type *program_trait_implementer(struct program *program, uint64_t vtable);
