@@ -83,8 +83,8 @@ struct error *file_open_scratch(int *ret)
 	AUTO_FREE char *path = string_format("%s/heapinspect-XXXXXX", directory);
 	*ret = mkostemp(path, O_CLOEXEC);
 	if (*ret < 0)
-		return error_new("cannot make a scratch file in %s: %s; set TMPDIR to a directory with room", directory,
-		                 strerror(errno));
+		return error_new("cannot make a scratch file in %s: %s; set TMPDIR to a directory with room",
+		                 directory, strerror(errno));
 	unlink(path);
 	return NULL;
 }

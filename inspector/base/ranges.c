@@ -64,7 +64,8 @@ bool ranges_next_gap(const range_vector *ranges, struct range *rest, struct rang
 		rest->start = ranges->items[i++].end;
 	if (rest->start >= rest->end)
 		return false;
-	*ret = (struct range){rest->start, i < ranges->count ? min_u64(ranges->items[i].start, rest->end) : rest->end};
+	*ret = (struct range){rest->start,
+	                      i < ranges->count ? min_u64(ranges->items[i].start, rest->end) : rest->end};
 	rest->start = ret->end;
 	return true;
 }

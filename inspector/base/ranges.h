@@ -10,7 +10,8 @@ struct range {
 typedef VECTOR(struct range) range_vector;
 
 /** In sorted, disjoint ranges: the index of the first that ends above the address, or their count. */
-#define ranges_index(vector, address) ranges_search((vector)->items, (vector)->count, sizeof *(vector)->items, address)
+#define ranges_index(vector, address)                                                                              \
+	ranges_search((vector)->items, (vector)->count, sizeof *(vector)->items, address)
 
 /** In sorted, disjoint ranges: the one that holds the address, or NULL. */
 #define ranges_find(vector, address)                                                                               \
@@ -19,7 +20,8 @@ typedef VECTOR(struct range) range_vector;
 
 #define ranges_sort(vector) vector_sort(vector, ranges_compare)
 
-/** Sorts, and drops each range that is empty or overlaps an earlier one. Of two that start alike the longer stays. */
+/** Sorts, and drops each range that is empty or overlaps an earlier one. Of two that start alike the longer stays.
+ */
 #define ranges_make_disjoint(vector)                                                                               \
 	((vector)->count = ranges_drop_overlaps((vector)->items, (vector)->count, sizeof *(vector)->items))
 

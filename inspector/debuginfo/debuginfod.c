@@ -5,7 +5,7 @@
 #include <errno.h>
 
 static const char *const UNREACHABLE = "the servers in DEBUGINFOD_URLS do not answer, so nothing more is fetched; "
-                                       "check the address, or raise DEBUGINFOD_TIMEOUT";
+				       "check the address, or raise DEBUGINFOD_TIMEOUT";
 
 static bool has_given_up(const struct journal *journal)
 {
@@ -27,8 +27,8 @@ char *debuginfod_fetch(const struct build_id *id, enum debuginfod_file kind, str
 	}
 	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
 	void (*end)(void *) = dlsym(library, "debuginfod_end");
-	int (*find)(void *, const unsigned char *, int, char **) =
-		dlsym(library, kind == DEBUGINFOD_BINARY ? "debuginfod_find_executable" : "debuginfod_find_debuginfo");
+	int (*find)(void *, const unsigned char *, int, char **) = dlsym(
+		library, kind == DEBUGINFOD_BINARY ? "debuginfod_find_executable" : "debuginfod_find_debuginfo");
 	void *client = begin && end && find ? begin() : NULL;
 	char *path = NULL;
 	if (client) {

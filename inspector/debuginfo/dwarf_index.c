@@ -35,7 +35,8 @@ Dwarf_Die die_declaration(Dwarf_Die *die)
 	Dwarf_Die at = *die, next;
 	Dwarf_Attribute value;
 	for (int hops = 0; hops < 8; hops++, at = next)
-		if ((!dwarf_attr(&at, DW_AT_abstract_origin, &value) && !dwarf_attr(&at, DW_AT_specification, &value)) ||
+		if ((!dwarf_attr(&at, DW_AT_abstract_origin, &value) &&
+		     !dwarf_attr(&at, DW_AT_specification, &value)) ||
 		    !dwarf_formref_die(&value, &next))
 			break;
 	return at;
@@ -100,7 +101,8 @@ static void add_definition(struct indexer *indexer, Dwarf_Die *die, uint32_t num
 {
 	struct dwarf_index *index = indexer->index;
 	struct scope *scope = &index->scopes.items[number];
-	uint64_t identity = hash_pair(scope->key, record_size << 32 ^ die_number(die, DW_AT_decl_line, 0) << 8 ^ scope->tag);
+	uint64_t identity =
+		hash_pair(scope->key, record_size << 32 ^ die_number(die, DW_AT_decl_line, 0) << 8 ^ scope->tag);
 	if (map_get(&indexer->distinct, identity))
 		return;
 	map_put(&indexer->distinct, identity, 1);
@@ -244,8 +246,9 @@ static void index_units(struct indexer *indexer, bool partial_ones)
 	uint8_t kind;
 	for (Dwarf_CU *unit = NULL; dwarf_get_units(module->dwarf, unit, &unit, NULL, &kind, &die, &split) == 0;) {
 		if (kind == DW_UT_skeleton && !split.cu)
-			module->debug_obstacle = "its .dwo files are missing, or packed in a .dwp that needs elfutils 0.191; "
-			                         "put them beside the binary";
+			module->debug_obstacle =
+				"its .dwo files are missing, or packed in a .dwp that needs elfutils 0.191; "
+				"put them beside the binary";
 		else if (die.cu && (dwarf_tag(&die) == DW_TAG_partial_unit) == partial_ones)
 			index_with_imports(indexer, kind == DW_UT_skeleton ? &split : &die);
 	}

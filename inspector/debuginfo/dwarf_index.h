@@ -42,9 +42,9 @@ struct dwarf_index {
 	VECTOR(struct scope) scopes;
 	VECTOR(struct indexed_unit) units;
 	struct map units_by_handle;
-	struct map definitions; // key -> scope
-	struct map stems;       // hash of a stem -> the first scope of its chain
-	struct map typedefs;    // entry of an unnamed type -> the typedef that names it
+	struct map definitions;             // key -> scope
+	struct map stems;                   // hash of a stem -> the first scope of its chain
+	struct map typedefs;                // entry of an unnamed type -> the typedef that names it
 	VECTOR(struct sized_scope) records; // each distinct struct and union, by size
 	placed_vector functions, variables, tls_variables;
 };

@@ -8,7 +8,8 @@ static void read_offset(Dwarf_Die *die, struct member *member)
 	Dwarf_Attribute attribute;
 	Dwarf_Op *operations;
 	size_t count;
-	if (!dwarf_attr(die, DW_AT_data_member_location, &attribute) || dwarf_formudata(&attribute, &member->offset) == 0 ||
+	if (!dwarf_attr(die, DW_AT_data_member_location, &attribute) ||
+	    dwarf_formudata(&attribute, &member->offset) == 0 ||
 	    dwarf_getlocation(&attribute, &operations, &count) != 0 || !count)
 		return;
 	member->is_virtual_base = count > 2;
@@ -48,7 +49,8 @@ static void read_variants(struct type_table *table, struct type *type, Dwarf_Die
 		Dwarf_Die arm;
 		if (dwarf_tag(&variant) != DW_TAG_variant || dwarf_child(&variant, &arm) != 0)
 			continue;
-		struct member *member = vector_push(&composition->members, read_member(table, type->origin.module, &arm));
+		struct member *member =
+			vector_push(&composition->members, read_member(table, type->origin.module, &arm));
 		member->has_tag = dwarf_hasattr(&variant, DW_AT_discr_value);
 		member->tag = low_bits(die_number(&variant, DW_AT_discr_value, 0), bits);
 	}

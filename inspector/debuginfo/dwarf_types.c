@@ -50,7 +50,8 @@ const char *die_qualified_name(struct type_table *table, struct module *module, 
 
 static struct type model_of(struct loader loader, Dwarf_Die *die, enum type_kind kind)
 {
-	Dwarf_Die declaration = die_declaration(die); // under LTO the unit that places a thing has no language of note
+	Dwarf_Die declaration =
+		die_declaration(die); // under LTO the unit that places a thing has no language of note
 	return (struct type){
 		.kind = kind,
 		.language = dwarf_index_language(loader.module->index, &declaration),
@@ -93,8 +94,8 @@ static struct type *load_array(struct loader loader, Dwarf_Die *die)
 	unsigned dimensions = 0;
 	die_children_each(range, die)
 		if (dwarf_tag(&range) == DW_TAG_subrange_type && dimensions < MAX_DIMENSIONS)
-			counts[dimensions++] =
-				die_number(&range, DW_AT_count, die_number(&range, DW_AT_upper_bound, UINT64_MAX) + 1);
+			counts[dimensions++] = die_number(&range, DW_AT_count,
+			                                  die_number(&range, DW_AT_upper_bound, UINT64_MAX) + 1);
 	struct type *type = load_attribute(loader, die);
 	while (dimensions)
 		type = type_array_of(loader.table, type, counts[--dimensions]);
@@ -137,11 +138,14 @@ static uint64_t layout_of(Dwarf_Die *die, const char **first_name)
 	return layout;
 }
 
-static const char *record_name(struct loader loader, Dwarf_Die *die, const struct type *model, const char *first_member)
+static const char *record_name(struct loader loader, Dwarf_Die *die, const struct type *model,
+                               const char *first_member)
 {
 	const struct dwarf_index *index = loader.module->index;
 	struct pool *pool = &loader.table->pool;
-	const char *keyword = model->kind == TYPE_ENUM ? "enum" : dwarf_tag(die) == DW_TAG_union_type ? "union" : "struct";
+	const char *keyword = model->kind == TYPE_ENUM              ? "enum"
+	                      : dwarf_tag(die) == DW_TAG_union_type ? "union"
+	                                                            : "struct";
 	if (dwarf_diename(die))
 		return model->language == LANGUAGE_C ? pool_format(pool, "%s %s", keyword, dwarf_diename(die))
 		                                     : die_qualified_name(loader.table, loader.module, die);

@@ -14,7 +14,8 @@ static bool find_inner_scope(Dwarf_Die *outer, uint64_t pc, Dwarf_Die *ret)
 {
 	die_children_each(child, outer) {
 		int tag = dwarf_tag(&child);
-		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) && dwarf_haspc(&child, pc) == 1) {
+		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
+		    dwarf_haspc(&child, pc) == 1) {
 			*ret = child;
 			return true;
 		}
@@ -51,8 +52,8 @@ static void add_variables(struct program *program, const struct location_context
 		pieces.count = 0;
 		location_evaluate(context, &die, DW_AT_location, &pieces);
 		vector_each(piece, &pieces) {
-			struct local local = {die_qualified_name(&program->types, module, function), dwarf_diename(&die),
-			                      die_type(&program->types, module, &die), *piece};
+			struct local local = {die_qualified_name(&program->types, module, function),
+			                      dwarf_diename(&die), die_type(&program->types, module, &die), *piece};
 			local.piece.size = piece->size ? piece->size : local.type->size;
 			if (local.piece.size >= program->snapshot->word_size)
 				vector_push(ret, local);
@@ -86,10 +87,12 @@ static const char *call_site(struct program *program, Dwarf_Die *inlined)
 	Dwarf_Files *files;
 	size_t count;
 	uint64_t file = die_number(inlined, DW_AT_call_file, UINT64_MAX);
-	if (!dwarf_diecu(inlined, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, &count) != 0 || file >= count)
+	if (!dwarf_diecu(inlined, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, &count) != 0 ||
+	    file >= count)
 		return NULL;
 	const char *path = dwarf_filesrc(files, file, NULL, NULL);
-	return path ? pool_format(&program->pool, "%s:%u", path_base(path), (unsigned)die_number(inlined, DW_AT_call_line, 0))
+	return path ? pool_format(&program->pool, "%s:%u", path_base(path),
+	                          (unsigned)die_number(inlined, DW_AT_call_line, 0))
 	            : NULL;
 }
 
@@ -101,7 +104,8 @@ void program_calls_at(struct program *program, uint64_t address, call_vector *re
 	for (size_t i = scopes.count; i-- > 1;) {
 		if (dwarf_tag(&scopes.dies[i]) != DW_TAG_inlined_subroutine)
 			continue;
-		vector_push(ret, (struct call){die_qualified_name(&program->types, scopes.module, &scopes.dies[i]), source});
+		vector_push(ret, (struct call){die_qualified_name(&program->types, scopes.module, &scopes.dies[i]),
+		                               source});
 		source = call_site(program, &scopes.dies[i]);
 	}
 	vector_push(ret, (struct call){program_function_name(program, address), source});

@@ -179,10 +179,10 @@ static void open_vdso(struct program *program, struct module *module)
 static void report_missing_binary(struct program *program, const struct module *module, const char *mismatch)
 {
 	const char *remedy = module->is_executable ? "name the executable after the core" : "give --sysroot";
-	const char *what =
-		mismatch ? pool_format(&program->pool, "%s is another build (its build ID is not %s)", mismatch,
-		                       build_id_text(program, &module->build_id))
-		         : pool_format(&program->pool, "cannot find %s", module->path[0] ? module->path : module->name);
+	const char *what = mismatch ? pool_format(&program->pool, "%s is another build (its build ID is not %s)",
+	                                          mismatch, build_id_text(program, &module->build_id))
+	                            : pool_format(&program->pool, "cannot find %s",
+	                                          module->path[0] ? module->path : module->name);
 	journal_warn(program->journal, "%s, so its variables and types are unknown; %s", what, remedy);
 	journal_problem(program->journal, "missing-file", module->start, "%s", what);
 }
@@ -239,8 +239,9 @@ static void locate_debug_file(struct program *program, struct module *module)
 		try_debug_link(&search, module->path, pool_format(&program->pool, "%s.debug", module->name));
 	try_debuginfod(&search, DEBUGINFOD_DEBUG_FILE);
 	if (!module->debug_file.elf && search.mismatch)
-		module->debug_obstacle = pool_format(
-			&program->pool, "%s has another build ID; give --debug-dir with this build's", search.mismatch);
+		module->debug_obstacle =
+			pool_format(&program->pool, "%s has another build ID; give --debug-dir with this build's",
+		                    search.mismatch);
 }
 
 void locate_files(struct program *program, struct module *module)
@@ -268,17 +269,18 @@ struct error *locate_check_executable(struct program *program)
 		return NULL;
 	AUTO(elf_file_close) struct elf_file file = {0};
 	if (!elf_file_open(&file, path, &program->pool))
-		return error_new("cannot read the executable %s: %s; name the program that the core came from", path,
-		                 errno == ENOEXEC ? "it is not an ELF file" : strerror(errno));
+		return error_new("cannot read the executable %s: %s; name the program that the core came from",
+		                 path, errno == ENOEXEC ? "it is not an ELF file" : strerror(errno));
 	if (!module) {
-		journal_warn(program->journal, "the core does not show where %s was loaded, so its types are not used",
-		             path);
+		journal_warn(program->journal,
+		             "the core does not show where %s was loaded, so its types are not used", path);
 		return NULL;
 	}
 	struct build_id id = build_id_of(file.elf);
 	return error_new("%s is not the executable of this core: its build ID is %s, and the core's is %s; "
 	                 "name that build of %s, or leave the executable out",
-	                 path, build_id_text(program, &id), build_id_text(program, &module->build_id), module->name);
+	                 path, build_id_text(program, &id), build_id_text(program, &module->build_id),
+	                 module->name);
 }
 
 static bool is_zstd_compressed(Elf *elf)
@@ -294,13 +296,14 @@ void module_open_dwarf(struct module *module)
 	if (!has_dwarf(elf))
 		return;
 	if (find_section(elf, ".debug_sup") && !_ELFUTILS_PREREQ(0, 196)) {
-		module->debug_obstacle = "it was packed by `dwz -5`, which needs elfutils 0.196; pack it without -5";
+		module->debug_obstacle =
+			"it was packed by `dwz -5`, which needs elfutils 0.196; pack it without -5";
 		return;
 	}
 	module->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!module->dwarf && is_zstd_compressed(elf))
 		module->debug_obstacle = "it is compressed with zstd, which needs elfutils 0.189; run "
-		                         "`objcopy --decompress-debug-sections` on the file";
+					 "`objcopy --decompress-debug-sections` on the file";
 	else if (!module->dwarf)
 		module->debug_obstacle = "libdw finds it damaged; install or copy the file again";
 }
@@ -328,9 +331,10 @@ void locate_shared_dwarf(struct program *program, struct module *module)
 		module->shared_dwarf = dwarf_begin_elf(search.found->elf, DWARF_C_READ, NULL);
 	if (module->shared_dwarf) {
 		dwarf_setalt(module->dwarf, module->shared_dwarf);
-	} else if (!search.found->elf || has_dwarf(search.found->elf)) { // else it has only strings, which libdw finds
-		module->debug_obstacle =
-			pool_format(&program->pool, "its types are in %s, which is missing; give --debug-dir", name);
+	} else if (!search.found->elf ||
+	           has_dwarf(search.found->elf)) { // else it has only strings, which libdw finds
+		module->debug_obstacle = pool_format(
+			&program->pool, "its types are in %s, which is missing; give --debug-dir", name);
 		dwarf_end(module->dwarf);
 		module->dwarf = NULL;
 	}

@@ -43,18 +43,22 @@ static bool operand_of(Dwarf_Attribute *attribute, const Dwarf_Op *operation, ui
 	switch (operation->atom) {
 	case DW_OP_addrx:
 	case DW_OP_GNU_addr_index:
-		return dwarf_getlocation_attr(attribute, operation, &entry) == 0 && dwarf_formaddr(&entry, ret) == 0;
+		return dwarf_getlocation_attr(attribute, operation, &entry) == 0 &&
+		       dwarf_formaddr(&entry, ret) == 0;
 	case DW_OP_constx:
 	case DW_OP_GNU_const_index:
-		return dwarf_getlocation_attr(attribute, operation, &entry) == 0 && dwarf_formudata(&entry, ret) == 0;
+		return dwarf_getlocation_attr(attribute, operation, &entry) == 0 &&
+		       dwarf_formudata(&entry, ret) == 0;
 	default:
-		return operation->atom == DW_OP_addr || (operation->atom >= DW_OP_const1u && operation->atom <= DW_OP_consts);
+		return operation->atom == DW_OP_addr ||
+		       (operation->atom >= DW_OP_const1u && operation->atom <= DW_OP_consts);
 	}
 }
 
 static bool is_address(const Dwarf_Op *operation)
 {
-	return operation->atom == DW_OP_addr || operation->atom == DW_OP_addrx || operation->atom == DW_OP_GNU_addr_index;
+	return operation->atom == DW_OP_addr || operation->atom == DW_OP_addrx ||
+	       operation->atom == DW_OP_GNU_addr_index;
 }
 
 static void combine(struct evaluation *evaluation, unsigned atom)
@@ -99,7 +103,8 @@ static void step(struct evaluation *evaluation, const Dwarf_Op *operation)
 	} else if (atom == DW_OP_plus_uconst) {
 		push(evaluation, pop(evaluation) + operation->number, true);
 	} else if (atom == DW_OP_deref) {
-		bool is_known = program_read(context->program, pop(evaluation), &value, context->program->snapshot->word_size);
+		bool is_known = program_read(context->program, pop(evaluation), &value,
+		                             context->program->snapshot->word_size);
 		push(evaluation, value, is_known);
 	} else if (atom == DW_OP_stack_value) {
 		evaluation->is_value = true;
@@ -118,7 +123,8 @@ static void finish_piece(struct evaluation *evaluation, uint64_t offset, uint64_
 	*evaluation = (struct evaluation){evaluation->context, evaluation->attribute};
 }
 
-void location_evaluate(const struct location_context *context, Dwarf_Die *die, unsigned attribute, piece_vector *ret)
+void location_evaluate(const struct location_context *context, Dwarf_Die *die, unsigned attribute,
+                       piece_vector *ret)
 {
 	Dwarf_Attribute location;
 	Dwarf_Op *operations;
@@ -149,8 +155,8 @@ bool location_is_fixed(Dwarf_Die *variable, uint64_t *address, bool *is_tls)
 	Dwarf_Op *operations;
 	size_t count;
 	// Most variables are locals, and a look at the first byte spares libdw from decoding and caching theirs.
-	if (!dwarf_attr(variable, DW_AT_location, &location) || dwarf_formblock(&location, &block) != 0 || !block.length ||
-	    (block.data[0] >= DW_OP_lit0 && block.data[0] <= DW_OP_bregx) ||
+	if (!dwarf_attr(variable, DW_AT_location, &location) || dwarf_formblock(&location, &block) != 0 ||
+	    !block.length || (block.data[0] >= DW_OP_lit0 && block.data[0] <= DW_OP_bregx) ||
 	    dwarf_getlocation(&location, &operations, &count) != 0 || !count || count > 2 ||
 	    !operand_of(&location, &operations[0], address))
 		return false;

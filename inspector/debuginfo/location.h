@@ -19,12 +19,13 @@ struct location_context {
 	const struct program *program;
 	const struct module *module;
 	const struct registers *registers;
-	uint64_t pc; // inside the instruction under way
+	uint64_t pc;              // inside the instruction under way
 	uint64_t cfa, frame_base; // 0 if unknown
 };
 
 /** Appends the pieces that can be known, from the entry's location in that attribute. */
-void location_evaluate(const struct location_context *context, Dwarf_Die *die, unsigned attribute, piece_vector *ret);
+void location_evaluate(const struct location_context *context, Dwarf_Die *die, unsigned attribute,
+                       piece_vector *ret);
 
 /** Whether the variable is static. *address is before loading, or an offset among the thread-locals. */
 bool location_is_fixed(Dwarf_Die *variable, uint64_t *address, bool *is_tls);

@@ -137,7 +137,8 @@ static void add_unseen_executable(struct program *program)
 	struct module module = {0};
 	if (elf_file_open(&file, program->paths->executable, &program->pool) &&
 	    read_headers(program->snapshot, &module, (struct cursor){file.bytes, file.size}))
-		add_module(program, &module, align_down(program->snapshot->program_headers, SMALLEST_PAGE) - module.start,
+		add_module(program, &module,
+		           align_down(program->snapshot->program_headers, SMALLEST_PAGE) - module.start,
 		           program->paths->executable);
 	else
 		module_free(&module);
@@ -157,7 +158,8 @@ static uint64_t first_link_map(struct program *program)
 		const Elf64_Phdr *dynamic = module_segment(module, PT_DYNAMIC);
 		for (unsigned i = 0; dynamic && i < MAX_DYNAMIC_ENTRIES; i++) {
 			uint64_t entry = module->bias + dynamic->p_vaddr + 2 * word * i;
-			uint64_t tag = snapshot_word(snapshot, entry), value = snapshot_word(snapshot, entry + word);
+			uint64_t tag = snapshot_word(snapshot, entry),
+				 value = snapshot_word(snapshot, entry + word);
 			if (tag == DT_NULL)
 				break;
 			if (tag == DT_DEBUG && value)
@@ -178,9 +180,11 @@ static void read_link_maps(struct program *program, u64_vector *ret)
 		map_put(&seen, map, 1);
 		vector_push(ret, map);
 		char path[PATH_MAX];
-		if (!program_read_string(program, snapshot_word(snapshot, map + word), path, sizeof path) || !path[0])
+		if (!program_read_string(program, snapshot_word(snapshot, map + word), path, sizeof path) ||
+		    !path[0])
 			continue;
-		struct module unseen = {0}, *known = program_module_at(program, snapshot_word(snapshot, map + 2 * word));
+		struct module unseen = {0},
+			      *known = program_module_at(program, snapshot_word(snapshot, map + 2 * word));
 		if (known && !known->path[0])
 			set_path(program, known, path);
 		if (!known && read_file_headers(program, &unseen, path)) {

@@ -37,7 +37,8 @@ static void add_symbol(struct module *module, const GElf_Sym *entry, const char 
 		vector_push(type == STT_TLS ? &module->tls_symbols : &module->symbols,
 		            (struct symbol){start, start + entry->st_size, name, type == STT_FUNC});
 	uint64_t key = hash_bytes(name, strcspn(name, "@"));
-	if (type != STT_TLS && start && (GELF_ST_BIND(entry->st_info) != STB_LOCAL || !map_get(&module->symbols_by_name, key)))
+	if (type != STT_TLS && start &&
+	    (GELF_ST_BIND(entry->st_info) != STB_LOCAL || !map_get(&module->symbols_by_name, key)))
 		map_put(&module->symbols_by_name, key, start);
 }
 

@@ -9,8 +9,9 @@ static uint32_t tls_id_offset(struct program *program)
 {
 	uint32_t record[3];
 	vector_each(module, &program->modules) {
-		uint64_t address =
-			module_is_system(module) ? module_find_symbol(module, "_thread_db_link_map_l_tls_modid") : 0;
+		uint64_t address = module_is_system(module)
+		                           ? module_find_symbol(module, "_thread_db_link_map_l_tls_modid")
+		                           : 0;
 		if (address && program_read(program, address, record, sizeof record))
 			return record[2];
 	}
@@ -43,7 +44,8 @@ static uint64_t library_block(struct program *program, const struct module *modu
 {
 	const struct snapshot *snapshot = program->snapshot;
 	uint64_t word = snapshot->word_size;
-	uint64_t blocks = snapshot_word(snapshot, thread_pointer + (snapshot->machine->tls_follows_pointer ? 0 : word));
+	uint64_t blocks =
+		snapshot_word(snapshot, thread_pointer + (snapshot->machine->tls_follows_pointer ? 0 : word));
 	if (program_module_named(program, "ld-musl"))
 		return module->tls_id <= snapshot_word(snapshot, blocks)
 		               ? snapshot_word(snapshot, blocks + module->tls_id * word)

@@ -158,7 +158,8 @@ static const char *add_arguments(struct text *out, const char *at, const char *e
 		text_format(out, "%s%s", index ? ", " : "", text_string(&argument));
 		if (!index)
 			text_add(&first, text_string(&argument));
-		if (!index || opening != '<' || !is_default_argument(template, text_string(&argument), text_string(&first)))
+		if (!index || opening != '<' ||
+		    !is_default_argument(template, text_string(&argument), text_string(&first)))
 			wanted = out->count;
 	}
 	text_truncate(out, wanted);
@@ -181,7 +182,8 @@ static bool opens_parameters(const struct text *out, const char *at)
 static void rewrite(struct text *out, const char *at, const char *end, enum language language, unsigned depth)
 {
 	while (at < end) {
-		if ((*at == '<' || *at == '(') && depth < MAX_NAME_DEPTH && !ends_with(text_string(out), "operator")) {
+		if ((*at == '<' || *at == '(') && depth < MAX_NAME_DEPTH &&
+		    !ends_with(text_string(out), "operator")) {
 			if (*at == '(' && language != LANGUAGE_RUST && opens_parameters(out, at))
 				text_add(out, " ");
 			at = add_arguments(out, at, end, language, depth);

@@ -4,7 +4,8 @@
 #include "base/text.h"
 #include "debuginfo/types.h"
 
-/** Plain spellings of the built-in types, no inline namespaces, none of the standard library's default arguments. */
+/** Plain spellings of the built-in types, no inline namespaces, none of the standard library's default arguments.
+ */
 const char *name_normalise(struct pool *pool, const char *name, enum language language);
 
 /** The last component of a qualified name, without its template arguments: *length bytes from the result. */

@@ -20,7 +20,8 @@ static Dwarf_Die scope_die(const struct module *module, uint32_t number)
 static void name_module_stem(struct type_table *table, struct module *module, uint64_t stem)
 {
 	const struct dwarf_index *index = module->index;
-	for (uint32_t scope = index ? map_get(&index->stems, stem) : 0; scope; scope = index->scopes.items[scope].next) {
+	for (uint32_t scope = index ? map_get(&index->stems, stem) : 0; scope;
+	     scope = index->scopes.items[scope].next) {
 		Dwarf_Die die = scope_die(module, scope);
 		uintptr_t name = (uintptr_t)die_qualified_name(table, module, &die);
 		struct named_scope *named = POOL_NEW(&table->pool, struct named_scope);
@@ -96,7 +97,8 @@ static size_t first_of_size(const struct dwarf_index *index, uint64_t size)
 	return low;
 }
 
-static void collect_records(struct type_table *table, struct range sizes, bool (*wanted)(Dwarf_Die *), type_vector *ret)
+static void collect_records(struct type_table *table, struct range sizes, bool (*wanted)(Dwarf_Die *),
+                            type_vector *ret)
 {
 	program_index(table->program);
 	struct map seen = {0};

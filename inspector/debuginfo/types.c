@@ -11,9 +11,10 @@ void type_table_init(struct type_table *table, struct program *program, unsigned
 	*table = (struct type_table){.program = program, .word_size = word_size};
 	table->void_type = type_intern(table, &(struct type){.kind = TYPE_VOID, .name = "void"}, 0);
 	table->char_type = type_intern(table, &(struct type){.kind = TYPE_CHAR, .name = "char", .size = 1}, 0);
-	table->byte_type = type_intern(table, &(struct type){.kind = TYPE_CHAR, .name = "unsigned char", .size = 1}, 0);
-	table->word_type =
-		type_intern(table, &(struct type){.kind = TYPE_INTEGER, .name = "unsigned long", .size = word_size}, 0);
+	table->byte_type =
+		type_intern(table, &(struct type){.kind = TYPE_CHAR, .name = "unsigned char", .size = 1}, 0);
+	table->word_type = type_intern(
+		table, &(struct type){.kind = TYPE_INTEGER, .name = "unsigned long", .size = word_size}, 0);
 }
 
 void type_table_free(struct type_table *table)
@@ -61,8 +62,9 @@ struct type *type_pointer_to(struct type_table *table, struct type *target)
 		return target->pointer;
 	const char *parameters = target->kind == TYPE_FUNCTION ? strstr(target->name, " (") : NULL;
 	AUTO_FREE char *name =
-		parameters ? string_format("%.*s (*)%s", (int)(parameters - target->name), target->name, parameters + 1)
-		           : string_format("%s%s", target->name, ends_with(target->name, "*") ? "*" : " *");
+		parameters ? string_format("%.*s (*)%s", (int)(parameters - target->name), target->name,
+	                                   parameters + 1)
+			   : string_format("%s%s", target->name, ends_with(target->name, "*") ? "*" : " *");
 	struct type model = {.kind = TYPE_POINTER, .name = name, .size = table->word_size, .target = target};
 	return target->pointer = type_intern(table, &model, target->id);
 }
@@ -75,8 +77,8 @@ struct type *type_array_of(struct type_table *table, struct type *element, uint6
 	const struct type *innermost = element;
 	while (innermost->kind == TYPE_ARRAY)
 		innermost = innermost->target;
-	AUTO_FREE char *name =
-		string_format("%s[%.0" PRIu64 "]%s", innermost->name, count, element->name + strlen(innermost->name));
+	AUTO_FREE char *name = string_format("%s[%.0" PRIu64 "]%s", innermost->name, count,
+	                                     element->name + strlen(innermost->name));
 	struct type model = {.kind = TYPE_ARRAY, .name = name, .size = size, .target = element, .count = count};
 	return type_intern(table, &model, element->id);
 }

@@ -101,7 +101,8 @@ const struct composition *type_composition(struct type_table *table, struct type
 
 #define members_each(member, table, type)                                                                          \
 	for (const struct member *member = type_composition(table, type)->members.items;                           \
-	     (member) && (member) < (type)->composition.members.items + (type)->composition.members.count; (member)++)
+	     (member) && (member) < (type)->composition.members.items + (type)->composition.members.count;         \
+	     (member)++)
 
 /** The member of that name, in the type or at any depth of its members, with its offset in the type. */
 bool type_find_member(struct type_table *table, struct type *type, const char *name, struct member *ret);

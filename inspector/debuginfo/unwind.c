@@ -50,7 +50,8 @@ static bool give_registers(Dwfl_Thread *handle, void *argument)
 	                                   registers->values);
 }
 
-static void add_frame(frame_vector *frames, const struct registers *registers, bool is_running, unsigned sp_register)
+static void add_frame(frame_vector *frames, const struct registers *registers, bool is_running,
+                      unsigned sp_register)
 {
 	if (frames->count && registers_has(registers, sp_register))
 		vector_last(frames)->cfa = registers->values[sp_register];
@@ -66,7 +67,8 @@ static int take_frame(Dwfl_Frame *state, void *argument)
 	bool is_running;
 	if (!dwfl_frame_pc(state, &registers.pc, &is_running))
 		return DWARF_CB_ABORT;
-	const struct registers *callee = unwinding->frames->count ? &vector_last(unwinding->frames)->registers : NULL;
+	const struct registers *callee =
+		unwinding->frames->count ? &vector_last(unwinding->frames)->registers : NULL;
 	for (unsigned number = 0; number < machine->register_count; number++) {
 		Dwarf_Word value;
 		if (!is_running && !(machine->callee_saved >> number & 1))
@@ -76,7 +78,8 @@ static int take_frame(Dwfl_Frame *state, void *argument)
 		else if (callee && registers_has(callee, number) && number != machine->sp_register)
 			registers_set(&registers, number, callee->values[number]);
 	}
-	if (callee && callee->pc == registers.pc && callee->values[machine->sp_register] == registers.values[machine->sp_register])
+	if (callee && callee->pc == registers.pc &&
+	    callee->values[machine->sp_register] == registers.values[machine->sp_register])
 		return DWARF_CB_ABORT;
 	add_frame(unwinding->frames, &registers, is_running, machine->sp_register);
 	return unwinding->frames->count < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
@@ -90,7 +93,9 @@ static Dwfl *attach(struct unwinding *unwinding)
 	if (!dwfl)
 		return NULL;
 	vector_each(module, &unwinding->program->modules) {
-		Dwfl_Module *handle = module->file.elf ? dwfl_report_module(dwfl, module->name, module->start, module->end) : NULL;
+		Dwfl_Module *handle = module->file.elf
+		                              ? dwfl_report_module(dwfl, module->name, module->start, module->end)
+		                              : NULL;
 		void **slot;
 		if (handle && dwfl_module_info(handle, &slot, NULL, NULL, NULL, NULL, NULL, NULL))
 			*slot = module;

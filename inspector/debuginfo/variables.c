@@ -10,14 +10,18 @@ static bool describe(struct program *program, struct module *module, bool is_tls
 	module_symbols(module);
 	const struct symbol *symbol = ranges_find(is_tls ? &module->tls_symbols : &module->symbols, address);
 	const struct dwarf_index *index = module->index;
-	const struct placed *placed = index ? ranges_find(is_tls ? &index->tls_variables : &index->variables, address) : NULL;
+	const struct placed *placed =
+		index ? ranges_find(is_tls ? &index->tls_variables : &index->variables, address) : NULL;
 	if (placed) {
 		Dwarf_Die die = die_at(placed->entry, placed->unit);
 		struct type *type = die_type(&program->types, module, &die);
-		uint64_t end = !type->size && symbol && symbol->start == placed->start ? symbol->end : placed->start + type->size;
+		uint64_t end = !type->size && symbol && symbol->start == placed->start ? symbol->end
+		                                                                       : placed->start + type->size;
 		if (address < end) {
-			*ret = (struct variable){placed->start, min_u64(end, placed->end),
-			                         die_qualified_name(&program->types, module, &die), type,
+			*ret = (struct variable){placed->start,
+			                         min_u64(end, placed->end),
+			                         die_qualified_name(&program->types, module, &die),
+			                         type,
 			                         {module, die.addr, die.cu}};
 			return true;
 		}
@@ -48,7 +52,8 @@ static struct module *function_at(struct program *program, uint64_t address, Dwa
 {
 	program_index(program);
 	struct module *module = program_module_at(program, address);
-	const struct placed *placed = module && module->index ? ranges_find(&module->index->functions, address) : NULL;
+	const struct placed *placed =
+		module && module->index ? ranges_find(&module->index->functions, address) : NULL;
 	if (!placed)
 		return NULL;
 	*ret = die_at(placed->entry, placed->unit);
@@ -92,12 +97,14 @@ const char *program_source_line(struct program *program, uint64_t address)
 {
 	Dwarf_Die die, unit;
 	const struct module *module = function_at(program, address, &die);
-	Dwarf_Line *line =
-		module && dwarf_diecu(&die, &unit, NULL, NULL) ? dwarf_getsrc_die(&unit, address - module->bias) : NULL;
+	Dwarf_Line *line = module && dwarf_diecu(&die, &unit, NULL, NULL)
+	                           ? dwarf_getsrc_die(&unit, address - module->bias)
+	                           : NULL;
 	const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
 	int number;
-	return path && dwarf_lineno(line, &number) == 0 ? pool_format(&program->pool, "%s:%d", path_base(path), number)
-	                                                : NULL;
+	return path && dwarf_lineno(line, &number) == 0
+	               ? pool_format(&program->pool, "%s:%d", path_base(path), number)
+	               : NULL;
 }
 
 struct type *program_trait_implementer(struct program *program, uint64_t vtable)

@@ -69,7 +69,8 @@ static uint64_t segment_count(const struct snapshot *snapshot, const Elf64_Ehdr 
 	if (header->e_phnum != PN_XNUM)
 		return header->e_phnum;
 	struct cursor section = part_of_image(snapshot, header->e_shoff, UINT64_MAX);
-	cursor_bytes(&section, snapshot->word_size == 4 ? offsetof(Elf32_Shdr, sh_info) : offsetof(Elf64_Shdr, sh_info));
+	cursor_bytes(&section,
+	             snapshot->word_size == 4 ? offsetof(Elf32_Shdr, sh_info) : offsetof(Elf64_Shdr, sh_info));
 	uint64_t count = cursor_number(&section, 4);
 	if (!section.overran)
 		return count;
@@ -115,7 +116,8 @@ static void derive_mappings(struct core *core)
 	mapping_vector *mappings = &core->snapshot->mappings, unstored = {0};
 	ranges_make_disjoint(&core->files);
 	vector_each(load, &core->loads) {
-		struct mapping mapping = {load->p_vaddr, load->p_vaddr + load->p_memsz, 0, "", mapping_flags_of(load)};
+		struct mapping mapping = {load->p_vaddr, load->p_vaddr + load->p_memsz, 0, "",
+		                          mapping_flags_of(load)};
 		const struct mapping *file = ranges_find(&core->files, mapping.start);
 		if (file) {
 			mapping.end = max_u64(mapping.end, file->end);
@@ -156,7 +158,8 @@ static void add_stored(struct core *core, uint64_t address, uint64_t offset, uin
 		from = data < 0 ? end : min_u64(data, end);
 		if (from - hole < SMALLEST_HOLE || (hole + shift) % SMALLEST_PAGE || (from + shift) % SMALLEST_PAGE)
 			continue;
-		vector_push(&snapshot->extents, (struct extent){done + shift, hole + shift, snapshot->image + done});
+		vector_push(&snapshot->extents,
+		            (struct extent){done + shift, hole + shift, snapshot->image + done});
 		vector_push(&snapshot->extents, (struct extent){hole + shift, from + shift, NULL});
 		done = from;
 	}
@@ -203,7 +206,8 @@ struct error *snapshot_from_image(const char *name, const uint8_t *image, size_t
                                   struct journal *journal, struct snapshot **ret)
 {
 	struct snapshot *snapshot = NEW(struct snapshot);
-	*snapshot = (struct snapshot){.image = image, .image_size = size, .command = "", .page_size = SMALLEST_PAGE};
+	*snapshot =
+		(struct snapshot){.image = image, .image_size = size, .command = "", .page_size = SMALLEST_PAGE};
 	AUTO(core_free) struct core core = {.name = name, .fd = fd, .snapshot = snapshot};
 	Elf64_Ehdr header = {0};
 	TRY(read_header(&core, &header));

@@ -13,8 +13,8 @@ struct machine {
 
 	unsigned register_count;
 	unsigned sp_register;
-	uint32_t callee_saved; // one bit a register
-	unsigned red_zone;     // bytes below the stack pointer that a function may use
+	uint32_t callee_saved;    // one bit a register
+	unsigned red_zone;        // bytes below the stack pointer that a function may use
 	bool tls_follows_pointer; // thread-locals lie above the thread pointer, not below
 
 	// The kernel's register set, as in NT_PRSTATUS; places in it count in words.

@@ -20,7 +20,8 @@ static void read_status(struct snapshot *snapshot, struct cursor note)
 	if (!set)
 		return;
 	for (unsigned i = 0; i < machine->register_count; i++)
-		registers_set(&thread.registers, i, load_number(set + (size_t)machine->register_places[i] * word, word));
+		registers_set(&thread.registers, i,
+		              load_number(set + (size_t)machine->register_places[i] * word, word));
 	thread.registers.pc = load_number(set + (size_t)machine->pc_place * word, word);
 	if (!machine->tls_note)
 		thread.thread_pointer = load_number(set + (size_t)machine->thread_pointer_place * word, word);
@@ -85,8 +86,9 @@ static struct error *read_own_process(struct snapshot *snapshot, struct cursor n
 {
 	unsigned version = cursor_number(&note, 8);
 	if (version > SNAPSHOT_VERSION)
-		return error_new("the snapshot has format version %u, and this heapinspect reads up to %d; upgrade it",
-		                 version, SNAPSHOT_VERSION);
+		return error_new(
+			"the snapshot has format version %u, and this heapinspect reads up to %d; upgrade it",
+			version, SNAPSHOT_VERSION);
 	snapshot->time = (int64_t)cursor_number(&note, 8);
 	snapshot->residency.resident_bytes = cursor_number(&note, 8);
 	snapshot->residency.peak_bytes = cursor_number(&note, 8);

@@ -1,5 +1,6 @@
 #include "snapshot/snapshot.h"
 
+#include "base/files.h"
 #include "base/text.h"
 
 #include <sys/mman.h>
@@ -58,7 +59,8 @@ bool snapshot_next_stored(const struct snapshot *snapshot, struct range *rest, s
 		if (!extent->bytes)
 			continue;
 		uint64_t start = max_u64(extent->start, rest->start);
-		*ret = (struct extent){start, min_u64(extent->end, rest->end), extent->bytes + (start - extent->start)};
+		*ret = (struct extent){start, min_u64(extent->end, rest->end),
+		                       extent->bytes + (start - extent->start)};
 		rest->start = ret->end;
 		return true;
 	}
@@ -79,8 +81,8 @@ bool snapshot_is_mapped(const struct snapshot *snapshot, uint64_t start, uint64_
 
 bool mapping_is_shared_memory(const struct mapping *mapping)
 {
-	static const char *const prefixes[] = {"/dev/zero", "/SYSV", "/memfd:", "/dev/shm/", "/anon_hugepage",
-	                                       "[anon_shmem:"};
+	static const char *const prefixes[] = {
+		"/dev/zero", "/SYSV", "/memfd:", "/dev/shm/", "/anon_hugepage", "[anon_shmem:"};
 	for (size_t i = 0; i < LENGTH(prefixes); i++)
 		if (starts_with(mapping->path, prefixes[i]))
 			return true;
@@ -94,4 +96,23 @@ bool reader_word_slowly(struct reader *reader, uint64_t address, uint64_t *ret)
 		reader->extent = *extent;
 	*ret = 0;
 	return extent && snapshot_read(reader->snapshot, address, ret, reader->snapshot->word_size);
+}
+
+void snapshot_resident_ranges(const struct snapshot *snapshot, struct range range, range_vector *ret)
+{
+	const range_vector *known = &snapshot->residency.resident;
+	if (snapshot->residency.known) {
+		for (size_t i = ranges_index(known, range.start);
+		     i < known->count && known->items[i].start < range.end; i++)
+			ranges_append(ret, max_u64(known->items[i].start, range.start),
+			              min_u64(known->items[i].end, range.end));
+		return;
+	}
+	for (struct extent stored; snapshot_next_stored(snapshot, &range, &stored);) {
+		for (uint64_t page = stored.start, end; page < stored.end; page = end) {
+			end = page + min_u64(SMALLEST_PAGE - page % SMALLEST_PAGE, stored.end - page);
+			if (!bytes_are_zero(stored.bytes + (page - stored.start), end - page))
+				ranges_append(ret, page, end);
+		}
+	}
 }

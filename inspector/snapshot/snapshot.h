@@ -56,11 +56,11 @@ struct snapshot {
 	int64_t time;        // when it was taken; 0 if unknown
 	bool is_live;        // just taken, so /proc/PID leads to its files
 
-	mapping_vector mappings;        // sorted and disjoint
-	VECTOR(struct extent) extents;  // likewise
-	range_vector lost;              // memory that a truncated core should have had
-	VECTOR(struct thread) threads;  // by id
-	bool lists_files;               // whether the mappings have their paths
+	mapping_vector mappings;       // sorted and disjoint
+	VECTOR(struct extent) extents; // likewise
+	range_vector lost;             // memory that a truncated core should have had
+	VECTOR(struct thread) threads; // by id
+	bool lists_files;              // whether the mappings have their paths
 	struct residency residency;
 
 	// From the auxiliary vector; 0 if absent.
@@ -88,6 +88,9 @@ uint64_t snapshot_word(const struct snapshot *snapshot, uint64_t address);
 
 /** Takes from the front of *rest its first stretch of stored bytes, passing over zeros and gaps. */
 bool snapshot_next_stored(const struct snapshot *snapshot, struct range *rest, struct extent *ret);
+
+/** Appends the resident parts of the range. Where residency is not known, a page counts if it is not all zero. */
+void snapshot_resident_ranges(const struct snapshot *snapshot, struct range range, range_vector *ret);
 
 /** Whether all of [start, end) lies in mappings. */
 bool snapshot_is_mapped(const struct snapshot *snapshot, uint64_t start, uint64_t end);

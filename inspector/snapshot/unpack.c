@@ -165,7 +165,8 @@ static const struct decoder *decoder_for(const uint8_t *start, size_t size)
 static ssize_t read_fully(int fd, uint8_t *buffer, size_t size)
 {
 	size_t done = 0;
-	for (ssize_t got; done < size && (got = TEMP_FAILURE_RETRY(read(fd, buffer + done, size - done))); done += got)
+	for (ssize_t got; done < size && (got = TEMP_FAILURE_RETRY(read(fd, buffer + done, size - done)));
+	     done += got)
 		if (got < 0)
 			return -1;
 	return (ssize_t)done;
@@ -175,10 +176,11 @@ static ssize_t read_fully(int fd, uint8_t *buffer, size_t size)
 static struct error *store(const char *name, int scratch, const uint8_t *bytes, size_t size)
 {
 	struct statvfs disk;
-	bool is_full = fstatvfs(scratch, &disk) == 0 && disk.f_blocks && disk.f_bavail * disk.f_frsize < DISK_RESERVE;
+	bool is_full =
+		fstatvfs(scratch, &disk) == 0 && disk.f_blocks && disk.f_bavail * disk.f_frsize < DISK_RESERVE;
 	if (is_full || !file_write_sparse(scratch, bytes, size))
-		return error_new("cannot unpack %s: %s; set TMPDIR to a directory with room for the whole core", name,
-		                 strerror(is_full ? ENOSPC : errno));
+		return error_new("cannot unpack %s: %s; set TMPDIR to a directory with room for the whole core",
+		                 name, strerror(is_full ? ENOSPC : errno));
 	return NULL;
 }
 

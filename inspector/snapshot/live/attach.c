@@ -130,7 +130,8 @@ struct error *capture_read_registers(struct capture *capture)
 	vector_each(thread, &capture->threads) {
 		if (thread->state != THREAD_STOPPED)
 			continue;
-		size_t size = read_register_set(thread->tid, NT_PRSTATUS, thread->registers, sizeof thread->registers);
+		size_t size =
+			read_register_set(thread->tid, NT_PRSTATUS, thread->registers, sizeof thread->registers);
 		if (!size)
 			return capture_target_gone(capture);
 		capture->machine = machine_of_register_set(size);
@@ -141,8 +142,8 @@ struct error *capture_read_registers(struct capture *capture)
 		thread->known_registers = UINT32_MAX;
 		thread->vectors_size = read_register_set(thread->tid, NT_FPREGSET, thread->vectors, MAX_VECTOR_SET);
 		if (capture->machine->tls_note)
-			thread->tls_size =
-				read_register_set(thread->tid, capture->machine->tls_note, thread->tls, MAX_TLS_SET);
+			thread->tls_size = read_register_set(thread->tid, capture->machine->tls_note, thread->tls,
+			                                     MAX_TLS_SET);
 	}
 	if (!capture->machine)
 		return error_new("no thread of process %d can be stopped: all are in uninterruptible sleep; "

@@ -120,8 +120,8 @@ static void add_file_header(const struct machine *machine, uint64_t segment_coun
 	bool is_extended = segment_count >= PN_XNUM;
 	unsigned header_size = word == 4 ? sizeof(Elf32_Ehdr) : sizeof(Elf64_Ehdr);
 	unsigned section_size = !is_extended ? 0 : word == 4 ? sizeof(Elf32_Shdr) : sizeof(Elf64_Shdr);
-	uint8_t identity[EI_NIDENT] = {ELFMAG0,     ELFMAG1,   ELFMAG2, ELFMAG3, word == 4 ? ELFCLASS32 : ELFCLASS64,
-	                               ELFDATA2LSB, EV_CURRENT};
+	uint8_t identity[EI_NIDENT] = {
+		ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, word == 4 ? ELFCLASS32 : ELFCLASS64, ELFDATA2LSB, EV_CURRENT};
 	bytes_add(ret, identity, sizeof identity);
 	bytes_add_number(ret, ET_CORE, 2);
 	bytes_add_number(ret, machine->elf_machine, 2);
@@ -130,8 +130,9 @@ static void add_file_header(const struct machine *machine, uint64_t segment_coun
 	bytes_add_number(ret, header_size + section_size, word);    // e_phoff
 	bytes_add_number(ret, is_extended ? header_size : 0, word); // e_shoff
 	bytes_add_number(ret, 0, 4);                                // e_flags
-	uint16_t sizes[] = {header_size, elf_segment_size(word), min_u64(segment_count, PN_XNUM), section_size,
-	                    is_extended, SHN_UNDEF};
+	uint16_t sizes[] = {
+		header_size, elf_segment_size(word), min_u64(segment_count, PN_XNUM), section_size, is_extended,
+		SHN_UNDEF};
 	bytes_add(ret, sizes, sizeof sizes);
 	if (is_extended && word == 4)
 		bytes_add(ret, &(Elf32_Shdr){.sh_size = 1, .sh_info = segment_count}, section_size);
@@ -153,7 +154,8 @@ void capture_write_headers(const struct capture *capture, byte_vector *ret)
 	vector_each(segment, &capture->segments) {
 		Elf64_Phdr load = {
 			.p_type = PT_LOAD,
-			.p_flags = (segment->flags & MAPPING_READ ? PF_R : 0) | (segment->flags & MAPPING_WRITE ? PF_W : 0) |
+			.p_flags = (segment->flags & MAPPING_READ ? PF_R : 0) |
+		                   (segment->flags & MAPPING_WRITE ? PF_W : 0) |
 		                   (segment->flags & MAPPING_EXECUTE ? PF_X : 0),
 			.p_offset = data_offset + segment->offset,
 			.p_vaddr = segment->start,

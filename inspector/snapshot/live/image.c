@@ -10,8 +10,8 @@
 #include <sys/uio.h>
 
 enum {
-	PIECE_SIZE = 4 << 20,      // the unit of parallel work
-	SHARE_OF_MEMORY = 3,       // the analysis needs room too, and so does the target
+	PIECE_SIZE = 4 << 20, // the unit of parallel work
+	SHARE_OF_MEMORY = 3,  // the analysis needs room too, and so does the target
 	DISK_RESERVE = 256 << 20,
 };
 
@@ -40,7 +40,8 @@ static struct error *extend_file(struct image *image, uint64_t size)
 
 static struct error *resize(struct image *image, uint64_t size)
 {
-	if (image->fd < 0 && size > image->size && size > (procfs_available_memory() + image->size) / SHARE_OF_MEMORY) {
+	if (image->fd < 0 && size > image->size &&
+	    size > (procfs_available_memory() + image->size) / SHARE_OF_MEMORY) {
 		image_free(image);
 		TRY(file_open_scratch(&image->fd));
 	}
@@ -76,7 +77,8 @@ static bool copy_piece(int tid, const struct planned_copy *piece, uint8_t *into)
 	for (size_t done = 0; done < size;) {
 		struct iovec local = {into + done, size - done};
 		struct iovec remote = {(void *)(uintptr_t)(piece->start + done), size - done};
-		ssize_t got = piece->fd >= 0 ? pread(piece->fd, into + done, size - done, (off_t)(piece->file_offset + done))
+		ssize_t got = piece->fd >= 0 ? pread(piece->fd, into + done, size - done,
+		                                     (off_t)(piece->file_offset + done))
 		                             : process_vm_readv(tid, &local, 1, &remote, 1, 0);
 		if (got < 0 && piece->fd < 0 && errno != EFAULT)
 			return false;
@@ -90,9 +92,10 @@ static bool copy_pages(const struct capture *capture, uint8_t *data)
 	VECTOR(struct planned_copy) pieces = {0};
 	vector_each(copy, &capture->copies)
 		for (uint64_t done = 0; copy->start + done < copy->end; done += PIECE_SIZE)
-			vector_push(&pieces, (struct planned_copy){copy->start + done,
-			                                           min_u64(copy->start + done + PIECE_SIZE, copy->end),
-			                                           copy->offset + done, copy->fd, copy->file_offset + done});
+			vector_push(&pieces,
+			            (struct planned_copy){copy->start + done,
+			                                  min_u64(copy->start + done + PIECE_SIZE, copy->end),
+			                                  copy->offset + done, copy->fd, copy->file_offset + done});
 	bool is_whole = true;
 #pragma omp parallel for schedule(dynamic) reduction(&& : is_whole)
 	for (size_t i = 0; i < pieces.count; i++)

@@ -35,13 +35,15 @@ static char *obstacle(int pid, const struct task_status *status)
 		return string_copy("kernel.yama.ptrace_scope is 3, which forbids it until the next boot; "
 		                   "have the process dump a core, and name that");
 	if (has_ptrace_capability())
-		return string_copy("a security policy (seccomp, AppArmor or SELinux) or a user namespace forbids it "
-		                   "even with CAP_SYS_PTRACE; run heapinspect as root on the host");
+		return string_copy(
+			"a security policy (seccomp, AppArmor or SELinux) or a user namespace forbids it "
+			"even with CAP_SYS_PTRACE; run heapinspect as root on the host");
 	if (geteuid() == 0)
 		return string_copy("this root lacks CAP_SYS_PTRACE; start the container with --cap-add=SYS_PTRACE, "
 		                   "or run heapinspect on the host");
 	if (status->user != geteuid())
-		return string_format("it belongs to another user (uid %u); run heapinspect with sudo", status->user);
+		return string_format("it belongs to another user (uid %u); run heapinspect with sudo",
+		                     status->user);
 	if (is_undumpable(pid, status->user))
 		return string_copy("it is set-user-ID or has made itself undumpable; run heapinspect with sudo");
 	if (scope)

@@ -97,8 +97,9 @@ static void plan_segments(struct planner *planner, const struct mapping *mapping
 		}
 		segment.stored = range->end - segment.start;
 		vector_push(&capture->copies,
-		            (struct planned_copy){range->start, range->end, segment.offset + (range->start - segment.start),
-		                                  fd, mapping->file_offset + (range->start - mapping->start)});
+		            (struct planned_copy){range->start, range->end,
+		                                  segment.offset + (range->start - segment.start), fd,
+		                                  mapping->file_offset + (range->start - mapping->start)});
 	}
 	vector_push(&capture->segments, segment);
 	capture->data_size = segment.offset + segment.stored;
@@ -114,8 +115,8 @@ struct error *capture_plan_pages(struct capture *capture)
 	vector_each(mapping, &capture->mappings) {
 		find_pages(&planner, mapping);
 		vector_each(run, &planner.runs)
-			ranges_append(run->state & PAGE_RESIDENT ? &capture->resident : &capture->swapped, run->start,
-			              run->end);
+			ranges_append(run->state & PAGE_RESIDENT ? &capture->resident : &capture->swapped,
+			              run->start, run->end);
 		plan_segments(&planner, mapping, choose_pages(&planner, mapping));
 	}
 	vector_free(&planner.runs);

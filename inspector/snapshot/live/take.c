@@ -55,7 +55,8 @@ static struct error *survey(struct job *job, int id, struct task_status *living)
 	vector_each(tid, &tids) {
 		AUTO_TEXT name = {0};
 		if (file_read_text(&name, "/proc/%d/task/%u/comm", capture->pid, *tid) && name.count)
-			map_put_pointer(&job->names, *tid, pool_intern_part(&capture->pool, name.items, name.count - 1));
+			map_put_pointer(&job->names, *tid,
+			                pool_intern_part(&capture->pool, name.items, name.count - 1));
 		if (!capture->reader && procfs_status(capture->pid, (int)*tid, living) && !task_is_dead(living))
 			capture->reader = (int)*tid;
 	}

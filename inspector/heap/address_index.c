@@ -1,0 +1,45 @@
+#include "heap/address_index.h"
+
+/** A gap or an object of this size ends a region. */
+enum { LARGE = 1 << 20 };
+
+static void fill_region(const struct address_index *index, struct index_region *region, size_t end_object)
+{
+	if (end_object - region->first_object == 1)
+		return;
+	size_t cell_count = ((region->end - region->start) >> index->word_shift >> 6) + 1;
+	region->cells = NEW_ARRAY(struct index_cell, cell_count);
+	for (size_t object = region->first_object; object < end_object; object++) {
+		uint64_t word = (index->objects->starts[object] - region->start) >> index->word_shift;
+		region->cells[word / 64].starts |= UINT64_C(1) << word % 64;
+	}
+	uint32_t before = region->first_object;
+	for (size_t i = 0; i < cell_count; i++) {
+		region->cells[i].objects_before = before;
+		before += __builtin_popcountll(region->cells[i].starts);
+	}
+}
+
+void address_index_build(struct address_index *index, const struct blocks *objects, unsigned word_size)
+{
+	*index = (struct address_index){objects, .word_shift = __builtin_ctz(word_size)};
+	for (size_t next = 0; next < objects->count;) {
+		struct index_region region = {objects->starts[next], block_end(objects, next), next};
+		bool is_alone = region.end - region.start >= LARGE;
+		for (next++; !is_alone && next < objects->count && objects->sizes[next] < LARGE &&
+		             objects->starts[next] - region.end < LARGE;
+		     next++)
+			region.end = objects->starts[next] + objects->sizes[next];
+		fill_region(index, &region, next);
+		vector_push(&index->regions, region);
+		index->lowest = objects->starts[0];
+		index->breadth = region.end - index->lowest;
+	}
+}
+
+void address_index_free(struct address_index *index)
+{
+	vector_each(region, &index->regions)
+		free(region->cells);
+	vector_free(&index->regions);
+}

@@ -1,0 +1,166 @@
+#include "heap/heaps.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+static struct heap *heap_new(struct heaps *heaps, const struct heap_walker *walker)
+{
+	struct heap *heap = NEW(struct heap);
+	*heap = (struct heap){walker, heaps->snapshot,  heaps->program, heaps->program->journal,
+	                      heaps,  heaps->list.count};
+	return heap;
+}
+
+static void heap_destroy(struct heap *heap)
+{
+	if (heap->walker->destroy)
+		heap->walker->destroy(heap);
+	pool_free(&heap->pool);
+	vector_free(&heap->arenas);
+	vector_free(&heap->spaces);
+	vector_free(&heap->free_ranges);
+	vector_free(&heap->trimmable);
+	vector_free(&heap->excluded);
+	blocks_free(&heap->blocks);
+	free(heap);
+}
+
+static void run_walker(struct heaps *heaps, const struct heap_walker *walker)
+{
+	struct heap *heap = heap_new(heaps, walker);
+	if (!walker->walk(heap)) {
+		heap_destroy(heap);
+		return;
+	}
+	blocks_sort(&heap->blocks);
+	ranges_make_disjoint(&heap->spaces);
+	ranges_make_disjoint(&heap->free_ranges);
+	ranges_merge(&heap->trimmable);
+	vector_push(&heaps->list, heap);
+}
+
+// From the innermost heap outwards, so that `spaces` is at each step all that later heaps have claimed.
+static void apply_claims(struct heaps *heaps)
+{
+	for (size_t i = heaps->list.count; i--;) {
+		struct heap *heap = heaps->list.items[i];
+		blocks_remove(&heap->blocks, &heaps->spaces);
+		vector_each(space, &heap->spaces)
+			vector_push(&heaps->spaces, (struct range){space->start, space->end});
+		vector_each(range, &heap->excluded)
+			vector_push(&heaps->excluded, *range);
+		ranges_merge(&heaps->spaces);
+	}
+	ranges_merge(&heaps->excluded);
+}
+
+static uint64_t smallest_mapping(const struct heap *heap, uint64_t size)
+{
+	return size - min_u64(size, heap->snapshot->page_size) + 1;
+}
+
+static bool walk_unclaimed_mappings(struct heap *heap)
+{
+	range_vector resident = {0};
+	vector_each(area, &heap->all->areas) {
+		struct range rest = {area->start, area->end}, gap;
+		while (area->kind == AREA_ANONYMOUS && ranges_next_gap(&heap->all->excluded, &rest, &gap)) {
+			gap.start = align_up(gap.start, heap->snapshot->word_size);
+			resident.count = 0;
+			snapshot_resident_ranges(heap->snapshot, gap, &resident);
+			uint64_t size = ranges_overlap(&resident, gap.start, gap.end);
+			if (size || ranges_overlap(&heap->snapshot->residency.swapped, gap.start, gap.end))
+				blocks_add(&heap->blocks,
+				           &(struct block){gap.start, gap.end, size, .heap = heap->id});
+		}
+	}
+	vector_free(&resident);
+	return true;
+}
+
+static const struct heap_walker unclaimed_mappings = {
+	.name = "mmap",
+	.walk = walk_unclaimed_mappings,
+	.smallest_request = smallest_mapping,
+};
+
+static void warn_of_unknown_malloc(const struct heaps *heaps)
+{
+	static const char *const consequence =
+		"its blocks are not listed, and their memory shows as heap `mmap`; "
+		"describe it with --walker, or run the program on the C library's malloc";
+	struct program *program = heaps->program;
+	bool has_malloc = false;
+	vector_each(heap, &heaps->list) {
+		if ((*heap)->walker->is_malloc && (*heap)->spaces.count)
+			return;
+		has_malloc |= (*heap)->walker->is_malloc;
+	}
+	vector_each(module, &program->modules) {
+		bool is_static = program->modules.count <= 2 && has_malloc;
+		if (!module_is_system(module) && !is_static && module_find_symbol(module, "malloc")) {
+			journal_warn(program->journal, "%s has an allocator that heapinspect cannot walk: %s",
+			             module->name, consequence);
+			return;
+		}
+	}
+	if (!has_malloc)
+		journal_warn(program->journal, "found no allocator that heapinspect can walk: %s", consequence);
+}
+
+static struct error *build_table(struct heaps *heaps)
+{
+	vector_each(heap, &heaps->list)
+		blocks_merge(&heaps->objects, &(*heap)->blocks);
+	size_t dropped = blocks_drop_overlaps(&heaps->objects, heaps->snapshot->word_size);
+	if (dropped)
+		journal_problem(heaps->program->journal, "overlap", 0,
+		                "%zu block%s left out for overlapping others or not starting on a word", dropped,
+		                plural(dropped));
+	if (heaps->objects.count > MAX_OBJECTS)
+		return error_new("the heap has %zu objects, and the limit is %" PRIu32 "; take an earlier snapshot",
+		                 heaps->objects.count, MAX_OBJECTS);
+	address_index_build(&heaps->index, &heaps->objects, heaps->snapshot->word_size);
+	return NULL;
+}
+
+struct error *heaps_walk(struct program *program, const struct heap_walker *const *walkers, struct heaps **ret)
+{
+	struct heaps *heaps = NEW(struct heaps);
+	*heaps = (struct heaps){program->snapshot, program, .notes.heaps = heaps};
+	for (; *walkers && heaps->list.count < UINT8_MAX; walkers++)
+		run_walker(heaps, *walkers);
+	warn_of_unknown_malloc(heaps);
+	apply_claims(heaps);
+	areas_find(program, &heaps->spaces, &heaps->areas);
+	run_walker(heaps, &unclaimed_mappings);
+	struct error *error = build_table(heaps);
+	if (error) {
+		heaps_destroy(heaps);
+		return error;
+	}
+	vector_each(heap, &heaps->list) {
+		heaps->notes.author = *heap;
+		if ((*heap)->walker->annotate)
+			(*heap)->walker->annotate(*heap, &heaps->notes);
+	}
+	*ret = heaps;
+	return NULL;
+}
+
+void heaps_destroy(struct heaps *heaps)
+{
+	if (!heaps)
+		return;
+	vector_each(heap, &heaps->list)
+		heap_destroy(*heap);
+	vector_free(&heaps->list);
+	vector_free(&heaps->spaces);
+	vector_free(&heaps->excluded);
+	vector_free(&heaps->areas);
+	blocks_free(&heaps->objects);
+	address_index_free(&heaps->index);
+	notes_free(&heaps->notes);
+	free(heaps);
+}

@@ -1,0 +1,52 @@
+// All heaps of a process, and one table of their objects in address order.
+#pragma once
+
+#include "heap/address_index.h"
+#include "heap/areas.h"
+#include "heap/notes.h"
+
+/** Leaves room for the roots, which share the objects' 32-bit indexes. */
+#define MAX_OBJECTS UINT32_C(0xf0000000)
+
+struct heaps {
+	const struct snapshot *snapshot;
+	struct program *program;
+
+	VECTOR(struct heap *) list; // those that were found, and last the heap `mmap` of unclaimed mappings
+	range_vector spaces;        // of all but that last one, sorted and merged
+	range_vector excluded;      // likewise
+	area_vector areas;          // the rest of the address space
+
+	struct blocks objects;
+	struct address_index index;
+	struct notes notes;
+};
+
+/** Runs the walkers, whose list ends with NULL. On success the caller owns *ret. */
+struct error *heaps_walk(struct program *program, const struct heap_walker *const *walkers, struct heaps **ret);
+void heaps_destroy(struct heaps *heaps);
+
+/** The object that holds the address, or NO_OBJECT. */
+static inline uint32_t heaps_object_at(const struct heaps *heaps, uint64_t address)
+{
+	return address_index_find(&heaps->index, address);
+}
+
+static inline struct heap *heaps_heap_of(const struct heaps *heaps, uint32_t object)
+{
+	return heaps->list.items[heaps->objects.heaps[object]];
+}
+
+/** Whether the object is a mapping that no heap claims. */
+static inline bool heaps_is_mapping(const struct heaps *heaps, uint32_t object)
+{
+	return heaps->objects.heaps[object] == heaps->list.count - 1;
+}
+
+/** The fewest bytes that the program can have asked for, to get the object. */
+static inline uint64_t heaps_smallest_request(const struct heaps *heaps, uint32_t object)
+{
+	const struct heap *heap = heaps_heap_of(heaps, object);
+	uint64_t span = block_span(&heaps->objects, object);
+	return heap->walker->smallest_request ? heap->walker->smallest_request(heap, span) : span;
+}

@@ -1,0 +1,118 @@
+#include "heap/notes.h"
+
+#include "base/bitmap.h"
+#include "heap/heaps.h"
+
+static const char *copy(struct notes *notes, const char *text)
+{
+	return text ? pool_intern(&notes->pool, text) : NULL;
+}
+
+uint32_t notes_type(struct notes *notes, const char *name)
+{
+	struct runtime_type type = {copy(notes, name), notes->author};
+	uint64_t key = hash_pair((uintptr_t)type.name, (uintptr_t)type.author);
+	if (!notes->types.count)
+		vector_push(&notes->types, (struct runtime_type){0});
+	if (!map_get(&notes->type_ids, key)) {
+		map_put(&notes->type_ids, key, notes->types.count);
+		vector_push(&notes->types, type);
+	}
+	return map_get(&notes->type_ids, key);
+}
+
+void notes_set_type(struct notes *notes, uint32_t object, uint32_t type)
+{
+	if (!notes->type_of)
+		notes->type_of = NEW_ARRAY(uint32_t, notes->heaps->objects.count);
+	notes->type_of[object] = type;
+}
+
+uint32_t notes_site(struct notes *notes, struct site site)
+{
+	site = (struct site){copy(notes, site.function), copy(notes, site.module), copy(notes, site.source)};
+	uint64_t key = hash_bytes(&site, sizeof site);
+	if (!notes->sites.count)
+		vector_push(&notes->sites, (struct site){0});
+	if (!map_get(&notes->site_ids, key)) {
+		map_put(&notes->site_ids, key, notes->sites.count);
+		vector_push(&notes->sites, site);
+	}
+	return map_get(&notes->site_ids, key);
+}
+
+void notes_set_site(struct notes *notes, uint32_t object, uint32_t site)
+{
+	if (!notes->site_of)
+		notes->site_of = NEW_ARRAY(uint32_t, notes->heaps->objects.count);
+	notes->site_of[object] = site;
+}
+
+void notes_set_precise(struct notes *notes, uint32_t object)
+{
+	if (!notes->is_precise)
+		notes->is_precise = bitmap_new(notes->heaps->objects.count);
+	bitmap_set(notes->is_precise, object);
+}
+
+static void add_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target, bool is_weak)
+{
+	uint32_t slot = min_u64(offset >> notes->heaps->index.word_shift, UINT32_MAX);
+	if (holder != NO_OBJECT && target != NO_OBJECT && holder != target)
+		vector_push(&notes->references, (struct reference){holder, target, slot, is_weak});
+}
+
+void notes_add_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target)
+{
+	add_reference(notes, holder, offset, target, false);
+}
+
+void notes_add_weak_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target)
+{
+	add_reference(notes, holder, offset, target, true);
+}
+
+uint32_t notes_add_root(struct notes *notes, struct root root)
+{
+	root.name = copy(notes, root.name);
+	root.module = copy(notes, root.module);
+	root.type_name = copy(notes, root.type_name);
+	vector_push(&notes->roots, root);
+	return notes->roots.count - 1;
+}
+
+void notes_add_root_reference(struct notes *notes, uint32_t root, const char *via, uint32_t target)
+{
+	if (target == NO_OBJECT)
+		return;
+	const char *name = copy(notes, via ? via : "");
+	if (!map_get(&notes->via_ids, (uintptr_t)name)) {
+		vector_push(&notes->via_names, name);
+		map_put(&notes->via_ids, (uintptr_t)name, notes->via_names.count);
+	}
+	uint32_t slot = map_get(&notes->via_ids, (uintptr_t)name) - 1;
+	vector_push(&notes->root_references, (struct reference){root, target, slot});
+}
+
+void notes_free(struct notes *notes)
+{
+	vector_free(&notes->types);
+	free(notes->type_of);
+	vector_free(&notes->sites);
+	free(notes->site_of);
+	free(notes->is_precise);
+	vector_free(&notes->references);
+	vector_free(&notes->root_references);
+	vector_free(&notes->roots);
+	vector_free(&notes->via_names);
+	map_free(&notes->type_ids);
+	map_free(&notes->site_ids);
+	map_free(&notes->via_ids);
+	pool_free(&notes->pool);
+}
+
+const char *root_kind_name(enum root_kind kind)
+{
+	static const char *const names[] = {"global", "tls", "stack", "register", "mapping", "runtime", "shared"};
+	return names[kind];
+}

@@ -1,0 +1,91 @@
+// What walkers know about objects beyond where they are: types, precise references, roots and allocation sites.
+#pragma once
+
+#include "heap/walker.h"
+
+enum root_kind { ROOT_GLOBAL, ROOT_TLS, ROOT_STACK, ROOT_REGISTER, ROOT_MAPPING, ROOT_RUNTIME, ROOT_SHARED };
+
+/** A later rank owns only what no earlier one reaches. */
+enum rank {
+	RANK_GLOBAL, // globals, thread-locals, a runtime's tables, unnamed data
+	RANK_LOCAL,  // named locals and a runtime's stacks
+	RANK_RAW,    // other mappings, raw stack words and registers
+};
+
+struct root {
+	const char *name;
+	enum root_kind kind;
+	enum rank rank;
+	const char *module, *type_name; // may be NULL
+	uint64_t address;               // 0 if it has none
+	int thread;                     // likewise
+
+	// The rest is for the roots that the scan finds.
+	struct type *type; // NULL if unknown
+	uint64_t size;
+	const uint8_t *bytes; // its contents, if they are not simply at its address
+	unsigned frame;       // of a root on a stack, counted from 1 at the innermost
+};
+
+struct runtime_type {
+	const char *name;
+	struct heap *author;
+};
+
+/** Where objects were allocated. Any part may be NULL. */
+struct site {
+	const char *function, *module, *source;
+};
+
+struct reference {
+	uint32_t holder, target;
+	uint32_t slot; // its offset in words; for a root, its index in `via_names`
+	bool is_weak;
+};
+
+typedef VECTOR(struct reference) reference_vector;
+
+struct notes {
+	const struct heaps *heaps;
+	struct heap *author; // whose walker is annotating
+
+	VECTOR(struct runtime_type) types; // from 1
+	uint32_t *type_of;                 // by object; NULL while none has one
+	VECTOR(struct site) sites;         // from 1
+	uint32_t *site_of;                 // likewise
+	uint64_t *is_precise;              // a bitmap, likewise
+
+	reference_vector references, root_references;
+	VECTOR(struct root) roots;
+	name_vector via_names;
+
+	struct map type_ids, site_ids, via_ids;
+	struct pool pool;
+};
+
+// All strings that are passed in are copied.
+
+/** The number that stands for the type of that name, never 0. */
+uint32_t notes_type(struct notes *notes, const char *name);
+void notes_set_type(struct notes *notes, uint32_t object, uint32_t type);
+
+/** The number that stands for the site, never 0. */
+uint32_t notes_site(struct notes *notes, struct site site);
+void notes_set_site(struct notes *notes, uint32_t object, uint32_t site);
+
+/** The object's noted references are all that it has: its words are not scanned. */
+void notes_set_precise(struct notes *notes, uint32_t object);
+
+/** The word at that offset from the holder's start refers to the target. NO_OBJECT is ignored. */
+void notes_add_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target);
+/** The same for a reference that keeps its target from being a leak, but owns it only if nothing else does. */
+void notes_add_weak_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target);
+
+/** Returns the root's number. A root that gets no reference is dropped. */
+uint32_t notes_add_root(struct notes *notes, struct root root);
+/** `via` names the part of the root, such as ".table", or is NULL. NO_OBJECT is ignored. */
+void notes_add_root_reference(struct notes *notes, uint32_t root, const char *via, uint32_t target);
+
+void notes_free(struct notes *notes);
+
+const char *root_kind_name(enum root_kind kind);
