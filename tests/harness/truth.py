@@ -1,0 +1,86 @@
+"""Holds heapinspect's answers against what a program says of its own heap (the claims are in tests/README.md)."""
+
+import collections
+import functools
+import re
+from typing import Callable, Iterator
+
+from .targets import Target
+from .tool import Row
+
+HIDDEN_LEAKS = 0.02  # a stale word can keep a leaked object looking reachable
+ABOUT_ONE_OBJECT = ("object", "leaked", "freed")
+
+Claim = list[str]
+Viewer = Callable[[str], list[Row]]
+
+
+def total_for(claim: Claim, view: Viewer) -> int:
+    kind, key = claim[:2]
+    if kind == "count":
+        return sum(r["count"] for r in view("types") if r["heap"] == key and re.fullmatch(claim[2], r["type"]))
+    if kind == "retained":
+        return sum(r["retained_bytes"] for r in view("roots") if re.fullmatch(key, r["root"]))
+    if kind == "live":
+        return sum(r["size"] for r in view("objects") if r["heap"] == key and r["state"] == "reachable")
+    if kind == "heap":
+        return sum(r[claim[2]] or 0 for r in view("heaps") if r["heap"] == key)
+    assert kind == "memory", f"unknown claim {kind}"
+    return sum(r["resident_bytes"] for r in view("memory") if r["category"] == key)
+
+
+def total_faults(claims: list[Claim], view: Viewer) -> Iterator[str]:
+    for claim in claims:
+        got, want, percent = total_for(claim, view), int(claim[-2]), float(claim[-1])
+        if abs(got - want) > want * percent / 100:
+            yield f"{' '.join(claim[:-2])}: {got}, expected {want} within {percent:g}%"
+
+
+def census_faults(claims: list[Claim], objects: dict[int, Row]) -> list[str]:
+    wrong = collections.defaultdict(list)
+    for kind, address, *rest in claims:
+        row = objects.get(int(address, 16))
+        if kind == "freed":
+            if row:
+                wrong["freed but listed"].append(address)
+        elif not row or row["size"] < int(rest[0]):
+            wrong["missing or too small"].append(address)
+        elif (kind == "leaked") != (row["state"] == "leaked"):
+            wrong["leaks not found" if kind == "leaked" else "falsely called leaked"].append(address)
+    if len(wrong["leaks not found"]) <= HIDDEN_LEAKS * sum(claim[0] == "leaked" for claim in claims):
+        del wrong["leaks not found"]
+    return [f"{len(found)} {what}, first {found[0]}" for what, found in wrong.items()]
+
+
+def type_faults(claims: list[Claim], objects: dict[int, Row], recall: float, precision: float) -> Iterator[str]:
+    count: collections.Counter[str] = collections.Counter()
+    size: collections.Counter[str] = collections.Counter()
+    misses: collections.Counter[tuple[str, str]] = collections.Counter()
+    for _, address, claimed_bytes, pattern in claims:
+        name = objects.get(int(address, 16), {}).get("type", "?")
+        verdict = "untyped" if name.startswith("?") else "right" if re.fullmatch(pattern, name) else "wrong"
+        count[verdict] += 1
+        size[verdict] += int(claimed_bytes)
+        if verdict != "right":
+            misses[pattern, name] += 1
+    got_recall = min(100 * t["right"] / max(sum(t.values()), 1) for t in (count, size))
+    got_precision = min(100 * t["right"] / max(t["right"] + t["wrong"], 1) for t in (count, size))
+    if got_recall < recall or got_precision < precision:
+        yield f"recall {got_recall:.1f}% (needs {recall:g}%), precision {got_precision:.1f}% (needs {precision:g}%)"
+        yield from (f"  {n} x expected /{want}/, got {got}" for (want, got), n in misses.most_common(10))
+
+
+def check_truth(target: Target, *words: object, via: str = "live", recall: float = 98, precision: float = 99) -> None:
+    """Fail unless every claim of the target's truth file holds. The words are further options for heapinspect."""
+    view = functools.cache(lambda name: target.view(name, *words, via=via))
+    claims = [line.split("\t") for line in target.truth.read_text().splitlines() if line]
+    assert claims, "the truth file is empty"
+    single = [claim for claim in claims if claim[0] in ABOUT_ONE_OBJECT]
+    typed = [claim for claim in single if claim[0] != "freed" and claim[3] != "*"]
+    objects = {int(row["address"], 16): row for row in view("objects")} if single else {}
+
+    faults = census_faults(single, objects)
+    faults += total_faults([claim for claim in claims if claim[0] not in ABOUT_ONE_OBJECT], view)
+    if typed:
+        faults += type_faults(typed, objects, recall, precision)
+    assert not faults, "\n".join(faults)
