@@ -96,6 +96,13 @@ static const char *call_site(struct program *program, Dwarf_Die *inlined)
 	            : NULL;
 }
 
+static struct origin scope_origin(const struct open_scopes *scopes, size_t index)
+{
+	if (index >= scopes->count)
+		return (struct origin){0};
+	return (struct origin){scopes->module, scopes->dies[index].addr, scopes->dies[index].cu};
+}
+
 void program_calls_at(struct program *program, uint64_t address, call_vector *ret)
 {
 	struct open_scopes scopes;
@@ -105,8 +112,8 @@ void program_calls_at(struct program *program, uint64_t address, call_vector *re
 		if (dwarf_tag(&scopes.dies[i]) != DW_TAG_inlined_subroutine)
 			continue;
 		vector_push(ret, (struct call){die_qualified_name(&program->types, scopes.module, &scopes.dies[i]),
-		                               source});
+		                               source, scope_origin(&scopes, i)});
 		source = call_site(program, &scopes.dies[i]);
 	}
-	vector_push(ret, (struct call){program_function_name(program, address), source});
+	vector_push(ret, (struct call){program_function_name(program, address), source, scope_origin(&scopes, 0)});
 }

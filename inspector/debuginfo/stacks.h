@@ -34,6 +34,7 @@ void frame_locals(struct program *program, const struct frame *frame, local_vect
 struct call {
 	const char *function; // NULL if unknown
 	const char *source;   // "file.c:12"; or NULL
+	struct origin origin; // zeroed if only a symbol describes it
 };
 
 typedef VECTOR(struct call) call_vector;
