@@ -1,0 +1,11 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# Each test_NAME.c is a program.
+file(GLOB UNIT_TESTS CONFIGURE_DEPENDS test_*.c)
+foreach(source ${UNIT_TESTS})
+	get_filename_component(name ${source} NAME_WE)
+	add_executable(${name} ${source})
+	target_link_libraries(${name} PRIVATE heapwalkers PkgConfig::CMOCKA)
+	add_test(NAME ${name} COMMAND ${name})
+	set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endforeach()
