@@ -52,6 +52,7 @@ struct arena {
 	uint64_t system_bytes; // 0: the sum of its spaces
 	uint64_t peak_bytes;   // 0 if unknown
 	bool can_trim;         // whether the heap's `trimmable` ranges speak for it
+	bool is_returned;      // given back to the system, which may not have taken its pages yet: no system bytes
 };
 
 /** Memory that a heap manages. What is neither a block nor free in it is overhead. */
