@@ -1,0 +1,197 @@
+// Gives the traced closures their types, references and roots.
+#include "base/text.h"
+#include "heapwalkers/ghc/ghc.h"
+
+#include <inttypes.h>
+
+struct annotator {
+	struct ghc *ghc;
+	struct notes *notes;
+	uint32_t garbage, pinned_garbage; // types
+
+	uint32_t holder;
+	struct closure closure;
+};
+
+// NO_OBJECT for a static closure, and for a thread: each is a root, and belongs to nothing that knows of it.
+static uint32_t object_of(const struct annotator *annotator, uint64_t pointer)
+{
+	struct ghc *ghc = annotator->ghc;
+	uint64_t address = ghc_is_live(ghc, untag(pointer)) ? untag(pointer) : ghc_resolve(ghc, pointer);
+	if (!ghc_is_live(ghc, address) || map_get(&ghc->threads_by_tso, address))
+		return NO_OBJECT;
+	return heaps_object_at(annotator->notes->heaps, address);
+}
+
+// Nothing tells an unpacked address from a number, and small numbers can lie in malloc's heap.
+static bool owns_foreign(const struct annotator *annotator, uint64_t value, uint32_t target)
+{
+	const struct info *info = annotator->closure.info;
+	if (equal(info->constructor, "GHC.ForeignPtr.ForeignPtr") || equal(info->constructor, "GHC.Ptr.Ptr"))
+		return true;
+	if (equal(info->constructor, "C_FINALIZER_LIST") || starts_with(info->constructor, "GHC.Types."))
+		return false;
+	return value == block_address(&annotator->notes->heaps->objects, target);
+}
+
+static void add_foreign(const struct annotator *annotator, uint64_t offset, uint64_t value)
+{
+	uint32_t target =
+		ghc_in_heap(annotator->ghc, value) ? NO_OBJECT : heaps_object_at(annotator->notes->heaps, value);
+	if (target == NO_OBJECT)
+		return;
+	if (owns_foreign(annotator, value, target))
+		notes_add_reference(annotator->notes, annotator->holder, offset, target);
+	else
+		notes_add_weak_reference(annotator->notes, annotator->holder, offset, target);
+}
+
+static void visit_slot(void *context, enum slot_kind kind, uint64_t address, uint64_t value)
+{
+	const struct annotator *annotator = context;
+	uint64_t offset = address - annotator->closure.address;
+	if (kind == SLOT_POINTER)
+		notes_add_reference(annotator->notes, annotator->holder, offset, object_of(annotator, value));
+	else if (kind == SLOT_RAW)
+		add_foreign(annotator, offset, value);
+}
+
+static void classify(const struct annotator *annotator, struct info *info)
+{
+	struct ghc *ghc = annotator->ghc;
+	struct site site = {0};
+	if (info->constructor)
+		site.module = ghc_constructor_module(ghc, info);
+	else if (is_function(info) || is_thunk(info))
+		site = ghc_code_site(ghc, info->code);
+	info->type_id = notes_type(annotator->notes, ghc_type_name(ghc, info));
+	info->site_id = site.module ? notes_site(annotator->notes, site) : 0;
+}
+
+static void annotate_closure(struct annotator *annotator)
+{
+	struct notes *notes = annotator->notes;
+	struct info *info = annotator->closure.info;
+	if (!info->type_id)
+		classify(annotator, info);
+	notes_set_type(notes, annotator->holder, info->type_id);
+	if (info->site_id)
+		notes_set_site(notes, annotator->holder, info->site_id);
+	if (info->type != ARR_WORDS) // whose bytes may be anything, such as a C struct with pointers
+		notes_set_precise(notes, annotator->holder);
+	ghc_visit_slots(annotator->ghc, &annotator->closure, &(struct slot_visitor){visit_slot, annotator});
+}
+
+// Garbage is left to the conservative scan, so that C memory which waits for its finalizer is not called a leak.
+static void annotate_objects(struct annotator *annotator)
+{
+	struct ghc *ghc = annotator->ghc;
+	const struct blocks *objects = &annotator->notes->heaps->objects;
+	for (uint32_t object = 0; object < objects->count; object++) {
+		if (objects->heaps[object] != ghc->heap->id)
+			continue;
+		uint64_t address = objects->starts[object];
+		annotator->holder = object;
+		if (ghc_is_live(ghc, address) && ghc_closure(ghc, address, &annotator->closure))
+			annotate_closure(annotator);
+		else if (ghc_group_at(ghc, address)->flags & GROUP_PINNED)
+			notes_set_type(annotator->notes, object, annotator->pinned_garbage);
+		else
+			notes_set_type(annotator->notes, object, annotator->garbage);
+	}
+}
+
+// A weak pointer, its value and its finalizer live as long as the key, so they are the key's.
+static void add_weak_pointers(const struct annotator *annotator)
+{
+	struct ghc *ghc = annotator->ghc;
+	struct notes *notes = annotator->notes;
+	uint32_t root = notes_add_root(notes, (struct root){"weak pointers", ROOT_RUNTIME, RANK_LOCAL});
+	vector_each(weak, &ghc->weaks) {
+		uint64_t parts[] = {weak->address, ghc_word(ghc, weak->address + WEAK_VALUE),
+		                    ghc_word(ghc, weak->address + WEAK_FINALIZER)};
+		for (size_t i = 0; i < LENGTH(parts); i++) {
+			uint32_t part = object_of(annotator, parts[i]);
+			if (!ghc_in_heap(ghc, weak->key))
+				notes_add_root_reference(notes, root, NULL, part);
+			else if (ghc_is_live(ghc, weak->key))
+				notes_add_reference(notes, heaps_object_at(notes->heaps, weak->key), 0, part);
+		}
+	}
+}
+
+// A CAF remembers its code, except in the debugging runtime. There we take its first word as the file has it.
+static uint64_t code_of_caf(struct ghc *ghc, const struct module *file, uint64_t caf)
+{
+	uint64_t code = ghc_word(ghc, caf + CAF_CODE);
+	const Elf64_Phdr *segment = file ? module_segment_at(file, caf) : NULL;
+	if (ghc_info(ghc, code) || !segment)
+		return code;
+	uint64_t offset = segment->p_offset + (caf - file->bias - segment->p_vaddr);
+	if (offset > file->file.size || file->file.size - offset < WORD)
+		return 0;
+	return load_number(file->file.bytes + offset, WORD) + file->bias;
+}
+
+static void add_caf(const struct annotator *annotator, uint64_t caf)
+{
+	struct ghc *ghc = annotator->ghc;
+	uint32_t value = object_of(annotator, ghc_word(ghc, caf + INDIRECTEE));
+	if (value == NO_OBJECT)
+		return;
+	const struct module *file = program_module_at(ghc->heap->program, caf);
+	struct site site = ghc_code_site(ghc, code_of_caf(ghc, file, caf));
+	uint64_t place = caf - (file ? file->bias : 0); // the same in every run, so that baselines match
+	struct root root = {site.function, ROOT_GLOBAL, RANK_GLOBAL, site.module, .address = caf};
+	if (!root.name && site.module)
+		root.name = pool_format(&ghc->heap->pool, "%s.<CAF %#" PRIx64 ">", site.module, place);
+	else if (!root.name)
+		root.name = pool_format(&ghc->heap->pool, "<CAF %#" PRIx64 ">", place);
+	if (!root.module && file)
+		root.module = file->name;
+	struct notes *notes = annotator->notes;
+	root.type_name = notes->types.items[notes->type_of[value]].name;
+	notes_add_root_reference(notes, notes_add_root(notes, root), NULL, value);
+}
+
+static void add_thread(const struct annotator *annotator, const struct haskell_thread *thread)
+{
+	struct ghc *ghc = annotator->ghc;
+	struct notes *notes = annotator->notes;
+	if (!ghc_is_live(ghc, thread->tso))
+		return;
+	AUTO_FREE char *id = string_format("ThreadId %" PRIu32, (uint32_t)ghc_word(ghc, thread->tso + TSO_ID));
+	uint32_t root = notes_add_root(notes, (struct root){"Haskell thread", ROOT_STACK, RANK_LOCAL,
+	                                                    .type_name = id, .address = thread->tso});
+	notes_add_root_reference(notes, root, NULL, heaps_object_at(notes->heaps, thread->tso));
+	vector_each(word, &thread->loose) {
+		bool is_foreign = !ghc_in_heap(ghc, *word);
+		notes_add_root_reference(notes, root, NULL,
+		                         is_foreign ? heaps_object_at(notes->heaps, *word)
+		                                    : object_of(annotator, *word));
+	}
+}
+
+static void add_stable_pointers(const struct annotator *annotator)
+{
+	struct ghc *ghc = annotator->ghc;
+	struct range table = ghc->stable_pointers;
+	uint32_t root = notes_add_root(annotator->notes, (struct root){"stable pointers", ROOT_RUNTIME, RANK_GLOBAL,
+	                                                               .address = table.start});
+	for (uint64_t at = table.start; at < table.end; at += WORD)
+		notes_add_root_reference(annotator->notes, root, NULL, object_of(annotator, ghc_word(ghc, at)));
+}
+
+void ghc_annotate(struct heap *heap, struct notes *notes)
+{
+	struct ghc *ghc = heap->state;
+	struct annotator annotator = {ghc, notes, notes_type(notes, "? garbage"),
+	                              notes_type(notes, "? garbage in pinned blocks")};
+	annotate_objects(&annotator);
+	add_weak_pointers(&annotator);
+	vector_each(caf, &ghc->cafs)
+		add_caf(&annotator, *caf);
+	add_stable_pointers(&annotator);
+	vector_each(thread, &ghc->threads)
+		add_thread(&annotator, thread);
+}

@@ -1,0 +1,138 @@
+// The runtime's records that the heap itself leads to: generations, threads, capabilities and weak pointers.
+#include "heapwalkers/ghc/ghc.h"
+
+enum {
+	GENERATION_THREADS = 104,
+	GENERATION_WEAKS = 112,
+	GENERATION_NEXT = 120, // the oldest leads to itself
+	GENERATION_SIZE = 232,
+	THREADED_GENERATION_SIZE = 384,
+	// The lock lies in the middle, so these count back from the end. Only a collection uses them.
+	GENERATION_OLD_BLOCKS = 80,
+	GENERATION_SCAVENGED_LARGE = 56,
+	GENERATION_OLD_THREADS = 16,
+	MOST_GENERATIONS = 256,
+
+	CAPABILITY_THREAD = 896,
+	CAPABILITY_NURSERY_BLOCK = 912,
+	CAPABILITY_IN_HASKELL = 960,
+	CAPABILITY_WEAKS = 1160,
+
+	PROFILING_HEADER = 16,
+	THREAD_KILLED = 3,
+	THREAD_COMPLETE = 4,
+};
+
+static bool follow_generations(struct ghc *ghc, uint64_t generation)
+{
+	ghc->generations.count = 0;
+	for (uint32_t number = 0; number < MOST_GENERATIONS; number++) {
+		if ((uint32_t)ghc_word(ghc, generation) != number)
+			return false;
+		vector_push(&ghc->generations, generation);
+		uint64_t next = ghc_word(ghc, generation + GENERATION_NEXT), size = next - generation;
+		if (!size)
+			return true;
+		if (size != GENERATION_SIZE && size != THREADED_GENERATION_SIZE)
+			return false;
+		generation = next;
+	}
+	return false;
+}
+
+static bool find_generations(struct ghc *ghc)
+{
+	const struct group *youngest = NULL;
+	vector_each(group, &ghc->groups)
+		if (!youngest && group->generation && !group->generation_number &&
+		    follow_generations(ghc, group->generation))
+			youngest = group;
+	if (!youngest)
+		return false;
+	const uint64_t *all = ghc->generations.items;
+	if (ghc->generations.count > 1)
+		ghc->is_threaded = all[1] - all[0] == THREADED_GENERATION_SIZE;
+	else
+		ghc->is_threaded =
+			!ghc_info_of(ghc, ghc_word(ghc, all[0] + GENERATION_SIZE - GENERATION_OLD_THREADS));
+	vector_each(group, &ghc->groups)
+		if (group->generation_number >= ghc->generations.count ||
+		    group->generation != all[group->generation_number])
+			group->generation = 0;
+	return true;
+}
+
+static bool is_collecting(struct ghc *ghc, uint64_t generation)
+{
+	uint64_t end = generation + (ghc->is_threaded ? THREADED_GENERATION_SIZE : GENERATION_SIZE);
+	return ghc_word(ghc, end - GENERATION_OLD_BLOCKS) || ghc_word(ghc, end - GENERATION_SCAVENGED_LARGE) ||
+	       ghc_in_heap(ghc, ghc_word(ghc, end - GENERATION_OLD_THREADS));
+}
+
+static void add_thread(struct ghc *ghc, uint64_t tso, struct map *seen)
+{
+	uint64_t capability = ghc_word(ghc, tso + TSO_CAPABILITY);
+	if (capability && !map_get(seen, capability)) {
+		map_put(seen, capability, true);
+		vector_push(&ghc->capabilities, capability);
+	}
+	uint16_t state = ghc_word(ghc, tso + TSO_STATE);
+	if (state == THREAD_KILLED || state == THREAD_COMPLETE)
+		return;
+	bool is_running = ghc_word(ghc, capability + CAPABILITY_THREAD) == tso &&
+	                  (uint8_t)ghc_word(ghc, capability + CAPABILITY_IN_HASKELL);
+	vector_push(&ghc->threads, (struct haskell_thread){tso, is_running});
+	map_put(&ghc->threads_by_tso, tso, ghc->threads.count);
+}
+
+static const char *read_threads(struct ghc *ghc, uint64_t tso, struct map *seen)
+{
+	for (; ghc_in_heap(ghc, tso); tso = ghc_word(ghc, tso + TSO_NEXT)) {
+		if (ghc_word(ghc, tso) & 1)
+			return GHC_IS_COLLECTING;
+		if (map_get(seen, tso) || !ghc_is_a(ghc, tso, TSO))
+			break;
+		if (ghc_is_a(ghc, ghc_word(ghc, tso + PROFILING_HEADER + TSO_STACK), STACK))
+			return "built this program for profiling";
+		map_put(seen, tso, true);
+		add_thread(ghc, tso, seen);
+	}
+	return ghc_is_a(ghc, tso, CONSTR) ? NULL : "has a damaged list of threads";
+}
+
+static void read_weaks(struct ghc *ghc, uint64_t address, struct map *seen)
+{
+	for (; ghc_in_heap(ghc, address) && !map_get(seen, address); address = ghc_word(ghc, address + WEAK_NEXT)) {
+		map_put(seen, address, true);
+		if (!ghc_is_a(ghc, address, WEAK)) // it was finalised early
+			continue;
+		uint64_t key = ghc_resolve(ghc, ghc_word(ghc, address + WEAK_KEY));
+		vector_push(&ghc->weaks, (struct weak){address, key, map_get(&ghc->weaks_by_key, key)});
+		map_put(&ghc->weaks_by_key, key, ghc->weaks.count);
+	}
+}
+
+const char *ghc_read_runtime(struct ghc *ghc)
+{
+	if (!find_generations(ghc))
+		return "has generations that cannot be read";
+	vector_each(group, &ghc->groups)
+		if (group->generation && group->flags & GROUP_NONMOVING)
+			return "runs with the non-moving collector";
+	vector_each(generation, &ghc->generations)
+		if (is_collecting(ghc, *generation))
+			return GHC_IS_COLLECTING;
+
+	AUTO(map_free) struct map seen = {0};
+	vector_each(generation, &ghc->generations) {
+		const char *obstacle = read_threads(ghc, ghc_word(ghc, *generation + GENERATION_THREADS), &seen);
+		if (obstacle)
+			return obstacle;
+		read_weaks(ghc, ghc_word(ghc, *generation + GENERATION_WEAKS), &seen);
+	}
+	vector_each(capability, &ghc->capabilities) {
+		read_weaks(ghc, ghc_word(ghc, *capability + CAPABILITY_WEAKS), &seen);
+		ghc_empty_nursery_after(ghc, ghc_word(ghc, *capability + CAPABILITY_NURSERY_BLOCK));
+	}
+	return NULL;
+}
