@@ -1,6 +1,7 @@
 // All heaps of a process, and one table of their objects in address order.
 #pragma once
 
+#include "base/bitmap.h"
 #include "heap/address_index.h"
 #include "heap/areas.h"
 #include "heap/notes.h"
@@ -35,6 +36,13 @@ static inline uint32_t heaps_object_at(const struct heaps *heaps, uint64_t addre
 static inline struct heap *heaps_heap_of(const struct heaps *heaps, uint32_t object)
 {
 	return heaps->list.items[heaps->objects.heaps[object]];
+}
+
+/** Whether only precise references keep the object alive. */
+static inline bool heaps_is_collected(const struct heaps *heaps, uint32_t object)
+{
+	return heaps_heap_of(heaps, object)->walker->is_collected ||
+	       (heaps->notes.is_collected && bitmap_get(heaps->notes.is_collected, object));
 }
 
 /** Whether the object is a mapping that no heap claims. */

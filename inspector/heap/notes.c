@@ -55,6 +55,13 @@ void notes_set_precise(struct notes *notes, uint32_t object)
 	bitmap_set(notes->is_precise, object);
 }
 
+void notes_set_collected(struct notes *notes, uint32_t object)
+{
+	if (!notes->is_collected)
+		notes->is_collected = bitmap_new(notes->heaps->objects.count);
+	bitmap_set(notes->is_collected, object);
+}
+
 static void add_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target, bool is_weak)
 {
 	uint32_t slot = min_u64(offset >> notes->heaps->index.word_shift, UINT32_MAX);
@@ -101,6 +108,7 @@ void notes_free(struct notes *notes)
 	vector_free(&notes->sites);
 	free(notes->site_of);
 	free(notes->is_precise);
+	free(notes->is_collected);
 	vector_free(&notes->references);
 	vector_free(&notes->root_references);
 	vector_free(&notes->roots);

@@ -54,6 +54,7 @@ struct notes {
 	VECTOR(struct site) sites;         // from 1
 	uint32_t *site_of;                 // likewise
 	uint64_t *is_precise;              // a bitmap, likewise
+	uint64_t *is_collected;            // likewise
 
 	reference_vector references, root_references;
 	VECTOR(struct root) roots;
@@ -75,6 +76,9 @@ void notes_set_site(struct notes *notes, uint32_t object, uint32_t site);
 
 /** The object's noted references are all that it has: its words are not scanned. */
 void notes_set_precise(struct notes *notes, uint32_t object);
+
+/** Treats the object as if its heap had `is_collected`: the noted references to it are all that there are. */
+void notes_set_collected(struct notes *notes, uint32_t object);
 
 /** The word at that offset from the holder's start refers to the target. NO_OBJECT is ignored. */
 void notes_add_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target);

@@ -40,9 +40,11 @@ struct heap_walker {
 	/** The smallest request for which the allocator gives a block of this size. Without it, sizes are exact. */
 	uint64_t (*smallest_request)(const struct heap *heap, uint64_t size);
 
-	// These two are asked about the objects to which this walker gave a type, in whichever heap.
+	// These are asked about the objects to which this walker gave a type, in whichever heap.
 	/** A name such as ".next" for the reference at that offset, which lasts as long as the heap; or NULL. */
 	const char *(*name_reference)(struct heap *heap, uint32_t object, uint64_t offset);
+	/** The same for the path to one object, where it may have an index or a key of the target's: "['id']". */
+	const char *(*name_element)(struct heap *heap, uint32_t object, uint64_t offset);
 	void (*describe)(struct heap *heap, uint32_t object, struct pool *pool, field_vector *ret);
 };
 
