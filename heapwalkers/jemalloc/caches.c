@@ -1,0 +1,108 @@
+// Thread caches. A cache is an array of bins, one for each size; each bin has a stack of free blocks, and the
+// stacks follow each other in one allocation. We know the array by that. A thread keeps it among its thread-locals,
+// and one that the program made with tcache.create is pointed at from a base block.
+#include "heapwalkers/jemalloc/jemalloc.h"
+
+enum { BIN_SIZE = 24, FEWEST_BINS = 4, MOST_BINS = 256, LARGEST_STACK = 1 << 16, LEAST_THREAD_DATA = 1024 };
+
+/** A stack grows down from its end. */
+struct stack {
+	uint64_t start; // 0 if the bin does not say
+	uint64_t top, end;
+};
+
+// Since 5.3 a bin has its top, and only the low 16 bits of its bounds.
+static bool read_packed_bin(const uint8_t *bin, struct stack *ret)
+{
+	uint64_t top = load_number(bin, 8);
+	uint16_t room = top - load_number(bin + 18, 2), filled = load_number(bin + 20, 2) - top;
+	*ret = (struct stack){top - room, top, top + filled};
+	return top > LARGEST_STACK && (top | room | filled) % 8 == 0 && ret->start < ret->end;
+}
+
+// Before, it had a low-water mark, a count and its end.
+static bool read_counted_bin(const uint8_t *bin, struct stack *ret)
+{
+	int64_t low_water = sign_extend(load_number(bin, 4), 32), count = (int64_t)load_number(bin + 4, 4);
+	uint64_t end = load_number(bin + 16, 8);
+	*ret = (struct stack){0, end - 8 * count, end};
+	return end > LARGEST_STACK && end % 8 == 0 && count < LARGEST_STACK / 8 && low_water >= -1 &&
+	       low_water <= count + 1;
+}
+
+static bool follows(const struct stack *stack, const struct stack *previous)
+{
+	if (stack->start)
+		return stack->start == previous->end;
+	return stack->top >= previous->end && stack->end > previous->end &&
+	       stack->end - previous->end < LARGEST_STACK;
+}
+
+static size_t read_bins(const struct snapshot *snapshot, uint64_t address,
+                        bool (*read_bin)(const uint8_t *, struct stack *), struct stack *ret)
+{
+	size_t count = 0;
+	for (uint8_t bin[BIN_SIZE]; count < MOST_BINS; count++)
+		if (!snapshot_read(snapshot, address + count * BIN_SIZE, bin, sizeof bin) ||
+		    !read_bin(bin, &ret[count]) || (count && !follows(&ret[count], &ret[count - 1])))
+			break;
+	return count;
+}
+
+/** Returns the size of the array of bins at the address; 0 if there is none. */
+static uint64_t try_cache(struct jemalloc *jemalloc, uint64_t address)
+{
+	const struct snapshot *snapshot = jemalloc->heap->snapshot;
+	struct stack stacks[MOST_BINS];
+	size_t count = read_bins(snapshot, address, read_packed_bin, stacks);
+	if (count < FEWEST_BINS) {
+		count = read_bins(snapshot, address, read_counted_bin, stacks);
+		// This form is loose, so we also ask that the stacks lie in one large block.
+		const struct slab *slab = count ? ranges_find(&jemalloc->slabs.list, stacks[0].end - 1) : NULL;
+		if (count < FEWEST_BINS || !slab || slab_count(slab) != 1 || stacks[count - 1].end > slab->end)
+			return 0;
+	}
+	// A thread that is emptying a bin frees the blocks first, so one that is free already is no damage.
+	for (const struct stack *stack = stacks; stack < stacks + count; stack++)
+		for (uint64_t at = stack->top; at < stack->end; at += 8)
+			slabs_mark_free(&jemalloc->slabs, snapshot_word(snapshot, at));
+	slabs_mark_internal(&jemalloc->slabs, stacks[0].end - 1);
+	return count * BIN_SIZE;
+}
+
+static void search_range(struct jemalloc *jemalloc, struct range range)
+{
+	for (struct extent stored; snapshot_next_stored(jemalloc->heap->snapshot, &range, &stored);)
+		for (uint64_t at = align_up(stored.start, 8); at < stored.end;)
+			at += max_u64(try_cache(jemalloc, at), 8);
+}
+
+static void search_thread_locals(struct jemalloc *jemalloc)
+{
+	struct program *program = jemalloc->heap->program;
+	vector_each(thread, &program->snapshot->threads) {
+		vector_each(module, &program->modules) {
+			struct range block = program_tls_block(program, module, thread);
+			if (block.end - block.start >= LEAST_THREAD_DATA)
+				search_range(jemalloc, block);
+		}
+	}
+}
+
+// The bins come after one word since 5.3, and after two before. Then the large sizes had an array of their own.
+static void search_explicit_caches(struct jemalloc *jemalloc)
+{
+	vector_each(pointer, &jemalloc->other_pointers) {
+		const struct slab *slab = ranges_find(&jemalloc->slabs.list, *pointer);
+		if (!slab || slab_count(slab) != 1 || try_cache(jemalloc, *pointer + 8))
+			continue;
+		if (try_cache(jemalloc, *pointer + 16))
+			search_range(jemalloc, (struct range){*pointer, *pointer + (uint64_t)MOST_BINS * BIN_SIZE});
+	}
+}
+
+void jemalloc_withdraw_cached(struct jemalloc *jemalloc)
+{
+	search_thread_locals(jemalloc);
+	search_explicit_caches(jemalloc);
+}

@@ -1,0 +1,56 @@
+#include "heapwalkers/slabs/search.h"
+
+bool word_cursor_refill(struct word_cursor *cursor)
+{
+	struct extent stored;
+	while (snapshot_next_stored(cursor->snapshot, &cursor->rest, &stored)) {
+		uint64_t padding = -stored.start % 8;
+		if (stored.end - stored.start >= padding + 8) {
+			cursor->stored =
+				(struct extent){stored.start + padding, stored.end, stored.bytes + padding};
+			return true;
+		}
+	}
+	return false;
+}
+
+struct range module_statics(const struct module *module)
+{
+	struct range hull = {0};
+	vector_each(segment, &module->segments) {
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+			continue;
+		uint64_t start = module->bias + segment->p_vaddr;
+		hull.start = hull.end ? min_u64(hull.start, start) : start;
+		hull.end = max_u64(hull.end, start + segment->p_memsz);
+	}
+	return hull;
+}
+
+void find_aligned_addresses(const struct snapshot *snapshot, uint64_t alignment, u64_vector *ret)
+{
+	vector_each(mapping, &snapshot->mappings) {
+		struct range rest = {mapping->start, mapping->end};
+		if (mapping_is_file(mapping) && !mapping_is_shared_memory(mapping))
+			continue;
+		for (struct extent stored; snapshot_next_stored(snapshot, &rest, &stored);)
+			for (uint64_t at = -stored.start % alignment; at < stored.end - stored.start;
+			     at += alignment)
+				vector_push(ret, stored.start + at);
+	}
+}
+
+bool is_mapped_array(const struct snapshot *snapshot, uint64_t start, uint64_t count, uint64_t size)
+{
+	uint64_t bytes;
+	return !__builtin_mul_overflow(count, size, &bytes) && start + bytes > start &&
+	       snapshot_is_mapped(snapshot, start, start + bytes);
+}
+
+void warn_of_unknown_build(struct heap *heap, const char *known_builds)
+{
+	journal_warn(heap->journal,
+	             "the process has a version or build of %s that heapinspect cannot walk: its blocks are not "
+	             "listed, and their memory shows as heap `mmap`; run the program on %s",
+	             heap->walker->name, known_builds);
+}

@@ -1,0 +1,47 @@
+// Finding an allocator's records by their shape, where there are no symbols. Words have 8 bytes.
+#pragma once
+
+#include "heap/walker.h"
+
+/** Goes through the words of a range that are not zero. Begin with {snapshot, range}. */
+struct word_cursor {
+	const struct snapshot *snapshot;
+	struct range rest;
+	struct extent stored;
+	uint64_t address, value; // of the current word
+};
+
+bool word_cursor_refill(struct word_cursor *cursor);
+
+static inline bool word_cursor_next(struct word_cursor *cursor)
+{
+	struct extent *stored = &cursor->stored;
+	while (stored->end - stored->start >= 8 || word_cursor_refill(cursor)) {
+		cursor->address = stored->start;
+		cursor->value = load_number(stored->bytes, 8);
+		stored->start += 8;
+		stored->bytes += 8;
+		if (cursor->value)
+			return true;
+	}
+	return false;
+}
+
+/** The module's .data and .bss. */
+struct range module_statics(const struct module *module);
+
+/** Appends each multiple of the alignment that is stored, and not mapped from a file. */
+void find_aligned_addresses(const struct snapshot *snapshot, uint64_t alignment, u64_vector *ret);
+
+/** A number of up to 8 bytes; 0 if it is not known. */
+static inline uint64_t read_number(const struct snapshot *snapshot, uint64_t address, unsigned size)
+{
+	uint8_t bytes[8];
+	return snapshot_read(snapshot, address, bytes, size) ? load_number(bytes, size) : 0;
+}
+
+/** Whether `count` items of that size, at least one, lie in mappings. */
+bool is_mapped_array(const struct snapshot *snapshot, uint64_t start, uint64_t count, uint64_t size);
+
+/** Says that the walker's allocator is there, in a form that it does not know. */
+void warn_of_unknown_build(struct heap *heap, const char *known_builds);

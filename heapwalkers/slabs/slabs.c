@@ -1,0 +1,139 @@
+#include "heapwalkers/slabs/slabs.h"
+
+#include "base/bitmap.h"
+
+#include <inttypes.h>
+
+bool slabs_add(struct slabs *slabs, uint64_t start, uint64_t block_size, uint64_t count, uint64_t record)
+{
+	if (count > MAX_SLAB_BLOCKS || (start | block_size) % 8 ||
+	    !is_mapped_array(slabs->heap->snapshot, start, count, block_size))
+		return false;
+	vector_push(&slabs->list, (struct slab){start, start + count * block_size, block_size, record});
+	return true;
+}
+
+void slabs_seal(struct slabs *slabs)
+{
+	ranges_make_disjoint(&slabs->list);
+	size_t blocks = 0;
+	vector_each(slab, &slabs->list) {
+		slab->first_block = blocks;
+		blocks += slab_count(slab);
+	}
+	slabs->is_free = bitmap_new(blocks);
+	slabs->is_internal = bitmap_new(blocks);
+}
+
+static bool starts_block(const struct slab *slab, uint64_t address)
+{
+	return slab && address >= slab->start && address < slab->end &&
+	       (address - slab->start) % slab->block_size == 0;
+}
+
+static size_t block_number(const struct slab *slab, uint64_t address)
+{
+	return slab->first_block + (address - slab->start) / slab->block_size;
+}
+
+bool slabs_mark_free(struct slabs *slabs, uint64_t address)
+{
+	const struct slab *slab = ranges_find(&slabs->list, address);
+	return starts_block(slab, address) && bitmap_claim(slabs->is_free, block_number(slab, address));
+}
+
+void slabs_mark_free_in(struct slabs *slabs, const struct slab *slab, uint64_t index)
+{
+	bitmap_set(slabs->is_free, slab->first_block + index);
+}
+
+void slabs_mark_internal(struct slabs *slabs, uint64_t address)
+{
+	const struct slab *slab = ranges_find(&slabs->list, address);
+	if (slab)
+		bitmap_set(slabs->is_internal, block_number(slab, address));
+}
+
+uint64_t slabs_follow(struct slabs *slabs, struct free_list list)
+{
+	struct heap *heap = slabs->heap;
+	struct reader reader = {heap->snapshot};
+	uint64_t count = 0;
+	for (uint64_t block = list.head, holder = list.holder; block;) {
+		const struct slab *slab = list.slab ? list.slab : ranges_find(&slabs->list, block);
+		if (!starts_block(slab, block) || (list.block_size && slab->block_size != list.block_size)) {
+			if (!heap->snapshot->lost.count)
+				journal_problem(heap->journal, "broken-list", holder,
+				                "this link in %s's %s was overwritten with 0x%" PRIx64,
+				                heap->walker->name, list.name, block);
+			break;
+		}
+		if (!bitmap_claim(slabs->is_free, block_number(slab, block))) {
+			journal_problem(heap->journal, "double-free", block,
+			                "this block is in %s's %s although it was free already", heap->walker->name,
+			                list.name);
+			break;
+		}
+		count++;
+		holder = block;
+		if (!reader_word(&reader, holder, &block))
+			break;
+	}
+	return count;
+}
+
+void slabs_note_mismatch(struct slabs *slabs, uint64_t record)
+{
+	if (!slabs->mismatches++)
+		slabs->first_mismatch = record;
+}
+
+static void report_slab(struct slabs *slabs, const struct slab *slab)
+{
+	uint64_t size = slab->block_size, free_run = 0;
+	size_t block = slab->first_block;
+	for (uint64_t at = slab->start; at < slab->end; at += size, block++) {
+		if (bitmap_get(slabs->is_free, block)) {
+			free_run++;
+			continue;
+		}
+		heap_add_free(slabs->heap, at - free_run * size, free_run * size, free_run);
+		free_run = 0;
+		if (!bitmap_get(slabs->is_internal, block))
+			heap_add_block(slabs->heap, at, size, 0);
+	}
+	heap_add_free(slabs->heap, slab->end - free_run * size, free_run * size, free_run);
+}
+
+void slabs_finish(struct slabs *slabs)
+{
+	struct heap *heap = slabs->heap;
+	vector_each(slab, &slabs->list)
+		report_slab(slabs, slab);
+	// Each thread may have stopped between changing a list and changing its count.
+	if (slabs->mismatches > heap->snapshot->threads.count && !heap->snapshot->lost.count)
+		journal_problem(heap->journal, "miscount", slabs->first_mismatch,
+		                "%zu of %s's records disagree with the blocks that they describe",
+		                slabs->mismatches, heap->walker->name);
+	vector_free(&slabs->list);
+	free(slabs->is_free);
+	free(slabs->is_internal);
+}
+
+void add_held_space(struct heap *heap, unsigned arena, uint64_t start, uint64_t end)
+{
+	heap_add_space(heap, arena, start, end);
+	heap->arenas.items[arena].system_bytes += end - start;
+}
+
+void add_idle_space(struct heap *heap, unsigned arena, uint64_t start, uint64_t end)
+{
+	range_vector resident = {0};
+	heap_add_space(heap, arena, start, end);
+	snapshot_resident_ranges(heap->snapshot, (struct range){start, end}, &resident);
+	vector_each(range, &resident) {
+		heap_add_free(heap, range->start, range->end - range->start, 1);
+		heap->arenas.items[arena].system_bytes += range->end - range->start;
+	}
+	vector_free(&resident);
+}
