@@ -1,0 +1,56 @@
+// From pages to blocks, which is the same in every version.
+#include "heapwalkers/mimalloc/mimalloc.h"
+
+bool mimalloc_page_fits(const struct mimalloc_page *page)
+{
+	return page->block_size && page->block_size % 8 == 0 && page->used <= page->capacity &&
+	       page->capacity <= page->reserved && page->reserved && page->first_block >= page->start &&
+	       page->first_block < page->end &&
+	       page->reserved <= (page->end - page->first_block) / page->block_size;
+}
+
+bool mimalloc_page_is_sound(const struct mimalloc_page *page)
+{
+	if (!mimalloc_page_fits(page))
+		return false;
+	for (unsigned list = 0; list < PAGE_LISTS; list++) {
+		uint64_t offset = page->heads[list] - page->first_block;
+		if (page->heads[list] && (offset % page->block_size || offset / page->block_size >= page->capacity))
+			return false;
+	}
+	return true;
+}
+
+static uint64_t follow(struct slabs *slabs, const struct slab *slab, const struct mimalloc_page *page,
+                       enum page_list list)
+{
+	return slabs_follow(slabs, (struct free_list){"free list", page->heads[list], page->record, slab});
+}
+
+static void mark_free_blocks(struct slabs *slabs, const struct slab *slab, const struct mimalloc_page *page)
+{
+	for (unsigned block = page->capacity; block < page->reserved; block++)
+		slabs_mark_free_in(slabs, slab, block);
+	uint64_t found = follow(slabs, slab, page, LIST_FREE);
+	if (page->heads[LIST_LOCAL] != page->heads[LIST_FREE]) // else a thread is just moving the list
+		found += follow(slabs, slab, page, LIST_LOCAL);
+	follow(slabs, slab, page, LIST_THREAD);
+	slabs_check_count(slabs, page->record, page->capacity - found, page->used);
+	slabs_mark_internal(slabs, page->owner); // a heap that the program made is itself a block
+}
+
+void mimalloc_walk_pages(struct mimalloc *mimalloc)
+{
+	struct slabs slabs = {mimalloc->heap};
+	vector_each(page, &mimalloc->pages)
+		if (!mimalloc_page_fits(page) || !slabs_add(&slabs, page->first_block, page->block_size,
+		                                            page->reserved, page - mimalloc->pages.items))
+			slabs_note_mismatch(&slabs, page->record);
+	slabs_seal(&slabs);
+	vector_each(slab, &slabs.list)
+		mark_free_blocks(&slabs, slab, &mimalloc->pages.items[slab->record]);
+	vector_each(holder, &mimalloc->delayed_lists)
+		slabs_follow(&slabs, (struct free_list){"list of delayed frees",
+		                                        snapshot_word(mimalloc->heap->snapshot, *holder), *holder});
+	slabs_finish(&slabs);
+}
