@@ -31,3 +31,18 @@ static inline bool bitmap_claim(uint64_t *bitmap, size_t bit)
 	bitmap_set(bitmap, bit);
 	return true;
 }
+
+/** A table for bitmap_rank(), released with free(). */
+static inline uint32_t *bitmap_ranks(const uint64_t *bitmap, size_t bits)
+{
+	uint32_t *ranks = NEW_ARRAY(uint32_t, bits / 64 + 1);
+	for (size_t i = 0; i < bits / 64; i++)
+		ranks[i + 1] = ranks[i] + __builtin_popcountll(bitmap[i]);
+	return ranks;
+}
+
+/** How many bits before this one are set. */
+static inline uint32_t bitmap_rank(const uint64_t *bitmap, const uint32_t *ranks, size_t bit)
+{
+	return ranks[bit / 64] + __builtin_popcountll(bitmap[bit / 64] & ((UINT64_C(1) << (bit % 64)) - 1));
+}

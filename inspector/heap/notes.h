@@ -53,6 +53,7 @@ struct notes {
 	uint32_t *type_of;                 // by object; NULL while none has one
 	VECTOR(struct site) sites;         // from 1
 	uint32_t *site_of;                 // likewise
+	const char *sites_caveat;          // a walker sets it if its sites are only an approximation
 	uint64_t *is_precise;              // a bitmap, likewise
 	uint64_t *is_collected;            // likewise
 

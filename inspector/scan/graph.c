@@ -1,0 +1,66 @@
+#include "scan/scan.h"
+
+struct error *graph_scan(const struct heaps *heaps, struct graph **ret)
+{
+	struct graph *graph = NEW(struct graph);
+	*graph = (struct graph){heaps, &heaps->objects, heaps->snapshot->word_size, heaps->index.word_shift,
+	                        .object_count = heaps->objects.count};
+	vector_reserve(&graph->pointers, 1);
+	journal_phase(heaps->program->journal, "finding pointers");
+	scan_objects(graph);
+	program_index(heaps->program);
+	journal_phase(heaps->program->journal, "finding roots");
+	scan_roots(graph);
+	if (graph->pointers.count >= NO_POINTER || graph->roots.count >= NO_NODE - MAX_OBJECTS) {
+		struct error *error = error_new("the process has %zu pointers, more than heapinspect can index; "
+		                                "take an earlier snapshot",
+		                                graph->pointers.count);
+		graph_destroy(graph);
+		return error;
+	}
+	*ret = graph;
+	return NULL;
+}
+
+void graph_destroy(struct graph *graph)
+{
+	if (!graph)
+		return;
+	stacks_destroy(graph->stacks, graph->heaps->snapshot->threads.count);
+	vector_free(&graph->roots);
+	vector_free(&graph->pointers);
+	free(graph->first);
+	free(graph->begins_in_module);
+	pool_free(&graph->pool);
+	free(graph);
+}
+
+uint64_t graph_start(const struct graph *graph, uint32_t node)
+{
+	return node < graph->object_count ? graph->objects->starts[node] : graph_root(graph, node)->address;
+}
+
+uint64_t graph_span(const struct graph *graph, uint32_t node)
+{
+	return node < graph->object_count ? block_span(graph->objects, node) : graph_root(graph, node)->size;
+}
+
+bool graph_read(const struct graph *graph, uint32_t node, uint64_t offset, void *ret, size_t size)
+{
+	const struct root *root = graph_root(graph, node);
+	uint64_t span = graph_span(graph, node);
+	if (offset > span || size > span - offset)
+		return false;
+	if (!root)
+		return snapshot_read(graph->heaps->snapshot, graph->objects->starts[node] + offset, ret, size);
+	if (!root->bytes)
+		return program_read(graph->heaps->program, root->address + offset, ret, size);
+	memcpy(ret, root->bytes + offset, size);
+	return true;
+}
+
+uint64_t graph_number(const struct graph *graph, uint32_t node, uint64_t offset, unsigned size)
+{
+	uint64_t value = 0;
+	return graph_read(graph, node, offset, &value, min_u64(size, sizeof value)) ? value : 0;
+}

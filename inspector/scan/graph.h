@@ -1,0 +1,109 @@
+// The roots, and every word in a root or an object that could be a pointer to an object.
+//
+// Objects and roots are the nodes of one graph: the objects keep their indexes, and the roots follow them.
+#pragma once
+
+#include "debuginfo/stacks.h"
+#include "heap/heaps.h"
+
+#define NO_NODE NO_OBJECT
+#define NO_POINTER UINT32_MAX
+
+/** Stands for every place beyond it, in a holder of several gigabytes. */
+enum { LAST_SLOT = (1 << 29) - 1 };
+
+struct pointer {
+	uint32_t target;
+	uint32_t slot : 29;       // where it is in its holder, in words
+	uint32_t is_start : 1;    // it points at the target's first byte
+	uint32_t is_doubtful : 1; // it keeps the target from being a leak, but owns it only as a last resort
+	uint32_t
+		is_precise : 1; // a walker noted it; in a root, the slot is then an index into the notes' via_names
+};
+
+struct graph {
+	const struct heaps *heaps;
+	const struct blocks *objects;
+	unsigned word_size, word_shift;
+
+	uint32_t object_count, node_count;
+	VECTOR(struct root) roots;
+
+	uint32_t *first; // by node: where its pointers begin. They are in slot order, and end where the next node's
+	                 // begin
+	VECTOR(struct pointer) pointers;
+
+	uint64_t *begins_in_module; // a bitmap of the objects whose first word points into a module, as a vtable's
+	                            // does
+	frame_vector *stacks;       // by thread
+	struct pool pool;
+};
+
+/** On success the caller owns *ret. */
+struct error *graph_scan(const struct heaps *heaps, struct graph **ret);
+void graph_destroy(struct graph *graph);
+
+#define pointers_each(pointer, graph, node)                                                                        \
+	for (__auto_type pointer = (graph)->pointers.items + (graph)->first[node];                                 \
+	     (pointer) < (graph)->pointers.items + (graph)->first[(node) + 1]; (pointer)++)
+
+static inline bool graph_has_pointers(const struct graph *graph, uint32_t node)
+{
+	return graph->first[node] != graph->first[node + 1];
+}
+
+/** NULL if the node is an object. */
+static inline const struct root *graph_root(const struct graph *graph, uint32_t node)
+{
+	return node >= graph->object_count ? &graph->roots.items[node - graph->object_count] : NULL;
+}
+
+static inline uint64_t pointer_offset(const struct graph *graph, const struct pointer *pointer)
+{
+	return (uint64_t)pointer->slot << graph->word_shift;
+}
+
+/** The node's first pointer at or after the offset; the end of its pointers if there is none. */
+static inline struct pointer *graph_pointer_from(const struct graph *graph, uint32_t node, uint64_t offset)
+{
+	struct pointer *low = graph->pointers.items + graph->first[node];
+	uint64_t slot = (offset + graph->word_size - 1) >> graph->word_shift;
+	for (size_t count = graph->first[node + 1] - graph->first[node]; count;) {
+		size_t half = count / 2;
+		bool is_before = low[half].slot < slot;
+		low += is_before ? half + 1 : 0;
+		count = is_before ? count - half - 1 : half;
+	}
+	return low;
+}
+
+/** The pointer at that offset, or NULL. */
+static inline struct pointer *graph_pointer_at(const struct graph *graph, uint32_t node, uint64_t offset)
+{
+	struct pointer *pointer = graph_pointer_from(graph, node, offset);
+	bool is_there = pointer < graph->pointers.items + graph->first[node + 1] &&
+	                pointer_offset(graph, pointer) == offset;
+	return is_there && pointer->slot != LAST_SLOT ? pointer : NULL;
+}
+
+/** Where the node's bytes begin in the target; 0 for a root that is not in its memory. */
+uint64_t graph_start(const struct graph *graph, uint32_t node);
+uint64_t graph_span(const struct graph *graph, uint32_t node);
+
+/** False unless the bytes lie within the node and are known. */
+bool graph_read(const struct graph *graph, uint32_t node, uint64_t offset, void *ret, size_t size);
+/** An unsigned number of up to 8 bytes; 0 if it is not known. */
+uint64_t graph_number(const struct graph *graph, uint32_t node, uint64_t offset, unsigned size);
+
+static inline uint64_t graph_word(const struct graph *graph, uint32_t node, uint64_t offset)
+{
+	return graph_number(graph, node, offset, graph->word_size);
+}
+
+/** How far into its target the pointer points. */
+static inline uint64_t pointer_depth(const struct graph *graph, uint32_t holder, const struct pointer *pointer)
+{
+	if (pointer->is_start || pointer->is_precise)
+		return 0;
+	return graph_word(graph, holder, pointer_offset(graph, pointer)) - graph->objects->starts[pointer->target];
+}

@@ -1,0 +1,151 @@
+// The roots. Each word outside the heaps goes by the best name that it has: a variable's, else its frame's, its
+// module's or its mapping's.
+#include "base/text.h"
+#include "scan/scan.h"
+
+static bool find_pointer(const struct heaps *heaps, uint64_t value, struct pointer *ret)
+{
+	if (value - heaps->index.lowest >= heaps->index.breadth)
+		return false;
+	uint32_t target = heaps_object_at(heaps, value);
+	if (target == NO_OBJECT || heaps_heap_of(heaps, target)->walker->is_collected)
+		return false;
+	*ret = scan_pointer(heaps, value, target, value == heaps->objects.starts[target]);
+	return true;
+}
+
+bool root_scan_next(const struct root_scan *scan, struct range *rest, uint64_t *address, struct pointer *ret)
+{
+	const struct heaps *heaps = scan->graph->heaps;
+	unsigned word = scan->graph->word_size;
+	for (struct extent stored; snapshot_next_stored(scan->snapshot, rest, &stored);) {
+		for (uint64_t at = align_up(stored.start, word); at >= stored.start && at + word <= stored.end;
+		     at += word) {
+			if (!find_pointer(heaps, load_number(stored.bytes + (at - stored.start), word), ret) ||
+			    ranges_find(&heaps->excluded, at))
+				continue;
+			*address = at;
+			rest->start = at + word;
+			return true;
+		}
+	}
+	return false;
+}
+
+void root_scan_add(struct root_scan *scan, struct draft *draft, uint64_t offset, struct pointer pointer)
+{
+	if (!draft->number) {
+		vector_push(&scan->graph->roots, draft->root);
+		draft->number = scan->graph->roots.count;
+	}
+	pointer.slot = min_u64(offset >> scan->graph->word_shift, LAST_SLOT);
+	vector_push(&scan->found, (struct root_pointer){draft->number - 1, pointer});
+}
+
+void root_scan_memory(struct root_scan *scan, struct draft *draft, struct range range)
+{
+	struct pointer pointer;
+	uint64_t address;
+	for (struct range gap; ranges_next_gap(&scan->named, &range, &gap);)
+		while (root_scan_next(scan, &gap, &address, &pointer))
+			root_scan_add(scan, draft, address - draft->root.address, pointer);
+}
+
+void root_scan_bytes(struct root_scan *scan, struct draft *draft)
+{
+	unsigned word = scan->graph->word_size;
+	struct pointer pointer;
+	for (uint64_t at = 0; at + word <= draft->root.size; at += word)
+		if (find_pointer(scan->graph->heaps, load_number(draft->root.bytes + at, word), &pointer))
+			root_scan_add(scan, draft, at, pointer);
+	if (draft->number)
+		scan->graph->roots.items[draft->number - 1].bytes =
+			pool_copy(&scan->graph->pool, draft->root.bytes, draft->root.size);
+}
+
+static void add_noted_roots(struct root_scan *scan)
+{
+	const struct notes *notes = &scan->graph->heaps->notes;
+	AUTO_FREE struct draft *drafts = NEW_ARRAY(struct draft, notes->roots.count);
+	vector_each(reference, &notes->root_references) {
+		drafts[reference->holder].root = notes->roots.items[reference->holder];
+		root_scan_add(scan, &drafts[reference->holder],
+		              (uint64_t)reference->slot << scan->graph->word_shift,
+		              (struct pointer){reference->target, .is_start = true, .is_precise = true});
+	}
+}
+
+static bool holds_a_thread_pointer(const struct snapshot *snapshot, const struct area *area)
+{
+	vector_each(thread, &snapshot->threads)
+		if (thread->thread_pointer >= area->start && thread->thread_pointer < area->end)
+			return true;
+	return false;
+}
+
+static void scan_other_area(struct root_scan *scan, const struct area *area)
+{
+	struct range range = {area->start, area->end};
+	const char *name = area->mapping->path[0] ? area->mapping->path : "shared memory";
+	if (area->kind == AREA_LOADER) {
+		name = "dynamic loader";
+	} else if (area->kind == AREA_IDLE_STACK && holds_a_thread_pointer(scan->snapshot, area)) {
+		name = "suspended stack"; // its thread runs on another for now
+	} else if (area->kind == AREA_IDLE_STACK) {
+		name = "ended thread"; // only its control block still means anything
+		range.start = max_u64(range.start, range.end - SMALLEST_PAGE);
+	} else if ((area->kind != AREA_FILE && area->kind != AREA_SHARED) ||
+	           !(area->mapping->flags & MAPPING_WRITE)) {
+		return;
+	}
+	struct draft draft = {
+		{name, ROOT_MAPPING, RANK_RAW, .address = area->start, .size = area->end - area->start}};
+	root_scan_memory(scan, &draft, range);
+}
+
+// Nothing needs to point at a mapping for it to be in use, so each is held by a root of its own.
+static void add_mapping_roots(struct root_scan *scan)
+{
+	const struct heaps *heaps = scan->graph->heaps;
+	const uint8_t *heap_ids = heaps->objects.heaps, *end = heap_ids + heaps->objects.count;
+	for (const uint8_t *at = heap_ids; at < end && (at = memchr(at, (int)heaps->list.count - 1, end - at));
+	     at++) {
+		uint32_t object = at - heap_ids;
+		struct draft draft = {
+			{"anonymous mapping", ROOT_MAPPING, RANK_RAW, .address = heaps->objects.starts[object]}};
+		root_scan_add(scan, &draft, 0, (struct pointer){object, .is_start = true});
+	}
+}
+
+// A counting sort by root, which keeps each one's pointers in the order in which they were found.
+static void join_roots(struct root_scan *scan)
+{
+	struct graph *graph = scan->graph;
+	graph->node_count = graph->object_count + graph->roots.count;
+	graph->first = reallocate(graph->first, (size_t)graph->node_count + 2, sizeof *graph->first);
+	uint32_t *first = graph->first + graph->object_count;
+	memset(first, 0, (graph->roots.count + 2) * sizeof *first);
+	first[0] = first[1] = graph->pointers.count;
+	vector_each(found, &scan->found)
+		first[found->root + 2]++;
+	for (size_t i = 0; i < graph->roots.count; i++)
+		first[i + 2] += first[i + 1];
+	graph->pointers.count += scan->found.count;
+	vector_reserve(&graph->pointers, graph->pointers.count);
+	vector_each(found, &scan->found)
+		graph->pointers.items[first[found->root + 1]++] = found->pointer;
+}
+
+void scan_roots(struct graph *graph)
+{
+	struct root_scan scan = {graph, graph->heaps->program, graph->heaps->snapshot};
+	add_noted_roots(&scan);
+	scan_statics(&scan);
+	scan_stacks(&scan);
+	vector_each(area, &graph->heaps->areas)
+		scan_other_area(&scan, area);
+	add_mapping_roots(&scan);
+	join_roots(&scan);
+	vector_free(&scan.found);
+	vector_free(&scan.named);
+}

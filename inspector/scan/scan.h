@@ -1,0 +1,50 @@
+// What the parts of the scan share.
+#pragma once
+
+#include "scan/graph.h"
+
+/** The pointer for a word that the address index has placed in the target. */
+static inline struct pointer scan_pointer(const struct heaps *heaps, uint64_t value, uint32_t target, bool is_start)
+{
+	// malloc's stale links point at a chunk's header, which is the last word of the block before it.
+	bool is_last_word = !is_start && value + heaps->snapshot->word_size == block_end(&heaps->objects, target);
+	return (struct pointer){target, .is_start = is_start, .is_doubtful = is_last_word};
+}
+
+/** Fills in the objects' pointers. */
+void scan_objects(struct graph *graph);
+
+/** A pointer that waits for the roots to be put in order. */
+struct root_pointer {
+	uint32_t root;
+	struct pointer pointer;
+};
+
+struct root_scan {
+	struct graph *graph;
+	struct program *program;
+	const struct snapshot *snapshot;
+	VECTOR(struct root_pointer) found;
+	range_vector named; // memory that has been scanned under a name, or must not be scanned
+};
+
+/** A root that joins the graph with its first pointer. */
+struct draft {
+	struct root root;
+	uint32_t number; // one more than its index; 0 until then
+};
+
+/** Takes from the front of *rest up to its first word that points into an object. The slot is left 0. */
+bool root_scan_next(const struct root_scan *scan, struct range *rest, uint64_t *address, struct pointer *ret);
+void root_scan_add(struct root_scan *scan, struct draft *draft, uint64_t offset, struct pointer pointer);
+/** Scans what `named` leaves of the range. Offsets count from the draft's address. */
+void root_scan_memory(struct root_scan *scan, struct draft *draft, struct range range);
+/** Scans the draft's own bytes, and copies them if it joins the graph. */
+void root_scan_bytes(struct root_scan *scan, struct draft *draft);
+
+/** Globals and thread-locals. Adds the latter to `named`. */
+void scan_statics(struct root_scan *scan);
+/** Locals, raw stack words and registers. */
+void scan_stacks(struct root_scan *scan);
+/** All roots, with their pointers after the objects'. */
+void scan_roots(struct graph *graph);

@@ -1,0 +1,137 @@
+// Roots that last as long as the process or a thread: globals, function statics and thread-locals.
+#include "debuginfo/variables.h"
+#include "scan/scan.h"
+
+struct named_static {
+	uint32_t root;
+	struct variable variable;
+};
+
+struct statics {
+	struct root_scan *scan;
+	VECTOR(struct named_static) globals;
+};
+
+/** A module's data, or one thread's copy of its thread-locals. */
+struct segment {
+	struct module *module;
+	const struct thread *thread;
+	struct range range;
+};
+
+static bool find_variable(struct program *program, const struct segment *segment, uint64_t address,
+                          struct variable *ret)
+{
+	if (!segment->thread)
+		return program_variable_at(program, address, ret);
+	if (!program_tls_variable_at(program, segment->module, address - segment->range.start, ret))
+		return false;
+	ret->start += segment->range.start;
+	ret->end += segment->range.start;
+	return true;
+}
+
+static struct draft draft_in(const struct segment *segment, const char *name, struct range range)
+{
+	return (struct draft){{name, segment->thread ? ROOT_TLS : ROOT_GLOBAL, RANK_GLOBAL, segment->module->name,
+	                       .address = range.start, .thread = segment->thread ? segment->thread->tid : 0,
+	                       .size = range.end - range.start}};
+}
+
+static void scan_segment(struct statics *statics, const struct segment *segment)
+{
+	struct root_scan *scan = statics->scan;
+	const char *name = pool_format(&scan->graph->pool, "%s of %s", segment->thread ? "thread-locals" : "data",
+	                               segment->module->name);
+	struct draft unnamed = draft_in(segment, name, segment->range), named = {0};
+	struct pointer pointer;
+	uint64_t address;
+	for (struct range rest = segment->range; root_scan_next(scan, &rest, &address, &pointer);) {
+		struct variable variable;
+		if (address - named.root.address >= named.root.size &&
+		    find_variable(scan->program, segment, address, &variable)) {
+			named = draft_in(segment, variable.name, (struct range){variable.start, variable.end});
+			named.root.type = variable.type;
+			named.root.type_name = variable.type ? variable.type->name : NULL;
+			if (!segment->thread)
+				vector_push(&statics->globals,
+				            (struct named_static){scan->graph->roots.count, variable});
+		}
+		struct draft *draft = address - named.root.address < named.root.size ? &named : &unnamed;
+		root_scan_add(scan, draft, address - draft->root.address, pointer);
+	}
+}
+
+static void scan_module_data(struct statics *statics)
+{
+	const area_vector *areas = &statics->scan->graph->heaps->areas;
+	for (size_t i = 0; i < areas->count; i++) {
+		const struct area *area = &areas->items[i];
+		if (area->kind != AREA_DATA)
+			continue;
+		struct segment segment = {area->module, .range = {area->start, area->end}};
+		for (; i + 1 < areas->count && areas->items[i + 1].kind == AREA_DATA &&
+		       areas->items[i + 1].module == area->module && areas->items[i + 1].start == segment.range.end;
+		     i++)
+			segment.range.end =
+				areas->items[i + 1].end; // an array can run on from the file's pages into .bss
+		scan_segment(statics, &segment);
+	}
+}
+
+static void tell_namesakes_apart(struct statics *statics)
+{
+	struct graph *graph = statics->scan->graph;
+	struct map uses = {0};
+	vector_each(global, &statics->globals) {
+		uint64_t key = hash_bytes(global->variable.name, strlen(global->variable.name));
+		map_put(&uses, key, map_get(&uses, key) + 1);
+	}
+	vector_each(global, &statics->globals) {
+		struct root *root = &graph->roots.items[global->root];
+		if (map_get(&uses, hash_bytes(root->name, strlen(root->name))) < 2)
+			continue;
+		const char *file = variable_file(&global->variable);
+		root->name = pool_format(&graph->pool, "%s@%s", root->name, file ? file : root->module);
+	}
+	map_free(&uses);
+}
+
+static void scan_thread_locals(struct statics *statics, const struct thread *thread)
+{
+	struct root_scan *scan = statics->scan;
+	vector_each(module, &scan->program->modules) {
+		struct segment segment = {module, thread, program_tls_block(scan->program, module, thread)};
+		if (segment.range.start == segment.range.end)
+			continue;
+		scan_segment(statics, &segment);
+		vector_push(&scan->named, segment.range);
+	}
+}
+
+// It holds the values of pthread_setspecific(). It also leads to the thread-locals of libraries that were loaded
+// late, so it ranks after those variables themselves.
+static void scan_control_block(struct root_scan *scan, const struct thread *thread)
+{
+	struct range range = thread_control_block(scan->snapshot, thread);
+	struct draft draft = {{"thread-specific data", ROOT_TLS, RANK_LOCAL, .address = range.start,
+	                       .thread = thread->tid, .size = range.end - range.start}};
+	if (heaps_object_at(scan->graph->heaps, thread->thread_pointer) == NO_OBJECT)
+		root_scan_memory(scan, &draft, range);
+}
+
+void scan_statics(struct root_scan *scan)
+{
+	struct statics statics = {scan};
+	scan_module_data(&statics);
+	tell_namesakes_apart(&statics);
+	vector_each(thread, &scan->snapshot->threads)
+		scan_thread_locals(&statics, thread);
+	ranges_merge(&scan->named);
+	vector_each(thread, &scan->snapshot->threads)
+		scan_control_block(scan, thread);
+	vector_each(thread, &scan->snapshot->threads)
+		vector_push(&scan->named, thread_control_block(scan->snapshot, thread));
+	ranges_merge(&scan->named);
+	vector_free(&statics.globals);
+}
