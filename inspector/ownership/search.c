@@ -1,0 +1,176 @@
+// Whether an object is leaked is decided by every word that could be a pointer. Who owns it is not: one stale word
+// would make half the heap look shared. So the search goes in waves, and a wave ignores pointers into what an
+// earlier one reached:
+//   1. from globals and thread-locals, along firm pointers;
+//   2. from named locals;
+//   3. along the doubtful pointers of all that, again and again until there are none;
+//   4. from raw stack words, registers and mappings, and then along their doubtful pointers;
+//   5. from the entries of garbage, and then of leaks.
+#include "ownership/search.h"
+
+#include "base/bitmap.h"
+
+enum { FAR_AHEAD = 24, NEAR_AHEAD = 12 };
+
+struct search {
+	struct ownership *ownership;
+	const struct graph *graph;
+	uint64_t *reached, *settled; // bitmaps of nodes: in any wave, and in an earlier one
+	uint32_t count;              // of places so far
+	uint32_t expanded;           // places before it have had their firm pointers followed
+	uint32_t wave_start;
+	u32_vector doubters; // places with doubtful pointers that are yet to be followed
+	edge_vector *extra;  // from a place to a node, until the search ends
+};
+
+static inline void reach(struct search *search, uint32_t holder, uint32_t node)
+{
+	if (bitmap_claim(search->reached, node)) {
+		search->ownership->nodes[search->count] = node;
+		search->ownership->holders[search->count++] = holder;
+	} else if (!bitmap_get(search->settled, node)) {
+		vector_push(search->extra, (struct edge){holder, node});
+	}
+}
+
+static void follow_firm(struct search *search)
+{
+	const struct graph *graph = search->graph;
+	const uint32_t *nodes = search->ownership->nodes;
+	for (uint32_t place = search->expanded; place < search->count; place++) {
+		if (search->count - place > FAR_AHEAD) {
+			__builtin_prefetch(&graph->first[nodes[place + FAR_AHEAD]]);
+			__builtin_prefetch(&graph->pointers.items[graph->first[nodes[place + NEAR_AHEAD]]]);
+		}
+		bool has_doubts = false;
+		pointers_each(pointer, graph, nodes[place]) {
+			if (!pointer->is_doubtful)
+				reach(search, place, pointer->target);
+			else if (!bitmap_get(search->reached, pointer->target))
+				has_doubts = true;
+		}
+		if (has_doubts)
+			vector_push(&search->doubters, place);
+	}
+	search->expanded = search->count;
+}
+
+static void end_wave(struct search *search)
+{
+	follow_firm(search);
+	size_t words = search->graph->node_count / 64 + 1;
+	if (search->count - search->wave_start > words)
+		memcpy(search->settled, search->reached, words * sizeof *search->reached);
+	else
+		for (uint32_t place = search->wave_start; place < search->count; place++)
+			bitmap_set(search->settled, search->ownership->nodes[place]);
+	search->wave_start = search->count;
+}
+
+static void follow_doubtful(struct search *search)
+{
+	while (search->doubters.count) {
+		vector_each(place, &search->doubters)
+			pointers_each(pointer, search->graph, search->ownership->nodes[*place])
+				if (pointer->is_doubtful)
+					reach(search, *place, pointer->target);
+		search->doubters.count = 0;
+		end_wave(search);
+	}
+}
+
+static void follow_roots(struct search *search, enum rank rank, const uint64_t *ignored)
+{
+	const struct graph *graph = search->graph;
+	for (size_t root = 0; root < graph->roots.count; root++)
+		if (graph->roots.items[root].rank == rank && !(ignored && bitmap_get(ignored, root)))
+			reach(search, 0, graph->object_count + root);
+	end_wave(search);
+}
+
+static void flood(const struct graph *graph, uint32_t from, uint64_t *seen, u32_vector *stack)
+{
+	vector_push(stack, from);
+	while (stack->count) {
+		uint32_t node = vector_pop(stack);
+		pointers_each(pointer, graph, node)
+			if (!pointer->is_doubtful && bitmap_claim(seen, pointer->target))
+				vector_push(stack, pointer->target);
+	}
+}
+
+// An entry lies in a strongly connected component that nothing else points into. Flood from each object in turn
+// that no flood has reached. No flood reaches the start of a later one, so going through the starts backwards, each
+// that is still unreached is an entry.
+static void follow_entries(struct search *search, bool only_collected)
+{
+	const struct graph *graph = search->graph;
+	AUTO_FREE uint64_t *seen = bitmap_new(graph->node_count);
+	memcpy(seen, search->reached, (graph->node_count / 64 + 1) * sizeof *seen);
+	u32_vector starts = {0}, stack = {0};
+	for (uint32_t object = 0; object < graph->object_count; object++) {
+		if (bitmap_get(seen, object) ||
+		    (only_collected && !heaps_heap_of(graph->heaps, object)->walker->is_collected))
+			continue;
+		bitmap_set(seen, object);
+		vector_push(&starts, object);
+		flood(graph, object, seen, &stack);
+	}
+	while (starts.count) {
+		uint32_t object = vector_pop(&starts);
+		if (!bitmap_get(search->reached, object))
+			reach(search, 0, object);
+		follow_firm(search);
+	}
+	end_wave(search);
+	vector_free(&starts);
+	vector_free(&stack);
+}
+
+static void turn_nodes_into_places(const struct search *search)
+{
+	const uint32_t *nodes = search->ownership->nodes;
+	uint32_t node_count = search->graph->node_count;
+	AUTO_FREE uint64_t *is_target = bitmap_new(node_count);
+	vector_each(edge, search->extra)
+		bitmap_set(is_target, edge->to);
+	AUTO_FREE uint32_t *before = bitmap_ranks(is_target, node_count);
+	AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, bitmap_rank(is_target, before, node_count));
+	for (uint32_t place = 1; place < search->count; place++)
+		if (bitmap_get(is_target, nodes[place]))
+			places[bitmap_rank(is_target, before, nodes[place])] = place;
+	vector_each(edge, search->extra)
+		edge->to = places[bitmap_rank(is_target, before, edge->to)];
+}
+
+void ownership_search(struct ownership *ownership, const uint64_t *ignored, edge_vector *extra)
+{
+	const struct graph *graph = ownership->graph;
+	struct search search = {ownership,
+	                        graph,
+	                        bitmap_new(graph->node_count),
+	                        bitmap_new(graph->node_count),
+	                        .count = 1,
+	                        .expanded = 1,
+	                        .wave_start = 1,
+	                        .extra = extra};
+	ownership->nodes[0] = NO_NODE;
+	follow_roots(&search, RANK_GLOBAL, ignored);
+	follow_roots(&search, RANK_LOCAL, ignored);
+	follow_doubtful(&search);
+	follow_roots(&search, RANK_RAW, ignored);
+	follow_doubtful(&search);
+	for (uint32_t root = graph->object_count; root < graph->node_count; root++)
+		if (!bitmap_get(search.reached, root))
+			reach(&search, 0, root);
+	search.expanded = search.count; // those are the ignored roots
+	ownership->garbage_start = search.count;
+	follow_entries(&search, true);
+	follow_doubtful(&search);
+	ownership->leaks_start = search.count;
+	follow_entries(&search, false);
+	turn_nodes_into_places(&search);
+	free(search.reached);
+	free(search.settled);
+	vector_free(&search.doubters);
+}
