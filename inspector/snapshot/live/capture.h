@@ -56,6 +56,9 @@ struct error *capture_stop_threads(struct capture *capture);
 struct error *capture_read_registers(struct capture *capture);
 void capture_release_threads(struct capture *capture);
 
+/** watch.c: opens the gate, and instead of stopping the threads, holds each as the process ends. */
+struct error *capture_hold_at_end(struct capture *capture, int gate);
+
 /** The error for a target that went away in the middle. */
 struct error *capture_target_gone(const struct capture *capture);
 

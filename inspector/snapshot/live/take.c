@@ -14,6 +14,7 @@ struct job {
 	struct image image;
 	struct map names; // thread id -> name, read before the stop
 	int workers;
+	int gate; // -1 unless the snapshot waits for the end of the process
 	double pause;
 	struct error *error;
 };
@@ -68,6 +69,20 @@ static struct error *survey(struct job *job, int id, struct task_status *living)
 	return NULL;
 }
 
+// A host that runs out of memory should lose the tool and not the patient.
+static void volunteer_for_oom_killer(void)
+{
+	AUTO_CLOSE int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+	if (fd >= 0)
+		file_write_all(fd, "1000", strlen("1000"));
+}
+
+static struct error *prepare_image(struct job *job, const struct task_status *living)
+{
+	volunteer_for_oom_killer();
+	return image_prepare(&job->image, living->anonymous_bytes + living->shared_bytes + living->swapped_bytes);
+}
+
 // Only a kill gets a thread out of a ptrace stop, so if one is still in it, the memory was whole throughout.
 static bool is_still_held(const struct capture *capture)
 {
@@ -78,10 +93,21 @@ static bool is_still_held(const struct capture *capture)
 	return false;
 }
 
+static struct error *await_end(struct job *job)
+{
+	struct capture *capture = &job->capture;
+	TRY(capture_hold_at_end(capture, job->gate));
+	struct task_status living = {0};
+	capture->reader = 0;
+	TRY(survey(job, capture->pid, &living));
+	capture->reader = capture->threads.items[0].tid;
+	return prepare_image(job, &living);
+}
+
 static struct error *copy_process(struct job *job)
 {
 	struct capture *capture = &job->capture;
-	TRY(capture_stop_threads(capture));
+	TRY(job->gate < 0 ? capture_stop_threads(capture) : await_end(job));
 	TRY(capture_read_registers(capture));
 	struct task_status memory = {0};
 	procfs_status(capture->pid, capture->reader, &memory);
@@ -123,34 +149,37 @@ static struct error *run_tracer(struct job *job)
 	return cause ? error_new("cannot start a thread: %s; raise `ulimit -u`", strerror(cause)) : job->error;
 }
 
-// A host that runs out of memory should lose the tool and not the patient.
-static void volunteer_for_oom_killer(void)
+static struct error *finish(struct job *job, struct journal *journal, struct snapshot **ret)
 {
-	AUTO_CLOSE int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-	if (fd >= 0)
-		file_write_all(fd, "1000", strlen("1000"));
-}
-
-struct error *snapshot_take(int pid, struct journal *journal, struct snapshot **ret)
-{
-	AUTO(job_free) struct job job = {.image.fd = -1, .workers = omp_get_max_threads()};
-	struct task_status living = {0};
-	journal_phase(journal, "copying the process");
-	TRY(survey(&job, pid, &living));
-	volunteer_for_oom_killer();
-	TRY(image_prepare(&job.image, living.anonymous_bytes + living.shared_bytes + living.swapped_bytes));
-	TRY(run_tracer(&job));
-	vector_push(&journal->timings, (struct timing){"the target's pause", job.pause});
-	vector_each(thread, &job.capture.threads)
+	vector_each(thread, &job->capture.threads)
 		if (thread->state == THREAD_STUCK)
 			journal_warn(journal,
 			             "thread %d is in uninterruptible sleep and did not stop, so its registers are "
 			             "unknown and what only they hold looks leaked",
 			             thread->tid);
+	const uint8_t *bytes = job->image.bytes;
+	job->image.bytes = NULL;
+	return snapshot_from_image("the snapshot", bytes, job->image.size, -1, journal, ret);
+}
 
-	const uint8_t *bytes = job.image.bytes;
-	job.image.bytes = NULL;
-	TRY(snapshot_from_image("the snapshot", bytes, job.image.size, -1, journal, ret));
+struct error *snapshot_take(int pid, struct journal *journal, struct snapshot **ret)
+{
+	AUTO(job_free) struct job job = {.image.fd = -1, .workers = omp_get_max_threads(), .gate = -1};
+	struct task_status living = {0};
+	journal_phase(journal, "copying the process");
+	TRY(survey(&job, pid, &living));
+	TRY(prepare_image(&job, &living));
+	TRY(run_tracer(&job));
+	vector_push(&journal->timings, (struct timing){"the target's pause", job.pause});
+	TRY(finish(&job, journal, ret));
 	(*ret)->is_live = true;
 	return NULL;
+}
+
+struct error *snapshot_take_at_end(int child, int gate, struct journal *journal, struct snapshot **ret)
+{
+	AUTO(job_free) struct job job = {{child}, .image.fd = -1, .workers = omp_get_max_threads(), .gate = gate};
+	hold_and_copy(&job);
+	TRY(job.error);
+	return finish(&job, journal, ret);
 }
