@@ -1,0 +1,135 @@
+#include "analysis/analysis.h"
+
+#include "base/bitmap.h"
+#include "base/pattern.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+struct error *analysis_open(struct snapshot *snapshot, const struct settings *settings, struct journal *journal,
+                            struct analysis **ret)
+{
+	struct analysis *analysis = NEW(struct analysis);
+	*analysis = (struct analysis){settings, journal, snapshot};
+	struct error *error = program_open(snapshot, &settings->paths, journal, &analysis->program);
+	if (!error) {
+		journal_phase(journal, "walking the heaps");
+		error = heaps_walk(analysis->program, settings->walkers, &analysis->heaps);
+	}
+	journal_phase(journal, NULL);
+	if (error)
+		analysis_destroy(analysis);
+	else
+		*ret = analysis;
+	return error;
+}
+
+static struct error *find_ignored_roots(const struct analysis *analysis, uint64_t *ret)
+{
+	name_vector names = {0};
+	vector_each(root, &analysis->graph->roots)
+		vector_push(&names, root->name);
+	struct error *error = NULL;
+	vector_each(pattern, &analysis->settings->ignored_roots) {
+		AUTO_FREE uint64_t *matches = NULL;
+		error = pattern_match("--ignore-root", *pattern, &names, &matches);
+		if (error)
+			break;
+		uint64_t any = 0;
+		for (size_t i = 0; i <= names.count / 64; i++) {
+			ret[i] |= matches[i];
+			any |= matches[i];
+		}
+		if (!any)
+			journal_warn(analysis->journal,
+			             "--ignore-root '%s' matches no root; --view roots lists them", *pattern);
+	}
+	vector_free(&names);
+	return error;
+}
+
+struct error *analysis_complete(struct analysis *analysis)
+{
+	if (analysis->ownership)
+		return NULL;
+	TRY(graph_scan(analysis->heaps, &analysis->graph));
+	AUTO_FREE uint64_t *ignored = bitmap_new(analysis->graph->roots.count);
+	TRY(find_ignored_roots(analysis, ignored));
+	journal_phase(analysis->journal, "finding types");
+	analysis->typing = typing_decide(analysis->graph, analysis->settings->hints);
+	journal_phase(analysis->journal, "finding owners");
+	analysis->ownership = ownership_decide(analysis->graph, ignored);
+	journal_phase(analysis->journal, "grouping");
+	holdings_find(&analysis->holdings, analysis->ownership);
+	classes_find(&analysis->classes, analysis->typing, &analysis->holdings);
+	journal_phase(analysis->journal, NULL);
+	return NULL;
+}
+
+void analysis_destroy(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	usage_destroy(analysis->usage);
+	tree_destroy(analysis->tree);
+	classes_free(&analysis->classes);
+	holdings_free(&analysis->holdings);
+	ownership_destroy(analysis->ownership);
+	typing_destroy(analysis->typing);
+	graph_destroy(analysis->graph);
+	heaps_destroy(analysis->heaps);
+	if (analysis->program)
+		program_destroy(analysis->program);
+	snapshot_destroy(analysis->snapshot);
+	free(analysis);
+}
+
+const struct usage *analysis_usage(struct analysis *analysis)
+{
+	if (!analysis->usage)
+		analysis->usage = usage_measure(analysis->heaps);
+	return analysis->usage;
+}
+
+const struct tree *analysis_tree(struct analysis *analysis)
+{
+	if (!analysis->tree)
+		analysis->tree = tree_merge(&analysis->classes, analysis->ownership->dominators);
+	return analysis->tree;
+}
+
+const char *analysis_type_name(struct analysis *analysis, uint32_t node)
+{
+	const struct root *root = graph_root(analysis->graph, node);
+	return root ? root->type_name
+	            : class_at(&analysis->classes, ownership_place(analysis->ownership, node))->name;
+}
+
+uint64_t analysis_address(const struct analysis *analysis, uint32_t node)
+{
+	const struct root *root = graph_root(analysis->graph, node);
+	return root ? root->address : block_address(&analysis->heaps->objects, node);
+}
+
+struct error *analysis_find(struct analysis *analysis, const char *address_or_name, uint32_t *ret)
+{
+	const struct graph *graph = analysis->graph;
+	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
+		if (equal(graph_root(graph, node)->name, address_or_name)) {
+			*ret = graph->pointers.items[graph->first[node]].target;
+			return NULL;
+		}
+	}
+	char *end;
+	errno = 0;
+	uint64_t address = strtoull(address_or_name, &end, 16);
+	if (*end || errno || !isdigit((unsigned char)address_or_name[0]))
+		return error_new("'%s' is neither an address nor a variable that points into the heap; "
+		                 "--view roots lists the variables",
+		                 address_or_name);
+	*ret = heaps_object_at(analysis->heaps, address);
+	if (*ret == NO_OBJECT)
+		return error_new("no allocated object holds %s; --view objects lists them", address_or_name);
+	return NULL;
+}

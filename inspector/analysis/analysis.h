@@ -1,0 +1,58 @@
+// One snapshot, taken through the stages as far as a question needs, and the groupings that the views share.
+#pragma once
+
+#include "analysis/classes.h"
+#include "analysis/holdings.h"
+#include "analysis/tree.h"
+#include "analysis/usage.h"
+
+/** All of it must outlive the analysis. */
+struct settings {
+	struct search_paths paths;
+	const struct heap_walker *const *walkers; // ends with NULL
+	const struct hints *hints;                // may be NULL
+	name_vector ignored_roots;                // patterns
+};
+
+struct analysis {
+	const struct settings *settings;
+	struct journal *journal;
+	struct snapshot *snapshot;
+	struct program *program;
+	struct heaps *heaps;
+
+	// NULL or empty until analysis_complete().
+	struct graph *graph;
+	struct typing *typing;
+	struct ownership *ownership;
+	struct holdings holdings;
+	struct classes classes;
+
+	// Made on first use: see the functions below.
+	struct tree *tree;
+	struct usage *usage;
+};
+
+/** Finds the modules and the objects. Takes the snapshot over, even if it fails. On success the caller owns *ret.
+ */
+struct error *analysis_open(struct snapshot *snapshot, const struct settings *settings, struct journal *journal,
+                            struct analysis **ret);
+/** Finds roots, types and ownership, unless that is done. */
+struct error *analysis_complete(struct analysis *analysis);
+void analysis_destroy(struct analysis *analysis);
+
+const struct usage *analysis_usage(struct analysis *analysis);
+
+// The rest needs a complete analysis.
+
+/** The dominator tree, merged. */
+const struct tree *analysis_tree(struct analysis *analysis);
+
+/** The type's name for an object or a root; NULL for a root that has none. */
+const char *analysis_type_name(struct analysis *analysis, uint32_t node);
+
+/** The pointer by which the program knows an object; a root's address, or 0. */
+uint64_t analysis_address(const struct analysis *analysis, uint32_t node);
+
+/** The object that holds the address, or that the global of that name points to. */
+struct error *analysis_find(struct analysis *analysis, const char *address_or_name, uint32_t *ret);

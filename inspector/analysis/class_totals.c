@@ -1,0 +1,98 @@
+// A class retains what its members retain, but a member under another member must not count again. So each place
+// carries the set of classes among its dominators. Few sets occur, and they are numbered: a set is an earlier set
+// and one more class.
+#include "analysis/classes.h"
+#include "base/bitmap.h"
+
+enum { LOOK_AHEAD = 32 };
+
+struct class_set {
+	uint32_t rest, class;
+};
+
+struct class_sets {
+	VECTOR(struct class_set) list; // 0 is the empty set
+	struct map with;               // by set and class: one more than the set that has both
+};
+
+static uint32_t set_with(struct class_sets *sets, uint32_t set, uint32_t class)
+{
+	uint64_t key = (uint64_t)set << 32 | class, known = map_get(&sets->with, key);
+	if (known)
+		return known - 1;
+	uint32_t member = set;
+	while (member && sets->list.items[member].class != class)
+		member = sets->list.items[member].rest;
+	uint32_t result = member ? set : sets->list.count;
+	if (!member)
+		vector_push(&sets->list, (struct class_set){set, class});
+	map_put(&sets->with, key, result + 1);
+	return result;
+}
+
+static void add_retained(const struct classes *classes, const uint64_t *selected, struct class_total *totals)
+{
+	const struct ownership *ownership = classes->ownership;
+	AUTO_FREE uint32_t *set_of = NEW_ARRAY(uint32_t, ownership->count);
+	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, classes->list.count);
+	struct class_sets sets = {0};
+	vector_push(&sets.list, (struct class_set){0});
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		uint32_t above = set_of[ownership->dominators[place]], class = classes->of_place[place];
+		set_of[place] = selected && !bitmap_get(selected, place) ? above : set_with(&sets, above, class);
+		if (set_of[place] == above)
+			continue;
+		totals[class].retained += ownership->retained[place];
+		if (ownership->retained[place] >= most[class]) {
+			most[class] = ownership->retained[place] + 1;
+			totals[class].largest = place;
+		}
+	}
+	vector_free(&sets.list);
+	map_free(&sets.with);
+}
+
+static void add_shallow(const struct classes *classes, const uint64_t *selected, struct class_total *totals)
+{
+	const struct ownership *ownership = classes->ownership;
+	AUTO_FREE uint64_t *bytes = NEW_ARRAY(uint64_t, classes->list.count * EVIDENCE_COUNT);
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		if (ownership->count - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD)) {
+			__builtin_prefetch(&classes->typing->label_of[ownership->nodes[place + LOOK_AHEAD]]);
+			__builtin_prefetch(&ownership->graph->objects->sizes[ownership->nodes[place + LOOK_AHEAD]]);
+		}
+		if (!ownership_is_object(ownership, place) || (selected && !bitmap_get(selected, place)))
+			continue;
+		size_t class = classes->of_place[place];
+		totals[class].count++;
+		bytes[class * EVIDENCE_COUNT +
+		      label_evidence(typing_label(classes->typing, ownership->nodes[place]))] +=
+			ownership_size(ownership, place);
+	}
+	for (size_t class = 0; class < classes->list.count; class ++) {
+		const uint64_t *by_evidence = &bytes[class * EVIDENCE_COUNT];
+		for (enum evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++) {
+			totals[class].shallow += by_evidence[evidence];
+			if (by_evidence[evidence] > by_evidence[totals[class].evidence])
+				totals[class].evidence = evidence;
+		}
+	}
+}
+
+struct class_total *classes_totals(const struct classes *classes, const uint64_t *selected)
+{
+	struct class_total *totals = NEW_ARRAY(struct class_total, classes->list.count);
+	AUTO_FREE struct class_total *retained = NEW_ARRAY(struct class_total, classes->list.count);
+#pragma omp parallel sections if (classes->ownership->count > 100000)
+	{
+#pragma omp section
+		add_shallow(classes, selected, totals);
+#pragma omp section
+		add_retained(classes, selected, retained);
+	}
+	for (size_t class = 0; class < classes->list.count; class ++) {
+		totals[class].retained = retained[class].retained;
+		totals[class].largest = retained[class].largest;
+	}
+	return totals;
+}

@@ -1,0 +1,152 @@
+#include "analysis/classes.h"
+
+#include "base/bitmap.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+enum { LOOK_AHEAD = 32 };
+
+struct naming {
+	struct classes *classes;
+	const char **label_names;
+	struct map by_name, by_key; // classes by interned name and heap, and by whatever makes a name
+	uint32_t *holdings;         // by place
+	struct pointer_finder finder;
+};
+
+// Two types of one name get their files, but only where both have objects.
+static const char **name_labels(struct classes *classes)
+{
+	const struct typing *typing = classes->typing;
+	const char **names = (const char **)NEW_ARRAY(char *, typing->labels.count);
+	AUTO_FREE uint64_t *is_used = bitmap_new(typing->labels.count);
+	for (uint32_t object = 0; object < typing->graph->object_count; object++)
+		bitmap_set(is_used, typing->label_of[object]);
+	struct map first_types = {0}, clashes = {0};
+	for (size_t i = 0; i < typing->labels.count; i++) {
+		const struct label *label = &typing->labels.items[i];
+		names[i] = label->name ? pool_intern(&classes->pool, label->name) : NULL;
+		if (!names[i] || !bitmap_get(is_used, i) || !label->type || !type_is_record(label->type) ||
+		    !type_file(label->type))
+			continue;
+		const struct type *first = map_get_pointer(&first_types, (uintptr_t)names[i]);
+		if (!first)
+			map_put_pointer(&first_types, (uintptr_t)names[i], label->type);
+		else if (!equal(type_file(first), type_file(label->type)))
+			map_put(&clashes, (uintptr_t)names[i], 1);
+	}
+	for (size_t i = 0; i < typing->labels.count; i++) {
+		const struct type *type = typing->labels.items[i].type;
+		if (map_get(&clashes, (uintptr_t)names[i]) && type && type_file(type))
+			names[i] = pool_format(&classes->pool, "%s@%s", names[i], type_file(type));
+	}
+	map_free(&first_types);
+	map_free(&clashes);
+	return names;
+}
+
+static uint32_t class_named(struct naming *naming, struct class class)
+{
+	uint64_t key = hash_pair((uintptr_t) class.name, class.heap->id);
+	if (!map_get(&naming->by_name, key)) {
+		map_put(&naming->by_name, key, naming->classes->list.count);
+		vector_push(&naming->classes->list, class);
+	}
+	return map_get(&naming->by_name, key);
+}
+
+/** What an untyped object's name is made of. */
+struct holder {
+	const char *root, *type, *field;
+	uint64_t size; // if nothing holds it
+	const struct heap *heap;
+};
+
+static struct class untyped_class(struct pool *pool, const struct holder *holder)
+{
+	struct class class = {.heap = holder->heap};
+	if (holder->size) {
+		class.name = pool_format(pool, "? %" PRIu64 " bytes", holder->size);
+	} else if (starts_with(holder->type, "?")) {
+		class.name =
+			ends_with(holder->type, " > ?") ? holder->type : pool_format(pool, "%s > ?", holder->type);
+	} else {
+		bool has_both = holder->root && (holder->type || holder->field);
+		const char *path =
+			pool_format(pool, "%s%s%s%s", holder->root ? holder->root : "", has_both ? " > " : "",
+		                    holder->type ? holder->type : "", holder->field ? holder->field : "");
+		class.name = pool_format(pool, "? via %s", path);
+		class.held_by = holder->field && !holder->type ? path : NULL;
+	}
+	return class;
+}
+
+static struct holder find_holder(struct naming *naming, uint32_t place)
+{
+	struct classes *classes = naming->classes;
+	const struct ownership *ownership = classes->ownership;
+	uint32_t above = ownership->holders[place], node = ownership->nodes[above];
+	struct holder holder = {.heap = heaps_heap_of(ownership->graph->heaps, ownership->nodes[place])};
+	const struct class *class = class_at(classes, above);
+	if (!above || (class->name && !class->label && !starts_with(class->name, "? via"))) {
+		holder.size = max_u64(ownership_size(ownership, place), 1);
+		return holder;
+	}
+	if (class->name && !class->label) {
+		holder.type = class->name;
+		return holder;
+	}
+	const struct pointer *pointer = pointer_finder_get(&naming->finder, place);
+	const struct holding *holding = &classes->holdings->list.items[naming->holdings[above]];
+	holder.root = holding->state == STATE_REACHABLE ? holding->root.name : NULL;
+	holder.field = typing_field_declaration(classes->typing, node, pointer);
+	holder.type = holder.field ? NULL : class->name;
+	return holder;
+}
+
+static uint32_t class_of_untyped(struct naming *naming, uint32_t place)
+{
+	struct holder holder = find_holder(naming, place);
+	uint64_t key = hash_bytes(&holder, sizeof holder);
+	if (!map_get(&naming->by_key, key))
+		map_put(&naming->by_key, key, class_named(naming, untyped_class(&naming->classes->pool, &holder)));
+	return map_get(&naming->by_key, key);
+}
+
+void classes_find(struct classes *classes, struct typing *typing, const struct holdings *holdings)
+{
+	const struct ownership *ownership = holdings->ownership;
+	const struct heaps *heaps = typing->graph->heaps;
+	*classes = (struct classes){ownership, holdings, typing, .of_place = NEW_ARRAY(uint32_t, ownership->count)};
+	vector_push(&classes->list, (struct class){0});
+	struct naming naming = {classes, name_labels(classes), .holdings = holdings_by_place(holdings),
+	                        .finder = {ownership}};
+	AUTO_FREE uint32_t *of_label = NEW_ARRAY(uint32_t, typing->labels.count * heaps->list.count);
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		if (ownership->count - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD)) {
+			__builtin_prefetch(&typing->label_of[ownership->nodes[place + LOOK_AHEAD]]);
+			__builtin_prefetch(&heaps->objects.heaps[ownership->nodes[place + LOOK_AHEAD]]);
+		}
+		if (!ownership_is_object(ownership, place))
+			continue;
+		uint32_t object = ownership->nodes[place], label = typing->label_of[object];
+		uint32_t *known = &of_label[label * heaps->list.count + heaps->objects.heaps[object]];
+		if (!*known && naming.label_names[label])
+			*known = class_named(&naming,
+			                     (struct class){naming.label_names[label], heaps_heap_of(heaps, object),
+			                                    &typing->labels.items[label]});
+		classes->of_place[place] = *known ? *known : class_of_untyped(&naming, place);
+	}
+	free((void *)naming.label_names);
+	free(naming.holdings);
+	map_free(&naming.by_name);
+	map_free(&naming.by_key);
+}
+
+void classes_free(struct classes *classes)
+{
+	vector_free(&classes->list);
+	free(classes->of_place);
+	pool_free(&classes->pool);
+}

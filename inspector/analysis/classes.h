@@ -1,0 +1,42 @@
+// Objects grouped by the name of their type and by their heap. Untyped ones are named after how they are held.
+#pragma once
+
+#include "analysis/holdings.h"
+#include "typing/typing.h"
+
+/** Roots are in this class, which has no name. */
+enum { ROOT_CLASS };
+
+struct class
+{
+	const char *name;
+	const struct heap *heap;
+	const struct label *label; // of its first object; NULL if it is untyped
+	const char *held_by;       // if untyped: the left side of the hint that would type it; or NULL
+};
+
+struct classes {
+	const struct ownership *ownership;
+	const struct holdings *holdings;
+	struct typing *typing;
+	VECTOR(struct class) list;
+	uint32_t *of_place;
+	struct pool pool;
+};
+
+void classes_find(struct classes *classes, struct typing *typing, const struct holdings *holdings);
+void classes_free(struct classes *classes);
+
+static inline const struct class *class_at(const struct classes *classes, uint32_t place)
+{
+	return &classes->list.items[classes->of_place[place]];
+}
+
+struct class_total {
+	uint64_t count, shallow, retained;
+	enum evidence evidence; // for most of its bytes
+	uint32_t largest;       // the place that retains most
+};
+
+/** By class, over the places in the bitmap, or all if it is NULL; the caller frees it. */
+struct class_total *classes_totals(const struct classes *classes, const uint64_t *selected);

@@ -1,0 +1,110 @@
+#include "analysis/holdings.h"
+
+#include "base/bitmap.h"
+#include "base/text.h"
+
+// The frames of a recursive function give many roots of one name.
+static uint32_t find_or_add(struct holdings *holdings, struct map *known, struct holding holding)
+{
+	const struct root *root = &holding.root;
+	uint64_t key =
+		hash_pair(hash_bytes(root->name, strlen(root->name)), (uint64_t)root->thread << 8 | root->kind);
+	if (!map_get(known, key)) {
+		vector_push(&holdings->list, holding);
+		map_put(known, key, holdings->list.count);
+	}
+	return map_get(known, key) - 1;
+}
+
+static struct holding shared_holding(struct holdings *holdings, const struct shared_object *shared)
+{
+	const struct graph *graph = holdings->ownership->graph;
+	const struct root *first = graph_root(graph, shared->roots[0]);
+	struct root root = {first->name, ROOT_SHARED, first->rank, first->module};
+	if (shared->roots[1] != NO_NODE) {
+		const struct root *second = graph_root(graph, shared->roots[1]);
+		bool has_more = shared->roots[2] != NO_NODE;
+		root.name = pool_format(&holdings->pool, "%s + %s%s", first->name, second->name,
+		                        has_more ? " + more" : "");
+		if (!equal(first->module, second->module) ||
+		    (has_more && !equal(first->module, graph_root(graph, shared->roots[2])->module)))
+			root.module = NULL;
+	}
+	return (struct holding){root, NO_NODE};
+}
+
+static uint32_t add_unreachable(struct holdings *holdings, enum state state)
+{
+	if (holdings->ownership->graph->heaps->snapshot->lost.count)
+		state = STATE_UNKNOWN;
+	const char *name = pool_format(&holdings->pool, "(%s)", state_name(state));
+	vector_push(&holdings->list, (struct holding){{name}, NO_NODE, state});
+	return holdings->list.count - 1;
+}
+
+void holdings_find(struct holdings *holdings, struct ownership *ownership)
+{
+	const struct graph *graph = ownership->graph;
+	*holdings = (struct holdings){ownership, .of_root = NEW_ARRAY(uint32_t, graph->roots.count)};
+	struct map known = {0}, by_roots = {0};
+	for (size_t i = 0; i < graph->roots.count; i++)
+		holdings->of_root[i] = find_or_add(
+			holdings, &known, (struct holding){graph->roots.items[i], graph->object_count + i});
+	vector_each(shared, &ownership->shared) {
+		uint64_t key = hash_bytes(shared->roots, sizeof shared->roots);
+		if (!map_get(&by_roots, key))
+			map_put(&by_roots, key,
+			        find_or_add(holdings, &known, shared_holding(holdings, shared)) + 1);
+		map_put(&holdings->of_shared, shared->place, map_get(&by_roots, key));
+	}
+	holdings->garbage = add_unreachable(holdings, STATE_GARBAGE);
+	holdings->leaks = add_unreachable(holdings, STATE_LEAKED);
+	map_free(&known);
+	map_free(&by_roots);
+}
+
+void holdings_free(struct holdings *holdings)
+{
+	vector_free(&holdings->list);
+	free(holdings->of_root);
+	map_free(&holdings->of_shared);
+	pool_free(&holdings->pool);
+}
+
+uint32_t holding_of_top(const struct holdings *holdings, uint32_t place)
+{
+	const struct ownership *ownership = holdings->ownership;
+	if (place >= ownership->garbage_start)
+		return place < ownership->leaks_start ? holdings->garbage : holdings->leaks;
+	if (ownership_is_object(ownership, place))
+		return map_get(&holdings->of_shared, place) - 1;
+	return holdings->of_root[ownership->nodes[place] - ownership->graph->object_count];
+}
+
+uint32_t *holdings_by_place(const struct holdings *holdings)
+{
+	const struct ownership *ownership = holdings->ownership;
+	uint32_t *of_place = NEW_ARRAY(uint32_t, ownership->count);
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		uint32_t dominator = ownership->dominators[place];
+		of_place[place] = dominator ? of_place[dominator] : holding_of_top(holdings, place);
+	}
+	return of_place;
+}
+
+struct total *holdings_totals(const struct holdings *holdings, const uint64_t *selected)
+{
+	const struct ownership *ownership = holdings->ownership;
+	AUTO_FREE uint32_t *of_place = holdings_by_place(holdings);
+	struct total *totals = NEW_ARRAY(struct total, holdings->list.count);
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		if (selected && !bitmap_get(selected, place))
+			continue;
+		totals[of_place[place]].count += ownership_is_object(ownership, place);
+		if (selected)
+			totals[of_place[place]].bytes += ownership_size(ownership, place);
+		else if (!ownership->dominators[place])
+			totals[of_place[place]].bytes += ownership->retained[place];
+	}
+	return totals;
+}

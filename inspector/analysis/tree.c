@@ -1,0 +1,128 @@
+#include "analysis/tree.h"
+
+struct merging {
+	struct tree *tree;
+	const struct ownership *ownership;
+	struct map known; // branches by parent, label and class
+	struct pointer_finder finder;
+};
+
+static uint32_t find_fold(const struct tree *tree, uint32_t parent, const char *label, uint32_t class)
+{
+	if (tree->branches.items[parent].class == class)
+		return parent;
+	for (uint32_t above = parent; above; above = tree->branches.items[above].parent)
+		if (tree->branches.items[above].class == class && tree->branches.items[above].label == label)
+			return above;
+	return 0;
+}
+
+static uint32_t branch_under(struct merging *merging, uint32_t parent, const char *label, uint32_t class)
+{
+	struct tree *tree = merging->tree;
+	uint64_t key = hash_pair((uint64_t)parent << 32 | class, (uintptr_t)label);
+	uint32_t branch = map_get(&merging->known, key);
+	if (branch)
+		return branch;
+	branch = find_fold(tree, parent, label, class);
+	if (!branch) {
+		branch = tree->branches.count;
+		vector_push(&tree->branches,
+		            (struct branch){parent, class, tree->branches.items[parent].holding, .label = label});
+	}
+	map_put(&merging->known, key, branch);
+	return branch;
+}
+
+// A dominator often has no pointer to its child. The label is then the first field on the way there.
+static const char *find_label(struct merging *merging, uint32_t place, uint32_t parent_branch)
+{
+	const struct tree *tree = merging->tree;
+	uint32_t holder = merging->ownership->holders[place];
+	if (!holder)
+		return "";
+	for (uint32_t above = tree->of_place[holder]; above && above != parent_branch;
+	     above = tree->branches.items[above].parent)
+		if (tree->branches.items[above].parent == parent_branch && *tree->branches.items[above].label)
+			return tree->branches.items[above].label;
+	return typing_field_name(tree->classes->typing, merging->ownership->nodes[holder],
+	                         pointer_finder_get(&merging->finder, place));
+}
+
+static void place_in_branch(struct merging *merging, uint32_t place, uint32_t parent)
+{
+	struct tree *tree = merging->tree;
+	const struct ownership *ownership = merging->ownership;
+	uint32_t class = tree->classes->of_place[place];
+	uint32_t number = parent ? tree->of_place[parent] : holding_of_top(tree->classes->holdings, place) + 1;
+	if (class != ROOT_CLASS && class != tree->branches.items[number].class)
+		number = branch_under(merging, number, parent ? find_label(merging, place, number) : "", class);
+	tree->of_place[place] = number;
+	struct branch *branch = &tree->branches.items[number];
+	branch->count++;
+	branch->shallow += ownership_size(ownership, place);
+	if (!branch->largest || ownership->retained[place] > ownership->retained[branch->largest])
+		branch->largest = place;
+}
+
+static int compare_children(const void *left, const void *right, void *branches)
+{
+	const struct branch *a = (struct branch *)branches + *(const uint32_t *)left;
+	const struct branch *b = (struct branch *)branches + *(const uint32_t *)right;
+	if (a->parent != b->parent)
+		return COMPARE(a->parent, b->parent);
+	return a->retained != b->retained ? COMPARE(b->retained, a->retained) : COMPARE(a, b);
+}
+
+static void sum_and_sort(struct tree *tree)
+{
+	struct branch *branches = tree->branches.items;
+	tree->children = NEW_ARRAY(uint32_t, tree->branches.count);
+	uint32_t count = 0;
+	for (size_t i = tree->branches.count; --i;) {
+		branches[i].retained += branches[i].shallow;
+		branches[branches[i].parent].retained += branches[i].retained;
+		if (branches[i].retained || branches[i].class != ROOT_CLASS)
+			tree->children[count++] = i;
+	}
+	qsort_r(tree->children, count, sizeof *tree->children, compare_children, branches);
+	while (count--) {
+		struct branch *parent = &branches[branches[tree->children[count]].parent];
+		parent->first_child = count;
+		parent->child_count++;
+	}
+}
+
+struct tree *tree_merge(const struct classes *classes, const uint32_t *parents)
+{
+	const struct ownership *ownership = classes->ownership;
+	struct tree *tree = NEW(struct tree);
+	*tree = (struct tree){classes, .of_place = NEW_ARRAY(uint32_t, ownership->count)};
+	vector_push(&tree->branches, (struct branch){.label = ""});
+	for (uint32_t i = 0; i < classes->holdings->list.count; i++)
+		vector_push(&tree->branches,
+		            (struct branch){.holding = i, .label = classes->holdings->list.items[i].root.name});
+	struct merging merging = {tree, ownership, .finder = {ownership}};
+	for (uint32_t place = 1; place < ownership->count; place++)
+		place_in_branch(&merging, place, parents[place]);
+	map_free(&merging.known);
+	sum_and_sort(tree);
+	return tree;
+}
+
+void tree_destroy(struct tree *tree)
+{
+	if (!tree)
+		return;
+	vector_free(&tree->branches);
+	free(tree->children);
+	free(tree->of_place);
+	free(tree);
+}
+
+const char *branch_type_name(const struct tree *tree, const struct branch *branch)
+{
+	if (branch->class == ROOT_CLASS)
+		return tree->classes->holdings->list.items[branch->holding].root.type_name;
+	return tree->classes->list.items[branch->class].name;
+}

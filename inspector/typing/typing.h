@@ -1,0 +1,87 @@
+// Each object's type, and with it each pointer's grade. docs/types.md tells how they are decided.
+#pragma once
+
+#include "scan/graph.h"
+
+/** In rising order of trust. */
+enum evidence {
+	EVIDENCE_NONE,
+	EVIDENCE_INFERRED,
+	EVIDENCE_DECLARED,
+	EVIDENCE_EXACT,
+	EVIDENCE_HINT,
+	EVIDENCE_COUNT
+};
+
+enum form {
+	FORM_NONE,
+	FORM_PART,    // the type lies at the offset, and the rest is unknown: the object counts as untyped
+	FORM_ONE,     // it fills the object from the offset on
+	FORM_TAILED,  // likewise, with a flexible array or other bytes after it
+	FORM_ARRAY,   // it is repeated
+	FORM_STORAGE, // a container's block, in which only the container knows where the values are
+	FORM_RUNTIME, // a walker named it, and there is no type
+};
+
+/** What is known about an object. Objects of which the same is known share one. */
+struct label {
+	struct type *type;
+	enum form form;
+	enum evidence evidence;
+	uint64_t offset;
+	const char *name;   // NULL while it counts as untyped
+	const char *reason; // why, as the end of a sentence
+};
+
+/** A container's buffer, of which only [start, end) is in use. */
+struct partly_used {
+	uint32_t object;
+	uint32_t start, end;
+};
+
+struct hints;
+
+struct typing {
+	struct graph *graph;
+	struct type_table *types;
+	uint32_t *label_of; // by object; 0 is the empty label
+	VECTOR(struct label) labels;
+	VECTOR(struct partly_used) partly_used; // by object
+
+	VECTOR(struct layout *) layouts; // by type id
+	struct map field_names;
+	struct pool pool;
+};
+
+/** Also marks the graph's doubtful pointers. `hints` may be NULL. The caller owns the result. */
+struct typing *typing_decide(struct graph *graph, const struct hints *hints);
+void typing_destroy(struct typing *typing);
+
+static inline const struct label *typing_label(const struct typing *typing, uint32_t object)
+{
+	return &typing->labels.items[typing->label_of[object]];
+}
+
+static inline enum evidence label_evidence(const struct label *label)
+{
+	return label->name ? label->evidence : EVIDENCE_NONE;
+}
+
+const char *evidence_name(enum evidence evidence);
+
+/** The part of the object that is in use, as offsets. */
+struct range typing_used_part(const struct typing *typing, uint32_t object);
+
+/** Where in its holder the pointer is: ".queue.first", "[]", "[+16]", or "" for a variable that is just a pointer.
+ */
+const char *typing_field_name(struct typing *typing, uint32_t holder, const struct pointer *pointer);
+/** The same with the indexes of arrays: "[3].text". */
+const char *typing_field_place(struct typing *typing, uint32_t holder, const struct pointer *pointer);
+/** The pointer as a hint would name it, "struct cell.value"; NULL if it is in no struct. */
+const char *typing_field_declaration(struct typing *typing, uint32_t holder, const struct pointer *pointer);
+
+/** Appends the fields of an object or a root, with their values. New strings go in the pool. */
+void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, field_vector *ret);
+
+/** The bytes of the type that no member covers. */
+uint64_t type_padding(struct type_table *types, struct type *type);

@@ -1,0 +1,101 @@
+// What no root can reach, by type. A row's item is its class.
+#include "base/bitmap.h"
+#include "base/text.h"
+#include "views/view.h"
+
+enum { MAX_CYCLE_STEPS = 64 };
+
+static const struct column columns[] = {
+	{"type", COLUMN_TEXT, COLUMN_KEY},
+	{"heap", COLUMN_TEXT, COLUMN_KEY | COLUMN_DETAIL},
+	{"count", COLUMN_COUNT, COLUMN_COMPARED},
+	{"shallow_bytes", COLUMN_BYTES, COLUMN_COMPARED},
+	{"retained_bytes", COLUMN_BYTES, COLUMN_COMPARED | COLUMN_RANKS},
+	{"cycle"},
+	{"example", COLUMN_ADDRESS},
+	{0},
+};
+
+static const char *name_link(struct analysis *analysis, struct pool *pool, uint32_t from, uint32_t to)
+{
+	const uint32_t *nodes = analysis->ownership->nodes;
+	const struct pointer *pointer = ownership_pointer(analysis->graph, nodes[from], nodes[to]);
+	const char *declaration = typing_field_declaration(analysis->typing, nodes[from], pointer);
+	return declaration ? pool_intern(pool, declaration)
+	                   : pool_format(pool, "%s%s", class_at(&analysis->classes, from)->name,
+	                                 typing_field_name(analysis->typing, nodes[from], pointer));
+}
+
+// Each field is named once, however long the ring is.
+static const char *name_cycle(struct analysis *analysis, struct pool *pool, const struct cycle *cycle)
+{
+	name_vector links = {0}; // from the last to the first
+	uint32_t from = cycle->holder, to = cycle->entry;
+	for (size_t step = 0; from && step < MAX_CYCLE_STEPS;
+	     step++, to = from, from = analysis->ownership->holders[from]) {
+		const char *link = name_link(analysis, pool, from, to);
+		bool is_new = true;
+		vector_each(known, &links)
+			is_new &= *known != link;
+		if (is_new)
+			vector_push(&links, link);
+	}
+	AUTO_TEXT text = {0};
+	while (links.count)
+		text_format(&text, "%s%s", text.count ? " > " : "", vector_pop(&links));
+	vector_free(&links);
+	return pool_intern(pool, text_string(&text));
+}
+
+static const char *name_site(const struct notes *notes, struct pool *pool, uint32_t object)
+{
+	const struct site *site = &notes->sites.items[notes->site_of[object]];
+	return site->function && site->source ? pool_format(pool, "%s (%s)", site->function, site->source)
+	                                      : site->function;
+}
+
+static uint64_t *select_leaked(const struct ownership *ownership, const uint64_t *selected)
+{
+	uint64_t *leaked = bitmap_new(ownership->count);
+	for (uint32_t place = ownership->leaks_start; place < ownership->count; place++)
+		if (ownership_state(ownership, place) == STATE_LEAKED && (!selected || bitmap_get(selected, place)))
+			bitmap_set(leaked, place);
+	return leaked;
+}
+
+static struct error *answer(const struct query *query, struct table *table)
+{
+	struct analysis *analysis = query->analysis;
+	const struct ownership *ownership = analysis->ownership;
+	const struct classes *classes = &analysis->classes;
+	const struct notes *notes = &analysis->heaps->notes;
+	AUTO_FREE uint64_t *selected = NULL;
+	TRY(query_select(query, &selected));
+	table->if_empty = analysis->snapshot->lost.count
+	                          ? "Leaks cannot be told, because part of the memory is missing."
+	                  : selected ? "No leak matches."
+	                             : "Nothing is leaked.";
+	if (notes->site_of && !query->baseline)
+		table->columns[table->column_count++] = (struct column){"site"};
+	if (ownership->leaks_start == ownership->count)
+		return NULL;
+
+	AUTO_FREE uint64_t *leaked = select_leaked(ownership, selected);
+	AUTO_FREE struct class_total *totals = classes_totals(classes, leaked);
+	AUTO_FREE const char **cycles = (const char **)NEW_ARRAY(char *, classes->list.count);
+	vector_each(cycle, &ownership->cycles)
+		if (bitmap_get(leaked, cycle->entry) && !cycles[classes->of_place[cycle->entry]])
+			cycles[classes->of_place[cycle->entry]] = name_cycle(analysis, &table->pool, cycle);
+	for (size_t i = 0; i < classes->list.count; i++) {
+		const struct class *class = &classes->list.items[i];
+		uint32_t example = ownership->nodes[totals[i].largest];
+		if (totals[i].count)
+			table_add(table, i, TEXT(class->name), TEXT(class->heap->walker->name),
+			          NUMBER(totals[i].count), NUMBER(totals[i].shallow), NUMBER(totals[i].retained),
+			          TEXT(cycles[i]), NUMBER(analysis_address(analysis, example)),
+			          TEXT(notes->site_of ? name_site(notes, &table->pool, example) : NULL));
+	}
+	return NULL;
+}
+
+const struct view leaks_view = {"leaks", "what can no root reach?", VIEW_FILTERS | VIEW_COMPARES, columns, answer};

@@ -1,0 +1,102 @@
+// What every resident byte is.
+#include "base/text.h"
+#include "views/view.h"
+
+static const struct column columns[] = {
+	{"category", COLUMN_TEXT, COLUMN_KEY},
+	{"detail", COLUMN_TEXT, COLUMN_KEY},
+	{"virtual_bytes", COLUMN_BYTES, COLUMN_COMPARED},
+	{"resident_bytes", COLUMN_BYTES, COLUMN_COMPARED | COLUMN_RANKS},
+	{"swapped_bytes", COLUMN_BYTES, COLUMN_COMPARED},
+	{0},
+};
+
+struct sums {
+	struct table *table;
+	bool knows_swap;
+	struct map rows;
+};
+
+static void add(struct sums *sums, const char *category, const char *detail, struct amount amount)
+{
+	struct table *table = sums->table;
+	if (!amount.virtual && !amount.resident)
+		return;
+	detail = pool_intern(&table->pool, detail);
+	uint64_t key = hash_pair(hash_bytes(category, strlen(category)), (uintptr_t)detail);
+	if (!map_get(&sums->rows, key)) {
+		table_add(table, 0, TEXT(category), TEXT(detail), NUMBER(0), NUMBER(0), NUMBER(0));
+		map_put(&sums->rows, key, table->row_count);
+	}
+	struct cell *cells = &table->cells.items[(map_get(&sums->rows, key) - 1) * table->column_count];
+	cells[2].number += amount.virtual;
+	cells[3].number += amount.resident;
+	cells[4].number = sums->knows_swap ? cells[4].number + amount.swapped : UNKNOWN_NUMBER;
+}
+
+static uint64_t left_of(uint64_t all, uint64_t used, uint64_t unused)
+{
+	return all - min_u64(all, used + unused);
+}
+
+static void add_arena(struct sums *sums, const struct arena_usage *arena)
+{
+	const char *name = arena->heap->walker->name;
+	add(sums, "heap-used", name, arena->used);
+	add(sums, "heap-free", name, arena->free);
+	add(sums, "heap-overhead", name,
+	    (struct amount){left_of(arena->all.virtual, arena->used.virtual, arena->free.virtual),
+	                    left_of(arena->all.resident, arena->used.resident, arena->free.resident),
+	                    left_of(arena->all.swapped, arena->used.swapped, arena->free.swapped)});
+}
+
+static const char *name_stack(const struct snapshot *snapshot, struct pool *pool, const struct thread *thread)
+{
+	if (thread->tid == snapshot->pid)
+		return "main thread";
+	return pool_format(pool, "thread %d%s%s", thread->tid, *thread->name ? " " : "", thread->name);
+}
+
+static void add_area(struct sums *sums, const struct snapshot *snapshot, const struct area *area,
+                     struct amount amount)
+{
+	static const char *const categories[] = {
+		[AREA_CODE] = "code",     [AREA_DATA] = "data",           [AREA_LOADER] = "data",
+		[AREA_STACK] = "stack",   [AREA_IDLE_STACK] = "stack",    [AREA_FILE] = "file",
+		[AREA_SHARED] = "shared", [AREA_ANONYMOUS] = "anonymous", [AREA_KERNEL] = "other",
+	};
+	const char *detail = area->module ? area->module->name : area->mapping->path;
+	if (area->kind == AREA_STACK)
+		detail = name_stack(snapshot, &sums->table->pool, area->thread);
+	else if (area->kind == AREA_IDLE_STACK)
+		detail = "ended threads";
+	else if (area->kind == AREA_LOADER)
+		detail = "dynamic loader";
+	else if (area->kind == AREA_ANONYMOUS && !*detail)
+		detail = amount.resident + amount.swapped ? "mapped by the program" : "reserved";
+	add(sums, categories[area->kind], detail, amount);
+}
+
+static struct error *answer(const struct query *query, struct table *table)
+{
+	struct analysis *analysis = query->analysis;
+	const struct usage *usage = analysis_usage(analysis);
+	bool is_known = analysis->snapshot->residency.known;
+	if (!is_known)
+		table->caveat =
+			"this core does not record residency, so a page counts as resident if it is not all zero; "
+			"a snapshot made with -p and --save is exact";
+	struct sums sums = {table, is_known};
+	vector_each(arena, &usage->arenas)
+		add_arena(&sums, arena);
+	vector_each(area, &analysis->heaps->areas) {
+		struct amount amount = {0};
+		usage_add(usage, &amount, area->start, area->end);
+		add_area(&sums, analysis->snapshot, area, amount);
+	}
+	map_free(&sums.rows);
+	return NULL;
+}
+
+const struct view memory_view = {"memory", "what is every resident byte?", VIEW_OBJECTS_ONLY | VIEW_COMPARES,
+                                 columns, answer};

@@ -1,0 +1,133 @@
+// Why something is alive: the shortest path from a root to one object, or the commonest paths to a type.
+// A row's item is its node.
+#include "base/bitmap.h"
+#include "base/text.h"
+#include "views/view.h"
+
+enum { LONGEST_RUN_SHOWN = 4, PATHS_SHOWN = 5 };
+
+static const struct column columns[] = {
+	{"path", COLUMN_NUMBER},
+	{"count", COLUMN_COUNT},
+	{"step", COLUMN_NUMBER},
+	{"via"},
+	{"address", COLUMN_ADDRESS},
+	{"type"},
+	{0},
+};
+
+struct path {
+	uint32_t number;
+	uint64_t count;
+};
+
+static void add_step(struct table *table, struct analysis *analysis, struct path path, uint64_t step,
+                     const char *via, uint32_t node)
+{
+	uint64_t address = node == NO_NODE ? 0 : analysis_address(analysis, node);
+	table_add(table, node, NUMBER(path.number), NUMBER(path.count), NUMBER(step), TEXT(via),
+	          number_if(address, address), TEXT(node == NO_NODE ? NULL : analysis_type_name(analysis, node)));
+}
+
+static const char *name_step(struct analysis *analysis, uint32_t place)
+{
+	const struct ownership *ownership = analysis->ownership;
+	if (!ownership->holders[place])
+		return analysis->holdings.list.items[holding_of_top(&analysis->holdings, place)].root.name;
+	uint32_t holder = ownership->nodes[ownership->holders[place]];
+	const struct pointer *pointer = ownership_pointer(analysis->graph, holder, ownership->nodes[place]);
+	const char *field = typing_field_place(analysis->typing, holder, pointer);
+	return pointer->is_doubtful ? pool_format(&analysis->classes.pool, "%s (doubtful)", field) : field;
+}
+
+static void add_path_to(const struct query *query, struct table *table, uint32_t node)
+{
+	struct analysis *analysis = query->analysis;
+	const uint32_t *class_of = analysis->classes.of_place;
+	u32_vector places = {0}; // from the object up
+	for (uint32_t place = ownership_place(analysis->ownership, node); place;
+	     place = analysis->ownership->holders[place])
+		vector_push(&places, place);
+	for (size_t left = places.count; left; left--) {
+		uint32_t place = places.items[left - 1];
+		size_t step = places.count - left, run = 0;
+		add_step(table, analysis, (struct path){1, 1}, step, name_step(analysis, place),
+		         analysis->ownership->nodes[place]);
+		while (query->is_for_reading && run + 1 < left &&
+		       class_of[places.items[left - 2 - run]] == class_of[place])
+			run++;
+		if (run > LONGEST_RUN_SHOWN) {
+			add_step(table, analysis, (struct path){1, 1}, step + 1,
+			         pool_format(&table->pool, "(%s more of that type)", human_count(run - 1).text),
+			         NO_NODE);
+			left -= run - 1;
+		}
+	}
+	vector_free(&places);
+}
+
+struct ending {
+	uint64_t count;
+	uint32_t branch, example;
+};
+
+static int compare_endings(const void *left, const void *right)
+{
+	const struct ending *a = left, *b = right;
+	return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->branch, b->branch);
+}
+
+static void add_merged_path(struct analysis *analysis, struct table *table, const struct tree *tree,
+                            struct path path, const struct ending *ending)
+{
+	u32_vector branches = {0};
+	for (uint32_t branch = ending->branch; branch; branch = tree->branches.items[branch].parent)
+		vector_push(&branches, branch);
+	for (size_t step = 0; branches.count; step++) {
+		const struct branch *branch = &tree->branches.items[vector_pop(&branches)];
+		add_step(table, analysis, path, step, branch->label,
+		         analysis->ownership->nodes[branches.count ? branch->largest : ending->example]);
+	}
+	vector_free(&branches);
+}
+
+// Like paths are found by merging the tree of shortest paths, as the dominator tree is merged for `tree`.
+static void add_commonest_paths(const struct query *query, struct table *table, const uint64_t *selected)
+{
+	struct analysis *analysis = query->analysis;
+	struct tree *tree = tree_merge(&analysis->classes, analysis->ownership->holders);
+	AUTO_FREE struct ending *endings = NEW_ARRAY(struct ending, tree->branches.count);
+	for (uint32_t place = analysis->ownership->count; --place;) {
+		struct ending *ending = &endings[tree->of_place[place]];
+		if (bitmap_get(selected, place) && ownership_is_object(analysis->ownership, place))
+			*ending = (struct ending){ending->count + 1, tree->of_place[place], place};
+	}
+	qsort(endings, tree->branches.count, sizeof *endings, compare_endings);
+	for (size_t i = 0; i < tree->branches.count && endings[i].count; i++) {
+		if (query->is_for_reading && i == PATHS_SHOWN) {
+			table->caption = "Those are the commonest paths; --csv lists all.";
+			break;
+		}
+		add_merged_path(analysis, table, tree, (struct path){i + 1, endings[i].count}, &endings[i]);
+	}
+	tree_destroy(tree);
+}
+
+static struct error *answer(const struct query *query, struct table *table)
+{
+	if (query->address || query->node) {
+		uint32_t node;
+		TRY(query_node(query, "path", &node));
+		add_path_to(query, table, node);
+		return NULL;
+	}
+	AUTO_FREE uint64_t *selected = NULL;
+	TRY(query_select(query, &selected));
+	if (!selected)
+		return error_new("--view path needs a goal; give --address or --type");
+	add_commonest_paths(query, table, selected);
+	return NULL;
+}
+
+const struct view path_view = {"path", "why is --address, or --type, alive?",
+                               VIEW_FILTERS | VIEW_ADDRESS | VIEW_UNRANKED, columns, answer};

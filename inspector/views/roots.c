@@ -1,0 +1,34 @@
+// Which variable keeps the memory alive. A row's item is its holding.
+#include "views/view.h"
+
+static const struct column columns[] = {
+	{"root", COLUMN_TEXT, COLUMN_KEY},
+	{"kind", COLUMN_TEXT, COLUMN_KEY},
+	{"module", COLUMN_TEXT, COLUMN_DETAIL},
+	{"type", COLUMN_TEXT, COLUMN_DETAIL},
+	{"address", COLUMN_ADDRESS, COLUMN_DETAIL},
+	{"retained_count", COLUMN_COUNT, COLUMN_COMPARED},
+	{"retained_bytes", COLUMN_BYTES, COLUMN_COMPARED | COLUMN_RANKS},
+	{"thread", COLUMN_NUMBER},
+	{0},
+};
+
+static struct error *answer(const struct query *query, struct table *table)
+{
+	AUTO_FREE uint64_t *selected = NULL;
+	TRY(query_select_retained(query, &selected));
+	const struct holdings *holdings = &query->analysis->holdings;
+	AUTO_FREE struct total *totals = holdings_totals(holdings, selected);
+	for (size_t i = 0; i < holdings->list.count; i++) {
+		const struct root *root = &holdings->list.items[i].root;
+		if (totals[i].count && holdings->list.items[i].state == STATE_REACHABLE)
+			table_add(table, i, TEXT(root->name), TEXT(root_kind_name(root->kind)), TEXT(root->module),
+			          TEXT(root->type_name), number_if(root->address, root->address),
+			          NUMBER(totals[i].count), NUMBER(totals[i].bytes),
+			          number_if(root->thread, root->thread));
+	}
+	return NULL;
+}
+
+const struct view roots_view = {"roots", "which variable keeps it alive?", VIEW_FILTERS | VIEW_COMPARES, columns,
+                                answer};

@@ -1,0 +1,116 @@
+#include "views/view.h"
+
+#include "base/bitmap.h"
+#include "base/pattern.h"
+#include "base/text.h"
+
+const struct view *const all_views[] = {
+#define VIEW(name) &name##_view,
+#include "views/views.def"
+	NULL,
+};
+
+const struct view *view_named(const char *name)
+{
+	for (const struct view *const *view = all_views; *view; view++)
+		if (equal((*view)->name, name))
+			return *view;
+	return NULL;
+}
+
+static struct error *answer_alone(const struct view *view, const struct query *query, struct table *ret)
+{
+	table_init(ret, view->columns);
+	if (!(view->flags & VIEW_OBJECTS_ONLY))
+		TRY(analysis_complete(query->analysis));
+	TRY(view->answer(query, ret));
+	table_rank(ret, SIZE_MAX, SIZE_MAX);
+	return NULL;
+}
+
+struct error *view_answer(const struct view *view, const struct query *query, struct table *ret)
+{
+	TRY(answer_alone(view, query, ret));
+	if (!query->baseline || !(view->flags & VIEW_COMPARES))
+		return NULL;
+	struct query earlier = *query;
+	earlier.analysis = query->baseline;
+	AUTO(table_free) struct table baseline = {0};
+	TRY(answer_alone(view, &earlier, &baseline));
+	table_compare(ret, &baseline);
+	table_rank(ret, SIZE_MAX, SIZE_MAX);
+	return NULL;
+}
+
+static struct error *match_classes(const struct query *query, uint64_t **ret)
+{
+	name_vector names = {0};
+	vector_each(class, &query->analysis->classes.list)
+		vector_push(&names, class->name ? class->name : "");
+	struct error *error = pattern_match("--type", query->type, &names, ret);
+	vector_free(&names);
+	if (!error)
+		bitmap_clear(*ret, ROOT_CLASS);
+	return error;
+}
+
+static struct error *match_holdings(const struct query *query, uint64_t **ret)
+{
+	name_vector names = {0};
+	vector_each(holding, &query->analysis->holdings.list)
+		vector_push(&names, holding->root.name);
+	struct error *error = pattern_match("--root", query->root, &names, ret);
+	vector_free(&names);
+	return error;
+}
+
+struct error *query_select(const struct query *query, uint64_t **ret)
+{
+	const struct analysis *analysis = query->analysis;
+	AUTO_FREE uint64_t *classes = NULL, *holdings = NULL;
+	*ret = NULL;
+	if (query->type)
+		TRY(match_classes(query, &classes));
+	if (query->root)
+		TRY(match_holdings(query, &holdings));
+	if (!classes && !holdings)
+		return NULL;
+	AUTO_FREE uint32_t *holding_of = holdings ? holdings_by_place(&analysis->holdings) : NULL;
+	*ret = bitmap_new(analysis->ownership->count);
+	for (uint32_t place = 1; place < analysis->ownership->count; place++)
+		if ((!classes || bitmap_get(classes, analysis->classes.of_place[place])) &&
+		    (!holdings || bitmap_get(holdings, holding_of[place])))
+			bitmap_set(*ret, place);
+	return NULL;
+}
+
+struct error *query_select_retained(const struct query *query, uint64_t **ret)
+{
+	TRY(query_select(query, ret));
+	const struct ownership *ownership = query->analysis->ownership;
+	for (uint32_t place = 1; *ret && place < ownership->count; place++)
+		if (bitmap_get(*ret, ownership->dominators[place]))
+			bitmap_set(*ret, place);
+	return NULL;
+}
+
+struct error *query_node(const struct query *query, const char *view, uint32_t *ret)
+{
+	if (query->node) {
+		*ret = query->node - 1;
+		return NULL;
+	}
+	if (!query->address)
+		return error_new("--view %s is about one object; name it with --address", view);
+	return analysis_find(query->analysis, query->address, ret);
+}
+
+const char *shell_quote(struct pool *pool, const char *text)
+{
+	if (*text && !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@,")])
+		return text;
+	AUTO_TEXT quoted = {0};
+	for (const char *at = text; *at; at++)
+		text_add_part(&quoted, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+	return pool_format(pool, "'%s'", text_string(&quoted));
+}
