@@ -1,0 +1,16 @@
+// Text from the target on its way to a terminal.
+#pragma once
+
+#include "base/text.h"
+
+/** Whether the user's terminal reads UTF-8. Needs setlocale(LC_CTYPE, ""). */
+bool locale_is_utf8(void);
+
+/**
+ * Appends the text with all that a terminal could act on, or would hide, spelt out: \n, \t, \r, \\, \xNN, \uNNNN.
+ * Without `allows_utf8` the result is ASCII. Returns how many cells it takes.
+ */
+size_t escape_text(struct text *ret, const char *text, bool allows_utf8);
+
+/** Whether a character is a control, or one that is invisible or turns the direction of writing. */
+bool character_is_hidden(uint32_t character);

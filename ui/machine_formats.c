@@ -1,0 +1,146 @@
+// CSV and JSON.
+#include "ui/escape.h"
+#include "ui/formats.h"
+
+#include <inttypes.h>
+
+static void put_number(FILE *out, const struct column *column, uint64_t number)
+{
+	bool is_negative = column->flags & COLUMN_DELTA && (int64_t)number < 0,
+	     is_address = column->kind == COLUMN_ADDRESS;
+	char digits[24], *first = digits + sizeof digits;
+	uint64_t rest = is_negative ? -number : number;
+	do {
+		*--first = "0123456789abcdef"[is_address ? rest % 16 : rest % 10];
+		rest = is_address ? rest / 16 : rest / 10;
+	} while (rest);
+	fputs_unlocked(is_address ? "0x" : is_negative ? "-" : "", out);
+	fwrite_unlocked(first, 1, digits + sizeof digits - first, out);
+}
+
+static bool is_number(const struct column *column, struct cell cell)
+{
+	return column->kind != COLUMN_TEXT && cell.number != UNKNOWN_NUMBER;
+}
+
+/** The length of the character at `text` if it can be written as it is; else 0. */
+static size_t plain_length(const char *text)
+{
+	if (*text >= ' ' && *text <= '~')
+		return 1;
+	uint32_t character;
+	size_t length = utf8_decode(text, strnlen(text, 4), &character);
+	return length && !character_is_hidden(character) ? length : 0;
+}
+
+// CSV gets printed on terminals too, so controls are spelt out. The quote keeps a spreadsheet from running a
+// formula.
+static void put_csv_text(FILE *out, const char *text)
+{
+	bool is_quoted = strpbrk(text, ",\"");
+	fputs_unlocked(is_quoted ? "\"" : "", out);
+	fputs_unlocked(*text && strchr("=+-@", *text) ? "'" : "", out);
+	while (*text) {
+		size_t length = plain_length(text);
+		if (*text == '"')
+			putc_unlocked('"', out);
+		if (!length)
+			fprintf(out, "\\x%02x", (unsigned char)*text++);
+		while (length--)
+			putc_unlocked(*text++, out);
+	}
+	fputs_unlocked(is_quoted ? "\"" : "", out);
+}
+
+static struct error *answer(const struct report *report, struct report *settled, struct table *ret)
+{
+	*settled = *report;
+	settled->view = report->view ? report->view : &types_view;
+	return report_answer(settled, ret);
+}
+
+static struct error *write_csv(const struct report *report, FILE *out)
+{
+	AUTO(table_free) struct table table = {0};
+	TRY(answer(report, &(struct report){0}, &table));
+	for (size_t i = 0; i < table.column_count; i++)
+		fprintf(out, "%s%c", table.columns[i].name, i + 1 < table.column_count ? ',' : '\n');
+	for (size_t row = 0; row < table.row_count && !ferror_unlocked(out); row++) {
+		struct cell cells[MAX_COLUMNS];
+		table_get_row(&table, row, cells);
+		for (size_t i = 0; i < table.column_count; i++) {
+			if (cells[i].text)
+				put_csv_text(out, cells[i].text);
+			else if (is_number(&table.columns[i], cells[i]))
+				put_number(out, &table.columns[i], cells[i].number);
+			putc_unlocked(i + 1 < table.column_count ? ',' : '\n', out);
+		}
+	}
+	return NULL;
+}
+
+// A byte that is not UTF-8 is spelt \xNN, as in the other formats.
+static void put_json_text(FILE *out, const char *text)
+{
+	putc_unlocked('"', out);
+	while (*text) {
+		size_t length = plain_length(text);
+		uint32_t character;
+		if (*text == '"' || *text == '\\')
+			putc_unlocked('\\', out);
+		if (length) {
+			while (length--)
+				putc_unlocked(*text++, out);
+		} else if ((length = utf8_decode(text, strnlen(text, 4), &character)) && character <= 0xffff) {
+			fprintf(out, "\\u%04x", character);
+			text += length;
+		} else {
+			fprintf(out, "\\\\x%02x", (unsigned char)*text++);
+		}
+	}
+	putc_unlocked('"', out);
+}
+
+static void put_json_cell(FILE *out, const struct column *column, struct cell cell)
+{
+	const char *quote = column->kind == COLUMN_ADDRESS ? "\"" : "";
+	put_json_text(out, column->name);
+	fputs_unlocked(": ", out);
+	if (cell.text) {
+		put_json_text(out, cell.text);
+	} else if (is_number(column, cell)) {
+		fputs_unlocked(quote, out);
+		put_number(out, column, cell.number);
+		fputs_unlocked(quote, out);
+	} else {
+		fputs_unlocked("null", out);
+	}
+}
+
+static struct error *write_json(const struct report *report, FILE *out)
+{
+	AUTO(table_free) struct table table = {0};
+	struct report settled;
+	TRY(answer(report, &settled, &table));
+	fprintf(out, "{\"view\": \"%s\", \"rows\": [", settled.view->name);
+	for (size_t row = 0; row < table.row_count && !ferror_unlocked(out); row++) {
+		struct cell cells[MAX_COLUMNS];
+		table_get_row(&table, row, cells);
+		fputs_unlocked(row ? ",\n  {" : "\n  {", out);
+		for (size_t i = 0; i < table.column_count; i++) {
+			put_json_cell(out, &table.columns[i], cells[i]);
+			fputs_unlocked(i + 1 < table.column_count ? ", " : "}", out);
+		}
+	}
+	fputs("\n], \"warnings\": [", out);
+	const name_vector *warnings = &report->query.analysis->journal->warnings;
+	for (size_t i = 0; i < warnings->count; i++) {
+		fputs(i ? ", " : "", out);
+		put_json_text(out, warnings->items[i]);
+	}
+	fputs("]}\n", out);
+	return NULL;
+}
+
+const struct format csv_output = {"csv", .write = write_csv};
+const struct format json_output = {"json", .write = write_json};

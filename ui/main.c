@@ -1,0 +1,61 @@
+#include "ui/gate.h"
+#include "ui/messages.h"
+#include "ui/session.h"
+
+#include <locale.h>
+#include <malloc.h>
+#include <omp.h>
+
+/** More threads than this gain little, and libgomp exits if it cannot start one. */
+enum { DEFAULT_JOBS = 8 };
+
+/** Large arrays come and go between the stages, and should not linger in our own heap. */
+enum { OWN_MMAP_THRESHOLD = 1 << 20 };
+
+static struct error *inspect(struct options *options, struct session *session, bool *gate_held)
+{
+	TRY(session_open(options, session));
+	TRY(report_write(&session->report, options->format ? options->format : &text_output, options->output));
+	return gate_check(&options->gate, &session->report.query, gate_held);
+}
+
+static enum exit_status answer(struct options *options)
+{
+	AUTO(session_free) struct session session = {0};
+	bool gate_held = false;
+	struct error *error = inspect(options, &session, &gate_held);
+	journal_phase(&session.baseline_journal, NULL);
+	journal_phase(&session.journal, NULL);
+	if (!options->is_quiet) {
+		messages_show_warnings(&session.baseline_journal, "baseline: ");
+		messages_show_warnings(&session.journal, "");
+	}
+	if (options->wants_timings)
+		messages_show_timings(&session.journal);
+	if (!error)
+		return session.command_failed ? EXIT_COMMAND_FAILED : gate_held ? EXIT_GATE : EXIT_DONE;
+	say("%s", error_message(error));
+	error_destroy(error);
+	return EXIT_COULD_NOT;
+}
+
+int main(int argc, char **argv)
+{
+	setlocale(LC_CTYPE, "");
+	mallopt(M_MMAP_THRESHOLD, OWN_MMAP_THRESHOLD);
+	AUTO(options_free) struct options options = {0};
+	struct error *error = options_parse(argc, argv, &options);
+	if (error) {
+		say("%s; see heapinspect --help", error_message(error));
+		error_destroy(error);
+		return EXIT_USAGE;
+	}
+	if (options.wants_help)
+		options_write_help(stdout);
+	else if (options.wants_version)
+		puts("heapinspect " HEAPINSPECT_VERSION);
+	if (options.wants_help || options.wants_version)
+		return fflush(stdout) == 0 ? EXIT_DONE : EXIT_COULD_NOT;
+	omp_set_num_threads(options.jobs ? options.jobs : (int)min_u64(omp_get_max_threads(), DEFAULT_JOBS));
+	return answer(&options);
+}

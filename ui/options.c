@@ -1,0 +1,162 @@
+#include "base/files.h"
+#include "ui/option_table.h"
+
+#include <getopt.h>
+
+enum { FIRST_CODE = 256, HELP_COLUMN = 24 };
+
+static const struct option_entry *entry_of(int code)
+{
+	const struct option_entry *entry = option_table + (code >= FIRST_CODE ? code - FIRST_CODE : 0);
+	while (code < FIRST_CODE && entry->help && entry->letter != code)
+		entry++;
+	return entry;
+}
+
+static struct error *reject(int code, const char *word)
+{
+	if (code == ':')
+		return error_new("--%s needs %s", entry_of(optopt)->name, entry_of(optopt)->argument);
+	if (optopt >= FIRST_CODE)
+		return error_new("--%s takes no value", entry_of(optopt)->name);
+	return optopt ? error_new("there is no option -%c", optopt) : error_new("there is no option %s", word);
+}
+
+/** What is no option is appended to `operands`, but all from the first operand after --run is the command. */
+static struct error *read_options(int argc, char **argv, struct options *options, name_vector *operands)
+{
+	AUTO_TEXT letters = {0};
+	text_add(&letters, "-:");
+	VECTOR(struct option) names = {0};
+	for (const struct option_entry *entry = option_table; entry->help; entry++) {
+		if (entry->name)
+			vector_push(&names,
+			            (struct option){entry->name, entry->argument ? required_argument : no_argument,
+			                            NULL, FIRST_CODE + (int)(entry - option_table)});
+		if (entry->letter)
+			text_format(&letters, "%c%s", entry->letter, entry->argument ? ":" : "");
+	}
+	vector_push(&names, (struct option){0});
+	struct error *error = NULL;
+	for (int code; !error && (code = getopt_long(argc, argv, letters.items, names.items, NULL)) != -1;) {
+		if (code == 1 && options->is_run) {
+			optind--;
+			break;
+		}
+		if (code == 1)
+			vector_push(operands, optarg);
+		else
+			error = code == '?' || code == ':' ? reject(code, argv[optind - 1])
+			                                   : entry_of(code)->apply(options, optarg);
+	}
+	vector_free(&names);
+	options->command = options->is_run && optind < argc ? argv + optind : NULL;
+	while (!options->is_run && optind < argc)
+		vector_push(operands, argv[optind++]);
+	return error;
+}
+
+static bool is_program_file(const char *path)
+{
+	AUTO_CLOSE int fd = file_open_regular(path);
+	Elf32_Ehdr header; // both word sizes begin alike
+	return fd >= 0 && read(fd, &header, sizeof header) == sizeof header &&
+	       memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_type != ET_CORE;
+}
+
+static struct error *settle_target(struct options *options, const name_vector *operands)
+{
+	if (options->is_run && !options->command)
+		return error_new("--run needs a command, as in --run -- ./tests");
+	if ((options->pid != 0) + options->is_run + (operands->count != 0) != 1)
+		return error_new("name one thing to inspect: -p PID, a core file, or --run -- COMMAND");
+	if (operands->count > 2)
+		return error_new("'%s' is one argument too many: give a core and at most its executable",
+		                 operands->items[2]);
+	bool is_swapped =
+		operands->count == 2 && is_program_file(operands->items[0]) && !is_program_file(operands->items[1]);
+	options->core = operands->count ? operands->items[is_swapped] : NULL;
+	options->settings.paths.executable = operands->count == 2 ? operands->items[!is_swapped] : NULL;
+	if (options->save && options->core)
+		return error_new("--save goes with -p or --run; a core is saved already");
+	if (options->interval && (!options->pid || options->baseline))
+		return error_new("--interval goes with -p, and takes the place of --baseline");
+	if (options->gate.on_growth && !options->interval && !options->baseline)
+		return error_new("--fail-on growth needs --baseline or --interval");
+	return NULL;
+}
+
+// A filter that would do nothing is refused. Given alone, it chooses a view to which it applies.
+static struct error *settle_view(struct options *options)
+{
+	struct report *report = &options->report;
+	bool has_filter = report->query.type || report->query.root,
+	     compares = options->baseline || options->interval;
+	if (options->format && options->format->is_export)
+		return report->view || report->query.address
+		               ? error_new("--format %s shows the whole heap, and takes no --view or --address",
+		                           options->format->name)
+		               : NULL;
+	if (!report->view)
+		report->view = report->query.address ? &fields_view : has_filter ? &types_view : NULL;
+	unsigned flags = report->view ? report->view->flags : VIEW_COMPARES;
+	if (has_filter && !(flags & VIEW_FILTERS))
+		return error_new("--type and --root do not apply to --view %s", report->view->name);
+	if (report->query.address && !(flags & VIEW_ADDRESS))
+		return error_new("--address does not apply to --view %s", report->view->name);
+	if (!report->query.address && flags & VIEW_ADDRESS && !(flags & VIEW_FILTERS))
+		return error_new("--view %s needs --address", report->view->name);
+	if (report->view == &path_view && !report->query.address && !has_filter)
+		return error_new("--view path needs --address or --type");
+	if (compares && !options->gate.on_growth && !(flags & (VIEW_COMPARES | VIEW_READS_BASELINE)))
+		return error_new("--view %s cannot be compared with a baseline", report->view->name);
+	return NULL;
+}
+
+struct error *options_parse(int argc, char **argv, struct options *ret)
+{
+	name_vector operands = {0};
+	ret->settings.hints = &ret->hints;
+	struct error *error = read_options(argc, argv, ret, &operands);
+	bool is_question = !ret->wants_help && !ret->wants_version;
+	if (!error && is_question)
+		error = settle_target(ret, &operands);
+	vector_free(&operands);
+	return error || !is_question ? error : settle_view(ret);
+}
+
+void options_free(struct options *options)
+{
+	vector_free(&options->settings.paths.debug_dirs);
+	vector_free(&options->settings.ignored_roots);
+	vector_free(&options->gate.suppressed);
+	vector_free(&options->hint_files);
+	hints_free(&options->hints);
+}
+
+void options_write_help(FILE *out)
+{
+	fputs("Usage: heapinspect [OPTION]... -p PID\n"
+	      "       heapinspect [OPTION]... CORE [EXECUTABLE]\n"
+	      "       heapinspect [OPTION]... --run -- COMMAND...\n"
+	      "Show what is in a program's heap, by type, and who keeps it alive.\n",
+	      out);
+	for (const struct option_entry *entry = option_table; entry->help; entry++) {
+		if (!entry->name) {
+			fprintf(out, "\n%s:\n", entry->help);
+			continue;
+		}
+		int width = entry->letter ? fprintf(out, "  -%c, ", entry->letter) : fprintf(out, "  ");
+		width += fprintf(out, "--%s %s", entry->name, entry->argument ? entry->argument : "");
+		fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", entry->help);
+	}
+	fputs("\nViews (the default is summary for text, and types for CSV and JSON):\n", out);
+	for (const struct view *const *view = all_views; *view; view++)
+		fprintf(out, "  %-*s%s\n", HELP_COLUMN - 2, (*view)->name, (*view)->question);
+	fputs("\nFormats:", out);
+	for (const struct format *const *format = all_formats; *format; format++)
+		fprintf(out, " %s", (*format)->name);
+	fputs("\n\nExit status: 0 done, 1 could not do it, 2 wrong usage, 3 --fail-on held,\n"
+	      "4 the COMMAND of --run failed. `man heapinspect` explains the columns.\n",
+	      out);
+}

@@ -1,0 +1,45 @@
+// The command line.
+#pragma once
+
+#include "typing/hints.h"
+#include "ui/formats.h"
+
+enum exit_status { EXIT_DONE, EXIT_COULD_NOT, EXIT_USAGE, EXIT_GATE, EXIT_COMMAND_FAILED };
+
+/** What --fail-on and --suppress ask for. */
+struct gate {
+	bool on_leaks, on_problems, on_growth;
+	uint64_t allowed_leaks, allowed_growth;
+	name_vector suppressed;
+};
+
+struct options {
+	bool wants_help, wants_version;
+
+	// The target: one of these.
+	int pid;
+	const char *core;
+	char **command;
+	bool is_run;
+
+	const char *baseline, *save;
+	double interval;
+
+	struct settings settings;
+	struct hints hints;
+	name_vector hint_files;
+
+	struct report report;
+	const struct format *format; // NULL if none was asked for
+	const char *output;
+	struct gate gate;
+
+	int jobs;
+	bool is_quiet, wants_timings;
+};
+
+/** An error is one of usage. *ret begins zeroed, and the caller frees it whatever the result. */
+struct error *options_parse(int argc, char **argv, struct options *ret);
+void options_free(struct options *options);
+
+void options_write_help(FILE *out);

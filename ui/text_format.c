@@ -1,0 +1,178 @@
+// Aligned text with human sizes. Numbers come first, so that a long name does not push them off the screen.
+#include "ui/escape.h"
+#include "ui/formats.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+enum { DEFAULT_TOP = 25, DEFAULT_DEPTH = 6, WIDEST_ALIGNED = 48, GAP = 2 };
+
+const char *cell_for_reading(const struct column *column, struct cell cell, struct short_text *buffer)
+{
+	if (cell.text || column->kind == COLUMN_TEXT || cell.number == UNKNOWN_NUMBER)
+		return cell.text ? cell.text : "";
+	bool is_delta = column->flags & COLUMN_DELTA, is_negative = is_delta && (int64_t)cell.number < 0;
+	uint64_t number = is_negative ? -cell.number : cell.number;
+	const char *sign = is_negative ? "-" : is_delta && number ? "+" : "";
+	if (column->kind == COLUMN_BYTES || column->kind == COLUMN_COUNT)
+		snprintf(buffer->text, sizeof buffer->text, "%s%.30s", sign,
+		         (column->kind == COLUMN_BYTES ? human_size(number) : human_count(number)).text);
+	else
+		snprintf(buffer->text, sizeof buffer->text,
+		         column->kind == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, number);
+	return buffer->text;
+}
+
+struct page {
+	const struct table *table;
+	FILE *out;
+	bool allows_utf8;
+	size_t order[MAX_COLUMNS], count; // the columns shown
+	size_t widths[MAX_COLUMNS];
+	struct text scratch;
+};
+
+static bool is_amount(const struct column *column)
+{
+	return column->kind == COLUMN_BYTES || column->kind == COLUMN_COUNT;
+}
+
+static bool is_long_text(const struct column *column)
+{
+	static const char *const names[] = {"type", "root", "label", "function", "detail", "cycle", "site"};
+	for (size_t i = 0; i < LENGTH(names); i++)
+		if (equal(column->name, names[i]))
+			return true;
+	return false;
+}
+
+// In a ranking: the amount that ranks, the other amounts, the short texts, and then the names.
+static unsigned column_turn(const struct column *column, bool is_ranking)
+{
+	if (!is_ranking)
+		return 0;
+	if (is_amount(column))
+		return column->flags & COLUMN_RANKS ? !(column->flags & COLUMN_DELTA) : 2;
+	return is_long_text(column) ? 4 : 3;
+}
+
+static void choose_columns(struct page *page)
+{
+	const struct table *table = page->table;
+	bool is_ranking = table->compute_row;
+	for (size_t i = 0; i < table->column_count; i++)
+		is_ranking |= table->columns[i].flags & COLUMN_RANKS;
+	for (unsigned turn = 0; turn <= 4; turn++)
+		for (size_t i = 0; i < table->column_count; i++)
+			if (!(table->columns[i].flags & COLUMN_DETAIL) &&
+			    column_turn(&table->columns[i], is_ranking) == turn)
+				page->order[page->count++] = i;
+}
+
+static void put_heading(struct text *ret, const char *name)
+{
+	for (; *name; name++) {
+		if (starts_with(name, "_bytes"))
+			name += strlen("_bytes") - 1;
+		else
+			text_format(ret, "%c", *name == '_' ? ' ' : toupper((unsigned char)*name));
+	}
+}
+
+/** Leaves the cell's text in the scratch buffer, and gives its width. NULL cells stand for the headings. */
+static size_t render(struct page *page, const struct cell *cells, size_t column)
+{
+	const struct table *table = page->table;
+	text_truncate(&page->scratch, 0);
+	if (!cells) {
+		put_heading(&page->scratch, table->columns[column].name);
+		return page->scratch.count;
+	}
+	struct short_text buffer;
+	bool is_label = table->is_tree && equal(table->columns[column].name, "label");
+	size_t indent = is_label ? 2 * cells[TREE_DEPTH].number : 0;
+	text_format(&page->scratch, "%*s", (int)indent, "");
+	const char *text = cell_for_reading(&table->columns[column], cells[column], &buffer);
+	return indent + escape_text(&page->scratch, is_label && !*text ? "->" : text, page->allows_utf8);
+}
+
+// A column without any value is left out.
+static void measure(struct page *page)
+{
+	for (size_t row = 0; row < page->table->row_count; row++) {
+		struct cell cells[MAX_COLUMNS];
+		table_get_row(page->table, row, cells);
+		for (size_t i = 0; i < page->count; i++) {
+			size_t column = page->order[i];
+			page->widths[column] =
+				max_u64(page->widths[column], min_u64(render(page, cells, column), WIDEST_ALIGNED));
+		}
+	}
+	size_t kept = 0;
+	for (size_t i = 0; i < page->count; i++) {
+		size_t column = page->order[i];
+		if (page->widths[column]) {
+			page->widths[column] = max_u64(page->widths[column], render(page, NULL, column));
+			page->order[kept++] = column;
+		}
+	}
+	page->count = kept;
+}
+
+static void put_row(struct page *page, const struct cell *cells)
+{
+	size_t blanks = 0;
+	for (size_t i = 0; i < page->count; i++) {
+		size_t column = page->order[i], width = render(page, cells, column);
+		size_t padding = page->widths[column] - min_u64(width, page->widths[column]);
+		bool is_right = is_amount(&page->table->columns[column]) ||
+		                page->table->columns[column].kind == COLUMN_NUMBER;
+		blanks += is_right ? padding : 0;
+		if (page->scratch.count) {
+			fprintf(page->out, "%*s%s", (int)blanks, "", page->scratch.items);
+			blanks = 0;
+		}
+		blanks += GAP + (is_right ? 0 : padding);
+	}
+	putc('\n', page->out);
+}
+
+static void write_table(const struct table *table, FILE *out)
+{
+	struct page page = {table, out, locale_is_utf8()};
+	choose_columns(&page);
+	measure(&page);
+	put_row(&page, NULL);
+	for (size_t row = 0; row < table->row_count && !ferror(out); row++) {
+		struct cell cells[MAX_COLUMNS];
+		table_get_row(table, row, cells);
+		put_row(&page, cells);
+	}
+	text_free(&page.scratch);
+	if (table->omitted)
+		fprintf(out, "%s more row%s; %s shows more.\n", human_count(table->omitted).text,
+		        plural(table->omitted), table->is_tree ? "--top or --depth" : "--top");
+	if (table->caption)
+		fprintf(out, "%s\n", table->caption);
+}
+
+static struct error *write_text(const struct report *report, FILE *out)
+{
+	struct report settled = *report;
+	settled.query.is_for_reading = true;
+	if (!report->view || report->view == &summary_view)
+		return write_text_summary(&settled, out);
+	settled.top = report->top || report->view->flags & VIEW_UNRANKED ? report->top : DEFAULT_TOP;
+	settled.depth = report->depth ? report->depth : DEFAULT_DEPTH;
+	AUTO(table_free) struct table table = {0};
+	TRY(report_answer(&settled, &table));
+	if (!table.row_count)
+		fprintf(out, "%s\n", table.if_empty);
+	else if (report->view == &findings_view)
+		write_text_findings(&table, out);
+	else
+		write_table(&table, out);
+	return NULL;
+}
+
+const struct format text_output = {"text", .write = write_text};
