@@ -1,0 +1,87 @@
+# run: exec "${PYTHON:-/usr/bin/python3}" -B -s "$SRC" "$TRUTH"
+"""Threads whose frames hold memory, and objects that only C code holds, or has lost."""
+import ctypes
+import sys
+import threading
+
+from measure import claim, libc, serve
+
+MEGABYTE = 1 << 20
+arrived, never = threading.Semaphore(0), threading.Event()
+
+
+class Held:
+    pass
+
+
+class Lost:
+    pass
+
+
+def pause():
+    arrived.release()
+    never.wait()
+
+
+def worker():
+    batch = [bytes(MEGABYTE) for _ in range(3)]
+    pause()
+    return batch
+
+
+def looper():
+    for _ in [None, bytes(2 * MEGABYTE)]:
+        pause()
+
+
+def producer():
+    captured = bytes(4 * MEGABYTE)
+    pause()
+    yield lambda: captured
+
+
+def start(function):
+    thread = threading.Thread(target=function, daemon=True)
+    thread.start()
+    arrived.acquire()
+    return thread.native_id
+
+
+def pointer_in_c(value):
+    """A block of malloc's that holds the value's address, but no reference."""
+    pointer = ctypes.cast(libc.malloc(8), ctypes.POINTER(ctypes.c_void_p))
+    pointer[0] = id(value)
+    return pointer
+
+
+def with_extra_reference(value):
+    value.load = bytes(MEGABYTE)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
+    return value
+
+
+def lose():
+    lost = [with_extra_reference(Lost()) for _ in range(20)]
+    for value in lost:
+        value.load = None
+
+
+worker_id = start(worker)
+start(looper)
+start(lambda: next(producer()))
+claim("retained", r"worker\(\): batch", 3 * MEGABYTE, 1)
+claim("retained", r"looper\(\): <temporary>", 2 * MEGABYTE, 1)
+claim("retained", r"producer\(\): captured", 4 * MEGABYTE, 1)
+
+through_c = pointer_in_c(with_extra_reference(Held()))
+claim("retained", r"__main__\.through_c", MEGABYTE, 1)
+
+alone = bytes(5 * MEGABYTE)
+stale = pointer_in_c(alone)
+claim("retained", r"__main__\.alone", 5 * MEGABYTE, 1)
+
+interned = [sys.intern(f"{n:0400}") for n in range(5000)]
+claim("retained", r"__main__\.interned", sum(map(sys.getsizeof, interned)) + sys.getsizeof(interned), 4)
+
+lose()
+serve(worker=worker_id)

@@ -1,0 +1,145 @@
+"""The CPython walker, on Debian's stripped interpreter and, in the matrix, on each version that it knows."""
+
+import random
+import shutil
+import struct
+import subprocess
+
+import pytest
+from harness import check_truth, heapinspect, start
+
+VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
+
+
+@pytest.fixture(scope="module", params=["debian", *(pytest.param(v, marks=pytest.mark.matrix) for v in VERSIONS)])
+def python(request, conda):
+    """The variable that chooses a program's interpreter."""
+    return {} if request.param == "debian" else {"PYTHON": str(conda(f"python={request.param}") / "bin" / "python3")}
+
+
+@pytest.fixture(scope="module")
+def holders(python):
+    with start("python/holders", python) as target:
+        yield target
+
+
+@pytest.fixture(scope="module")
+def threads(python):
+    with start("python/threads", python) as target:
+        yield target
+
+
+def test_classes_roots_and_garbage(launch, python):
+    target = launch("python/cache", python)
+    check_truth(target, via="core")
+    rings = target.view("objects", "--type", "__main__.Ring", via="core")
+    assert {row["state"] for row in rings} == {"garbage"}
+
+
+def test_every_kind_of_holder_retains_its_contents(holders):
+    check_truth(holders)
+
+
+def test_pools_agree_with_pymalloc(holders):
+    [row] = [row for row in holders.view("heaps") if row["arena"] == "pymalloc"]
+    assert row["system_bytes"] == int(holders.tell("system"))
+    assert row["used_bytes"] == pytest.approx(int(holders.tell("used")), rel=0.001)
+
+
+def test_a_sound_program_has_no_problem_and_next_to_no_leak(holders):
+    assert holders.view("problems") == []
+    assert sum(row["count"] for row in holders.view("leaks") if row["heap"] == "python") < 50
+
+
+def test_a_path_reads_as_python(holders):
+    steps = holders.view("path", "--address", holders.tell("needle"))
+    assert "".join(step["via"] or "" for step in steps).replace(".__dict__", "") == \
+        "__main__.record.first['kéy'][1].first[-7]"
+
+
+def test_keys_are_values(holders):
+    for words in ("path", "--address", holders.tell("needle")), ("fields", "--address", holders.tell("record")):
+        report = heapinspect("--no-values", "--view", *words, *holders.words()).stdout
+        assert "kéy" not in report and "☃" not in report
+
+
+def test_fields_show_attributes(holders):
+    rows = holders.view("fields", "--address", holders.tell("record"))
+    found = {row["field"].strip(): (row["type"], row["value"]) for row in rows}
+    if "__dict__" in found:
+        rows = holders.view("fields", "--address", found["__dict__"][1].split()[0])
+        found = {row["field"].strip(): (row["type"], row["value"]) for row in rows}
+    expected = {"text": ("str", "'☃ man'"), "ratio": ("float", "0.1"), "big": ("int", str(-2 ** 40)),
+                "flag": ("bool", "True"), "raw": ("bytes", "b'a\\x00'")}
+    assert {name: found.get(name) for name in expected} == expected
+
+
+def test_frames_and_holders_in_c(threads):
+    check_truth(threads)
+    [row] = [row for row in threads.view("roots") if row["root"] == "worker(): batch"]
+    assert (row["kind"], row["module"], row["type"]) == ("stack", "__main__", "list")
+    assert row["thread"] == int(threads.tell("worker"))
+
+
+def test_a_missing_decref_is_a_leak(threads):
+    states = [row["state"] for row in threads.view("objects", "--type", "__main__.Lost")]
+    assert len(states) == 20
+    assert states.count("leaked") >= 15  # stale words, and the ends of the collector's lists, hide a few
+
+
+@pytest.mark.parametrize("allocator", ["malloc", "debug"])
+def test_other_settings_of_the_allocator(launch, python, allocator):
+    check_truth(launch("python/threads", {**python, "PYTHONMALLOC": allocator}))
+
+
+def test_numpy_data_is_retained_by_its_array(launch):
+    target = launch("python/arrays")
+    check_truth(target)
+    assert [row["heap"] for row in target.view("objects", "--address", target.tell("data"))] == ["glibc"]
+
+
+def test_damage_is_reported_and_the_rest_is_read(launch, python):
+    target = launch("python/damaged", python)
+    check_truth(target)
+    problems = {(row["kind"], row["address"]) for row in target.view("problems")}
+    assert problems == {("free-list", target.tell("looping")), ("header", target.tell("headless"))}
+
+
+def test_scrambled_objects_crash_nothing(launch, tmp_path):
+    target = launch("python/threads")
+    objects = [row for row in target.view("objects", via="save") if row["heap"] == "python"]
+    addresses = [int(row["address"], 16) for row in objects]
+    image = target.core().read_bytes()
+    table, count = struct.unpack_from("<Q", image, 32)[0], struct.unpack_from("<H", image, 56)[0]
+    segments = [struct.unpack_from("<IIQQQQ", image, table + 56 * i) for i in range(count)]
+    for seed in range(3):
+        chance, scrambled = random.Random(seed), bytearray(image)
+        for address in chance.sample(addresses, 3000):
+            address += 8 * chance.randrange(-4, 12)
+            value = chance.choice([0, 1, 2 ** 63, 2 ** 64 - 1, chance.getrandbits(64), address, *[chance.choice(addresses)] * 3])
+            for kind, _, offset, first, _, size in segments:
+                if kind == 1 and first <= address <= first + size - 8:
+                    struct.pack_into("<Q", scrambled, offset + address - first, value)
+        (tmp_path / "core").write_bytes(scrambled)
+        assert "python" in heapinspect("--view", "heaps", tmp_path / "core", target.executable).stdout
+        heapinspect("--view", "tree", "--csv", tmp_path / "core", target.executable)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("version", ["3.9", "3.14"])
+def test_a_stripped_interpreter(launch, conda, tmp_path, version):
+    prefix = conda(f"python={version}")
+    stripped = shutil.copy(prefix / "bin" / "python3", tmp_path)
+    subprocess.run(["strip", stripped], check=True)
+    check_truth(launch("python/threads", {"PYTHON": stripped, "PYTHONHOME": str(prefix),
+                                          "LD_LIBRARY_PATH": str(prefix / "lib")}))
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("package, named", [("python=3.8", "older than 3.9"),
+                                            ("python-freethreading=3.14", "free-threaded CPython 3.14")])
+def test_an_unknown_build_is_named_and_not_misread(launch, conda, package, named):
+    target = launch("python/threads", {"PYTHON": str(conda(package) / "bin" / "python3")})
+    done = heapinspect("--view", "heaps", "--csv", *target.words())
+    assert named in done.stderr
+    assert "\npython," not in done.stdout
