@@ -109,8 +109,7 @@ static void follow_entries(struct search *search, bool only_collected)
 	memcpy(seen, search->reached, (graph->node_count / 64 + 1) * sizeof *seen);
 	u32_vector starts = {0}, stack = {0};
 	for (uint32_t object = 0; object < graph->object_count; object++) {
-		if (bitmap_get(seen, object) ||
-		    (only_collected && !heaps_heap_of(graph->heaps, object)->walker->is_collected))
+		if (bitmap_get(seen, object) || (only_collected && !heaps_is_collected(graph->heaps, object)))
 			continue;
 		bitmap_set(seen, object);
 		vector_push(&starts, object);

@@ -47,7 +47,7 @@ static void look_up_waiting(struct task *task)
 		bool is_start;
 		uint32_t target = address_index_find_in(&heaps->index, next->region, next->value, &is_start);
 		if (target == NO_OBJECT || target == next->holder ||
-		    (task->has_collected_heap && heaps_heap_of(heaps, target)->walker->is_collected))
+		    (task->has_collected_heap && heaps_is_collected(heaps, target)))
 			continue;
 		struct pointer pointer = scan_pointer(heaps, next->value, target, is_start);
 		pointer.slot = next->slot;
@@ -199,6 +199,7 @@ static struct task *task_new(struct graph *graph)
 	if (heaps->program->modules.count)
 		task->modules = (struct range){heaps->program->modules.items[0].start,
 		                               vector_last(&heaps->program->modules)->end};
+	task->has_collected_heap = heaps->notes.is_collected;
 	vector_each(heap, &heaps->list)
 		task->has_collected_heap |= (*heap)->walker->is_collected;
 	return task;

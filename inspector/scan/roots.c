@@ -8,7 +8,7 @@ static bool find_pointer(const struct heaps *heaps, uint64_t value, struct point
 	if (value - heaps->index.lowest >= heaps->index.breadth)
 		return false;
 	uint32_t target = heaps_object_at(heaps, value);
-	if (target == NO_OBJECT || heaps_heap_of(heaps, target)->walker->is_collected)
+	if (target == NO_OBJECT || heaps_is_collected(heaps, target))
 		return false;
 	*ret = scan_pointer(heaps, value, target, value == heaps->objects.starts[target]);
 	return true;
