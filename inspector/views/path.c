@@ -29,14 +29,15 @@ static void add_step(struct table *table, struct analysis *analysis, struct path
 	          number_if(address, address), TEXT(node == NO_NODE ? NULL : analysis_type_name(analysis, node)));
 }
 
-static const char *name_step(struct analysis *analysis, uint32_t place)
+static const char *name_step(const struct query *query, uint32_t place)
 {
+	struct analysis *analysis = query->analysis;
 	const struct ownership *ownership = analysis->ownership;
 	if (!ownership->holders[place])
 		return analysis->holdings.list.items[holding_of_top(&analysis->holdings, place)].root.name;
 	uint32_t holder = ownership->nodes[ownership->holders[place]];
 	const struct pointer *pointer = ownership_pointer(analysis->graph, holder, ownership->nodes[place]);
-	const char *field = typing_field_place(analysis->typing, holder, pointer);
+	const char *field = query_pointer_name(query, holder, pointer);
 	return pointer->is_doubtful ? pool_format(&analysis->classes.pool, "%s (doubtful)", field) : field;
 }
 
@@ -51,7 +52,7 @@ static void add_path_to(const struct query *query, struct table *table, uint32_t
 	for (size_t left = places.count; left; left--) {
 		uint32_t place = places.items[left - 1];
 		size_t step = places.count - left, run = 0;
-		add_step(table, analysis, (struct path){1, 1}, step, name_step(analysis, place),
+		add_step(table, analysis, (struct path){1, 1}, step, name_step(query, place),
 		         analysis->ownership->nodes[place]);
 		while (query->is_for_reading && run + 1 < left &&
 		       class_of[places.items[left - 2 - run]] == class_of[place])

@@ -3,9 +3,10 @@
 
 static const struct column columns[] = {{"via"}, {"address", COLUMN_ADDRESS}, {"type"}, {0}};
 
-static void add_referrers(struct analysis *analysis, struct table *table, uint32_t target, uint32_t first,
+static void add_referrers(const struct query *query, struct table *table, uint32_t target, uint32_t first,
                           uint32_t end)
 {
+	struct analysis *analysis = query->analysis;
 	for (uint32_t node = first; node < end; node++) {
 		pointers_each(pointer, analysis->graph, node) {
 			if (pointer->target != target)
@@ -13,7 +14,7 @@ static void add_referrers(struct analysis *analysis, struct table *table, uint32
 			const struct root *root = graph_root(analysis->graph, node);
 			uint64_t address = analysis_address(analysis, node);
 			const char *via = pool_format(&table->pool, "%s%s%s", root ? root->name : "",
-			                              typing_field_place(analysis->typing, node, pointer),
+			                              query_pointer_name(query, node, pointer),
 			                              pointer->is_doubtful ? " (doubtful)" : "");
 			table_add(table, node, TEXT(via), number_if(address, address),
 			          TEXT(analysis_type_name(analysis, node)));
@@ -26,8 +27,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	const struct graph *graph = query->analysis->graph;
 	uint32_t target;
 	TRY(query_node(query, "referrers", &target));
-	add_referrers(query->analysis, table, target, graph->object_count, graph->node_count);
-	add_referrers(query->analysis, table, target, 0, graph->object_count);
+	add_referrers(query, table, target, graph->object_count, graph->node_count);
+	add_referrers(query, table, target, 0, graph->object_count);
 	table->if_empty = "Nothing points at it.";
 	return NULL;
 }

@@ -105,6 +105,18 @@ struct error *query_node(const struct query *query, const char *view, uint32_t *
 	return analysis_find(query->analysis, query->address, ret);
 }
 
+const char *query_pointer_name(const struct query *query, uint32_t holder, const struct pointer *pointer)
+{
+	const struct graph *graph = query->analysis->graph;
+	const struct notes *notes = &graph->heaps->notes;
+	bool is_noted = holder < graph->object_count && notes->type_of && notes->type_of[holder];
+	struct heap *author = is_noted ? notes->types.items[notes->type_of[holder]].author : NULL;
+	const char *name = author && author->walker->name_element && !query->hides_values
+	                           ? author->walker->name_element(author, holder, pointer_offset(graph, pointer))
+	                           : NULL;
+	return name ? name : typing_field_place(query->analysis->typing, holder, pointer);
+}
+
 const char *shell_quote(struct pool *pool, const char *text)
 {
 	if (*text && !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@,")])

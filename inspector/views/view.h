@@ -55,6 +55,8 @@ struct error *query_select(const struct query *query, uint64_t **ret);
 struct error *query_select_retained(const struct query *query, uint64_t **ret);
 /** The node that the query is about. */
 struct error *query_node(const struct query *query, const char *view, uint32_t *ret);
+/** The name of one pointer, with its index or key where a runtime knows it. */
+const char *query_pointer_name(const struct query *query, uint32_t holder, const struct pointer *pointer);
 
 /** The text in single quotes if a shell needs them. */
 const char *shell_quote(struct pool *pool, const char *text);
