@@ -55,3 +55,10 @@ def launch():
 def conda():
     """conda("python=3.13") gives the folder of a conda-forge environment."""
     return conda_prefix
+
+
+@pytest.fixture(scope="session")
+def books():
+    """testdata/c_books.c, running. Tests share it, so none may end it."""
+    with harness.start("c_books") as target:
+        yield target

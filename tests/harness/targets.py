@@ -54,7 +54,8 @@ class Target:
             words = self.read_line().split()
             assert words[:1] == ["ready"], f"{program.path.name} said {words}, not ready"
             self.pid = int(words[1]) if words[1:] else self.process.pid
-            self.executable = Path(os.readlink(f"/proc/{self.pid}/exe"))
+            with contextlib.suppress(PermissionError):  # a process may forbid it
+                self.executable = Path(os.readlink(f"/proc/{self.pid}/exe"))
         except BaseException:
             self.close()
             raise

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 from pathlib import Path
-from typing import Any, Mapping, Optional
+from typing import Any, Mapping, Optional, Sequence
 
 from .programs import ROOT
 
@@ -26,15 +26,18 @@ def environment(**variables: str) -> dict[str, str]:
 
 
 def heapinspect(*words: object, status: Optional[int] = 0, env: Optional[Mapping[str, str]] = None,
-                **options: Any) -> "subprocess.CompletedProcess[Any]":
-    """Run it and insist on the exit status (None: any but a crash). Other options go to subprocess.run."""
+                under: Sequence[object] = (), **options: Any) -> "subprocess.CompletedProcess[Any]":
+    """Run it, maybe under another command, and insist on the exit status (None: any but a crash).
+
+    Other options go to subprocess.run.
+    """
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     if options.setdefault("text", True):
         options.setdefault("encoding", "utf-8")
     options.setdefault("stdout", subprocess.PIPE)
     options.setdefault("timeout", TIMEOUT_SECONDS)
-    command = [str(word) for word in (BINARY, *words)]
+    command = [str(word) for word in (*under, BINARY, *words)]
     done = subprocess.run(command, stderr=subprocess.PIPE, env=environment(**(env or {})), **options)
     errors = done.stderr if options["text"] else done.stderr.decode(errors="replace")
     story = f"{' '.join(command)} exited with {done.returncode}:\n{errors}"
