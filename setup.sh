@@ -81,7 +81,7 @@ install_test_packages() {
 # build FOLDER [CMAKE-OPTION]...
 build() {
 	say "Building $1/heapinspect"
-	cmake -B "$@" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
+	cmake -B "$@" --no-warn-unused-cli -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null
 	cmake --build "$1" --parallel "$JOBS" >&2
 }
 
