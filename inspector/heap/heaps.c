@@ -37,6 +37,7 @@ static void run_walker(struct heaps *heaps, const struct heap_walker *walker)
 	ranges_make_disjoint(&heap->spaces);
 	ranges_make_disjoint(&heap->free_ranges);
 	ranges_merge(&heap->trimmable);
+	ranges_merge(&heap->excluded);
 	vector_push(&heaps->list, heap);
 }
 

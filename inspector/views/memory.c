@@ -77,6 +77,23 @@ static void add_area(struct sums *sums, const struct snapshot *snapshot, const s
 	add(sums, categories[area->kind], detail, amount);
 }
 
+// What the recorder mapped for its table is not the program's, and the same goes for any heap's records.
+static void take_records(struct sums *sums, struct analysis *analysis, const struct area *area, struct amount *rest)
+{
+	vector_each(heap, &analysis->heaps->list) {
+		const range_vector *records = &(*heap)->excluded;
+		struct amount amount = {0};
+		for (size_t i = ranges_index(records, area->start);
+		     i < records->count && records->items[i].start < area->end; i++)
+			usage_add(analysis_usage(analysis), &amount, max_u64(records->items[i].start, area->start),
+			          min_u64(records->items[i].end, area->end));
+		add(sums, "heap-overhead", (*heap)->walker->name, amount);
+		*rest = (struct amount){left_of(rest->virtual, amount.virtual, 0),
+		                        left_of(rest->resident, amount.resident, 0),
+		                        left_of(rest->swapped, amount.swapped, 0)};
+	}
+}
+
 static struct error *answer(const struct query *query, struct table *table)
 {
 	struct analysis *analysis = query->analysis;
@@ -92,6 +109,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	vector_each(area, &analysis->heaps->areas) {
 		struct amount amount = {0};
 		usage_add(usage, &amount, area->start, area->end);
+		if (area->kind == AREA_ANONYMOUS)
+			take_records(&sums, analysis, area, &amount);
 		add_area(&sums, analysis->snapshot, area, amount);
 	}
 	map_free(&sums.rows);
