@@ -1,0 +1,43 @@
+// What the two walkers for GLib share. They need no debug information, and no symbol that is not exported.
+#pragma once
+
+#include "heap/heaps.h"
+
+extern const struct heap_walker gslice_walker;
+
+/** The library of that name; or the executable, if it is linked in there and so has that symbol; or NULL. */
+struct module *glib_module(struct program *program, const char *name, const char *symbol);
+
+/** The 74 of GLib 2.74; 0 if unknown. */
+unsigned glib_minor_version(struct program *program, struct module *libglib);
+
+/** The first word of the module's variables at which `matches` holds; or 0. */
+uint64_t glib_search_data(const struct snapshot *snapshot, const struct module *module,
+                          bool (*matches)(void *context, uint64_t address), void *context);
+
+/** 0 if it is not known. */
+uint64_t glib_number(const struct snapshot *snapshot, uint64_t address, unsigned size);
+
+/** A GType that can have instances, and whose class has been made. */
+struct gtype {
+	const char *name;
+	uint64_t class;
+	uint32_t private_size, instance_size; // the private parts lie before the instance
+	bool is_object;                       // it derives from GObject
+};
+
+/** Zeroed, it is empty. */
+struct gtypes {
+	VECTOR(struct gtype) list;
+	struct map by_class; // each index plus one
+};
+
+/** Adds none if the process has no GObject. False if it has, but in a layout that we do not know. */
+bool gtypes_read(struct heap *heap, struct gtypes *ret);
+void gtypes_free(struct gtypes *types);
+
+static inline const struct gtype *gtype_of_class(const struct gtypes *types, uint64_t class)
+{
+	uint64_t number = map_get(&types->by_class, class);
+	return number ? &types->list.items[number - 1] : NULL;
+}
