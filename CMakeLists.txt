@@ -51,6 +51,8 @@ add_executable(heapinspect ${UI_SOURCES})
 target_compile_definitions(heapinspect PRIVATE HEAPINSPECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heapinspect PRIVATE heapwalkers)
 
+add_subdirectory(client)
+
 if(HEAPINSPECT_TESTS)
 	enable_testing()
 	add_subdirectory(tests/unit)

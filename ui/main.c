@@ -15,6 +15,8 @@ enum { OWN_MMAP_THRESHOLD = 1 << 20 };
 static struct error *inspect(struct options *options, struct session *session, bool *gate_held)
 {
 	TRY(session_open(options, session));
+	if (options->only_saves)
+		return NULL;
 	TRY(report_write(&session->report, options->format ? options->format : &text_output, options->output));
 	return gate_check(&options->gate, &session->report.query, gate_held);
 }

@@ -58,6 +58,9 @@ NUMBER_OPTION(set_depth, "--depth", INT_MAX, report.depth)
 NUMBER_OPTION(set_jobs, "--jobs", MAX_JOBS, jobs)
 
 SIMPLE_OPTION(set_run, options->is_run = true)
+SIMPLE_OPTION(set_record, options->records = true)
+SIMPLE_OPTION(set_no_report, options->only_saves = true)
+SIMPLE_OPTION(add_plugin, vector_push(&options->plugins, argument))
 SIMPLE_OPTION(set_save, options->save = argument)
 SIMPLE_OPTION(set_csv, options->format = &csv_output)
 SIMPLE_OPTION(set_json, options->format = &json_output)
@@ -125,7 +128,9 @@ const struct option_entry option_table[] = {
 	{.help = "What to inspect"},
 	{"pid", 'p', "PID", "a running process; it is paused only while its memory is copied", set_pid},
 	{"run", 0, NULL, "start COMMAND, and inspect it as it exits or crashes", set_run},
+	{"record", 0, NULL, "with --run: note where each block is allocated, for --view sites", set_record},
 	{"save", 0, "FILE", "with -p or --run: keep the snapshot as a core", set_save},
+	{"no-report", 0, NULL, "with --save: do nothing else", set_no_report},
 	{"baseline", 0, "CORE", "compare with an earlier snapshot", set_baseline},
 	{"interval", 0, "SECONDS", "with -p: compare two snapshots that far apart", set_interval},
 
@@ -150,6 +155,7 @@ const struct option_entry option_table[] = {
 	{"hints", 0, "FILE", "hints, one a line", add_hints_file},
 	{"sysroot", 0, "DIR", "where the target's binaries are", set_sysroot},
 	{"debug-dir", 0, "DIR", "where its debug files are", add_debug_dir},
+	{"walker", 0, "FILE", "load a plug-in that knows another allocator", add_plugin},
 
 	{.help = "In test suites"},
 	{"fail-on", 0, "LIST", "exit 3 on leaks[=SIZE], problems or growth=SIZE", add_conditions},

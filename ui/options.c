@@ -64,6 +64,15 @@ static bool is_program_file(const char *path)
 	       memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_type != ET_CORE;
 }
 
+static bool asks_for_report(const struct options *options)
+{
+	const struct query *query = &options->report.query;
+	const struct gate *gate = &options->gate;
+	return options->report.view || options->format || options->output || options->baseline ||
+	       options->interval || query->type || query->root || query->address || gate->on_leaks ||
+	       gate->on_problems;
+}
+
 static struct error *settle_target(struct options *options, const name_vector *operands)
 {
 	if (options->is_run && !options->command)
@@ -79,6 +88,11 @@ static struct error *settle_target(struct options *options, const name_vector *o
 	options->settings.paths.executable = operands->count == 2 ? operands->items[!is_swapped] : NULL;
 	if (options->save && options->core)
 		return error_new("--save goes with -p or --run; a core is saved already");
+	if (options->records && !options->is_run)
+		return error_new(
+			"--record goes with --run; otherwise start the program with the recorder in LD_PRELOAD");
+	if (options->only_saves && (!options->save || asks_for_report(options)))
+		return error_new("--no-report goes with --save, and with no option that asks about the heap");
 	if (options->interval && (!options->pid || options->baseline))
 		return error_new("--interval goes with -p, and takes the place of --baseline");
 	if (options->gate.on_growth && !options->interval && !options->baseline)
@@ -131,6 +145,7 @@ void options_free(struct options *options)
 	vector_free(&options->settings.ignored_roots);
 	vector_free(&options->gate.suppressed);
 	vector_free(&options->hint_files);
+	vector_free(&options->plugins);
 	hints_free(&options->hints);
 }
 

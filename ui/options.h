@@ -20,14 +20,15 @@ struct options {
 	int pid;
 	const char *core;
 	char **command;
-	bool is_run;
+	bool is_run, records;
 
 	const char *baseline, *save;
 	double interval;
+	bool only_saves;
 
 	struct settings settings;
 	struct hints hints;
-	name_vector hint_files;
+	name_vector hint_files, plugins;
 
 	struct report report;
 	const struct format *format; // NULL if none was asked for

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "snapshot/live.h"
 #include "ui/messages.h"
+#include "ui/record.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,6 +52,7 @@ struct error *run_command(const struct options *options, struct journal *journal
                           bool *has_failed)
 {
 	const char *name = options->command[0];
+	TRY(options->records ? record_prepare() : NULL);
 	int gate[2], complaints[2];
 	int child = pipe2(gate, O_CLOEXEC) < 0 || pipe2(complaints, O_CLOEXEC) < 0 ? -1 : fork();
 	if (child < 0)

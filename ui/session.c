@@ -1,7 +1,6 @@
 #include "ui/session.h"
 
 #include "base/files.h"
-#include "heapwalkers/walkers.h"
 #include "snapshot/live.h"
 #include "ui/messages.h"
 #include "ui/run.h"
@@ -17,6 +16,9 @@ static bool is_input(const struct options *options, const struct analysis *analy
 		if (inputs[i] && file_is_same(path, inputs[i]))
 			return true;
 	vector_each(file, &options->hint_files)
+		if (file_is_same(path, *file))
+			return true;
+	vector_each(file, &options->plugins)
 		if (file_is_same(path, *file))
 			return true;
 	for (size_t i = 0; analysis && i < analysis->program->modules.count; i++) {
@@ -45,6 +47,16 @@ static struct error *save(struct new_file *file, const struct snapshot *snapshot
 		return error_new("cannot write to %s: %s; free some space, or name another file", file->path,
 		                 strerror(errno));
 	return new_file_commit(file);
+}
+
+static struct error *save_unread(struct new_file *file, const struct snapshot *snapshot, struct journal *journal)
+{
+	vector_each(mapping, &snapshot->mappings)
+		if (mapping_is_file(mapping) && mapping->flags & MAPPING_EXECUTE &&
+		    file_is_same(file->path, mapping->path))
+			return error_new("%s is one of the target's binaries; name another file to write to",
+			                 file->path);
+	return save(file, snapshot, journal);
 }
 
 static struct error *open_baseline(const struct options *options, struct session *session)
@@ -77,6 +89,11 @@ static struct error *open_target(const struct options *options, struct session *
 	TRY(options->pid       ? snapshot_take(options->pid, &session->journal, &snapshot)
 	    : options->command ? run_command(options, &session->journal, &snapshot, &session->command_failed)
 	                       : snapshot_open_core(options->core, &session->journal, &snapshot));
+	if (options->only_saves) {
+		struct error *error = save_unread(saved, snapshot, &session->journal);
+		snapshot_destroy(snapshot);
+		return error;
+	}
 	TRY(analysis_open(snapshot, &session->settings, &session->journal, &session->report.query.analysis));
 	TRY(session_check_output(options, session, options->save));
 	return options->save ? save(saved, snapshot, &session->journal) : NULL;
@@ -105,21 +122,25 @@ static const char *command_to_ask_again(const struct options *options, struct po
 		text_format(&text, " --debug-dir %s", shell_quote(pool, *directory));
 	vector_each(file, &options->hint_files)
 		text_format(&text, " --hints %s", shell_quote(pool, *file));
+	vector_each(file, &options->plugins)
+		text_format(&text, " --walker %s", shell_quote(pool, *file));
 	return pool_intern(pool, text.items);
 }
 
 static const char *command_tail(const struct options *options, struct pool *pool)
 {
 	AUTO_TEXT text = {0};
+	const char *run = options->records ? " --record --run --" : " --run --";
 	for (char **word = options->save ? NULL : options->command; word && *word; word++)
-		text_format(&text, "%s %s", word == options->command ? " --run --" : "", shell_quote(pool, *word));
+		text_format(&text, "%s %s", word == options->command ? run : "", shell_quote(pool, *word));
 	return pool_intern(pool, text_string(&text));
 }
 
 struct error *session_open(struct options *options, struct session *ret)
 {
 	ret->settings = options->settings;
-	ret->settings.walkers = built_in_walkers;
+	TRY(walker_list_load(&ret->walkers, &options->plugins));
+	ret->settings.walkers = ret->walkers.walkers.items;
 	ret->report = options->report;
 	ret->report.query.command = command_to_ask_again(options, &ret->pool);
 	ret->report.query.command_tail = command_tail(options, &ret->pool);
@@ -145,6 +166,7 @@ void session_free(struct session *session)
 {
 	analysis_destroy(session->report.query.analysis);
 	analysis_destroy(session->report.query.baseline);
+	walker_list_free(&session->walkers);
 	journal_free(&session->journal);
 	journal_free(&session->baseline_journal);
 	pool_free(&session->pool);

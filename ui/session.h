@@ -1,11 +1,13 @@
 // The snapshots that the command line names, opened.
 #pragma once
 
+#include "heapwalkers/plugin/plugin.h"
 #include "ui/options.h"
 
 struct session {
 	struct journal journal, baseline_journal;
 	struct settings settings, baseline_settings;
+	struct walker_list walkers;
 	struct report report; // the options', about these snapshots
 	bool command_failed;
 	struct pool pool;
