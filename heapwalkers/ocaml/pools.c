@@ -1,0 +1,159 @@
+// OCaml 5's major heap. Small blocks lie in pools of equal slots, and large ones come from malloc. Each domain has
+// lists of both, and one more set of lists has the empty pools and what ended domains left.
+#include "heapwalkers/ocaml/ocaml.h"
+
+enum { POOL_WORDS = 4096, POOL_HEAD_WORDS = 4, CLASSES = 32 };
+#define POOL_BYTES (POOL_WORDS * WORD)
+
+// Places in words: in a pool, before a large block, in a domain's heap, in the common lists and in statistics.
+enum { POOL_NEXT, POOL_OWNER = 2, POOL_CLASS };
+enum { LARGE_NEXT = 1, LARGE_HEADER };
+enum { OWN_LARGE = 4 * CLASSES, OWN_STATISTICS = OWN_LARGE + 4 };
+enum { COMMON_EMPTY = 5, COMMON_STATISTICS, COMMON_POOLS = 14, COMMON_LARGE = COMMON_POOLS + 2 * CLASSES };
+enum { POOL_WORDS_NOW, POOL_WORDS_PEAK, LARGE_WORDS_NOW = 5, LARGE_WORDS_PEAK };
+
+static const uint8_t slot_words[CLASSES] = {1,  2,  3,  4,  5,  6,  7,  8,  10, 12, 14, 16, 17, 19,  22,  25,
+                                            28, 32, 33, 37, 42, 47, 53, 59, 65, 73, 81, 89, 99, 108, 118, 128};
+
+struct major_heap {
+	struct ocaml *ocaml;
+	unsigned arena;
+	struct map seen;
+	u64_vector pools;
+	uint64_t counted_pool_words, peak_words;
+};
+
+static bool is_pool(const struct ocaml *ocaml, uint64_t pool)
+{
+	return pool % SMALLEST_PAGE == 0 && pool + POOL_BYTES > pool &&
+	       snapshot_is_mapped(ocaml->heap->snapshot, pool, pool + POOL_BYTES);
+}
+
+static void walk_pool(struct ocaml *ocaml, uint64_t pool)
+{
+	uint32_t class = ocaml_field(ocaml, pool, POOL_CLASS);
+	uint64_t slot = slot_words[class % CLASSES] * WORD, end = pool + POOL_BYTES, unused = 0, header;
+	for (uint64_t at = end - (POOL_BYTES - POOL_HEAD_WORDS * WORD) / slot * slot; at < end; at += slot) {
+		if (class >= CLASSES || !reader_word(&ocaml->reader, at, &header) ||
+		    header_fields(header) >= slot / WORD) {
+			ocaml_report_damage(ocaml, at, "a block of the major heap is missing or overruns its slot");
+			return;
+		}
+		if (!header) {
+			unused++;
+			continue;
+		}
+		heap_add_free(ocaml->heap, at - unused * slot, unused * slot, unused);
+		heap_add_block(ocaml->heap, at, header_bytes(header), WORD);
+		unused = 0;
+	}
+	heap_add_free(ocaml->heap, end - unused * slot, unused * slot, unused);
+}
+
+static void list_pools(struct major_heap *major, uint64_t lists, unsigned count)
+{
+	struct ocaml *ocaml = major->ocaml;
+	for (unsigned i = 0; i < count; i++)
+		for (uint64_t pool = ocaml_field(ocaml, lists, i);
+		     is_pool(ocaml, pool) && ocaml_is_new(&major->seen, pool);
+		     pool = ocaml_field(ocaml, pool, POOL_NEXT))
+			vector_push(&major->pools, pool);
+}
+
+static void walk_large_blocks(struct major_heap *major, uint64_t large)
+{
+	struct ocaml *ocaml = major->ocaml;
+	for (; ocaml_is_new(&major->seen, large); large = ocaml_field(ocaml, large, LARGE_NEXT)) {
+		uint64_t start = large + LARGE_HEADER * WORD, size = header_bytes(ocaml_word(ocaml, start));
+		if (size == WORD || start % WORD || start + size < start ||
+		    !snapshot_is_mapped(ocaml->heap->snapshot, large, start + size)) {
+			ocaml_report_damage(ocaml, start,
+			                    "a large block of the major heap is missing or has no valid size");
+			return;
+		}
+		heap_add_space(ocaml->heap, major->arena, large, start + size);
+		heap_add_block(ocaml->heap, start, size, WORD);
+	}
+}
+
+static void add_statistics(struct major_heap *major, uint64_t statistics)
+{
+	struct ocaml *ocaml = major->ocaml;
+	major->counted_pool_words += ocaml_field(ocaml, statistics, POOL_WORDS_NOW);
+	major->peak_words +=
+		ocaml_field(ocaml, statistics, POOL_WORDS_PEAK) + ocaml_field(ocaml, statistics, LARGE_WORDS_PEAK);
+}
+
+/** Whether the lists hold pools without an owner, each in the list of its class, and as many as are counted. */
+static bool looks_like_common_lists(struct ocaml *ocaml, uint64_t lists)
+{
+	uint64_t words = ocaml_field(ocaml, lists, COMMON_STATISTICS + POOL_WORDS_NOW), left = words / POOL_WORDS;
+	if (!left || words % POOL_WORDS || words > ocaml->heap->snapshot->image_size)
+		return false;
+	for (unsigned i = 0; i < 2 * CLASSES; i++)
+		for (uint64_t pool = ocaml_field(ocaml, lists, COMMON_POOLS + i); pool;
+		     pool = ocaml_field(ocaml, pool, POOL_NEXT))
+			if (!left-- || !is_pool(ocaml, pool) || ocaml_field(ocaml, pool, POOL_OWNER) ||
+			    (uint32_t)ocaml_field(ocaml, pool, POOL_CLASS) != i % CLASSES)
+				return false;
+	return !left;
+}
+
+// Without their symbol they are found only if they hold blocks, which is when they matter.
+static uint64_t find_common_lists(struct ocaml *ocaml)
+{
+	uint64_t lists = ocaml_symbol(ocaml, "pool_freelist");
+	vector_each(segment, &ocaml->runtime->segments) {
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+			continue;
+		uint64_t start = align_up(ocaml->runtime->bias + segment->p_vaddr, WORD);
+		for (uint64_t at = start; !lists && at < min_u64(start + segment->p_memsz, ocaml->runtime->end);
+		     at += WORD)
+			lists = looks_like_common_lists(ocaml, at) ? at : 0;
+	}
+	return lists;
+}
+
+static void add_common_lists(struct major_heap *major, uint64_t lists)
+{
+	struct ocaml *ocaml = major->ocaml;
+	list_pools(major, lists + COMMON_POOLS * WORD, 2 * CLASSES);
+	walk_large_blocks(major, ocaml_field(ocaml, lists, COMMON_LARGE));
+	add_statistics(major, lists + COMMON_STATISTICS * WORD);
+	for (uint64_t pool = ocaml_field(ocaml, lists, COMMON_EMPTY);
+	     is_pool(ocaml, pool) && ocaml_is_new(&major->seen, pool); pool = ocaml_field(ocaml, pool, POOL_NEXT)) {
+		heap_add_space(ocaml->heap, major->arena, pool, pool + POOL_BYTES);
+		heap_add_free(ocaml->heap, pool, POOL_BYTES, 1);
+	}
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+void ocaml_walk_pools(struct ocaml *ocaml)
+{
+	struct heap *heap = ocaml->heap;
+	struct major_heap major = {ocaml, heap_add_arena(heap, (struct arena){"major"})};
+	vector_each(domain, &ocaml->domains) {
+		uint64_t own = ocaml_field(ocaml, domain->state, STATE5_SHARED_HEAP);
+		list_pools(&major, own, OWN_LARGE);
+		walk_large_blocks(&major, ocaml_field(ocaml, own, OWN_LARGE));
+		walk_large_blocks(&major, ocaml_field(ocaml, own, OWN_LARGE + 1));
+		add_statistics(&major, own + OWN_STATISTICS * WORD);
+	}
+	uint64_t common = find_common_lists(ocaml);
+	if (common)
+		add_common_lists(&major, common);
+	vector_sort(&major.pools, compare_addresses);
+	vector_each(pool, &major.pools) {
+		heap_add_space(heap, major.arena, *pool, *pool + POOL_BYTES);
+		walk_pool(ocaml, *pool);
+	}
+	if (major.pools.count * POOL_WORDS != major.counted_pool_words)
+		ocaml_report_damage(ocaml, 0, "the pools of the major heap do not add up to the runtime's count");
+	heap->arenas.items[major.arena].peak_bytes = major.peak_words * WORD;
+	vector_free(&major.pools);
+	map_free(&major.seen);
+}

@@ -1,0 +1,129 @@
+// Finds the runtime, its version and its domains. All that this needs is still there after `strip`.
+#include "base/text.h"
+#include "heapwalkers/ocaml/ocaml.h"
+
+#include <stdio.h>
+
+static const struct ocaml_version versions[] = {
+	{"4.13", false, "caml_log2_float", "caml_ml_is_buffered", 48, {"030", 1, 3, 4}},
+	{"4.14", false, "caml_ml_is_buffered", "caml_ml_domain_id", 56, {"031", 1, 3, 4}},
+	{"5.3", true, "caml_uniform_array_make", "caml_sys_temp_dir_name", 0, {"035", 2, 4, 5}},
+};
+
+enum { MAX_SYS_FIELDS = 200, MAX_MINOR_HEAP_BITS = 40 };
+
+void ocaml_give_up(struct ocaml *ocaml, const char *cause, const char *next_step)
+{
+	journal_warn(ocaml->heap->journal,
+	             "%s, so its values are not listed, and their memory shows as blocks of malloc and mmap; %s",
+	             cause, next_step);
+}
+
+static bool is_version(const char *text)
+{
+	size_t major = strspn(text, "0123456789");
+	return major == 1 && text[1] == '.' && strspn(text + 2, "0123456789.") >= 3;
+}
+
+// A native runtime does not have its version, but the module Sys does.
+static bool read_native_version(struct ocaml *ocaml, struct short_text *ret)
+{
+	static const char *const spellings[] = {"camlStdlib__Sys", "camlStdlib__sys", "camlSys"};
+	uint64_t sys = 0, length;
+	for (size_t i = 0; i < LENGTH(spellings) && !sys; i++)
+		sys = program_find_symbol(ocaml->heap->program, spellings[i]);
+	for (uint64_t i = 0; i < min_u64(header_fields(ocaml_header(ocaml, sys)), MAX_SYS_FIELDS); i++) {
+		uint64_t value = ocaml_field(ocaml, sys, i);
+		if (program_module_at(ocaml->heap->program, value) &&
+		    ocaml_read_string(ocaml, value, ret->text, sizeof ret->text, &length) && is_version(ret->text))
+			return true;
+	}
+	return false;
+}
+
+static bool read_bytecode_version(const struct ocaml *ocaml, struct short_text *ret)
+{
+	static const char banner[] = "The OCaml runtime, version ";
+	const struct elf_file *file = &ocaml->runtime->file;
+	const char *at = memmem(file->bytes, file->size, banner, strlen(banner));
+	if (!at)
+		return false;
+	at += strlen(banner);
+	size_t room = (const char *)file->bytes + file->size - at;
+	snprintf(ret->text, sizeof ret->text, "%.*s", (int)min_u64(room, sizeof ret->text - 1), at);
+	ret->text[strcspn(ret->text, "\n")] = 0;
+	return is_version(ret->text);
+}
+
+static bool find_version(struct ocaml *ocaml, bool is_bytecode)
+{
+	struct heap *heap = ocaml->heap;
+	struct short_text name = {0};
+	bool is_named = is_bytecode ? read_bytecode_version(ocaml, &name) : read_native_version(ocaml, &name);
+	for (const struct ocaml_version *version = versions; version < versions + LENGTH(versions); version++) {
+		if (is_named ? starts_with(name.text, version->series) && name.text[strlen(version->series)] == '.'
+		             : ocaml_symbol(ocaml, version->first_symbol) &&
+		                       !ocaml_symbol(ocaml, version->later_symbol))
+			ocaml->version = version;
+	}
+	if (ocaml->version && heap->snapshot->machine->elf_machine == EM_X86_64 &&
+	    heap->snapshot->word_size == WORD)
+		return true;
+	ocaml_give_up(ocaml,
+	              pool_format(&heap->pool, "heapinspect does not know %s%s on %s",
+	                          is_named ? "OCaml " : "this version of OCaml", is_named ? name.text : "",
+	                          heap->snapshot->machine->name),
+	              "it reads OCaml 4.13, 4.14 and 5.3 on x86-64");
+	return false;
+}
+
+static void add_domain(struct ocaml *ocaml, uint64_t state)
+{
+	vector_each(domain, &ocaml->domains)
+		if (domain->state == state)
+			return;
+	unsigned bounds = ocaml->version->has_domains ? STATE5_YOUNG_START : STATE4_YOUNG_START;
+	struct range minor_heap = {ocaml_field(ocaml, state, bounds), ocaml_field(ocaml, state, bounds + 1)};
+	if (minor_heap.start < minor_heap.end && !((minor_heap.end - minor_heap.start) >> MAX_MINOR_HEAP_BITS))
+		vector_push(&ocaml->domains,
+		            (struct domain){state, minor_heap, ocaml_field(ocaml, state, STATE_YOUNG_POINTER)});
+}
+
+// The table of all domains has no exported symbol, but each domain has a thread, and that has the state.
+static void add_domains_of_threads(struct ocaml *ocaml)
+{
+	vector_each(symbol, &ocaml->runtime->tls_symbols) {
+		if (!equal(symbol->name, "caml_state"))
+			continue;
+		vector_each(thread, &ocaml->heap->snapshot->threads) {
+			struct range block = program_tls_block(ocaml->heap->program, ocaml->runtime, thread);
+			if (block.start)
+				add_domain(ocaml, ocaml_word(ocaml, block.start + symbol->start));
+		}
+	}
+}
+
+bool ocaml_find_runtime(struct ocaml *ocaml)
+{
+	vector_each(module, &ocaml->heap->program->modules)
+		if (!ocaml->runtime && !module_is_system(module) &&
+		    module_find_symbol(module, "caml_gc_compaction"))
+			ocaml->runtime = module;
+	if (!ocaml->runtime)
+		return false;
+	bool is_bytecode = !program_find_symbol(ocaml->heap->program, "caml_globals");
+	if (!find_version(ocaml, is_bytecode))
+		return false;
+	ocaml->catalog.format = &ocaml->version->files;
+	ocaml->catalog.program_path = ocaml->runtime->path;
+	if (ocaml->version->has_domains)
+		add_domains_of_threads(ocaml);
+	else
+		add_domain(ocaml, ocaml_variable(ocaml, "Caml_state"));
+	ocaml->global_data = is_bytecode ? ocaml_variable(ocaml, "caml_global_data") : 0;
+	if (ocaml->domains.count && (!is_bytecode || ocaml_header(ocaml, ocaml->global_data)))
+		return true;
+	ocaml_give_up(ocaml, "the OCaml runtime has not started, or its state cannot be read",
+	              "take another snapshot");
+	return false;
+}
