@@ -31,7 +31,7 @@ static bool has_bins(struct glibc *glibc, uint64_t top_field)
 {
 	// The last bin is never used, and what follows it is no bin: that tells the true start from its neighbours.
 	uint64_t bins = top_field + 2 * glibc->word, pair = 2 * glibc->word, last = bins + (BIN_COUNT - 1) * pair;
-	if (glibc_word(glibc, last) != last - pair || glibc_word(glibc, last + pair) == last)
+	if (glibc_word(glibc, last) != last - pair || is_sound_bin(glibc, last + pair))
 		return false;
 	unsigned damaged = 0;
 	for (uint64_t bin = bins; bin <= last && damaged <= DAMAGED_BINS_ALLOWED; bin += pair)
