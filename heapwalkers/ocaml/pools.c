@@ -8,7 +8,7 @@ enum { POOL_WORDS = 4096, POOL_HEAD_WORDS = 4, CLASSES = 32 };
 // Places in words: in a pool, before a large block, in a domain's heap, in the common lists and in statistics.
 enum { POOL_NEXT, POOL_OWNER = 2, POOL_CLASS };
 enum { LARGE_NEXT = 1, LARGE_HEADER };
-enum { OWN_LARGE = 4 * CLASSES, OWN_STATISTICS = OWN_LARGE + 4 };
+enum { OWN_LARGE = 4 * CLASSES, OWN_DOMAIN = OWN_LARGE + 3, OWN_STATISTICS };
 enum { COMMON_EMPTY = 5, COMMON_STATISTICS, COMMON_POOLS = 14, COMMON_LARGE = COMMON_POOLS + 2 * CLASSES };
 enum { POOL_WORDS_NOW, POOL_WORDS_PEAK, LARGE_WORDS_NOW = 5, LARGE_WORDS_PEAK };
 
@@ -22,6 +22,11 @@ struct major_heap {
 	u64_vector pools;
 	uint64_t counted_pool_words, peak_words;
 };
+
+bool ocaml_is_domain(struct ocaml *ocaml, uint64_t state)
+{
+	return ocaml_field(ocaml, ocaml_field(ocaml, state, STATE5_SHARED_HEAP), OWN_DOMAIN) == state;
+}
 
 static bool is_pool(const struct ocaml *ocaml, uint64_t pool)
 {

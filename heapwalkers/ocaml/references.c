@@ -45,8 +45,10 @@ static void add_bigarray(struct ocaml *ocaml, uint32_t object, uint64_t value)
 {
 	uint64_t proxy = ocaml_field(ocaml, value, BIGARRAY_PROXY);
 	uint64_t data = proxy ? ocaml_field(ocaml, proxy, PROXY_DATA) : ocaml_field(ocaml, value, BIGARRAY_DATA);
-	if ((ocaml_field(ocaml, value, BIGARRAY_FLAGS) & BIGARRAY_OWNERSHIP) == BIGARRAY_EXTERNAL) // C code frees it
-		notes_add_reference(ocaml->notes, object, field_offset(BIGARRAY_DATA), ocaml_foreign_object(ocaml, data));
+	if ((ocaml_field(ocaml, value, BIGARRAY_FLAGS) & BIGARRAY_OWNERSHIP) ==
+	    BIGARRAY_EXTERNAL) // C code frees it
+		notes_add_reference(ocaml->notes, object, field_offset(BIGARRAY_DATA),
+		                    ocaml_foreign_object(ocaml, data));
 	else
 		add_payload(ocaml, object, field_offset(BIGARRAY_DATA), data, "Bigarray data");
 	add_payload(ocaml, object, field_offset(BIGARRAY_PROXY), proxy, "Bigarray proxy");

@@ -89,16 +89,18 @@ static void add_domain(struct ocaml *ocaml, uint64_t state)
 		            (struct domain){state, minor_heap, ocaml_field(ocaml, state, STATE_YOUNG_POINTER)});
 }
 
-// The table of all domains has no exported symbol, but each domain has a thread, and that has the state.
+// No exported symbol leads to the domains, but each has a thread, and one of that thread's variables points at the
+// domain's entry. An entry has the address of the state twice: the second is that of its first word.
 static void add_domains_of_threads(struct ocaml *ocaml)
 {
-	vector_each(symbol, &ocaml->runtime->tls_symbols) {
-		if (!equal(symbol->name, "caml_state"))
-			continue;
-		vector_each(thread, &ocaml->heap->snapshot->threads) {
-			struct range block = program_tls_block(ocaml->heap->program, ocaml->runtime, thread);
-			if (block.start)
-				add_domain(ocaml, ocaml_word(ocaml, block.start + symbol->start));
+	enum { ENTRY_STATE = 1, ENTRY_INTERRUPT_WORD };
+	vector_each(thread, &ocaml->heap->snapshot->threads) {
+		struct range block = program_tls_block(ocaml->heap->program, ocaml->runtime, thread);
+		for (uint64_t at = align_up(block.start, WORD); at < block.end; at += WORD) {
+			uint64_t entry = ocaml_word(ocaml, at), state = ocaml_field(ocaml, entry, ENTRY_STATE);
+			if (state && state == ocaml_field(ocaml, entry, ENTRY_INTERRUPT_WORD) &&
+			    ocaml_is_domain(ocaml, state))
+				add_domain(ocaml, state);
 		}
 	}
 }
