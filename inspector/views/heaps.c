@@ -24,7 +24,7 @@ static struct error *answer(const struct query *query, struct table *table)
 		                          : row->all.virtual;
 		table_add(table, row->heap->id, TEXT(row->heap->walker->name), TEXT(arena->name),
 		          NUMBER(row->used_count), NUMBER(row->used.virtual), NUMBER(row->free_count),
-		          NUMBER(row->free.virtual), NUMBER(system),
+		          NUMBER(row->free.virtual), NUMBER(arena->is_returned ? 0 : system),
 		          number_if(arena->peak_bytes, arena->peak_bytes), NUMBER(row->free.resident),
 		          number_if(arena->can_trim, row->trimmable.resident));
 	}
