@@ -59,6 +59,41 @@ static struct error *save_unread(struct new_file *file, const struct snapshot *s
 	return save(file, snapshot, journal);
 }
 
+static void sleep_until(double due)
+{
+	for (double left; (left = due - seconds_now()) > 0;)
+		nanosleep(&(struct timespec){(time_t)left, (long)((left - (double)(time_t)left) * 1e9)}, NULL);
+}
+
+// A busy program can spend half its time collecting. If it cannot be stopped again, the answer so far stands.
+static struct error *retake_at_better_moment(int pid, struct analysis **analysis)
+{
+	enum { MOST_RETAKES = 5 };
+	const struct settings *settings = (*analysis)->settings;
+	struct journal *journal = (*analysis)->journal;
+	for (unsigned retakes = 0; pid && journal->was_bad_moment && retakes < MOST_RETAKES; retakes++) {
+		journal_phase(journal, "waiting for a collection to end");
+		sleep_until(seconds_now() + 0.02 * (1 << retakes));
+		journal_phase(journal, NULL);
+		struct journal fresh = {.on_phase = journal->on_phase, .listener = journal->listener};
+		vector_each(timing, &journal->timings) // every pause counts
+			vector_push(&fresh.timings, *timing);
+		struct snapshot *snapshot;
+		struct error *error = snapshot_take(pid, &fresh, &snapshot);
+		if (error) {
+			error_destroy(error);
+			journal_free(&fresh);
+			break;
+		}
+		analysis_destroy(*analysis);
+		*analysis = NULL;
+		journal_free(journal);
+		*journal = fresh;
+		TRY(analysis_open(snapshot, settings, journal, analysis));
+	}
+	return NULL;
+}
+
 static struct error *open_baseline(const struct options *options, struct session *session)
 {
 	struct snapshot *snapshot;
@@ -76,9 +111,9 @@ static struct error *open_baseline(const struct options *options, struct session
 		error = analysis_open(snapshot, &session->baseline_settings, &session->baseline_journal, ret);
 	}
 	TRY(error);
+	TRY(retake_at_better_moment(options->baseline ? 0 : options->pid, ret));
 	journal_phase(&session->baseline_journal, options->interval ? "waiting for the second snapshot" : NULL);
-	for (double left; (left = due - seconds_now()) > 0;)
-		nanosleep(&(struct timespec){(time_t)left, (long)((left - (double)(time_t)left) * 1e9)}, NULL);
+	sleep_until(due);
 	journal_phase(&session->baseline_journal, NULL);
 	return NULL;
 }
@@ -95,7 +130,9 @@ static struct error *open_target(const struct options *options, struct session *
 		return error;
 	}
 	TRY(analysis_open(snapshot, &session->settings, &session->journal, &session->report.query.analysis));
+	TRY(retake_at_better_moment(options->pid, &session->report.query.analysis));
 	TRY(session_check_output(options, session, options->save));
+	snapshot = session->report.query.analysis->snapshot;
 	return options->save ? save(saved, snapshot, &session->journal) : NULL;
 }
 

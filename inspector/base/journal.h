@@ -21,6 +21,7 @@ struct journal {
 	VECTOR(struct problem) problems;
 	size_t problem_count; // including those beyond the limit of the list
 	VECTOR(struct timing) timings;
+	bool was_bad_moment; // a walker met a passing state, such as a collection: a later snapshot may do better
 
 	/** Told of each new phase, and of NULL when none is running. May be NULL. */
 	void (*on_phase)(void *listener, const char *phase);
