@@ -29,7 +29,8 @@ static bool owns_foreign(const struct annotator *annotator, uint64_t value, uint
 	const struct info *info = annotator->closure.info;
 	if (equal(info->constructor, "GHC.ForeignPtr.ForeignPtr") || equal(info->constructor, "GHC.Ptr.Ptr"))
 		return true;
-	if (equal(info->constructor, "C_FINALIZER_LIST") || starts_with(info->constructor, "GHC.Types."))
+	if (info->type == ARR_WORDS || equal(info->constructor, "C_FINALIZER_LIST") ||
+	    starts_with(info->constructor, "GHC.Types."))
 		return false;
 	return value == block_address(&annotator->notes->heaps->objects, target);
 }
@@ -56,6 +57,17 @@ static void visit_slot(void *context, enum slot_kind kind, uint64_t address, uin
 		add_foreign(annotator, offset, value);
 }
 
+// They may be a C struct with pointers, or whatever was there before: the runtime does not clear them.
+static void scan_bytes(const struct annotator *annotator)
+{
+	const struct closure *array = &annotator->closure;
+	struct range rest = {array->address + BYTES_PAYLOAD, array->address + array->size};
+	for (struct extent extent; snapshot_next_stored(annotator->ghc->heap->snapshot, &rest, &extent);)
+		for (uint64_t at = align_up(extent.start, WORD); at + WORD <= extent.end; at += WORD)
+			add_foreign(annotator, at - array->address,
+			            load_number(extent.bytes + (at - extent.start), WORD));
+}
+
 static void classify(const struct annotator *annotator, struct info *info)
 {
 	struct ghc *ghc = annotator->ghc;
@@ -77,8 +89,9 @@ static void annotate_closure(struct annotator *annotator)
 	notes_set_type(notes, annotator->holder, info->type_id);
 	if (info->site_id)
 		notes_set_site(notes, annotator->holder, info->site_id);
-	if (info->type != ARR_WORDS) // whose bytes may be anything, such as a C struct with pointers
-		notes_set_precise(notes, annotator->holder);
+	notes_set_precise(notes, annotator->holder);
+	if (info->type == ARR_WORDS)
+		scan_bytes(annotator);
 	ghc_visit_slots(annotator->ghc, &annotator->closure, &(struct slot_visitor){visit_slot, annotator});
 }
 
@@ -154,21 +167,19 @@ static void add_caf(const struct annotator *annotator, uint64_t caf)
 	notes_add_root_reference(notes, notes_add_root(notes, root), NULL, value);
 }
 
-static void add_thread(const struct annotator *annotator, const struct haskell_thread *thread)
+static void add_thread(const struct annotator *annotator, uint32_t root, const struct haskell_thread *thread)
 {
 	struct ghc *ghc = annotator->ghc;
 	struct notes *notes = annotator->notes;
 	if (!ghc_is_live(ghc, thread->tso))
 		return;
-	AUTO_FREE char *id = string_format("ThreadId %" PRIu32, (uint32_t)ghc_word(ghc, thread->tso + TSO_ID));
-	uint32_t root = notes_add_root(notes, (struct root){"Haskell thread", ROOT_STACK, RANK_LOCAL,
-	                                                    .type_name = id, .address = thread->tso});
-	notes_add_root_reference(notes, root, NULL, heaps_object_at(notes->heaps, thread->tso));
+	AUTO_FREE char *id =
+		string_format(" (ThreadId %" PRIu32 ")", (uint32_t)ghc_word(ghc, thread->tso + TSO_ID));
+	notes_add_root_reference(notes, root, id, heaps_object_at(notes->heaps, thread->tso));
 	vector_each(word, &thread->loose) {
-		bool is_foreign = !ghc_in_heap(ghc, *word);
-		notes_add_root_reference(notes, root, NULL,
-		                         is_foreign ? heaps_object_at(notes->heaps, *word)
-		                                    : object_of(annotator, *word));
+		uint32_t target = ghc_in_heap(ghc, *word) ? object_of(annotator, *word)
+		                                          : heaps_object_at(notes->heaps, *word);
+		notes_add_root_reference(notes, root, id, target);
 	}
 }
 
@@ -192,6 +203,10 @@ void ghc_annotate(struct heap *heap, struct notes *notes)
 	vector_each(caf, &ghc->cafs)
 		add_caf(&annotator, *caf);
 	add_stable_pointers(&annotator);
+	uint32_t threads = notes_add_root(notes, (struct root){"Haskell thread", ROOT_STACK, RANK_LOCAL});
 	vector_each(thread, &ghc->threads)
-		add_thread(&annotator, thread);
+		add_thread(&annotator, threads, thread);
+	if (!notes->sites_caveat)
+		notes->sites_caveat = "This is an approximation: GHC does not record where a constructor was "
+		                      "applied, so it counts under the module that defines it.";
 }

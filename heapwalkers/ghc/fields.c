@@ -27,6 +27,11 @@ static uint64_t elements_of(const struct info *info)
 	return info->type == SMALL_MUT_ARR_PTRS || info->type == SMALL_FROZEN_ARR_PTRS ? 2 * WORD : 0;
 }
 
+static const char *element_name(uint64_t offset, struct pool *pool)
+{
+	return pool_format(pool, "[%" PRIu64 "]", offset / WORD);
+}
+
 // NULL for a field that has only a number.
 static const char *known_name(const struct info *info, uint64_t offset)
 {
@@ -81,6 +86,13 @@ const char *ghc_name_reference(struct heap *heap, uint32_t object, uint64_t offs
 	return elements_of(closure.info) ? "[]" : slot_name(closure.info, offset, &heap->pool);
 }
 
+const char *ghc_name_element(struct heap *heap, uint32_t object, uint64_t offset)
+{
+	struct closure closure;
+	uint64_t elements = closure_of(heap, object, &closure) ? elements_of(closure.info) : 0;
+	return elements && offset >= elements ? element_name(offset - elements, &heap->pool) : NULL;
+}
+
 static void add_row(const struct describer *describer, struct field row, const struct text *value)
 {
 	row.value = pool_intern(describer->pool, text_string(value));
@@ -97,9 +109,8 @@ static void describe_slot(void *context, enum slot_kind kind, uint64_t address, 
 	}
 	const struct info *info = describer->closure.info;
 	uint64_t offset = address - describer->closure.address, elements = elements_of(info);
-	struct field row = {offset,
-	                    elements ? pool_format(describer->pool, "[%" PRIu64 "]", (offset - elements) / WORD)
-	                             : slot_name(info, offset, describer->pool) + 1};
+	struct field row = {offset, elements ? element_name(offset - elements, describer->pool)
+	                                     : slot_name(info, offset, describer->pool) + 1};
 	AUTO_TEXT text = {0};
 	struct closure target;
 	if (kind == SLOT_FRAME) {

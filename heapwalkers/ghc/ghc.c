@@ -17,6 +17,7 @@
 
 static bool give_up(struct ghc *ghc, const char *obstacle)
 {
+	ghc->heap->journal->was_bad_moment |= equal(obstacle, GHC_IS_COLLECTING);
 	journal_warn(ghc->heap->journal,
 	             "GHC %s %s, so Haskell values are not listed and their memory shows as heap `mmap`; %s",
 	             ghc->version ? ghc->version : "(version unknown)", obstacle,
@@ -60,6 +61,7 @@ static bool walk(struct heap *heap)
 	if (obstacle)
 		return give_up(ghc, obstacle);
 	ghc_report(ghc);
+	ghc_exclude_counters(ghc);
 	return true;
 }
 
@@ -91,5 +93,6 @@ const struct heap_walker ghc_walker = {
 	.annotate = ghc_annotate,
 	.destroy = destroy,
 	.name_reference = ghc_name_reference,
+	.name_element = ghc_name_element,
 	.describe = ghc_describe,
 };

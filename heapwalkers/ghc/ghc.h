@@ -138,6 +138,8 @@ void ghc_find_stable_pointers(struct ghc *ghc);
 void ghc_find_kept_cafs(struct ghc *ghc, u64_vector *ret);
 /** Appends, sorted and merged, the megablocks that were given back to the system. */
 void ghc_find_returned(struct ghc *ghc, range_vector *ret);
+/** Keeps the conservative scan away from the runtime's times and sizes. */
+void ghc_exclude_counters(struct ghc *ghc);
 
 // running.c
 /** Fills in the rest of each thread that is running. */
@@ -165,4 +167,5 @@ void ghc_annotate(struct heap *heap, struct notes *notes);
 
 // fields.c
 const char *ghc_name_reference(struct heap *heap, uint32_t object, uint64_t offset);
+const char *ghc_name_element(struct heap *heap, uint32_t object, uint64_t offset);
 void ghc_describe(struct heap *heap, uint32_t object, struct pool *pool, field_vector *ret);

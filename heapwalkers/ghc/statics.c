@@ -6,6 +6,8 @@ enum {
 	FIRST_STABLE_POINTERS = 64, // the table doubles from there
 	BUILT_IN_STABLE_POINTERS = 16,
 	KEPT_CAF_TAG = 3,
+	NUMERIC_FLAGS_SIZE = 200, // the options of the collector and the timer, which come first
+	STATS_SIZE = 400,
 
 	// A node of the list of returned megablocks.
 	RETURNED_PREVIOUS = 0,
@@ -141,4 +143,16 @@ void ghc_find_returned(struct ghc *ghc, range_vector *ret)
 	if (watermark)
 		ranges_append(ret, watermark, ghc->megablocks.end);
 	ranges_merge(ret);
+}
+
+// GHC links at a fixed low address, so malloc's heap lies where a count of nanoseconds can seem to point.
+void ghc_exclude_counters(struct ghc *ghc)
+{
+	uint64_t flags = module_find_symbol(ghc->runtime, "RtsFlags");
+	if (flags)
+		heap_exclude(ghc->heap, flags, flags + NUMERIC_FLAGS_SIZE);
+	uint64_t address = module_find_symbol(ghc->runtime, "stats");
+	const struct symbol *stats = program_symbol_at(ghc->heap->program, address);
+	if (stats && stats->end - stats->start == STATS_SIZE) // the program may have its own of that name
+		heap_exclude(ghc->heap, stats->start, stats->end);
 }

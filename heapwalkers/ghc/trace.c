@@ -169,6 +169,7 @@ static void report_doubts(const struct tracer *tracer)
 		             "some Haskell values are damaged or missing, and what only they hold counts as "
 		             "garbage; see --view problems");
 	}
+	journal->was_bad_moment |= tracer->locked > 0;
 	if (tracer->locked)
 		journal_warn(journal,
 		             "a Haskell thread had locked a value, and what only that holds counts as garbage; "
