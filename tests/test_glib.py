@@ -26,6 +26,21 @@ def test_instances_on_malloc(launch):
     assert {row["heap"] for row in target.view("heaps")} <= {"glibc", "mmap"}
 
 
+def test_lost_slices_are_counted_though_not_placed(launch):
+    target = launch("glib/objects", env={"HEAP": small_heap(), "LOSE": "1"})
+    lost = [row for row in target.view("objects") if row["state"] == "leaked" and 400 <= row["size"] <= 408]
+    assert 4990 <= len(lost) <= 5000  # stale words may hide a few
+    assert ("GSlice slabs start" in heapinspect(*target.words()).stderr) == (small_heap() == "gslice")
+
+
+def test_a_slice_that_is_freed_twice_is_a_problem(launch):
+    if small_heap() != "gslice":
+        pytest.skip("this GLib has no slice allocator")
+    target = launch("glib/objects", env={"HEAP": "gslice", "FREE_TWICE": "1"})
+    assert [row["kind"] for row in target.view("problems")] == ["gslice"]
+    assert target.view("types", "--type", "ZooOtter")[0]["count"] == 2500
+
+
 @pytest.mark.matrix
 @pytest.mark.parametrize("version, heap", [("2.58", "gslice"), ("2.86", "glibc")])
 def test_other_versions(launch, conda, version, heap):

@@ -6,8 +6,6 @@
 
 #include "base/text.h"
 
-enum { MAX_REFERENCES = 1 << 28 };
-
 struct gobjects {
 	struct gtypes types;
 	struct map by_note; // a type's number in the notes -> its gtype
@@ -57,11 +55,11 @@ static const uint32_t *offsets_for(struct offset_table *table, const struct gtyp
 	return &table->offsets.items[map_get(&table->lists, key) - 1];
 }
 
-// A list node or a small struct can hold a class too. But then no count of references follows it.
+// A list node or a small struct can hold a class too. But then nothing or a pointer follows, not a count.
 static bool has_references(const struct snapshot *snapshot, uint64_t instance)
 {
-	uint64_t count = glib_number(snapshot, instance + snapshot->word_size, 4);
-	return count && count < MAX_REFERENCES;
+	uint64_t word = snapshot_word(snapshot, instance + snapshot->word_size);
+	return (uint32_t)word && !ranges_find(&snapshot->mappings, word);
 }
 
 static const struct gtype *type_of(const struct gtypes *types, const struct heaps *heaps, struct reader *reader,

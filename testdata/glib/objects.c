@@ -101,6 +101,13 @@ static void make_slices(void)
 	free_slices(0);
 }
 
+/* Whole slabs to which nothing points. */
+static void lose_slices(void)
+{
+	for (int i = 0; i < 5000; i++)
+		g_slice_alloc0(400);
+}
+
 int main(int argc, char **argv)
 {
 	const char *heap = getenv("HEAP");
@@ -116,5 +123,12 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 100; i++)
 		classes = g_list_append(classes, g_type_class_peek(zoo_animal_get_type()));
 	make_slices();
+	if (getenv("FREE_TWICE")) {
+		void *slice = g_slice_alloc(16);
+		g_slice_free1(16, slice);
+		g_slice_free1(16, slice);
+	}
+	if (getenv("LOSE"))
+		lose_slices();
 	truth_ready();
 }
