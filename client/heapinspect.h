@@ -45,6 +45,7 @@ extern "C" {
 extern long heapinspect_syscall_(long number, ...) __asm__("syscall");
 extern char *heapinspect_getenv_(const char *name) __asm__("secure_getenv");
 extern char **heapinspect_environ_ __asm__("environ");
+#define HEAPINSPECT_SET_MASK_ 2L
 
 /* All source files share one copy of each. */
 extern int heapinspect_is_off_, heapinspect_busy_process_;
@@ -106,7 +107,7 @@ static __inline__ void heapinspect_exec_(int process, char *path, int messages)
 	*to = *from;
 	dup2(messages, 1);
 	dup2(messages, 2);
-	heapinspect_syscall_(SYS_rt_sigprocmask, SIG_SETMASK, no_signals, 0L, sizeof no_signals);
+	heapinspect_syscall_(SYS_rt_sigprocmask, HEAPINSPECT_SET_MASK_, no_signals, 0L, sizeof no_signals);
 	execvp(tool, words);
 	heapinspect_syscall_(SYS_write, 2L, missing, sizeof missing - 1);
 	_exit(127);
@@ -149,7 +150,8 @@ static __inline__ void heapinspect_run_(int process, char *path, const char *lab
 /* Runs in the copy. The lock on the directory, which ends with it, makes the processes that share it take turns. */
 HEAPINSPECT_APART_ void heapinspect_save_(int process, const char *directory, const char *label)
 {
-	char path[1024];
+	enum { PATH_SIZE = 1024 };
+	char path[PATH_SIZE];
 	int fd, length;
 #ifdef SYS_close_range
 	heapinspect_syscall_(SYS_close_range, 3L, ~0U, 0L);
@@ -163,7 +165,7 @@ HEAPINSPECT_APART_ void heapinspect_save_(int process, const char *directory, co
 	}
 	flock(fd, LOCK_EX);
 	length = snprintf(path, sizeof path, "%s/%04lu-%s.core", directory, heapinspect_next_number_(fd), label);
-	if (length < 0 || length + 0UL >= sizeof path)
+	if (length < 0 || length >= PATH_SIZE)
 		heapinspect_complain_(label, "the path in HEAPINSPECT_SNAPSHOTS is too long; use a shorter one",
 		                      "");
 	else
@@ -194,15 +196,15 @@ static __inline__ void heapinspect_take_(const char *directory, const char *labe
 	unsigned char all_signals[8], signals[8];
 	long copy;
 	heapinspect_take_turn_(process);
-	prctl(PR_SET_PTRACER, process + 0UL, 0UL, 0UL, 0UL); /* Yama then admits our own descendants */
+	prctl(PR_SET_PTRACER, process + 0L, 0UL, 0UL, 0UL); /* Yama then admits our own descendants */
 	memset(all_signals, 0xff, sizeof all_signals);
-	heapinspect_syscall_(SYS_rt_sigprocmask, SIG_SETMASK, all_signals, signals, sizeof signals);
+	heapinspect_syscall_(SYS_rt_sigprocmask, HEAPINSPECT_SET_MASK_, all_signals, signals, sizeof signals);
 	copy = heapinspect_fork_(0);
 	if (copy == 0) {
 		heapinspect_save_(process, directory, label);
 		heapinspect_syscall_(SYS_exit_group, 0L);
 	}
-	heapinspect_syscall_(SYS_rt_sigprocmask, SIG_SETMASK, signals, 0L, sizeof signals);
+	heapinspect_syscall_(SYS_rt_sigprocmask, HEAPINSPECT_SET_MASK_, signals, 0L, sizeof signals);
 	if (copy < 0 || heapinspect_wait_(copy) != 0)
 		heapinspect_complain_(label, "cannot run a process; check the limits on processes and memory", "");
 	prctl(PR_SET_PTRACER, 0UL, 0UL, 0UL, 0UL);

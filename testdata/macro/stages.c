@@ -1,4 +1,4 @@
-/* build: ${CC:-gcc} $FLAGS -g -O2 -Wall -Wextra -pedantic -Werror -pthread -I"$KIT/../client" -o "$OUT" "$SRC" */
+/* build: ${CC:-gcc} $FLAGS -g -O2 -Wall -Wextra -pedantic -Werror -I"$KIT/../client" -o "$OUT" "$SRC" */
 /* Takes snapshots at three points, as C or as C++. It fails if it notices any of them. */
 #include <heapinspect.h>
 
