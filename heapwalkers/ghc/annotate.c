@@ -174,7 +174,7 @@ static void add_thread(const struct annotator *annotator, uint32_t root, const s
 	if (!ghc_is_live(ghc, thread->tso))
 		return;
 	AUTO_FREE char *id =
-		string_format(" (ThreadId %" PRIu32 ")", (uint32_t)ghc_word(ghc, thread->tso + TSO_ID));
+		string_format(".<ThreadId %" PRIu32 ">", (uint32_t)ghc_word(ghc, thread->tso + TSO_ID));
 	notes_add_root_reference(notes, root, id, heaps_object_at(notes->heaps, thread->tso));
 	vector_each(word, &thread->loose) {
 		uint32_t target = ghc_in_heap(ghc, *word) ? object_of(annotator, *word)
@@ -208,5 +208,5 @@ void ghc_annotate(struct heap *heap, struct notes *notes)
 		add_thread(&annotator, threads, thread);
 	if (!notes->sites_caveat)
 		notes->sites_caveat = "This is an approximation: GHC does not record where a constructor was "
-		                      "applied, so it counts under the module that defines it.";
+				      "applied, so it counts under the module that defines it.";
 }

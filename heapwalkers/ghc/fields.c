@@ -47,6 +47,7 @@ static const char *known_name(const struct info *info, uint64_t offset)
 		{CONSTR, "Data.Set.Internal.Bin", {".key", ".left", ".right", ".size"}},
 		{CONSTR, "Data.IntMap.Internal.Bin", {".left", ".right", ".prefix", ".mask"}},
 		{CONSTR, "Data.IntMap.Internal.Tip", {".value", ".key"}},
+		{CONSTR, "GHC.STRef.STRef", {".ref"}},
 		{MUT_VAR, NULL, {".value"}},
 		{MVAR, NULL, {".first waiter", ".last waiter", ".value"}},
 		{TVAR, NULL, {".value", ".waiters", ".updates"}},

@@ -205,6 +205,13 @@ static void show_constructor(struct ghc *ghc, const struct closure *closure, uns
 	}
 }
 
+static void show_variable(struct ghc *ghc, const struct closure *variable, unsigned depth, struct text *text)
+{
+	text_format(text, "<%s ", ghc_type_name(ghc, variable->info));
+	show(ghc, field_of(ghc, variable, 0), depth + 1, false, text);
+	text_add(text, ">");
+}
+
 static void show(struct ghc *ghc, uint64_t pointer, unsigned depth, bool is_argument, struct text *text)
 {
 	struct closure closure;
@@ -218,6 +225,8 @@ static void show(struct ghc *ghc, uint64_t pointer, unsigned depth, bool is_argu
 	else if (is_thunk(closure.info) || type == THUNK_SELECTOR || type == AP || type == AP_STACK ||
 	         type == BLACKHOLE)
 		text_add(text, "_");
+	else if ((type == MUT_VAR || type == TVAR) && depth < DEEPEST)
+		show_variable(ghc, &closure, depth, text);
 	else
 		text_format(text, "<%s>", ghc_type_name(ghc, closure.info));
 }
