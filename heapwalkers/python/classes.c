@@ -25,6 +25,8 @@ enum {
 	PREFIX = 16, // the collector's links; also a managed dict and weak list, and a debug header
 };
 
+#define GUARD_BYTES UINT64_C(0xfdfdfdfdfdfdfd)
+
 /** `known` counts the bytes that contents.c accounts for, in which there is nothing to guess; 0 for all. */
 static const struct built_in {
 	const char *name;
@@ -257,7 +259,10 @@ uint32_t python_reference_count(struct python *python, uint64_t object)
 
 uint64_t python_payload(struct python *python, uint64_t start)
 {
-	return python_word(python, start + WORD) >> 8 == UINT64_C(0xfdfdfdfdfdfdfd) ? start + PREFIX : start;
+	// A large object passes through the hooks of two allocators.
+	for (unsigned hooks = 0; hooks < 2 && python_word(python, start + WORD) >> 8 == GUARD_BYTES; hooks++)
+		start += PREFIX;
+	return start;
 }
 
 static bool fits_its_block(struct python *python, const struct instance *instance)

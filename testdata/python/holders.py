@@ -177,7 +177,7 @@ main = sys.modules[__name__]
 watchers = [weakref.ref(item) for item in main.weakly_held]
 claim("count", "python", r"__main__\.Outer\.Inner", COUNT, 0)
 claim("count", "python", r"__main__\.Pair", COUNT, 0)
-claim("count", "python", r"__main__\.Slotted", 2 * COUNT, 0)
+claim("count", "python", r"__main__\.Slotted", 2 * COUNT + 1, 0)
 claim("count", "python", r"__main__\.int", COUNT, 0)
 
 record = Plain(None)

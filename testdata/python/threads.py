@@ -4,7 +4,7 @@ import ctypes
 import sys
 import threading
 
-from measure import claim, libc, serve
+from measure import claim, define, libc, serve
 
 MEGABYTE = 1 << 20
 arrived, never = threading.Semaphore(0), threading.Event()
@@ -80,8 +80,7 @@ alone = bytes(5 * MEGABYTE)
 stale = pointer_in_c(alone)
 claim("retained", r"__main__\.alone", 5 * MEGABYTE, 1)
 
-interned = [sys.intern(f"{n:0400}") for n in range(5000)]
-claim("retained", r"__main__\.interned", sum(map(sys.getsizeof, interned)) + sys.getsizeof(interned), 4)
+claim("retained", r"__main__\.interned", define("interned", lambda: [sys.intern(f"{n:04000}") for n in range(1000)]), 6)
 
 lose()
 serve(worker=worker_id)
