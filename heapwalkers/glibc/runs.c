@@ -93,6 +93,9 @@ static uint64_t mapped_chunk_end(struct glibc *glibc, uint64_t start, uint64_t c
 	    size < glibc->smallest_chunk || (glibc_word(glibc, chunk) & ~UINT64_C(1)) != chunk - start)
 		return 0;
 	uint64_t end = align_up(chunk + size, SMALLEST_PAGE), short_by = end - (chunk + size);
+	// The mark of huge pages must be plausible, or 1 and a small number would pass, as in a Python int.
+	if (glibc_word(glibc, chunk) & 1 && (start | end) % (2 << 20))
+		return 0;
 	return short_by == 0 || short_by == glibc->header_size ? end : 0; // the latter since 2.43
 }
 
