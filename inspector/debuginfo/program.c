@@ -38,7 +38,7 @@ static void report_missing_dwarf(struct program *program, const struct module *m
 	if (module->debug_obstacle)
 		journal_warn(program->journal, "the debug information of %s cannot be used: %s", module->name,
 		             module->debug_obstacle);
-	else if (!module->dwarf && module->is_executable && module->file.elf)
+	else if (!module->dwarf && module->is_executable && module->file.elf && !module->needs_no_dwarf)
 		journal_warn(program->journal,
 		             "%s has no debug information, so its objects and variables have no types; build it "
 		             "with -g, install its debug package, or give --debug-dir or DEBUGINFOD_URLS",

@@ -53,6 +53,7 @@ struct module {
 	struct elf_file file, debug_file, shared_debug_file;
 	struct Dwarf *dwarf, *shared_dwarf;
 	const char *debug_obstacle; // why debug information that exists cannot be read; else NULL
+	bool needs_no_dwarf;        // a walker names its objects and variables
 	struct dwarf_index *index;
 
 	bool has_read_symbols;
