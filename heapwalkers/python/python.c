@@ -33,6 +33,9 @@ static bool walk(struct heap *heap)
 	python_claim_large_objects(python);
 	map_free(&python->claimed);
 	warn_if_empty(python);
+	struct module *executable = heap->program->executable;
+	if (executable && starts_with(executable->name, "python"))
+		executable->needs_no_dwarf = true;
 	return heap->blocks.count;
 }
 

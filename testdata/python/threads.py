@@ -54,16 +54,15 @@ def pointer_in_c(value):
     return pointer
 
 
-def with_extra_reference(value):
-    value.load = bytes(MEGABYTE)
+def with_extra_reference(value, size):
+    value.load = bytes(size)
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
     return value
 
 
 def lose():
-    lost = [with_extra_reference(Lost()) for _ in range(20)]
-    for value in lost:
-        value.load = None
+    for value in [with_extra_reference(Lost(), 0) for _ in range(5000)]:
+        claim("leaked", hex(id(value)), 16, r"__main__\.Lost")
 
 
 worker_id = start(worker)
@@ -73,7 +72,7 @@ claim("retained", r"worker\(\): batch", 3 * MEGABYTE, 1)
 claim("retained", r"looper\(\): <temporary>", 2 * MEGABYTE, 1)
 claim("retained", r"producer\(\): captured", 4 * MEGABYTE, 1)
 
-through_c = pointer_in_c(with_extra_reference(Held()))
+through_c = pointer_in_c(with_extra_reference(Held(), MEGABYTE))
 claim("retained", r"__main__\.through_c", MEGABYTE, 1)
 
 alone = bytes(5 * MEGABYTE)
