@@ -38,7 +38,8 @@ def main() -> None:
     heaptrack = glob.glob("/usr/lib*/heaptrack/libheaptrack_preload.so")
     if not recorder.exists() or not heaptrack:
         sys.exit(f"this needs {recorder} and the package heaptrack")
-    setups = [{}, {"LD_PRELOAD": str(recorder)}, {"LD_PRELOAD": heaptrack[0], "DUMP_HEAPTRACK_OUTPUT": os.devnull}]
+    setups: list[dict[str, str]] = [{}, {"LD_PRELOAD": str(recorder)},
+                                    {"LD_PRELOAD": heaptrack[0], "DUMP_HEAPTRACK_OUTPUT": os.devnull}]
     print("| program | alone | recorder | heaptrack |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/allocating"

@@ -109,8 +109,11 @@ def test_record_needs_run_and_the_library(launch, tmp_path):
     assert alone.returncode == 1 and f"cannot find {RECORDER.name}" in alone.stderr
 
 
-@pytest.mark.parametrize("field, value, complaint", [(1, 99, "is of version 99"), (2, 8, "table is not in the snapshot"),
-                                                     (4, 5, "no room for 5 allocations")])
+@pytest.mark.parametrize("field, value, complaint", [
+    (1, 99, "is of version 99"),
+    (2, 8, "table is not in the snapshot"),
+    (4, 5, "no room for 5 allocations"),
+])
 def test_a_header_that_is_not_as_expected_gets_a_warning(launch, field, value, complaint):
     core = launch("c_declared", env=PRELOAD).core()
     image = bytearray(core.read_bytes())

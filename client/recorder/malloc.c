@@ -12,7 +12,9 @@
 	each(malloc) each(calloc) each(realloc) each(free) each(posix_memalign) each(aligned_alloc) each(memalign) \
 		each(valloc) each(pvalloc) each(dlclose)
 
-void *pvalloc(size_t size); // not every C library declares it
+#ifndef __GLIBC__
+void *pvalloc(size_t size);
+#endif
 
 #define DECLARE(name) __typeof__(name) *name;
 static struct {
@@ -72,52 +74,52 @@ unsigned modules_at_start(void)
 	}
 
 ALLOCATOR(malloc, (size_t size), (size))
-ALLOCATOR(calloc, (size_t count, size_t size), (count, size))
+ALLOCATOR(calloc, (size_t nmemb, size_t size), (nmemb, size))
 ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 ALLOCATOR(memalign, (size_t alignment, size_t size), (alignment, size))
 ALLOCATOR(valloc, (size_t size), (size))
 ALLOCATOR(pvalloc, (size_t size), (size))
 
-EXPORT int posix_memalign(void **ret, size_t alignment, size_t size)
+EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
 	if (!resolve())
 		return ENOMEM;
 	uint32_t entry = CALLER_ENTRY();
-	int error = next.posix_memalign(ret, alignment, size);
+	int error = next.posix_memalign(memptr, alignment, size);
 	if (!error)
-		table_put(*ret, entry);
+		table_put(*memptr, entry);
 	return error;
 }
 
-static void *resize(void *block, size_t size, uint32_t entry)
+static void *resize(void *ptr, size_t size, uint32_t entry)
 {
-	uint32_t old_entry = table_remove(block);
-	void *resized = next.realloc(block, size);
+	uint32_t old_entry = table_remove(ptr);
+	void *resized = next.realloc(ptr, size);
 	if (!resized && size)
-		table_put(block, old_entry);
+		table_put(ptr, old_entry);
 	return table_put(resized, entry);
 }
 
-EXPORT void *realloc(void *block, size_t size)
+EXPORT void *realloc(void *ptr, size_t size)
 {
-	return resolve() ? resize(block, size, CALLER_ENTRY()) : NULL;
+	return resolve() ? resize(ptr, size, CALLER_ENTRY()) : NULL;
 }
 
-EXPORT void *reallocarray(void *block, size_t count, size_t size)
+EXPORT void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
 	size_t total;
-	if (resolve() && !__builtin_mul_overflow(count, size, &total))
-		return resize(block, total, CALLER_ENTRY());
+	if (resolve() && !__builtin_mul_overflow(nmemb, size, &total))
+		return resize(ptr, total, CALLER_ENTRY());
 	errno = ENOMEM;
 	return NULL;
 }
 
-EXPORT void free(void *block)
+EXPORT void free(void *ptr)
 {
 	if (!resolve())
 		return;
-	table_remove(block);
-	next.free(block);
+	table_remove(ptr);
+	next.free(ptr);
 }
 
 EXPORT int dlclose(void *handle)

@@ -27,8 +27,10 @@ struct real_operator {
 } __attribute__((aligned(32)));
 
 // The linker gathers them in one section, and marks its ends.
-extern struct real_operator first_operator[] __asm__("__start_operators") __attribute__((visibility("hidden")));
-extern struct real_operator end_of_operators[] __asm__("__stop_operators") __attribute__((visibility("hidden")));
+extern struct real_operator first_operator[] __asm__("__start_recorder_operators")
+	__attribute__((visibility("hidden")));
+extern struct real_operator end_of_operators[] __asm__("__stop_recorder_operators")
+	__attribute__((visibility("hidden")));
 
 struct module_query {
 	unsigned skip;
@@ -97,7 +99,7 @@ static void resolve(struct real_operator *real)
 	EXPORT operator_function function __asm__(symbol);                                                         \
 	void *function(uintptr_t first, uintptr_t second, uintptr_t third)                                         \
 	{                                                                                                          \
-		static struct real_operator real __attribute__((section("operators"))) = {symbol};                 \
+		static struct real_operator real __attribute__((section("recorder_operators"))) = {symbol};        \
 		operator_function *call;                                                                           \
 		while (!(call = LOAD(&real.call)))                                                                 \
 			resolve(&real);                                                                            \
