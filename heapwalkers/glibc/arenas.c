@@ -9,6 +9,9 @@
 
 enum { BIN_COUNT = 127, BIN_MAP_BYTES = 16, MAX_ARENAS = 1 << 14, DAMAGED_BINS_ALLOWED = 16 };
 
+/** How much of a mapping is searched, where nothing says that it is a module's. */
+enum { LARGEST_DATA = 16 << 20 };
+
 static bool is_sound_bin(struct glibc *glibc, uint64_t bin)
 {
 	uint64_t word = glibc->word, head = bin - 2 * word;
@@ -17,8 +20,7 @@ static bool is_sound_bin(struct glibc *glibc, uint64_t bin)
 		return first == last;
 	if (!first || !last || (first + glibc->header_size) % (2 * word))
 		return false;
-	bool is_lost = ranges_find(&glibc->heap->snapshot->lost, first);
-	return is_lost ||
+	return glibc_is_lost(glibc, first) ||
 	       (glibc_word(glibc, first + 3 * word) == head && glibc_word(glibc, last + 2 * word) == head);
 }
 
@@ -39,19 +41,22 @@ static bool has_bins(struct glibc *glibc, uint64_t top_field)
 	return damaged <= DAMAGED_BINS_ALLOWED;
 }
 
-// `next` points at the start of an arena. It is this one's, or that of one whose bins show where `top` is.
-static bool learn_top_offset(struct glibc *glibc, uint64_t top_field)
+static bool learn_top_offset_from(struct glibc *glibc, uint64_t arena)
 {
 	static const uint8_t offsets[] = {96, 88, 8, 56, 52, 48};
-	uint64_t next = glibc_word(glibc, next_field(glibc, top_field));
 	for (size_t i = 0; i < LENGTH(offsets); i++) {
 		glibc->top_offset = offsets[i];
-		if (has_bins(glibc, next + offsets[i]))
+		if (has_bins(glibc, arena + offsets[i]))
 			return true;
 	}
-	// The other arenas are missing or damaged. Since 2.27 this is the usual layout.
-	glibc->top_offset = glibc->word == 8 ? 96 : 56;
-	return next != 0;
+	return false;
+}
+
+// `next` points at the start of an arena. It is this one's, or that of one whose bins show where `top` is.
+static void learn_top_offset(struct glibc *glibc, uint64_t top_field)
+{
+	if (!learn_top_offset_from(glibc, glibc_word(glibc, next_field(glibc, top_field))))
+		glibc->top_offset = glibc->word == 8 ? 96 : 56; // it is lost or damaged; this is 2.27 to 2.42
 }
 
 // Before the first malloc the bins are zero, and only `next` is set: to the arena itself.
@@ -67,22 +72,19 @@ static bool is_unused_arena(struct glibc *glibc, uint64_t top_field)
 	return true;
 }
 
-static uint64_t search_module(struct glibc *glibc, const struct module *module)
+static uint64_t search_data(struct glibc *glibc)
 {
 	uint64_t unused = 0, unused_top_offset = 0;
-	vector_each(segment, &module->segments) {
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
-			continue;
-		uint64_t start = align_up(module->bias + segment->p_vaddr, glibc->word);
-		struct range rest = {start, start + segment->p_filesz}; // the arena has an initialiser
-		for (struct extent stored; snapshot_next_stored(glibc->heap->snapshot, &rest, &stored);) {
-			for (uint64_t at = stored.start; at < stored.end; at += glibc->word) {
-				if (has_bins(glibc, at) && learn_top_offset(glibc, at))
-					return at - glibc->top_offset;
-				if (!unused && is_unused_arena(glibc, at)) {
-					unused_top_offset = glibc->top_offset;
-					unused = at - unused_top_offset;
-				}
+	vector_each(range, &glibc->data) {
+		struct range rest = *range;
+		for (uint64_t at; glibc_next_word(glibc, &rest, &at);) {
+			if (has_bins(glibc, at)) {
+				learn_top_offset(glibc, at);
+				return at - glibc->top_offset;
+			}
+			if (!unused && is_unused_arena(glibc, at)) {
+				unused_top_offset = glibc->top_offset;
+				unused = at - unused_top_offset;
 			}
 		}
 	}
@@ -90,19 +92,47 @@ static uint64_t search_module(struct glibc *glibc, const struct module *module)
 	return unused;
 }
 
+// The arena has an initialiser, so it is not in .bss.
+static uint64_t search_module(struct glibc *glibc, struct module *module)
+{
+	glibc->module = module;
+	glibc->data.count = 0;
+	vector_each(segment, &module->segments) {
+		uint64_t start = module->bias + segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+			ranges_append(&glibc->data, start, min_u64(start + segment->p_filesz, module->end));
+	}
+	return search_data(glibc);
+}
+
+static uint64_t search_mapping(struct glibc *glibc, const struct mapping *mapping)
+{
+	glibc->data.count = 0;
+	ranges_append(&glibc->data, mapping->start, min_u64(mapping->end, mapping->start + LARGEST_DATA));
+	return search_data(glibc);
+}
+
 static uint64_t find_main_arena(struct glibc *glibc)
 {
 	struct program *program = glibc->heap->program;
-	glibc->module = program_module_named(program, "libc.so.6");
-	if (!glibc->module)
-		glibc->module = program_module_named(program, "libc-2.");
-	uint64_t arena = glibc->module ? search_module(glibc, glibc->module) : 0;
-	for (size_t i = 0; !arena && i < program->modules.count;
-	     i++) { // a static program, or modules without names
-		glibc->module = &program->modules.items[i];
-		arena = search_module(glibc, glibc->module);
+	struct module *libc =
+		program_module_named(program, "libc.so.6") ?: program_module_named(program, "libc-2.");
+	uint64_t arena = libc ? search_module(glibc, libc) : 0;
+	if (arena)
+		return arena;
+	vector_each(module, &program->modules) // a static program, or modules without names
+		if ((arena = search_module(glibc, module)))
+			return arena;
+	glibc->module = NULL;
+	// A core may have neither the modules' headers nor their files.
+	vector_each(mapping, &program->snapshot->mappings) {
+		bool may_be_data = mapping_is_file(mapping) || !program->snapshot->lists_files;
+		if (may_be_data && (mapping->flags & (MAPPING_WRITE | MAPPING_SHARED)) == MAPPING_WRITE &&
+		    !program_module_at(program, mapping->start) && (arena = search_mapping(glibc, mapping)))
+			return arena;
 	}
-	return arena;
+	glibc->data.count = 0;
+	return 0;
 }
 
 // After `next` come `next_free`, since 2.23 a count of threads, and then the system bytes and their peak.
@@ -127,25 +157,20 @@ static struct glibc_arena read_arena(struct glibc *glibc, uint64_t address)
 	};
 }
 
-bool glibc_find_arenas(struct glibc *glibc)
+// A new arena goes in right after the main one, so the ring runs from the youngest to the oldest.
+static void follow_ring(struct glibc *glibc, uint64_t main_arena)
 {
-	uint64_t main_arena = find_main_arena(glibc);
-	if (!main_arena)
-		return false;
-	learn_system_offset(glibc, main_arena);
-	vector_push(&glibc->arenas, read_arena(glibc, main_arena));
-	if ((glibc->arenas.items[0].top + glibc->header_size) % 16 && glibc->word == 4)
-		glibc->alignment = 8; // i386 before 2.26
-
-	// A new arena goes in right after the main one, so the ring runs from the youngest to the oldest.
 	struct map seen = {0};
 	u64_vector ring = {0};
 	for (uint64_t at = glibc_word(glibc, main_arena + glibc->next_offset); at != main_arena;
 	     at = glibc_word(glibc, at + glibc->next_offset)) {
 		if (ring.count == MAX_ARENAS || map_get(&seen, at) || !has_bins(glibc, at + glibc->top_offset)) {
-			journal_problem(
-				glibc->heap->journal, "broken-arena", at,
-				"the ring of arenas breaks here; the blocks of later arenas are not listed");
+			if (!glibc->heap->snapshot->lost.count)
+				journal_problem(glibc->heap->journal, "broken-arena",
+				                (ring.count ? *vector_last(&ring) : main_arena) +
+				                        glibc->next_offset,
+				                "the ring of arenas breaks at this link; the others were found by "
+				                "their heaps");
 			break;
 		}
 		map_put(&seen, at, 1);
@@ -155,49 +180,64 @@ bool glibc_find_arenas(struct glibc *glibc)
 		vector_push(&glibc->arenas, read_arena(glibc, vector_pop(&ring)));
 	vector_free(&ring);
 	map_free(&seen);
+}
+
+bool glibc_find_arenas(struct glibc *glibc)
+{
+	uint64_t main_arena = find_main_arena(glibc);
+	if (!main_arena) {
+		// The C library lies above the heap, so a truncated core loses it first.
+		vector_push(&glibc->arenas, (struct glibc_arena){0});
+		return glibc->heap->snapshot->lost.count;
+	}
+	learn_system_offset(glibc, main_arena);
+	vector_push(&glibc->arenas, read_arena(glibc, main_arena));
+	if (glibc->word == 4 && glibc->top_offset == 48)
+		glibc->alignment = 8; // i386 before 2.26, which has one fastbin fewer for it
+	follow_ring(glibc, main_arena);
 	return true;
+}
+
+unsigned glibc_arena_number(struct glibc *glibc, uint64_t address)
+{
+	for (unsigned number = 1; number < glibc->arenas.count; number++)
+		if (glibc->arenas.items[number].address == address)
+			return number;
+	if (!glibc->system_offset && learn_top_offset_from(glibc, address))
+		learn_system_offset(glibc, address);
+	if (glibc->arenas.count > MAX_ARENAS || !glibc->system_offset ||
+	    !has_bins(glibc, address + glibc->top_offset))
+		return 0;
+	vector_push(&glibc->arenas, read_arena(glibc, address));
+	return glibc->arenas.count - 1;
 }
 
 // malloc's parameters end in the mapped bytes, their peak, until 2.23 an unused word, and the start of the break.
 static void check_mapped_bytes(struct glibc *glibc)
 {
-	uint64_t word = glibc->word, counted = 0;
-	bool has_counter = false;
-	vector_each(segment, &glibc->module->segments) {
-		uint64_t start = align_up(glibc->module->bias + segment->p_vaddr, word);
-		struct range rest = {start, segment->p_type == PT_LOAD && segment->p_flags & PF_W
-		                                    ? start + segment->p_filesz
-		                                    : start};
-		for (struct extent stored; snapshot_next_stored(glibc->heap->snapshot, &rest, &stored);) {
-			for (uint64_t at = stored.start; at < stored.end; at += word) {
-				if (glibc_word(glibc, at) != glibc->break_start)
-					continue;
-				bool is_old = !glibc_word(glibc, at - word) && glibc_word(glibc, at - 2 * word);
-				counted = glibc_word(glibc, at - (is_old ? 3 : 2) * word);
-				has_counter = true;
-				heap_exclude(glibc->heap, at, at + word);
-				if (counted == glibc->mapped_bytes)
-					return;
-			}
-		}
-	}
-	if (has_counter)
-		journal_warn(glibc->heap->journal,
-		             "malloc counts %" PRIu64 " bytes in mapped chunks, and %" PRIu64
-		             " were found; the difference shows as heap `mmap`",
-		             counted, glibc->mapped_bytes);
+	uint64_t word = glibc->word, field = glibc->start_field;
+	bool is_old = !glibc_word(glibc, field - word) && glibc_word(glibc, field - 2 * word);
+	uint64_t counted = glibc_word(glibc, field - (is_old ? 3 : 2) * word);
+	if (counted != glibc->mapped_bytes && !glibc_excuse_any(glibc))
+		journal_problem(glibc->heap->journal, "wrong-total", 0,
+		                "malloc counts %" PRIu64 " bytes in mapped chunks, and %" PRIu64
+		                " were found; one whose header is damaged shows as heap `mmap`",
+		                counted, glibc->mapped_bytes);
 }
 
 void glibc_check_totals(struct glibc *glibc)
 {
+	if (glibc->heap->snapshot->lost.count)
+		return;
 	vector_each(arena, &glibc->arenas) {
 		uint64_t slack = glibc->heap->snapshot->page_size;
-		if (arena->found_bytes + slack < arena->system_bytes ||
-		    arena->found_bytes > arena->system_bytes + slack)
+		bool agrees = arena->found_bytes + slack >= arena->system_bytes &&
+		              arena->found_bytes <= arena->system_bytes + slack;
+		if (!agrees && !glibc_excuse_arena(glibc, arena - glibc->arenas.items))
 			journal_problem(glibc->heap->journal, "wrong-total", arena->address,
 			                "malloc counts %" PRIu64 " bytes in this arena, and %" PRIu64 " were found",
 			                arena->system_bytes, arena->found_bytes);
 	}
-	if (glibc->break_start)
+	if (glibc->start_field)
 		check_mapped_bytes(glibc);
 }

@@ -2,14 +2,14 @@
 //
 // A cache is itself a block: a count for each size, and then the head of a list for each size. A block is taken for
 // one if the C library's thread-locals point at it, and its counts and heads agree with each other and with the
-// chunks that the heads point at. In a core without thread pointers the second test has to do.
+// chunks that the heads point at. In a core without thread pointers the second test has to do, and is
+// made stricter: every list must be as long as its count.
 #include "heapwalkers/glibc/glibc.h"
 
-#include "heap/areas.h"
+enum { FASTBINS = 10, SMALL_BINS = 64, MOST_BINS = 76, NEAR_THREAD_POINTER = 512 };
 
-#include <inttypes.h>
-
-enum { FASTBINS = 10, SMALL_BINS = 64, NEAR_THREAD_POINTER = 512 };
+/** In a thread's own cache: the thread may be half way through a change, or have done damage. */
+enum { UNSOUND_LISTS_ALLOWED = 4 };
 
 static const struct cache_layout {
 	unsigned bins, count_size;
@@ -23,8 +23,13 @@ static const struct cache_layout {
 struct withdrawal {
 	struct glibc *glibc;
 	const struct blocks *blocks;
-	struct map seen;     // cached blocks, by address
-	range_vector ranges; // those, and the caches themselves
+	struct map thread_words; // what the C library's thread-locals hold
+	bool knows_every_thread;
+
+	size_t binned_count;    // of the heap's free ranges, those from the walk, which are sorted
+	struct map seen;        // cached blocks, by address
+	struct map broken_keys; // the chunk size and key of each cache's list that broke off
+	range_vector ranges;    // the cached blocks, and the caches themselves
 };
 
 /** The size of the chunk whose block starts at the address; 0 if none does. */
@@ -36,15 +41,21 @@ static uint64_t chunk_size_of_block(const struct withdrawal *withdrawal, uint64_
 	return block_size(withdrawal->blocks, block) + withdrawal->glibc->word;
 }
 
-/** A list of blocks of one chunk size, or of any if that is 0. Links point `bias` bytes before the block. */
+/** A list of blocks of one chunk size, or of any if that is 0. */
 struct list {
-	const char *name;
-	uint64_t head_address, size, bias;
+	uint64_t head_address, size;
+	uint64_t cache; // 0 for a fastbin, whose links point at chunks and not at blocks
+	uint64_t count; // what the cache says that it holds
 };
+
+static uint64_t block_of(const struct withdrawal *withdrawal, const struct list *list, uint64_t link)
+{
+	return list->cache ? link : link + withdrawal->glibc->header_size;
+}
 
 static bool belongs(const struct withdrawal *withdrawal, const struct list *list, uint64_t link)
 {
-	uint64_t size = chunk_size_of_block(withdrawal, link + list->bias);
+	uint64_t size = chunk_size_of_block(withdrawal, block_of(withdrawal, list, link));
 	return size && (!list->size || size == list->size);
 }
 
@@ -55,89 +66,157 @@ static uint64_t read_link(struct withdrawal *withdrawal, const struct list *list
 	return !unmasked || belongs(withdrawal, list, unmasked) ? unmasked : plain;
 }
 
+static void withdraw(struct withdrawal *withdrawal, uint64_t block, bool can_merge)
+{
+	struct glibc *glibc = withdrawal->glibc;
+	uint64_t size = chunk_size_of_block(withdrawal, block), chunk = block - glibc->header_size;
+	map_put(&withdrawal->seen, block, 1);
+	vector_push(&withdrawal->ranges, (struct range){block, block + 1});
+	heap_add_free(glibc->heap, block - glibc->word, size, 1);
+	if (can_merge)
+		ranges_append(&glibc->mergeable, chunk, chunk + size);
+}
+
+static bool is_free_already(const struct withdrawal *withdrawal, uint64_t block)
+{
+	const struct free_range *binned = withdrawal->glibc->heap->free_ranges.items;
+	return map_get(&withdrawal->seen, block) ||
+	       ranges_holding(binned, withdrawal->binned_count, sizeof *binned, block);
+}
+
+// A cache takes no lock, and its link, head and count are written one after the other.
+static bool is_excused(struct glibc *glibc, const struct list *list, uint64_t holder)
+{
+	if (glibc->heap->snapshot->lost.count)
+		return true;
+	return glibc_excuse_range(glibc, holder - glibc->header_size, holder + 1) ||
+	       (list->cache && glibc_excuse_range(glibc, list->cache, list->head_address + 1));
+}
+
+static void report_break(struct withdrawal *withdrawal, const struct list *list, uint64_t holder)
+{
+	struct glibc *glibc = withdrawal->glibc;
+	uint64_t first = glibc_word(glibc, list->head_address), key = glibc_word(glibc, first + glibc->word);
+	if (list->cache && key && map_get(&withdrawal->seen, first))
+		map_put(&withdrawal->broken_keys, hash_pair(list->size, key), 1);
+	if (is_excused(glibc, list, holder))
+		return;
+	const char *name = list->cache ? "thread's cache" : "fastbin";
+	if (holder == list->head_address)
+		journal_problem(glibc->heap->journal, "broken-list", holder, "the head of a %s was overwritten",
+		                name);
+	else
+		journal_problem(glibc->heap->journal, "broken-list", holder,
+		                "the link of this free chunk in a %s was overwritten, probably after free()", name);
+}
+
 static void follow_list(struct withdrawal *withdrawal, const struct list *list)
 {
 	struct glibc *glibc = withdrawal->glibc;
-	uint64_t holder = list->head_address;
-	for (uint64_t link = glibc_word(glibc, holder); link; link = read_link(withdrawal, list, holder)) {
-		uint64_t block = link + list->bias;
-		if (!belongs(withdrawal, list, link)) {
-			if (!glibc->heap->snapshot->lost.count)
-				journal_problem(
-					glibc->heap->journal, "broken-list", holder,
-					"the link of this free chunk in a %s was overwritten with 0x%" PRIx64,
-					list->name, link);
+	uint64_t holder = list->head_address, length = 0, link = glibc_word(glibc, holder);
+	for (; link; link = read_link(withdrawal, list, holder), length++) {
+		uint64_t block = block_of(withdrawal, list, link);
+		if (is_free_already(withdrawal, block)) {
+			if (!is_excused(glibc, list, holder))
+				journal_problem(glibc->heap->journal, "double-free", block,
+				                "this chunk is in a %s although it was free already",
+				                list->cache ? "thread's cache" : "fastbin");
 			return;
 		}
-		if (map_get(&withdrawal->seen, block)) {
-			journal_problem(glibc->heap->journal, "double-free", block,
-			                "this chunk is in a %s although it was free already", list->name);
-			return;
-		}
-		map_put(&withdrawal->seen, block, 1);
-		uint64_t size = chunk_size_of_block(withdrawal, block);
-		vector_push(&withdrawal->ranges, (struct range){block, block + 1});
-		heap_add_free(glibc->heap, block - glibc->word, size, 1);
+		if (!belongs(withdrawal, list, link))
+			break;
+		withdraw(withdrawal, block, !list->cache);
 		holder = block;
 	}
+	if (link || length < list->count)
+		report_break(withdrawal, list, holder);
 }
 
-static struct list cache_list(const struct glibc *glibc, const struct cache_layout *layout, uint64_t cache,
-                              unsigned bin)
-{
-	return (struct list){"thread's cache",
-	                     cache + (uint64_t)layout->bins * layout->count_size + bin * glibc->word,
-	                     bin < SMALL_BINS ? glibc->smallest_chunk + bin * glibc->alignment : 0};
-}
-
-static bool is_cache(struct withdrawal *withdrawal, const struct cache_layout *layout, uint64_t cache,
-                     bool is_threads)
+// Since 2.29 a cached chunk carries a key, which gives back those that a broken list no longer leads to.
+static void withdraw_by_key(struct withdrawal *withdrawal)
 {
 	struct glibc *glibc = withdrawal->glibc;
-	int sound = 0, unsound = 0;
-	for (unsigned bin = 0; bin < layout->bins && unsound <= 2; bin++) {
-		struct list list = cache_list(glibc, layout, cache, bin);
-		uint64_t head = glibc_word(glibc, list.head_address);
-		uint64_t count = low_bits(glibc_word(glibc, cache + (uint64_t)bin * layout->count_size),
-		                          8 * layout->count_size);
-		if (head && belongs(withdrawal, &list, head) && (count || layout->counts_room))
-			sound++;
-		else if (head || (count && !layout->counts_room))
-			unsound++;
+	for (size_t block = 0; withdrawal->broken_keys.count && block < withdrawal->blocks->count; block++) {
+		uint64_t start = withdrawal->blocks->starts[block];
+		uint64_t size = block_size(withdrawal->blocks, block) + glibc->word;
+		if (map_get(&withdrawal->broken_keys, hash_pair(size, glibc_word(glibc, start + glibc->word))) &&
+		    !map_get(&withdrawal->seen, start))
+			withdraw(withdrawal, start, false);
 	}
-	// A thread may be half way through a change, or have done damage.
-	return is_threads ? unsound <= 2 : sound && !unsound;
 }
 
-static void collect_thread_words(struct glibc *glibc, struct map *ret)
+/** Fills in a list for each of the layout's bins. */
+static void read_cache(struct glibc *glibc, const struct cache_layout *layout, uint64_t cache, struct list *ret)
 {
-	const struct snapshot *snapshot = glibc->heap->snapshot;
-	vector_each(thread, &snapshot->threads) {
-		struct range block = program_tls_block(glibc->heap->program, glibc->module, thread);
-		if (!block.start && thread->thread_pointer > NEAR_THREAD_POINTER)
-			block = (struct range){thread->thread_pointer - NEAR_THREAD_POINTER,
-			                       thread->thread_pointer + NEAR_THREAD_POINTER};
-		for (struct extent stored; snapshot_next_stored(snapshot, &block, &stored);)
-			for (uint64_t at = align_up(stored.start, glibc->word); at < stored.end; at += glibc->word)
-				map_put(ret, glibc_word(glibc, at), 1);
+	uint64_t heads = cache + (uint64_t)layout->bins * layout->count_size, capacity = 0;
+	for (uint64_t bin = 0; bin < layout->bins; bin++) {
+		ret[bin] = (struct list){
+			heads + bin * glibc->word,
+			bin < SMALL_BINS ? glibc->smallest_chunk + bin * glibc->alignment : 0, cache,
+			low_bits(glibc_word(glibc, cache + bin * layout->count_size), 8 * layout->count_size)};
+		capacity = max_u64(capacity, ret[bin].count); // some bin is empty
+	}
+	for (unsigned bin = 0; layout->counts_room && bin < layout->bins; bin++)
+		ret[bin].count = capacity - ret[bin].count;
+}
+
+static bool is_whole(struct withdrawal *withdrawal, const struct list *list)
+{
+	uint64_t link = glibc_word(withdrawal->glibc, list->head_address), left = list->count;
+	for (; link && left && belongs(withdrawal, list, link) && !map_get(&withdrawal->seen, link); left--)
+		link = read_link(withdrawal, list, link);
+	return !link && !left;
+}
+
+static bool is_cache(struct withdrawal *withdrawal, const struct list *lists, unsigned count, bool is_threads)
+{
+	unsigned filled = 0, unsound = 0;
+	unsigned allowed = is_threads ? UNSOUND_LISTS_ALLOWED : 0;
+	for (const struct list *list = lists; list < lists + count && unsound <= allowed; list++) {
+		uint64_t head = glibc_word(withdrawal->glibc, list->head_address);
+		filled += head != 0;
+		if (is_threads)
+			unsound += head ? !belongs(withdrawal, list, head) : list->count != 0;
+		else
+			unsound += !is_whole(withdrawal, list);
+	}
+	return unsound <= allowed && (filled || is_threads);
+}
+
+static void collect_thread_words(struct withdrawal *withdrawal)
+{
+	struct glibc *glibc = withdrawal->glibc;
+	withdrawal->knows_every_thread = !glibc->heap->snapshot->lost.count;
+	vector_each(thread, &glibc->heap->snapshot->threads) {
+		uint64_t pointer = thread->thread_pointer;
+		struct range block = {0};
+		if (glibc->module)
+			block = program_tls_block(glibc->heap->program, glibc->module, thread);
+		if (!block.start && pointer > NEAR_THREAD_POINTER)
+			block = (struct range){pointer - NEAR_THREAD_POINTER, pointer + NEAR_THREAD_POINTER};
+		withdrawal->knows_every_thread &= block.start != 0;
+		for (uint64_t at; glibc_next_word(glibc, &block, &at);)
+			map_put(&withdrawal->thread_words, glibc_word(glibc, at), 1);
 	}
 }
 
-static void try_cache(struct withdrawal *withdrawal, const struct map *thread_words, size_t block)
+static void try_cache(struct withdrawal *withdrawal, size_t block)
 {
 	struct glibc *glibc = withdrawal->glibc;
 	uint64_t cache = withdrawal->blocks->starts[block], usable = withdrawal->blocks->sizes[block];
+	bool is_threads = map_get(&withdrawal->thread_words, cache);
+	if (!is_threads && withdrawal->knows_every_thread)
+		return;
 	for (const struct cache_layout *layout = layouts; layout < layouts + LENGTH(layouts); layout++) {
 		uint64_t size = layout->bins * (layout->count_size + glibc->word);
 		if (usable < size || usable >= size + 2 * glibc->alignment)
 			continue;
-		bool is_threads = map_get(thread_words, cache);
-		if ((thread_words->count && !is_threads) || !is_cache(withdrawal, layout, cache, is_threads))
+		struct list lists[MOST_BINS];
+		read_cache(glibc, layout, cache, lists);
+		if (!is_cache(withdrawal, lists, layout->bins, is_threads))
 			continue;
-		for (unsigned bin = 0; bin < layout->bins; bin++) {
-			struct list list = cache_list(glibc, layout, cache, bin);
-			follow_list(withdrawal, &list);
-		}
+		for (unsigned bin = 0; bin < layout->bins; bin++)
+			follow_list(withdrawal, &lists[bin]);
 		vector_push(&withdrawal->ranges, (struct range){cache, cache + 1});
 		return;
 	}
@@ -146,30 +225,31 @@ static void try_cache(struct withdrawal *withdrawal, const struct map *thread_wo
 static void follow_fastbins(struct withdrawal *withdrawal, uint64_t arena)
 {
 	const struct glibc *glibc = withdrawal->glibc;
-	if (glibc->top_offset < FASTBINS * glibc->word) // 2.43 has none
+	if (!arena || glibc->top_offset < FASTBINS * glibc->word) // 2.43 has none
 		return;
 	uint64_t count = glibc->word == 4 && glibc->alignment == 16 ? FASTBINS + 1 : FASTBINS;
 	for (uint64_t bin = 0; bin < count; bin++)
-		follow_list(withdrawal,
-		            &(struct list){"fastbin", arena + glibc->top_offset - (count - bin) * glibc->word,
-		                           (bin + 2) * glibc->header_size, glibc->header_size});
+		follow_list(withdrawal, &(struct list){arena + glibc->top_offset - (count - bin) * glibc->word,
+		                                       (bin + 2) * glibc->header_size});
 }
 
 void glibc_withdraw_cached(struct glibc *glibc)
 {
 	struct blocks *blocks = &glibc->heap->blocks;
-	struct withdrawal withdrawal = {glibc, blocks};
-	struct map thread_words = {0};
-	collect_thread_words(glibc, &thread_words);
-	uint64_t smallest = SMALL_BINS * (1 + glibc->word), largest = 80 * (2 + glibc->word);
+	struct withdrawal withdrawal = {glibc, blocks, .binned_count = glibc->heap->free_ranges.count};
+	collect_thread_words(&withdrawal);
+	uint64_t smallest = SMALL_BINS * (1 + glibc->word),
+		 largest = MOST_BINS * (2 + glibc->word) + 2 * glibc->alignment;
 	for (size_t block = 0; block < blocks->count; block++)
 		if (blocks->sizes[block] - smallest <= largest - smallest)
-			try_cache(&withdrawal, &thread_words, block);
+			try_cache(&withdrawal, block);
 	vector_each(arena, &glibc->arenas)
 		follow_fastbins(&withdrawal, arena->address);
+	withdraw_by_key(&withdrawal);
 	ranges_merge(&withdrawal.ranges);
 	blocks_remove(blocks, &withdrawal.ranges);
-	map_free(&thread_words);
+	map_free(&withdrawal.thread_words);
 	map_free(&withdrawal.seen);
+	map_free(&withdrawal.broken_keys);
 	vector_free(&withdrawal.ranges);
 }

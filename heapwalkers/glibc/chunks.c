@@ -25,18 +25,23 @@ static uint64_t after_fenceposts(struct glibc *glibc, uint64_t chunk, uint64_t e
 	return second == header || (!second && end - chunk <= 4 * header) ? chunk + 2 * header : 0;
 }
 
-uint64_t glibc_follow_chunks(struct glibc *glibc, uint64_t chunk, uint64_t end, uint64_t steps, bool *is_run_end)
+/** Past the chunk or fenceposts at the address, if they are the last of their run; else 0. */
+static uint64_t end_of_run(struct glibc *glibc, uint64_t chunk, uint64_t limit)
 {
-	*is_run_end = false;
-	for (; steps && chunk < end; steps--) {
+	uint64_t head = chunk_head(glibc, chunk), size = head & ~(uint64_t)CHUNK_FLAGS;
+	if (head & IS_MAPPED || size > limit - chunk)
+		return 0;
+	bool is_last = chunk == glibc->arenas.items[0].top || limit - chunk - size <= glibc->header_size;
+	return is_last && size >= glibc->smallest_chunk ? chunk + size : after_fenceposts(glibc, chunk, limit);
+}
+
+uint64_t glibc_follow_chunks(struct glibc *glibc, uint64_t chunk, uint64_t limit, uint64_t steps, uint64_t *run_end)
+{
+	for (*run_end = 0; steps && chunk < limit; steps--) {
 		uint64_t head = chunk_head(glibc, chunk), size = head & ~(uint64_t)CHUNK_FLAGS;
-		uint64_t after = after_fenceposts(glibc, chunk, end);
-		if (!after && !is_valid_head(glibc, head, end - chunk))
+		*run_end = end_of_run(glibc, chunk, limit);
+		if (*run_end || !is_valid_head(glibc, head, limit - chunk))
 			break;
-		*is_run_end =
-			after || chunk == glibc->arenas.items[0].top || end - chunk - size <= glibc->header_size;
-		if (*is_run_end)
-			return after ? after : chunk + size;
 		if (!(chunk_head(glibc, chunk + size) & PREVIOUS_IN_USE) && glibc_word(glibc, chunk + size) != size)
 			break;
 		chunk += size;
@@ -44,12 +49,12 @@ uint64_t glibc_follow_chunks(struct glibc *glibc, uint64_t chunk, uint64_t end, 
 	return chunk;
 }
 
-static bool begins_sound_chain(struct glibc *glibc, uint64_t chunk, uint64_t end)
+bool glibc_begins_sound_chain(struct glibc *glibc, uint64_t chunk, uint64_t limit)
 {
-	bool is_run_end = false;
-	for (unsigned i = 0; i < CHUNKS_TO_TRUST && !is_run_end; i++) {
-		uint64_t next = glibc_follow_chunks(glibc, chunk, end, 1, &is_run_end);
-		if (next == chunk)
+	uint64_t run_end = 0;
+	for (unsigned i = 0; i < CHUNKS_TO_TRUST && !run_end; i++) {
+		uint64_t next = glibc_follow_chunks(glibc, chunk, limit, 1, &run_end);
+		if (next == chunk && !run_end)
 			return false;
 		chunk = next;
 	}
@@ -62,74 +67,119 @@ static uint64_t find_next_chunk(struct glibc *glibc, uint64_t from, uint64_t top
 	uint64_t last_resort = rest.end;
 	for (struct extent stored; snapshot_next_stored(glibc->heap->snapshot, &rest, &stored);)
 		for (uint64_t at = chunk_align(glibc, stored.start); at < stored.end; at += glibc->alignment)
-			if (begins_sound_chain(glibc, at, end))
+			if (glibc_begins_sound_chain(glibc, at, end))
 				return at;
 	return last_resort;
 }
 
 static void add_free(struct glibc *glibc, uint64_t chunk, uint64_t size)
 {
-	uint64_t page = glibc->heap->snapshot->page_size;
 	heap_add_free(glibc->heap, chunk + glibc->word, size, 1);
-	uint64_t start = align_up(chunk + 6 * glibc->word, page), end = align_down(chunk + size, page);
-	if (start < end)
-		ranges_append(&glibc->heap->trimmable, start, end);
+	ranges_append(&glibc->mergeable, chunk, chunk + size);
 }
 
-static void check_links(struct glibc *glibc, uint64_t chunk)
+static bool links_back(struct glibc *glibc, uint64_t chunk, uint64_t link_offset, uint64_t back_offset)
 {
-	struct reader reader = {glibc->heap->snapshot}; // another, to leave the walk's where it is
-	uint64_t word = glibc->word, next = glibc_word(glibc, chunk + 2 * word), back = 0;
-	if ((!reader_word(&reader, next + 3 * word, &back) || back != chunk) &&
-	    !ranges_find(&reader.snapshot->lost, next))
-		journal_problem(glibc->heap->journal, "broken-list", chunk + glibc->header_size,
-		                "this free chunk links to 0x%" PRIx64 ", which does not link back", next);
+	struct reader reader = glibc->reader; // a copy, to leave the walk's where it is
+	uint64_t neighbour = glibc_word(glibc, chunk + link_offset), back;
+	if (reader_word(&reader, neighbour + back_offset, &back))
+		return back == chunk;
+	return glibc_is_lost(glibc, neighbour + back_offset) || glibc_is_lost(glibc, chunk + link_offset);
 }
 
-// malloc_trim() shrinks the top chunk of the main arena only.
+static void check_links(struct glibc *glibc, const struct run *run, uint64_t chunk)
+{
+	uint64_t forward = 2 * glibc->word, backward = 3 * glibc->word;
+	if (!links_back(glibc, chunk, forward, backward) && !glibc_excuse_arena(glibc, run->arena))
+		journal_problem(glibc->heap->journal, "broken-list", chunk + forward,
+		                "this free chunk's link leads to none that links back");
+}
+
 static void add_top(struct glibc *glibc, const struct run *run, uint64_t top)
 {
 	uint64_t size = run->end - top;
-	if (size - chunk_size(glibc, top) >= glibc->alignment && !ranges_find(&glibc->heap->snapshot->lost, top))
+	if (size - chunk_size(glibc, top) >= glibc->alignment && !glibc_is_lost(glibc, top + glibc->word) &&
+	    !glibc_excuse_arena(glibc, run->arena))
 		journal_problem(glibc->heap->journal, "damaged-header", top + glibc->word,
-		                "the top chunk has %" PRIu64 " bytes, but its header holds 0x%" PRIx64, size,
-		                chunk_head(glibc, top));
+		                "the top chunk has %" PRIu64 " bytes, but its size was overwritten", size);
 	heap_add_free(glibc->heap, top + glibc->word, size - glibc->word, 1);
-	uint64_t kept = align_up(top + glibc->smallest_chunk + 1, glibc->heap->snapshot->page_size);
-	if (!run->arena && glibc->break_start && kept < run->end)
-		ranges_append(&glibc->heap->trimmable, kept, run->end);
+	ranges_append(&glibc->mergeable, top, run->end);
 }
 
-/** Passes over what is no chunk, and returns the next one. */
-static uint64_t recover(struct glibc *glibc, const struct run *run, uint64_t chunk, uint64_t top)
+/** A walk along one run. */
+struct walk {
+	const struct run *run;
+	uint64_t top, limit;
+	uint64_t previous; // the last chunk that was passed, or 0
+};
+
+/** Reports the chunk's size as damaged, makes a block of all up to the next chunk, and returns that. */
+static uint64_t bridge(struct glibc *glibc, struct walk *walk, uint64_t chunk, uint64_t next)
 {
-	uint64_t after = after_fenceposts(glibc, chunk, run->end);
-	if (run->end - (after ? after : chunk) < glibc->smallest_chunk)
-		return run->end;
-	// After fenceposts come bytes for which the program moved the break itself.
-	uint64_t next = find_next_chunk(glibc, after ? after : chunk + glibc->smallest_chunk, top, run->end);
-	uint64_t start = after ? after : chunk + glibc->header_size, end = min_u64(next + glibc->word, run->end);
-	if (!after && ranges_find(&glibc->heap->snapshot->lost, chunk + glibc->word))
-		return next;
-	if (!after)
+	uint64_t start = chunk + glibc->header_size, end = min_u64(next + glibc->word, walk->run->end);
+	// A chunk that is being split has two headers to write, and the thread has the place of one of them.
+	if (!glibc_excuse_range(glibc, walk->previous ?: chunk, start + 1))
 		journal_problem(glibc->heap->journal, "damaged-header", chunk + glibc->word,
-		                "a chunk's size was overwritten with 0x%" PRIx64 "; the %" PRIu64
+		                "a chunk's size was overwritten, so the %" PRIu64
 		                " bytes up to the next sound chunk count as one block",
-		                chunk_head(glibc, chunk), end - start);
+		                end - start);
 	heap_add_block(glibc->heap, start, end - start, 0);
+	walk->previous = 0;
 	return next;
 }
 
-static bool is_free(struct glibc *glibc, uint64_t chunk, uint64_t size, uint64_t next_head, uint64_t room_after)
+// A size that was overwritten may still look valid, and then the walk lands in the middle of a later chunk. This is
+// where that chunk's neighbours begin, if a sound chain of them passes over the landing place; else 0.
+static uint64_t chain_passing_over(struct glibc *glibc, const struct walk *walk, uint64_t landing)
 {
-	if (next_head & PREVIOUS_IN_USE)
-		return false;
-	if (glibc_word(glibc, chunk + size) == size)
-		return true;
-	if (is_valid_head(glibc, next_head, room_after))
-		journal_problem(glibc->heap->journal, "damaged-header", chunk + size + glibc->word,
-		                "this header calls the chunk before it free, but disagrees about its size");
-	return false;
+	uint64_t end = walk->run->end, run_end = 0;
+	uint64_t first = find_next_chunk(glibc, walk->previous + glibc->smallest_chunk, landing, end), at = first;
+	for (uint64_t last = 0; at < landing && at != last && !run_end;) {
+		last = at;
+		at = glibc_follow_chunks(glibc, at, end, 1, &run_end);
+	}
+	return first < landing && (at > landing || run_end > landing) ? first : 0;
+}
+
+static bool take_back_block(struct glibc *glibc, uint64_t chunk)
+{
+	struct blocks *blocks = &glibc->heap->blocks;
+	bool is_last = blocks->count && blocks->starts[blocks->count - 1] == chunk + glibc->header_size;
+	blocks->count -= is_last;
+	return is_last;
+}
+
+/** Passes over what is no chunk, and returns the next one. */
+static uint64_t recover(struct glibc *glibc, struct walk *walk, uint64_t chunk)
+{
+	uint64_t end = walk->run->end, after = after_fenceposts(glibc, chunk, end);
+	if (end - (after ?: chunk) < glibc->smallest_chunk + (after ? glibc->header_size : 0))
+		return end;
+	bool is_lost = glibc_is_lost(glibc, chunk + glibc->word);
+	uint64_t next = walk->previous && !after && !is_lost ? chain_passing_over(glibc, walk, chunk) : 0;
+	if (next && take_back_block(glibc, walk->previous))
+		return bridge(glibc, walk, walk->previous, next);
+	next = find_next_chunk(glibc, after ?: chunk + glibc->smallest_chunk, walk->top, end);
+	if (!after && !is_lost)
+		return bridge(glibc, walk, chunk, next);
+	if (after && next > after) // bytes for which the program moved the break itself
+		heap_add_block(glibc->heap, after, next - after, 0);
+	walk->previous = 0;
+	return next;
+}
+
+// A terminator written one byte too far clears the flags, and rounds the size down.
+static uint64_t check_unexpected_flag(struct glibc *glibc, struct walk *walk, uint64_t chunk)
+{
+	uint64_t end = walk->run->end;
+	if (chunk >= walk->limit || !is_valid_head(glibc, chunk_head(glibc, chunk), walk->limit - chunk) ||
+	    glibc_excuse_arena(glibc, walk->run->arena))
+		return chunk;
+	if (!glibc_begins_sound_chain(glibc, chunk, end))
+		return recover(glibc, walk, chunk);
+	journal_problem(glibc->heap->journal, "damaged-header", chunk + glibc->word,
+	                "this header calls the chunk before it free, but disagrees about its size");
+	return chunk;
 }
 
 static void walk_mapped(struct glibc *glibc, const struct run *run)
@@ -139,6 +189,29 @@ static void walk_mapped(struct glibc *glibc, const struct run *run)
 	heap_add_block(glibc->heap, chunk + glibc->header_size, size - overhead, 0);
 }
 
+/** Reports the chunk, and returns the next. */
+static inline uint64_t step(struct glibc *glibc, struct walk *walk, uint64_t chunk)
+{
+	uint64_t head = chunk_head(glibc, chunk), size = head & ~(uint64_t)CHUNK_FLAGS, next = chunk + size;
+	if (!is_valid_head(glibc, head, walk->limit - chunk))
+		return recover(glibc, walk, chunk);
+	const struct extent *extent = &glibc->reader.extent;
+	if (extent->bytes && chunk >= extent->start && chunk + PREFETCH_AHEAD < extent->end)
+		__builtin_prefetch(extent->bytes + (chunk - extent->start) + PREFETCH_AHEAD);
+	uint64_t next_head = chunk_head(glibc, next);
+	walk->previous = chunk;
+	if (!(next_head & PREVIOUS_IN_USE) && glibc_word(glibc, next) == size) {
+		add_free(glibc, chunk, size);
+		check_links(glibc, walk->run, chunk);
+		return next;
+	}
+	// A heap's last fencepost takes in what was left of the top chunk, if that is too small to be freed.
+	if (next_head == PREVIOUS_IN_USE && next == walk->run->end - glibc->header_size)
+		return walk->run->end;
+	heap_add_block(glibc->heap, chunk + glibc->header_size, size - glibc->word, 0);
+	return next_head & PREVIOUS_IN_USE ? next : check_unexpected_flag(glibc, walk, next);
+}
+
 void glibc_walk_run(struct glibc *glibc, const struct run *run)
 {
 	if (run->is_mapped) {
@@ -146,24 +219,10 @@ void glibc_walk_run(struct glibc *glibc, const struct run *run)
 		return;
 	}
 	uint64_t top = glibc->arenas.items[run->arena].top, chunk = run->first_chunk;
-	uint64_t limit = top >= chunk && top < run->end ? top : run->end - glibc->header_size;
-	while (chunk < limit) {
-		uint64_t head = chunk_head(glibc, chunk), size = head & ~(uint64_t)CHUNK_FLAGS;
-		if (!is_valid_head(glibc, head, limit - chunk)) {
-			chunk = recover(glibc, run, chunk, top);
-			continue;
-		}
-		const struct extent *extent = &glibc->reader.extent;
-		if (extent->bytes && chunk >= extent->start && chunk + PREFETCH_AHEAD < extent->end)
-			__builtin_prefetch(extent->bytes + (chunk - extent->start) + PREFETCH_AHEAD);
-		if (is_free(glibc, chunk, size, chunk_head(glibc, chunk + size), run->end - chunk - size)) {
-			add_free(glibc, chunk, size);
-			check_links(glibc, chunk);
-		} else {
-			heap_add_block(glibc->heap, chunk + glibc->header_size, size - glibc->word, 0);
-		}
-		chunk += size;
-	}
-	if (chunk == top)
+	bool has_top = top >= chunk && top < run->end && run->end - top >= glibc->header_size;
+	struct walk walk = {run, has_top ? top : 0, has_top ? top : run->end - glibc->header_size};
+	while (chunk < walk.limit)
+		chunk = step(glibc, &walk, chunk);
+	if (has_top)
 		add_top(glibc, run, top);
 }

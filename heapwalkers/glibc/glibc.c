@@ -8,7 +8,8 @@
 //   - large chunks, each with a mapping of its own, which nothing lists either.
 // We find the arenas (arenas.c) and the runs (runs.c), and walk each run by its sizes (chunks.c). A flag in the
 // next header tells whether a chunk is in use, but chunks in a thread's cache or a fastbin keep it set, so those
-// lists are followed last (caches.c).
+// lists are followed last (caches.c). What looks like damage may be a thread half way through a change
+// (activity.c).
 #include "heapwalkers/glibc/glibc.h"
 
 #include "base/text.h"
@@ -25,33 +26,63 @@ static void add_arenas(struct glibc *glibc)
 	if (glibc->mapped_bytes)
 		glibc->mapped_arena = heap_add_arena(heap, (struct arena){"mmapped", .can_trim = true});
 	uint64_t main_arena = glibc->arenas.items[0].address;
-	heap_exclude(heap, main_arena, main_arena + glibc->system_offset);
+	if (main_arena)
+		heap_exclude(heap, main_arena, main_arena + glibc->system_offset);
+	if (glibc->start_field)
+		heap_exclude(heap, glibc->start_field, glibc->start_field + glibc->word);
+}
+
+// malloc_trim() joins the fastbins' chunks to their free neighbours, and gives back the whole pages behind each
+// free chunk's links. Of the top chunks it shrinks only the one at the program break.
+static void add_trimmable(struct glibc *glibc)
+{
+	uint64_t page = glibc->heap->snapshot->page_size;
+	ranges_merge(&glibc->mergeable);
+	vector_each(chunk, &glibc->mergeable) {
+		const struct run *run = ranges_find(&glibc->runs, chunk->start);
+		if (!run)
+			continue;
+		uint64_t top = glibc->arenas.items[run->arena].top;
+		if (top < chunk->start || top >= chunk->end || (!run->arena && glibc->is_contiguous))
+			ranges_append(&glibc->heap->trimmable, align_up(chunk->start + 6 * glibc->word, page),
+			              align_down(chunk->end, page));
+	}
+}
+
+static void glibc_free(struct glibc *glibc)
+{
+	vector_free(&glibc->data);
+	vector_free(&glibc->arenas);
+	vector_free(&glibc->runs);
+	vector_free(&glibc->mergeable);
+	vector_free(&glibc->activity.held);
 }
 
 static bool walk(struct heap *heap)
 {
 	uint64_t word = heap->snapshot->word_size;
+	AUTO(glibc_free)
 	struct glibc glibc = {heap,
 	                      {heap->snapshot},
 	                      .word = word,
 	                      .header_size = 2 * word,
 	                      .alignment = 16,
 	                      .smallest_chunk = 4 * word};
-	bool found = glibc_find_arenas(&glibc);
-	if (found) {
-		glibc_find_runs(&glibc);
-		add_arenas(&glibc);
-		vector_each(run, &glibc.runs) {
-			heap_add_space(heap, run->is_mapped ? glibc.mapped_arena : run->arena, run->start,
-			               run->end);
-			glibc_walk_run(&glibc, run);
-		}
-		glibc_withdraw_cached(&glibc);
-		glibc_check_totals(&glibc);
+	if (!glibc_find_arenas(&glibc))
+		return false;
+	glibc_find_runs(&glibc);
+	if (!glibc.arenas.items[0].address && !glibc.runs.count)
+		return false;
+	add_arenas(&glibc);
+	vector_each(run, &glibc.runs) {
+		heap_add_space(heap, run->is_mapped ? glibc.mapped_arena : run->arena, run->start, run->end);
+		glibc_walk_run(&glibc, run);
 	}
-	vector_free(&glibc.arenas);
-	vector_free(&glibc.runs);
-	return found;
+	glibc_withdraw_cached(&glibc);
+	add_trimmable(&glibc);
+	glibc_check_totals(&glibc);
+	glibc_report_abort(&glibc);
+	return true;
 }
 
 static uint64_t smallest_request(const struct heap *heap, uint64_t size)

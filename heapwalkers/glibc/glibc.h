@@ -5,9 +5,12 @@
 
 enum chunk_flags { PREVIOUS_IN_USE = 1, IS_MAPPED = 2, IN_OTHER_ARENA = 4, CHUNK_FLAGS = 7 };
 
+/** Heaps are aligned to their greatest size, which tunables change. This is the least that it can be. */
+enum { SMALLEST_HEAP = 1 << 19 };
+
 struct glibc_arena {
-	uint64_t address;
-	uint64_t top; // the free chunk at its end
+	uint64_t address; // 0 if a truncated core has lost it
+	uint64_t top;     // the free chunk at its end
 	uint64_t system_bytes, peak_bytes;
 	uint64_t found_bytes; // what the walk has seen of the system bytes
 };
@@ -20,20 +23,33 @@ struct run {
 	bool is_mapped; // one chunk with a mapping of its own
 };
 
+/** What the threads were doing. It is looked into only once something seems wrong. */
+struct activity {
+	bool is_known;
+	bool has_crashed;        // in malloc, so what is wrong there is no passing state
+	unsigned threads_inside; // of malloc, free or their kin
+	u64_vector held;         // the registers of those threads
+	unsigned excused;
+};
+
 struct glibc {
 	struct heap *heap;
 	struct reader reader;
-	struct module *module;
+	struct module *module; // the one that holds malloc; NULL if the core does not show it
+	range_vector data;     // its initialised variables
 	uint64_t word, header_size, alignment, smallest_chunk;
 
 	// Offsets in an arena.
 	uint64_t top_offset, next_offset, system_offset;
 
 	VECTOR(struct glibc_arena) arenas; // the main one first
-	uint64_t break_start;              // where the main arena began, if it is contiguous; else 0
+	uint64_t start_field;              // malloc's record of where the main arena began; 0 if not found
+	bool is_contiguous;                // the main arena is one run, which ends at the program break
 	VECTOR(struct run) runs;
 	uint64_t mapped_bytes;
-	unsigned mapped_arena; // the row of `heaps` for the mapped chunks
+	unsigned mapped_arena;  // the row of `heaps` for the mapped chunks
+	range_vector mergeable; // the free chunks that malloc_trim() would join: all but those in threads' caches
+	struct activity activity;
 };
 
 /** 0 if it is not known. */
@@ -60,9 +76,28 @@ static inline uint64_t chunk_align(const struct glibc *glibc, uint64_t address)
 	return align_up(address + glibc->header_size, glibc->alignment) - glibc->header_size;
 }
 
+static inline bool glibc_is_lost(const struct glibc *glibc, uint64_t address)
+{
+	return ranges_find(&glibc->heap->snapshot->lost, address);
+}
+
+/** Takes from the front of *rest the address of its first stored word. */
+static inline bool glibc_next_word(const struct glibc *glibc, struct range *rest, uint64_t *ret)
+{
+	struct range ahead = *rest;
+	struct extent stored;
+	if (!snapshot_next_stored(glibc->heap->snapshot, &ahead, &stored))
+		return false;
+	*ret = align_up(stored.start, glibc->word);
+	rest->start = *ret + glibc->word;
+	return true;
+}
+
 // arenas.c
-/** Finds the main arena and those that it leads to. False if there is none. */
+/** Finds the main arena and those that it leads to. False if there is none, and none can have been lost. */
 bool glibc_find_arenas(struct glibc *glibc);
+/** The number of the arena at the address, which is added if the ring did not lead to it; 0 if there is none. */
+unsigned glibc_arena_number(struct glibc *glibc, uint64_t address);
 /** Compares what was found with malloc's own counters. */
 void glibc_check_totals(struct glibc *glibc);
 
@@ -71,11 +106,25 @@ void glibc_check_totals(struct glibc *glibc);
 void glibc_find_runs(struct glibc *glibc);
 
 // chunks.c
-/** Follows valid chunks for at most `steps`, or to a top chunk or fenceposts. Gives where it stopped. */
-uint64_t glibc_follow_chunks(struct glibc *glibc, uint64_t chunk, uint64_t end, uint64_t steps, bool *is_run_end);
+/** Follows valid chunks for at most `steps`. Gives where it stopped, and the run's end if that comes next, else 0.
+ */
+uint64_t glibc_follow_chunks(struct glibc *glibc, uint64_t chunk, uint64_t limit, uint64_t steps,
+                             uint64_t *run_end);
+/** Whether enough valid chunks follow each other from here that it is no accident. */
+bool glibc_begins_sound_chain(struct glibc *glibc, uint64_t chunk, uint64_t limit);
 /** Reports the run's chunks. Those in a thread's cache or a fastbin look like blocks in use. */
 void glibc_walk_run(struct glibc *glibc, const struct run *run);
 
 // caches.c
 /** Turns the blocks that wait in thread caches and fastbins into free ones. */
 void glibc_withdraw_cached(struct glibc *glibc);
+
+// activity.c. Each of the first three tells whether a thread at work explains a fault, and then warns of it.
+/** For a fault in the arena's bins or counters. */
+bool glibc_excuse_arena(struct glibc *glibc, unsigned arena);
+/** For a fault that lasts only while a thread has an address of that range in a register. */
+bool glibc_excuse_range(struct glibc *glibc, uint64_t start, uint64_t end);
+/** For a fault in what all arenas share. */
+bool glibc_excuse_any(struct glibc *glibc);
+/** If malloc ended the process, says why, and over which block. The free ranges must be complete. */
+void glibc_report_abort(struct glibc *glibc);

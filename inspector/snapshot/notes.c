@@ -15,6 +15,7 @@ static void read_status(struct snapshot *snapshot, struct cursor note)
 	const struct machine *machine = snapshot->machine;
 	unsigned word = machine->word_size;
 	struct thread thread = {.tid = (int)number_at(note, machine->status_tid, 4), .name = ""};
+	int signal = (int)number_at(note, STATUS_SIGNAL, 2);
 	cursor_bytes(&note, machine->status_registers);
 	const uint8_t *set = cursor_bytes(&note, (size_t)machine->register_set_words * word);
 	if (!set)
@@ -25,6 +26,8 @@ static void read_status(struct snapshot *snapshot, struct cursor note)
 	thread.registers.pc = load_number(set + (size_t)machine->pc_place * word, word);
 	if (!machine->tls_note)
 		thread.thread_pointer = load_number(set + (size_t)machine->thread_pointer_place * word, word);
+	// The kernel puts the thread that took the signal first, and gives the others the same number.
+	thread.fatal_signal = snapshot->threads.count ? 0 : signal;
 	vector_push(&snapshot->threads, thread);
 }
 

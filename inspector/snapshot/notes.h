@@ -6,6 +6,9 @@
 
 #define OWN_NOTE_OWNER "HEAPINSPECT"
 
+/** Where NT_PRSTATUS has the signal, on every machine. */
+enum { STATUS_SIGNAL = 12 };
+
 /** Raised only when an older reader would misread the notes; new notes and trailing fields need no new version. */
 enum { SNAPSHOT_VERSION = 1 };
 

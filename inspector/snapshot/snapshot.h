@@ -30,6 +30,7 @@ struct extent {
 struct thread {
 	int tid;
 	const char *name; // "" if the core does not say
+	int fatal_signal; // the one by which this thread ended the process; else 0
 	struct registers registers;
 	uint64_t thread_pointer; // 0 if unknown
 	const uint8_t *vector_registers;

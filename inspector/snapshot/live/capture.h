@@ -9,6 +9,7 @@ struct held_thread {
 	int tid;
 	enum { THREAD_STOPPING, THREAD_STOPPED, THREAD_STUCK, THREAD_GONE } state;
 	int signal; // one that was on its way to the thread, and is delivered on release
+	int fatal_signal;
 
 	const char *name;
 	uint32_t known_registers;
@@ -35,6 +36,7 @@ struct planned_copy {
 struct capture {
 	int pid;
 	int reader; // a thread to read through: the leader may be a zombie, which has no memory
+	int last_signalled; // while following a child: the thread to which a signal last went
 	struct task_status status;
 	const struct machine *machine;
 	VECTOR(struct held_thread) threads;

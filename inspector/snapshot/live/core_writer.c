@@ -79,6 +79,7 @@ static void add_thread_notes(const struct machine *machine, const struct held_th
 {
 	byte_vector note = {0};
 	bytes_add(&note, NULL, machine->status_size);
+	note.items[STATUS_SIGNAL] = thread->fatal_signal;
 	memcpy(note.items + machine->status_tid, &thread->tid, sizeof thread->tid);
 	memcpy(note.items + machine->status_registers, thread->registers,
 	       (size_t)machine->register_set_words * machine->word_size);

@@ -66,11 +66,27 @@ static bool ends_alone(const struct capture *capture, int tid)
 	return leader_lives || survey_others(capture, tid).any;
 }
 
+// As in the kernel's cores, the thread that took the fatal signal comes first.
+static void hold(struct capture *capture, int tid)
+{
+	struct held_thread thread = {.tid = tid, .state = THREAD_STOPPED};
+	unsigned long status = 0;
+	ptrace(PTRACE_GETEVENTMSG, tid, NULL, &status);
+	struct held_thread *last = vector_push(&capture->threads, thread);
+	if (tid != capture->last_signalled || !WIFSIGNALED(status))
+		return;
+	thread.fatal_signal = WTERMSIG(status);
+	*last = capture->threads.items[0];
+	capture->threads.items[0] = thread;
+}
+
 static void handle_stop(struct capture *capture, int tid, int status)
 {
 	int event = status >> 8, signal = status & 0x7f;
+	if (!event)
+		capture->last_signalled = tid;
 	if (event == PTRACE_EVENT_EXIT && !ends_alone(capture, tid))
-		vector_push(&capture->threads, (struct held_thread){.tid = tid, .state = THREAD_STOPPED});
+		hold(capture, tid);
 	else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
 		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
 	else
