@@ -31,6 +31,7 @@ void graph_destroy(struct graph *graph)
 	vector_free(&graph->pointers);
 	free(graph->first);
 	free(graph->begins_in_module);
+	free(graph->has_stray_word);
 	pool_free(&graph->pool);
 	free(graph);
 }

@@ -35,6 +35,7 @@ struct graph {
 
 	uint64_t *begins_in_module; // a bitmap of the objects whose first word points into a module, as a vtable's
 	                            // does
+	uint64_t *has_stray_word;   // likewise, of those with an aligned address that is in a heap but in no object
 	frame_vector *stacks;       // by thread
 	struct pool pool;
 };

@@ -15,7 +15,7 @@ struct candidate {
 struct task {
 	struct graph *graph;
 	const struct heaps *heaps;
-	struct range modules;
+	struct range modules, hull; // the latter of all objects and spaces
 	bool has_collected_heap;
 
 	struct extent extent;
@@ -24,6 +24,13 @@ struct task {
 	size_t waiting_count;
 	VECTOR(struct pointer) pointers; // the batch's. Until they are joined, first[] counts each object's
 };
+
+static void note_stray(struct task *task, const struct candidate *candidate)
+{
+	if (!(candidate->value & (2 * task->graph->word_size - 1)) &&
+	    ranges_find(&task->heaps->spaces, candidate->value))
+		bitmap_set(task->graph->has_stray_word, candidate->holder);
+}
 
 static void look_up_waiting(struct task *task)
 {
@@ -37,6 +44,8 @@ static void look_up_waiting(struct task *task)
 		if (candidate.region) {
 			task->region = candidate.region;
 			task->waiting[count++] = candidate;
+		} else {
+			note_stray(task, &candidate);
 		}
 	}
 	vector_reserve(&task->pointers, task->pointers.count + count);
@@ -46,6 +55,8 @@ static void look_up_waiting(struct task *task)
 				address_index_cell(&heaps->index, next[LOOK_AHEAD].region, next[LOOK_AHEAD].value));
 		bool is_start;
 		uint32_t target = address_index_find_in(&heaps->index, next->region, next->value, &is_start);
+		if (target == NO_OBJECT)
+			note_stray(task, next);
 		if (target == NO_OBJECT || target == next->holder ||
 		    (task->has_collected_heap && heaps_is_collected(heaps, target)))
 			continue;
@@ -61,7 +72,7 @@ static void look_up_waiting(struct task *task)
 static inline void scan_words(struct task *task, uint32_t object, const uint8_t *bytes, uint64_t slot,
                               uint64_t count, unsigned word_size)
 {
-	uint64_t lowest = task->heaps->index.lowest, breadth = task->heaps->index.breadth;
+	uint64_t lowest = task->hull.start, breadth = task->hull.end - lowest;
 	if (!slot && count &&
 	    load_number(bytes, word_size) - task->modules.start < task->modules.end - task->modules.start &&
 	    program_module_at(task->heaps->program, load_number(bytes, word_size)))
@@ -196,6 +207,10 @@ static struct task *task_new(struct graph *graph)
 	task->graph = graph;
 	task->heaps = heaps;
 	task->region = heaps->index.regions.items;
+	task->hull = (struct range){heaps->index.lowest, heaps->index.lowest + heaps->index.breadth};
+	if (heaps->spaces.count)
+		task->hull = (struct range){min_u64(task->hull.start, heaps->spaces.items[0].start),
+		                            max_u64(task->hull.end, vector_last(&heaps->spaces)->end)};
 	if (heaps->program->modules.count)
 		task->modules = (struct range){heaps->program->modules.items[0].start,
 		                               vector_last(&heaps->program->modules)->end};
@@ -209,6 +224,7 @@ void scan_objects(struct graph *graph)
 {
 	graph->first = NEW_ARRAY(uint32_t, (size_t)graph->object_count + 1);
 	graph->begins_in_module = bitmap_new(graph->object_count);
+	graph->has_stray_word = bitmap_new(graph->object_count);
 	struct noted noted = sort_noted(graph);
 #pragma omp parallel if (graph->object_count > BATCH_OBJECTS)
 	{
