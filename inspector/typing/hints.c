@@ -49,7 +49,7 @@ static bool parse_subject(struct pool *pool, const char *text, struct hint *hint
 	}
 	hint->tag = split(pool, &text, " when ", true);
 	hint->tag_value = hint->tag ? split(pool, &hint->tag, "=", false) : NULL;
-	hint->record = split(pool, &text, " > ", true);
+	hint->record = split(pool, &text, ">", true);
 	hint->root = hint->record ? text : NULL;
 	hint->record = hint->record ? hint->record : text;
 	hint->field = split(pool, &hint->record, ".", false);
@@ -68,10 +68,23 @@ static bool parse_type(struct pool *pool, const char *text, struct hint *hint)
 	return *hint->type && (!hint->member || *hint->member);
 }
 
+/** The line as it would be without what editors add: a byte order mark, a CR, tabs and runs of spaces. */
+static const char *tidied(struct pool *pool, const char *line)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	AUTO_TEXT text = {0};
+	for (const char *at = line + (starts_with(line, byte_order_mark) ? strlen(byte_order_mark) : 0); *at; at++)
+		if (!isspace((unsigned char)*at))
+			text_add_part(&text, at, 1);
+		else if (text.count && at[1] && !isspace((unsigned char)at[1]))
+			text_add(&text, " ");
+	return pool_intern(pool, text_string(&text));
+}
+
 struct error *hints_add(struct hints *hints, const char *line)
 {
 	struct pool *pool = &hints->pool;
-	struct hint hint = {trimmed(pool, line, line + strlen(line))};
+	struct hint hint = {tidied(pool, line)};
 	if (!*hint.text || *hint.text == '#' || equal(hint.text, "version 1"))
 		return NULL;
 	if (starts_with(hint.text, "version ") && !strchr(hint.text, '='))
