@@ -33,7 +33,7 @@ static bool is_input(const struct options *options, const struct analysis *analy
 struct error *session_check_output(const struct options *options, const struct session *session, const char *path)
 {
 	if (path && is_input(options, session->report.query.analysis, path))
-		return error_new("%s is one of the files being read; name another to write to", path);
+		return error_new("%s is an input, and would be overwritten; name another file", path);
 	if (path && options->save && path != options->save &&
 	    (equal(path, options->save) || file_is_same(path, options->save)))
 		return error_new("%s is where --save puts the snapshot; name another file for the report", path);
