@@ -119,9 +119,13 @@ PRINTF(2, 3) static void try_path(struct search *search, const char *format, ...
 		elf_file_close(&file);
 }
 
-// The leader may be a zombie, whose /proc entries are empty; any other thread's will do.
+// The leader is the likeliest to last. But it may be a zombie, whose /proc entries are empty, and is then not
+// listed.
 static int living_thread(const struct snapshot *snapshot)
 {
+	vector_each(thread, &snapshot->threads)
+		if (thread->tid == snapshot->pid)
+			return thread->tid;
 	return snapshot->threads.items[0].tid;
 }
 
@@ -152,11 +156,11 @@ static void try_build_id(struct search *search, const char *suffix)
 	try_debug_directories(search, relative);
 }
 
-static void try_debuginfod(struct search *search, enum debuginfod_file kind)
+static void try_debuginfod(struct search *search, const struct module *module, enum debuginfod_file kind)
 {
 	if (search->found->elf || !search->id->size)
 		return;
-	AUTO_FREE char *path = debuginfod_fetch(search->id, kind, search->program->journal);
+	AUTO_FREE char *path = debuginfod_fetch(search->id, module->name, kind, search->program->journal);
 	if (path)
 		try_path(search, "%s", path);
 }
@@ -208,7 +212,7 @@ static void locate_binary(struct program *program, struct module *module)
 			try_path(&search, "%s/%s", program->paths->sysroot, module->name);
 	}
 	try_build_id(&search, "");
-	try_debuginfod(&search, DEBUGINFOD_BINARY);
+	try_debuginfod(&search, module, DEBUGINFOD_BINARY);
 	if (!module->file.elf)
 		report_missing_binary(program, module, search.mismatch);
 }
@@ -237,7 +241,7 @@ static void locate_debug_file(struct program *program, struct module *module)
 	}
 	if (module->build_id.size)
 		try_debug_link(&search, module->path, pool_format(&program->pool, "%s.debug", module->name));
-	try_debuginfod(&search, DEBUGINFOD_DEBUG_FILE);
+	try_debuginfod(&search, module, DEBUGINFOD_DEBUG_FILE);
 	if (!module->debug_file.elf && search.mismatch)
 		module->debug_obstacle =
 			pool_format(&program->pool, "%s has another build ID; give --debug-dir with this build's",
@@ -326,7 +330,7 @@ void locate_shared_dwarf(struct program *program, struct module *module)
 	if (strstr(name, ".dwz/"))
 		try_debug_directories(&search, strstr(name, ".dwz/"));
 	try_build_id(&search, ".debug");
-	try_debuginfod(&search, DEBUGINFOD_DEBUG_FILE);
+	try_debuginfod(&search, module, DEBUGINFOD_DEBUG_FILE);
 	if (search.found->elf)
 		module->shared_dwarf = dwarf_begin_elf(search.found->elf, DWARF_C_READ, NULL);
 	if (module->shared_dwarf) {

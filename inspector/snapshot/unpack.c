@@ -46,7 +46,11 @@ static void advance(struct stream *stream, size_t taken, size_t made)
 
 static bool zstd_begin(struct stream *stream)
 {
-	return (stream->zstd = ZSTD_createDStream());
+	stream->zstd = ZSTD_createDStream();
+	if (stream->zstd) // `zstd --long=31` suits large cores, and needs more than the default allows
+		ZSTD_DCtx_setParameter(stream->zstd, ZSTD_d_windowLogMax,
+		                       ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+	return stream->zstd;
 }
 
 static enum step zstd_step(struct stream *stream)
@@ -152,6 +156,7 @@ static const struct decoder *decoder_for(const uint8_t *start, size_t size)
 {
 	static const struct decoder decoders[] = {
 		{"\x28\xb5\x2f\xfd", zstd_begin, zstd_step, zstd_end},
+		{"\x50\x2a\x4d\x18", zstd_begin, zstd_step, zstd_end}, // pzstd begins with a frame to skip
 		{"\x04\x22\x4d\x18", lz4_begin, lz4_step, lz4_end},
 		{"\x1f\x8b", gzip_begin, gzip_step, gzip_end},
 		{"\3757zXZ", xz_begin, xz_step, xz_end},
