@@ -36,6 +36,7 @@ struct member {
 	uint8_t bit_offset, bit_size; // of a bit-field, counted from `offset`
 	bool is_base;
 	bool is_virtual_base; // whose offset only the vtable knows: it is `offset` bytes before the address point
+	bool is_borrowed;     // a pointer that owns nothing; only in types that are made by hand
 	bool has_tag;         // an arm of a Rust enum that one value of the discriminant selects
 	uint64_t tag;
 };

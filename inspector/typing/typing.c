@@ -1,17 +1,144 @@
-#include "typing/typing.h"
+// The order of the evidence, from the most trusted to the least:
+//   1. what walkers and hints say;
+//   2. declared pointers from globals and thread-locals, through containers, with vtables refining what they reach;
+//   3. the same from local variables, which may be stale;
+//   4. inference for what those pointers reach but do not explain;
+//   5. vtables, allocation sites and at last mere contents, for what nothing typed points at.
+// Each new type is followed at once, so later steps see all that earlier ones revealed.
+#include "base/bitmap.h"
+#include "typing/hinted.h"
+#include "typing/inference.h"
+#include "typing/match.h"
+
+static const char *name_label(struct typing *typing, const struct label *label)
+{
+	if (label->name || label->form <= FORM_PART)
+		return label->name;
+	const char *name = layout_of(typing, label->type)->name;
+	name = name ? name : label->type->name;
+	return label->form == FORM_ARRAY ? pool_format(&typing->pool, "%s[]", name) : name;
+}
+
+uint32_t typing_intern_label(struct typing *typing, struct label label)
+{
+	uint64_t key = hash_pair(
+		(uintptr_t)label.type ^ (uint64_t)(label.form << 4 | label.evidence << 1 | label.is_certain) << 52,
+		(uintptr_t)label.name * 31 + (uintptr_t)label.reason * 1021 + (label.offset << 32));
+	uint32_t id = map_get(&typing->label_ids, key);
+	if (!id) {
+		id = typing->labels.count;
+		label.name = name_label(typing, &label);
+		vector_push(&typing->labels, label);
+		map_put(&typing->label_ids, key, id);
+	}
+	return id;
+}
+
+// A runtime's type keeps its number as a label.
+static void take_runtime_types(struct typing *typing)
+{
+	const struct notes *notes = &typing->graph->heaps->notes;
+	for (size_t i = 1; i < notes->types.count; i++)
+		vector_push(&typing->labels,
+		            (struct label){NULL, FORM_RUNTIME, EVIDENCE_EXACT, 0, notes->types.items[i].name,
+		                           "its runtime records its type", true});
+	if (notes->type_of)
+		memcpy(typing->label_of, notes->type_of, typing->graph->object_count * sizeof *typing->label_of);
+}
+
+static void follow_roots(struct typer *typer, enum rank rank)
+{
+	const struct graph *graph = typer->graph;
+	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
+		const struct root *root = graph_root(graph, node);
+		if (root->rank != rank || !root->type)
+			continue;
+		struct route route = {node, (uint32_t)hash_bytes(root->name, strlen(root->name)) << 3};
+		bool is_open = root->type->kind == TYPE_ARRAY && !root->type->count && root->type->target->size;
+		struct type *type = is_open ? root->type->target : root->type;
+		typer_add_work(typer, (struct work){node, route, is_open ? root->size / type->size : 1,
+		                                    .is_whole = type->kind != TYPE_OPAQUE,
+		                                    .is_unsure = rank != RANK_GLOBAL, .type = type});
+	}
+	typer_propagate(typer);
+}
+
+static void sweep_vtables(struct typer *typer)
+{
+	for (uint32_t object = 0; object < typer->graph->object_count; object++) {
+		if (bitmap_get(typer->graph->begins_in_module, object) &&
+		    !typing_label(typer->typing, object)->form) {
+			typer_place_by_vtable(typer, object, (struct route){NO_NODE});
+			typer_propagate(typer);
+		}
+	}
+}
+
+// If all typed blocks of one size from one place in the code agree, the untyped ones are taken to be the same.
+static void sweep_sites(struct typer *typer)
+{
+	const struct graph *graph = typer->graph;
+	const uint32_t *site_of = graph->heaps->notes.site_of;
+	struct typing *typing = typer->typing;
+	struct map labels = {0};
+	for (uint32_t object = 0; site_of && object < graph->object_count; object++) {
+		uint64_t key = (uint64_t)site_of[object] << 32 | graph->objects->sizes[object],
+			 known = map_get(&labels, key);
+		const struct label *label = typing_label(typing, object);
+		if (!site_of[object] || !label_is_whole(label) || !label->type || known == UINT64_MAX)
+			continue;
+		bool agrees = !known || typing->labels.items[known].name == label->name;
+		map_put(&labels, key,
+		        agrees && label->form != FORM_STORAGE ? typing->label_of[object] : UINT64_MAX);
+	}
+	for (uint32_t object = 0; site_of && object < graph->object_count; object++) {
+		uint64_t known = map_get(&labels, (uint64_t)site_of[object] << 32 | graph->objects->sizes[object]);
+		if (!known || known == UINT64_MAX || typer_is_typed(typer, object))
+			continue;
+		struct label label = typing->labels.items[known];
+		label.evidence = EVIDENCE_INFERRED;
+		label.reason = "the other blocks from the same place in the code have that type";
+		label.is_certain = false;
+		if (!match_one(typer, label.type, object, label.offset).contradictions)
+			typer_label(typer, object, label, (struct route){NO_NODE});
+	}
+	map_free(&labels);
+}
+
+static int compare_objects(const void *left, const void *right)
+{
+	return COMPARE(((const struct partly_used *)left)->object, ((const struct partly_used *)right)->object);
+}
 
 struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 {
 	struct typing *typing = NEW(struct typing);
 	*typing = (struct typing){graph, &graph->heaps->program->types, NEW_ARRAY(uint32_t, graph->object_count)};
 	vector_push(&typing->labels, (struct label){0});
-	const struct notes *notes = &graph->heaps->notes;
-	for (size_t i = 1; i < notes->types.count; i++)
-		vector_push(&typing->labels,
-		            (struct label){NULL, FORM_RUNTIME, EVIDENCE_EXACT, 0, notes->types.items[i].name,
-		                           "its runtime records its type"});
-	if (notes->type_of)
-		memcpy(typing->label_of, notes->type_of, graph->object_count * sizeof *typing->label_of);
+	take_runtime_types(typing);
+	hinted_prepare(typing, hints);
+
+	struct typer typer = {typing, graph, typing->types, graph->heaps->program};
+	inference_begin(&typer);
+	hinted_label_objects(&typer);
+	follow_roots(&typer, RANK_GLOBAL);
+	follow_roots(&typer, RANK_LOCAL);
+	journal_phase(typer.program->journal, "inferring types");
+	inference_run(&typer);
+	sweep_vtables(&typer);
+	sweep_sites(&typer);
+	inference_run(&typer);
+	inference_sweep(&typer);
+	inference_end(&typer);
+	hinted_report(typing);
+	vector_sort(&typing->partly_used, compare_objects);
+
+	vector_free(&typer.work);
+	map_free(&typer.seen_parts);
+	map_free(&typer.vtables);
+	map_free(&typer.candidates);
+	map_free(&typer.wider);
+	pool_free(&typer.pool);
 	return typing;
 }
 
@@ -19,9 +146,18 @@ void typing_destroy(struct typing *typing)
 {
 	if (!typing)
 		return;
-	free(typing->label_of);
+	vector_each(layout, &typing->layouts)
+		if (*layout)
+			vector_free(&(*layout)->steps);
+	vector_free(&typing->layouts);
+	vector_free(&typing->rules);
 	vector_free(&typing->labels);
+	vector_free(&typing->partly_used);
+	map_free(&typing->label_ids);
+	map_free(&typing->types_by_code);
+	map_free(&typing->field_names);
 	pool_free(&typing->pool);
+	free(typing->label_of);
 	free(typing);
 }
 
@@ -33,47 +169,15 @@ const char *evidence_name(enum evidence evidence)
 
 struct range typing_used_part(const struct typing *typing, uint32_t object)
 {
-	return (struct range){0, graph_span(typing->graph, object)};
-}
-
-static struct heap *author_of(const struct typing *typing, uint32_t node)
-{
-	const struct notes *notes = &typing->graph->heaps->notes;
-	return node < typing->graph->object_count && notes->type_of && notes->type_of[node]
-	               ? notes->types.items[notes->type_of[node]].author
-	               : NULL;
-}
-
-const char *typing_field_name(struct typing *typing, uint32_t holder, const struct pointer *pointer)
-{
-	if (graph_root(typing->graph, holder))
-		return pointer->is_precise ? typing->graph->heaps->notes.via_names.items[pointer->slot] : "";
-	struct heap *author = author_of(typing, holder);
-	const char *name =
-		author && author->walker->name_reference
-			? author->walker->name_reference(author, holder, pointer_offset(typing->graph, pointer))
-			: NULL;
-	return pool_intern(&typing->pool, name ? name : "[]");
-}
-
-const char *typing_field_place(struct typing *typing, uint32_t holder, const struct pointer *pointer)
-{
-	return typing_field_name(typing, holder, pointer);
-}
-
-const char *typing_field_declaration(struct typing *typing, uint32_t holder, const struct pointer *pointer)
-{
-	return NULL;
-}
-
-void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, field_vector *ret)
-{
-	struct heap *author = author_of(typing, node);
-	if (author && author->walker->describe)
-		author->walker->describe(author, node, pool, ret);
-}
-
-uint64_t type_padding(struct type_table *types, struct type *type)
-{
-	return 0;
+	const struct partly_used *part =
+		!typing->partly_used.count ? NULL
+					   : bsearch(&(struct partly_used){object}, typing->partly_used.items,
+	                                             typing->partly_used.count, sizeof *part, compare_objects);
+	if (part)
+		return (struct range){part->start, part->end};
+	const struct label *label = typing_label(typing, object);
+	uint64_t size = graph_span(typing->graph, object) - label->offset;
+	return (struct range){label->offset,
+	                      label->offset + size -
+	                              (label->type && label->type->size ? size % label->type->size : 0)};
 }

@@ -31,6 +31,7 @@ struct label {
 	uint64_t offset;
 	const char *name;   // NULL while it counts as untyped
 	const char *reason; // why, as the end of a sentence
+	bool is_certain;    // a container, a vtable or a hint vouches for the whole object
 };
 
 /** A container's buffer, of which only [start, end) is in use. */
@@ -40,6 +41,7 @@ struct partly_used {
 };
 
 struct hints;
+struct rule;
 
 struct typing {
 	struct graph *graph;
@@ -49,6 +51,10 @@ struct typing {
 	VECTOR(struct partly_used) partly_used; // by object
 
 	VECTOR(struct layout *) layouts; // by type id
+	unsigned layout_depth;
+	VECTOR(struct rule) rules; // the hints about fields
+	struct map label_ids;
+	struct map types_by_code; // what a function or a trait's vtable at an address was made for
 	struct map field_names;
 	struct pool pool;
 };
@@ -82,6 +88,10 @@ const char *typing_field_declaration(struct typing *typing, uint32_t holder, con
 
 /** Appends the fields of an object or a root, with their values. New strings go in the pool. */
 void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, field_vector *ret);
+
+/** Calls `visit` for each field of a typed object that is declared as a pointer and is sure to be in use. */
+void typing_each_pointer_field(struct typing *typing, uint32_t object,
+                               void (*visit)(void *context, uint64_t offset), void *context);
 
 /** The bytes of the type that no member covers. */
 uint64_t type_padding(struct type_table *types, struct type *type);

@@ -1,0 +1,298 @@
+// An object's fields with their values. Nested structs get rows of their own, and containers one row with a
+// summary.
+#include "typing/describe.h"
+
+#include "debuginfo/variables.h"
+#include "typing/bytes.h"
+#include "typing/containers/container.h"
+
+#include <inttypes.h>
+
+enum {
+	LONGEST_STRING = 200,
+	ELEMENTS_SHOWN = 64,
+	INNER_ELEMENTS_SHOWN = 8,
+	MAX_FIELDS = 2000,
+	MAX_NESTING = 8,
+	BYTES_SHOWN = 32
+};
+
+struct description {
+	struct visit visit;
+	struct pool *pool;
+	field_vector *fields;
+};
+
+static void add_quoted(const uint8_t *bytes, size_t length, bool is_cut, struct text *ret)
+{
+	text_add(ret, "\"");
+	for (size_t i = 0; i < length; i++)
+		text_add_part(ret, bytes[i] ? (const char *)&bytes[i] : "\\0", bytes[i] ? 1 : 2);
+	text_add(ret, is_cut ? "\"..." : "\"");
+}
+
+void describe_string(const struct visit *visit, uint64_t address, uint64_t length, struct text *ret)
+{
+	uint8_t bytes[LONGEST_STRING + 1];
+	size_t count = 0;
+	while (count < min_u64(length, sizeof bytes) &&
+	       program_read(visit->graph->heaps->program, address + count, &bytes[count], 1) &&
+	       (bytes[count] || length != UINT64_MAX))
+		count++;
+	add_quoted(bytes, min_u64(count, LONGEST_STRING), count > LONGEST_STRING, ret);
+}
+
+void describe_length(uint64_t count, struct text *ret)
+{
+	if (count)
+		text_format(ret, "%s element%s", human_count(count).text, plural(count));
+	else
+		text_add(ret, "empty");
+}
+
+static void describe_characters(const struct visit *visit, uint64_t offset, uint64_t size, struct text *ret)
+{
+	uint8_t bytes[LONGEST_STRING];
+	size_t count = min_u64(size, sizeof bytes);
+	if (!graph_read(visit->graph, visit->node, offset, bytes, count))
+		return;
+	size_t length = strnlen((const char *)bytes, count);
+	if (2 * text_length(bytes, length) >= length && (length || count < 2 || !bytes[1])) {
+		add_quoted(bytes, length, length == count && size > count, ret);
+		return;
+	}
+	for (size_t i = 0; i < min_u64(count, BYTES_SHOWN); i++)
+		text_format(ret, "%s%02x", i ? " " : "", bytes[i]);
+	text_add(ret, size > BYTES_SHOWN ? " ..." : "");
+}
+
+static void describe_pointer(const struct visit *visit, const struct type *target, uint64_t value, struct text *ret)
+{
+	const struct heaps *heaps = visit->graph->heaps;
+	uint32_t object = heaps_object_at(heaps, value);
+	const struct symbol *symbol = object == NO_OBJECT ? program_symbol_at(heaps->program, value) : NULL;
+	const struct label *label = object == NO_OBJECT ? NULL : typing_label(visit->typing, object);
+	if (!value) {
+		text_add(ret, "NULL");
+		return;
+	}
+	text_format(ret, "0x%" PRIx64, value);
+	uint8_t first;
+	bool is_characters = target->kind == TYPE_CHAR ||
+	                     (label && label->name && label->type && label->type->kind == TYPE_CHAR);
+	if (is_characters && program_read(heaps->program, value, &first, 1)) {
+		text_add(ret, " -> ");
+		describe_string(visit, value, UINT64_MAX, ret);
+	} else if (label) {
+		text_format(ret, " -> %s%s", value == block_address(&heaps->objects, object) ? "" : "inside ",
+		            label->name ? label->name : "?");
+	} else if (symbol) {
+		text_format(ret, " -> %s", program_demangle(heaps->program, symbol->name));
+	}
+}
+
+static void describe_scalar(const struct visit *visit, const struct member *member, struct text *ret)
+{
+	struct type *type = member->type;
+	uint64_t value = member_value(visit->graph, visit->node, 0, member);
+	const char *enumerator =
+		type->kind == TYPE_ENUM ? type_enumerator(visit->typing->types, type, value) : NULL;
+	union {
+		uint64_t bits;
+		double wide;
+		float narrow;
+	} number = {value};
+	if (type->size > 8)
+		describe_characters(visit, member->offset, type->size, ret);
+	else if (type->kind == TYPE_POINTER)
+		describe_pointer(visit, type->target, value, ret);
+	else if (enumerator || (type->kind == TYPE_BOOL && value <= 1))
+		text_add(ret, enumerator ? enumerator : value ? "true" : "false");
+	else if (type->kind == TYPE_FLOAT)
+		text_format(ret, "%g", type->size == 8 ? number.wide : number.narrow);
+	else if (type->is_signed)
+		text_format(ret, "%" PRId64,
+		            sign_extend(value, member->bit_size ? member->bit_size : 8 * type->size));
+	else
+		text_format(ret, "%" PRIu64, value);
+}
+
+/** What the first owning pointer in the range points at; or 0. */
+static uint64_t find_target(const struct visit *visit, uint64_t offset, uint64_t size)
+{
+	const struct graph *graph = visit->graph;
+	for (const struct pointer *pointer = graph_pointer_from(graph, visit->node, offset);
+	     pointer < visit->end && pointer_offset(graph, pointer) < offset + size; pointer++)
+		if (!pointer->is_doubtful || size == graph->word_size)
+			return block_address(graph->objects, pointer->target);
+	return 0;
+}
+
+static void add_row(struct description *description, const struct member *member, unsigned depth,
+                    const struct text *value, bool is_leaf)
+{
+	bool is_vtable = starts_with(member->name, "_vptr");
+	const char *name = is_vtable ? "(vtable)" : member->is_base ? "(base)" : member->name;
+	vector_push(
+		description->fields,
+		(struct field){member->offset, name, is_vtable ? NULL : member->type->name,
+	                       pool_intern(description->pool, text_string(value)),
+	                       is_leaf ? find_target(&description->visit, member->offset, member->type->size) : 0,
+	                       depth});
+}
+
+static void describe_member(struct description *description, const struct member *member, unsigned depth);
+
+static void describe_elements(struct description *description, struct type *type, struct range range,
+                              unsigned depth)
+{
+	uint64_t count = (range.end - range.start) / max_u64(type->size, 1),
+		 most = depth ? INNER_ELEMENTS_SHOWN : ELEMENTS_SHOWN;
+	for (uint64_t i = 0; i < min_u64(count, most); i++)
+		describe_member(description,
+		                &(struct member){pool_format(description->pool, "[%" PRIu64 "]", i), type,
+		                                 range.start + i * type->size},
+		                depth);
+	if (count > most)
+		vector_push(description->fields, (struct field){range.start + most * type->size,
+		                                                pool_format(description->pool, "(%s more)",
+		                                                            human_count(count - most).text),
+		                                                .depth = depth});
+}
+
+static void describe_parts(struct description *description, struct type *type, uint64_t offset, unsigned depth)
+{
+	members_each(member, description->visit.typing->types, type) {
+		struct member inner = *member;
+		inner.offset += offset;
+		bool is_empty = type_is_record(member->type) &&
+		                !type_composition(description->visit.typing->types, member->type)->members.count;
+		if (!member->is_virtual_base && !is_empty)
+			describe_member(description, &inner, depth);
+	}
+}
+
+static void describe_container(struct description *description, const struct member *member,
+                               const struct layout *layout, unsigned depth)
+{
+	struct visit *visit = &description->visit;
+	const struct container *container = layout->container;
+	AUTO_TEXT value = {0};
+	struct member held = {0};
+	if (container->describe)
+		container->describe(visit, layout, member->offset, &value);
+	else if (container->find_value && container->find_value(visit, layout, member->offset, &held))
+		text_add(&value, held.name);
+	else if (container->find_value)
+		text_add(&value, "empty");
+	else if (layout->steps.count && layout->steps.items[0].kind == STEP_POINTER)
+		describe_pointer(
+			visit, layout->steps.items[0].type,
+			graph_word(visit->graph, visit->node, member->offset + layout->steps.items[0].offset),
+			&value);
+	add_row(description, member, depth, &value, true);
+	held.offset += member->offset;
+	if (held.type && held.type->language == LANGUAGE_RUST)
+		describe_parts(description, held.type, held.offset, depth + 1);
+	else if (held.type)
+		describe_member(description, &(struct member){"(value)", held.type, held.offset}, depth + 1);
+}
+
+static void describe_member(struct description *description, const struct member *member, unsigned depth)
+{
+	struct visit *visit = &description->visit;
+	struct type *type = member->type;
+	uint64_t span = graph_span(visit->graph, visit->node);
+	if (description->fields->count >= MAX_FIELDS || depth > MAX_NESTING || member->offset >= span)
+		return;
+	const struct layout *layout = layout_of(visit->typing, type);
+	if (layout->container) {
+		describe_container(description, member, layout, depth);
+		return;
+	}
+	AUTO_TEXT value = {0};
+	bool is_array = type->kind == TYPE_ARRAY, is_text = is_array && type->target->kind == TYPE_CHAR;
+	struct range range = {member->offset,
+	                      is_array && type->count > 1 ? min_u64(member->offset + type->size, span) : span};
+	if (is_array && type->count == 1 && !is_text)
+		range.end = min_u64(member->offset + type->size, span);
+	if (is_text)
+		describe_characters(visit, range.start, range.end - range.start, &value);
+	else if (!is_array && !type_is_record(type))
+		describe_scalar(visit, member, &value);
+	add_row(description, member, depth, &value, !is_array && !type_is_record(type));
+	if (is_array && !is_text)
+		describe_elements(description, type->target, range, depth + 1);
+	else if (type_is_record(type))
+		describe_parts(description, type, member->offset, depth + 1);
+}
+
+// Without a type there are only words. Of a long object, those that are pointers are the interesting ones.
+static void describe_words(struct description *description)
+{
+	const struct visit *visit = &description->visit;
+	const struct graph *graph = visit->graph;
+	uint64_t span = graph_span(graph, visit->node), word = graph->word_size;
+	for (uint64_t offset = 0; offset + word <= span && description->fields->count < 4 * (size_t)ELEMENTS_SHOWN;
+	     offset += word) {
+		if (offset >= ELEMENTS_SHOWN * word) {
+			const struct pointer *next = graph_pointer_from(graph, visit->node, offset);
+			if (next == visit->end || next->slot == LAST_SLOT)
+				return;
+			offset = pointer_offset(graph, next);
+		}
+		AUTO_TEXT value = {0};
+		uint64_t number = graph_word(graph, visit->node, offset);
+		if (number < SMALLEST_PAGE)
+			text_format(&value, "%" PRIu64, number);
+		else
+			describe_pointer(visit, visit->typing->types->void_type, number, &value);
+		if (text_length((const uint8_t *)&number, word) == word) {
+			text_add(&value, " ");
+			add_quoted((const uint8_t *)&number, word, false, &value);
+		}
+		vector_push(description->fields,
+		            (struct field){offset, pool_format(description->pool, "[+%" PRIu64 "]", offset), NULL,
+		                           pool_intern(description->pool, value.items),
+		                           find_target(visit, offset, word)});
+	}
+}
+
+static void describe_whole(struct description *description, struct type *type, uint64_t offset)
+{
+	if (type_is_record(type) && !layout_of(description->visit.typing, type)->container)
+		describe_parts(description, type, offset, 0);
+	else
+		describe_member(description, &(struct member){"(value)", type, offset}, 0);
+}
+
+void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, field_vector *ret)
+{
+	const struct graph *graph = typing->graph;
+	struct description description = {{NULL, typing, graph, node,
+	                                   .near = graph->pointers.items + graph->first[node],
+	                                   .end = graph->pointers.items + graph->first[node + 1]},
+	                                  pool,
+	                                  ret};
+	const struct root *root = graph_root(graph, node);
+	const struct label *label =
+		root ? &(struct label){root->type, root->type ? FORM_ONE : FORM_NONE} : typing_label(typing, node);
+	const struct notes *notes = &graph->heaps->notes;
+	struct heap *author = label->form == FORM_RUNTIME ? notes->types.items[notes->type_of[node]].author : NULL;
+	if (author && author->walker->describe) {
+		author->walker->describe(author, node, pool, ret);
+	} else if (!label_is_whole(label) || !label->type || !label->type->size || label->form == FORM_STORAGE) {
+		describe_words(&description);
+	} else if (label->form != FORM_ARRAY) {
+		describe_whole(&description, label->type, label->offset);
+	} else if (label->type->kind == TYPE_CHAR) {
+		struct range used = typing_used_part(typing, node);
+		describe_member(&description,
+		                &(struct member){"(value)",
+		                                 type_array_of(typing->types, label->type, used.end - used.start),
+		                                 used.start},
+		                0);
+	} else {
+		describe_elements(&description, label->type, typing_used_part(typing, node), 0);
+	}
+}

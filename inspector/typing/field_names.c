@@ -1,0 +1,149 @@
+// Names for where a pointer is in its holder. The members of a standard library's types are passed over, so the
+// first node of a map is at ".orders", not at ".orders._M_t._M_impl._M_header._M_parent".
+#include "base/text.h"
+#include "typing/layout.h"
+
+#include <inttypes.h>
+
+/** In an untyped object of more than this, offsets would make too many names. */
+enum { LARGEST_WITH_OFFSETS = 256 };
+
+enum style { STYLE_NAME, STYLE_PLACE, STYLE_DECLARATION };
+
+static bool covers(const struct member *member, uint64_t offset)
+{
+	bool is_open = member->type->kind == TYPE_ARRAY && member->type->count <= 1;
+	return !member->is_virtual_base && offset >= member->offset &&
+	       (is_open || offset - member->offset < member->type->size);
+}
+
+/** The member that holds the offset. Of a union's arms, the only one that can have a pointer there; else NULL. */
+static const struct member *member_at(struct typing *typing, struct type *type, uint64_t offset)
+{
+	bool has_arms = type->kind == TYPE_UNION || type_composition(typing->types, type)->has_variants;
+	const struct member *found = NULL;
+	members_each(member, typing->types, type) {
+		if (!covers(member, offset) || (has_arms && !layout_of(typing, member->type)->steps.count))
+			continue;
+		if (found && has_arms)
+			return NULL;
+		if (!found || member->offset > found->offset || member->type->size > found->type->size)
+			found = member;
+	}
+	return found;
+}
+
+static const char *name_in_type(struct typing *typing, struct type *type, uint64_t offset, enum style style)
+{
+	AUTO_TEXT path = {0};
+	const struct type *declarer = NULL;
+	size_t declared_from = 0;
+	for (unsigned depth = 0; depth < MAX_TYPE_DEPTH && (type->kind == TYPE_ARRAY || type_is_record(type));
+	     depth++) {
+		if (type->kind == TYPE_ARRAY) {
+			uint64_t size = max_u64(type->target->size, 1);
+			if (style == STYLE_PLACE)
+				text_format(&path, "[%" PRIu64 "]", offset / size);
+			else if (style == STYLE_NAME && !path.count && !type_is_record(type->target))
+				text_add(&path, "[]");
+			offset %= size;
+			type = type->target;
+			continue;
+		}
+		const struct member *member = member_at(typing, type, offset);
+		if (!member)
+			break;
+		if (*member->name && !member->is_base && !type_is_library(type) && type->origin.entry) {
+			bool is_nameable = type->kind == TYPE_STRUCT && !strchr(type->name, '{') &&
+			                   !starts_with(type->name, "std::pair<");
+			declared_from = is_nameable ? path.count : declared_from;
+			declarer = is_nameable ? type : declarer;
+			text_format(&path, ".%s",
+			            member->name +
+			                    (type->language == LANGUAGE_RUST && starts_with(member->name, "__")
+			                             ? 2
+			                             : 0));
+		}
+		offset -= member->offset;
+		type = member->type;
+	}
+	if (style != STYLE_DECLARATION)
+		return pool_intern(&typing->pool, text_string(&path));
+	return declarer ? pool_format(&typing->pool, "%s%s", declarer->name, path.items + declared_from) : "";
+}
+
+static const char *cached_name(struct typing *typing, struct type *type, uint64_t offset, enum style style)
+{
+	if (type->kind == TYPE_ARRAY && type->target->size && style != STYLE_PLACE)
+		offset %= type->target->size;
+	uint64_t key = hash_pair((uint64_t)type->id << 2 | style, offset);
+	const char *name = map_get_pointer(&typing->field_names, key);
+	if (!name) {
+		name = name_in_type(typing, type, offset, style);
+		map_put_pointer(&typing->field_names, key, name);
+	}
+	return name;
+}
+
+static const char *name_in_object(struct typing *typing, const struct label *label, uint64_t offset,
+                                  enum style style)
+{
+	if (label->form < FORM_ARRAY)
+		return cached_name(typing, label->type, offset, style);
+	uint64_t size = max_u64(label->type->size, 1);
+	const char *name = cached_name(typing, label->type, offset % size, style);
+	if (style == STYLE_PLACE)
+		return pool_format(&typing->pool, "[%" PRIu64 "]%s", offset / size, name);
+	return *name || style == STYLE_DECLARATION ? name : "[]";
+}
+
+static const char *name_field(struct typing *typing, uint32_t holder, const struct pointer *pointer,
+                              enum style style)
+{
+	const struct graph *graph = typing->graph;
+	const struct notes *notes = &graph->heaps->notes;
+	const struct root *root = graph_root(graph, holder);
+	uint64_t offset = pointer_offset(graph, pointer);
+	const struct label *label = root ? NULL : typing_label(typing, holder);
+	if (root && root->type)
+		return cached_name(typing, root->type, offset, style);
+	if (label && label->name && label->type && label->type->size && offset >= label->offset)
+		return name_in_object(typing, label, offset - label->offset, style);
+	if (style == STYLE_DECLARATION)
+		return "";
+	if (root && pointer->is_precise)
+		return notes->via_names.items[pointer->slot];
+	struct heap *author =
+		label && label->form == FORM_RUNTIME ? notes->types.items[notes->type_of[holder]].author : NULL;
+	const char *name = author && author->walker->name_reference
+	                           ? author->walker->name_reference(author, holder, offset)
+	                           : NULL;
+	if (name)
+		return pool_intern(&typing->pool, name);
+	if (root && (root->size <= graph->word_size || root->rank == RANK_RAW))
+		return "";
+	if (style == STYLE_NAME && graph_span(graph, holder) > LARGEST_WITH_OFFSETS)
+		return "[]";
+	uint64_t key = hash_number(offset);
+	if (!map_get(&typing->field_names, key))
+		map_put_pointer(&typing->field_names, key, pool_format(&typing->pool, "[+%" PRIu64 "]", offset));
+	return map_get_pointer(&typing->field_names, key);
+}
+
+// Equal names must be equal pointers, for the tree to merge by them.
+const char *typing_field_name(struct typing *typing, uint32_t holder, const struct pointer *pointer)
+{
+	const char *name = name_field(typing, holder, pointer, STYLE_NAME);
+	return !*name ? "" : equal(name, "[]") ? "[]" : name;
+}
+
+const char *typing_field_place(struct typing *typing, uint32_t holder, const struct pointer *pointer)
+{
+	return name_field(typing, holder, pointer, STYLE_PLACE);
+}
+
+const char *typing_field_declaration(struct typing *typing, uint32_t holder, const struct pointer *pointer)
+{
+	const char *name = name_field(typing, holder, pointer, STYLE_DECLARATION);
+	return *name ? name : NULL;
+}

@@ -1,0 +1,215 @@
+// Following the pointers of typed values, step by step. A typed object's pointers all begin as doubtful, and each
+// that a step follows becomes firm. What stays doubtful lies in padding, numbers, text or unused capacity.
+#include "typing/containers/container.h"
+#include "typing/hinted.h"
+#include "typing/inference.h"
+#include "typing/match.h"
+
+enum { CONTEXT_DEPTH_MASK = 7, MAX_CONTEXT_DEPTH = 5, NEAR_STEPS = 4, FAR_AHEAD = 16, NEAR_AHEAD = 8 };
+
+void typer_add_work(struct typer *typer, struct work work)
+{
+	if (typer->work.count == typer->work.capacity && typer->next_work > typer->work.count / 2) {
+		typer->work.count -= typer->next_work;
+		memmove(typer->work.items, typer->work.items + typer->next_work, typer->work.count * sizeof work);
+		typer->next_work = 0;
+	}
+	vector_push(&typer->work, work);
+}
+
+void typer_doubt(struct typer *typer, uint32_t node, uint64_t start, uint64_t end)
+{
+	const struct graph *graph = typer->graph;
+	struct pointer *pointer =
+		start ? graph_pointer_from(graph, node, start) : graph->pointers.items + graph->first[node];
+	for (; pointer < graph->pointers.items + graph->first[node + 1] && pointer_offset(graph, pointer) < end;
+	     pointer++)
+		pointer->is_doubtful |= !pointer->is_precise;
+}
+
+/** The first pointer at or after the offset. Steps come mostly in order, so it is seldom far from the last. */
+static inline struct pointer *seek(struct visit *visit, uint64_t offset)
+{
+	const struct graph *graph = visit->graph;
+	struct pointer *pointer = visit->near;
+	if (pointer < visit->end && pointer_offset(graph, pointer) <= offset)
+		for (unsigned i = 0; i < NEAR_STEPS; i++, pointer++)
+			if (pointer == visit->end || pointer_offset(graph, pointer) >= offset)
+				return pointer == visit->end ? pointer : (visit->near = pointer);
+	pointer = graph_pointer_from(graph, visit->node, offset);
+	return pointer == visit->end ? pointer : (visit->near = pointer);
+}
+
+struct pointer *visit_pointer(struct visit *visit, uint64_t offset)
+{
+	struct pointer *pointer = seek(visit, offset);
+	bool is_there = pointer < visit->end && pointer_offset(visit->graph, pointer) == offset &&
+	                pointer->slot != LAST_SLOT;
+	return is_there ? pointer : NULL;
+}
+
+// The context tells the instances of one container apart. Along a list or a tree it stays the same.
+struct route visit_route(const struct visit *visit, const struct type *target)
+{
+	struct route route = visit->route;
+	unsigned depth = route.context & CONTEXT_DEPTH_MASK;
+	if (target != visit->type && target != visit->step->record && depth < MAX_CONTEXT_DEPTH) {
+		uint64_t field = (uint64_t)visit->type->id << 32 ^ visit->step->offset;
+		route.context = ((uint32_t)hash_number(field + route.context * UINT64_C(0x9e3779b1)) &
+		                 ~CONTEXT_DEPTH_MASK) |
+		                (depth + 1);
+	}
+	return route;
+}
+
+static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_t offset, struct type *type)
+{
+	pointer->is_doubtful = false;
+	const struct label *label = typing_label(visit->typing, pointer->target);
+	if (label->is_certain || (label_is_whole(label) && (label->type == type || type->kind <= TYPE_OPAQUE)))
+		return;
+	struct fact fact = {pointer->target,
+	                    pointer_depth(visit->graph, visit->node, pointer),
+	                    type,
+	                    visit_route(visit, type),
+	                    EVIDENCE_DECLARED,
+	                    visit,
+	                    offset};
+	typer_place(visit->typer, &fact);
+}
+
+void visit_follow(struct visit *visit, uint64_t offset, struct type *type)
+{
+	struct pointer *pointer = visit_pointer(visit, offset);
+	if (pointer)
+		follow_pointer(visit, pointer, offset, type);
+}
+
+static void visit_array(struct visit *visit, struct type *type, uint64_t start, uint64_t count, bool checks_each)
+{
+	for (uint64_t index = 0; index < count; index++) {
+		const struct pointer *next = seek(visit, start + index * type->size);
+		if (next == visit->end || next->slot == LAST_SLOT)
+			return;
+		index = (pointer_offset(visit->graph, next) - start) / type->size;
+		uint64_t offset = start + index * type->size;
+		if (index < count &&
+		    (!checks_each || match_is_plausible(match_one(visit->typer, type, visit->node, offset))))
+			visit_value(visit, type, offset);
+	}
+}
+
+static void visit_virtual_base(struct visit *visit, const struct step *step, uint64_t offset)
+{
+	uint64_t vtable = graph_word(visit->graph, visit->node, offset);
+	uint64_t distance = program_word(visit->typer->program, vtable - step->count);
+	if (distance && distance < graph_span(visit->graph, visit->node))
+		visit_value(visit, step->type, offset + distance);
+}
+
+static inline void take_step(struct visit *visit, struct step *step, uint64_t offset)
+{
+	visit->step = step;
+	if (step->kind <= STEP_CHOICE) {
+		struct pointer *pointer = visit_pointer(visit, offset);
+		// An integer counts as a pointer only if no more than flag bits keep it from an object's start.
+		if (pointer && step->is_borrowed)
+			pointer->is_doubtful = true;
+		else if (pointer && (step->kind != STEP_WORD ||
+		                     pointer_depth(visit->graph, visit->node, pointer) < visit->graph->word_size))
+			follow_pointer(visit, pointer, offset, step->type);
+	} else if (step->is_borrowed) {
+		typer_doubt(visit->typer, visit->node, offset, offset + max_u64(step->count, 1) * step->type->size);
+	} else if (step->kind == STEP_REPEAT) {
+		visit_array(visit, step->type, offset, step->count, false);
+	} else if (step->kind == STEP_CONTAINER) {
+		container_follow(visit, layout_of(visit->typing, step->type), offset);
+	} else if (step->kind == STEP_VIRTUAL_BASE) {
+		visit_virtual_base(visit, step, offset);
+	} else {
+		hinted_follow(visit, step, offset);
+	}
+}
+
+void visit_value(struct visit *visit, struct type *type, uint64_t offset)
+{
+	if (visit->depth >= MAX_TYPE_DEPTH / 4)
+		return;
+	visit->depth++;
+	struct step *outer = visit->step;
+	struct route route = visit->route;
+	if (outer)
+		visit->route = visit_route(visit, type);
+	struct layout *layout = layout_of(visit->typing, type);
+	for (size_t i = 0; i < layout->steps.count; i++)
+		take_step(visit, &layout->steps.items[i], offset + layout->steps.items[i].offset);
+	visit->step = outer;
+	visit->route = route;
+	visit->depth--;
+}
+
+static void do_work(struct typer *typer, const struct work *work)
+{
+	struct graph *graph = typer->graph;
+	struct visit visit = {typer,
+	                      typer->typing,
+	                      graph,
+	                      work->node,
+	                      work->route,
+	                      work->type,
+	                      .near = graph->pointers.items + graph->first[work->node],
+	                      .end = graph->pointers.items + graph->first[work->node + 1],
+	                      .is_unsure = work->is_unsure};
+	if (visit.near == visit.end)
+		return;
+	if (work->is_whole)
+		typer_doubt(typer, work->node, 0, UINT64_MAX);
+	if (work->count == 1)
+		visit_value(&visit, work->type, work->offset);
+	else if (work->type->size && layout_of(typer->typing, work->type)->steps.count)
+		visit_array(&visit, work->type, work->offset, work->count,
+		            work->is_unsure && type_is_record(work->type));
+}
+
+static void prefetch_ahead(const struct typer *typer)
+{
+	const struct graph *graph = typer->graph;
+	const struct work *next = typer->work.items + typer->next_work;
+	if (typer->work.count - typer->next_work <= FAR_AHEAD + NEAR_AHEAD)
+		return;
+	__builtin_prefetch(&graph->first[next[FAR_AHEAD + NEAR_AHEAD].node]);
+	__builtin_prefetch(&graph->pointers.items[graph->first[next[FAR_AHEAD].node]]);
+	const struct pointer *pointer = graph->pointers.items + graph->first[next[NEAR_AHEAD].node];
+	const struct pointer *end = graph->pointers.items + graph->first[next[NEAR_AHEAD].node + 1];
+	for (unsigned i = 0; i < NEAR_STEPS && pointer + i < end; i++) {
+		__builtin_prefetch(&typer->typing->label_of[pointer[i].target]);
+		__builtin_prefetch(&graph->objects->sizes[pointer[i].target]);
+		__builtin_prefetch(&graph->first[pointer[i].target]);
+	}
+}
+
+void typer_propagate(struct typer *typer)
+{
+	while (typer->next_work < typer->work.count) {
+		prefetch_ahead(typer);
+		struct work work = typer->work.items[typer->next_work++];
+		do_work(typer, &work);
+	}
+	typer->next_work = typer->work.count = 0;
+}
+
+void typing_each_pointer_field(struct typing *typing, uint32_t object,
+                               void (*visit)(void *context, uint64_t offset), void *context)
+{
+	const struct label *label = typing_label(typing, object);
+	struct range used = {label->offset, label->offset + 1};
+	if (label->form == FORM_ARRAY && label->is_certain && label->type->size)
+		used = typing_used_part(typing, object);
+	else if (label->form != FORM_ONE && label->form != FORM_TAILED)
+		return;
+	const struct layout *layout = layout_of(typing, label->type);
+	for (uint64_t at = used.start; layout->steps.count && at < used.end; at += max_u64(label->type->size, 1))
+		vector_each(step, &layout->steps)
+			if (step->kind == STEP_POINTER && !step->is_borrowed && !step->is_in_union)
+				visit(context, at + step->offset);
+}

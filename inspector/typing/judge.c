@@ -1,0 +1,230 @@
+// Every type that fits the group's size is held against samples of the group. One contradicted field rules a type
+// out. The best of the rest wins only if it leads by a margin, and, unless a declaration has already narrowed the
+// choice, only with enough evidence of its own.
+#include "typing/judge.h"
+
+#include "base/text.h"
+#include "typing/bytes.h"
+
+#include <ctype.h>
+
+enum { MANY_SAMPLES = 8, SHORTEST_WORD = 3 };
+
+static const float MARGIN = 1.5F, MARGIN_OF_FEW = 3, ENOUGH = 6.5F, ENOUGH_OF_FEW = 10;
+static const float NAME_BITS = 6, EXPECTED_BITS = 3, LENGTH_BITS = 4, TAIL_COST = 2, STRAY_POINTER_COST = 4;
+
+struct contender {
+	struct type *type;
+	enum form form;
+	struct match match;
+};
+
+struct contest {
+	struct typer *typer;
+	const struct question *question;
+	const struct sample *samples;
+	size_t count;
+	struct contender best, second;
+	bool had_candidates;
+};
+
+/** Whether the last word of the enumerator, as in VALUE_PAIR or NodeKindCall, occurs in the name. */
+static bool echoes(const char *enumerator, const char *name)
+{
+	const char *word = enumerator;
+	for (const char *at = enumerator; at && *at; at++)
+		if (at > enumerator &&
+		    (at[-1] == '_' || (isupper((unsigned char)*at) && islower((unsigned char)at[-1]))))
+			word = at;
+	return word && name && strlen(word) >= SHORTEST_WORD && strcasestr(name, word);
+}
+
+// Of a struct and another that only wraps it, the inner one is true in either case.
+static bool is_same_answer(const struct contest *contest, const struct contender *outer,
+                           const struct contender *inner)
+{
+	return outer->type && inner->type && outer->form == inner->form &&
+	       (outer->type->name == inner->type->name ||
+	        (outer->type->size == inner->type->size &&
+	         type_contains(contest->typer->types, outer->type, 0, inner->type)));
+}
+
+static void enter(struct contest *contest, struct contender contender)
+{
+	struct contender *best = &contest->best;
+	if (contender.match.contradictions)
+		return;
+	if (is_same_answer(contest, best, &contender) || is_same_answer(contest, &contender, best)) {
+		bool is_inner = is_same_answer(contest, best, &contender);
+		if (contender.match.bits > best->match.bits ||
+		    (contender.match.bits == best->match.bits && is_inner))
+			*best = contender;
+	} else if (!best->type || contender.match.bits > best->match.bits) {
+		contest->second = *best;
+		*best = contender;
+	} else if (!contest->second.type || contender.match.bits > contest->second.match.bits) {
+		contest->second = contender;
+	}
+}
+
+/** Whether nearly every sample has a pointer to the start of an object in the slack after the type. */
+static bool has_stray_pointer(const struct contest *contest, uint64_t size)
+{
+	const struct graph *graph = contest->typer->graph;
+	size_t word = align_up(size, graph->word_size) >> graph->word_shift, strays = 0;
+	for (size_t i = 0; i < contest->count; i++) {
+		const struct sample *sample = &contest->samples[i];
+		if (word >= sample->size >> graph->word_shift)
+			return false;
+		strays += sample->kinds[word] != WORD_OTHER && sample->kinds[word] != WORD_MAPPED;
+	}
+	return 8 * strays >= 7 * contest->count;
+}
+
+static bool counts_tail(const struct contest *contest, const struct layout *layout, const struct member *member)
+{
+	struct room room = contest->question->room;
+	for (size_t i = 0; i < contest->count; i++) {
+		const struct sample *sample = &contest->samples[i];
+		uint64_t count = member_value(contest->typer->graph, sample->object, sample->offset, member);
+		uint64_t size = layout->tail_offset + count * layout->tail_element->size;
+		if (!count || count > room.most || size > room.most ||
+		    size + layout->type->size - layout->tail_offset + 1 < room.least)
+			return false;
+	}
+	return true;
+}
+
+static float weigh_tail(const struct contest *contest, const struct layout *layout)
+{
+	members_each(member, contest->typer->types, layout->type)
+		if (member->type->kind == TYPE_INTEGER && counts_tail(contest, layout, member))
+			return LENGTH_BITS - TAIL_COST;
+	return -TAIL_COST;
+}
+
+static bool has_base(struct contest *contest, struct type *type, enum form form)
+{
+	const struct question *question = contest->question;
+	if (type_is_record(question->base))
+		return type_contains(contest->typer->types, type, question->offset, question->base);
+	if (!question->offset)
+		return true;
+	const struct layout *layout = layout_of(contest->typer->typing, type);
+	if (question->base->kind == TYPE_CHAR)
+		return form == FORM_TAILED && layout->tail_offset == question->offset &&
+		       layout->tail_element->kind == TYPE_CHAR;
+	members_each(member, contest->typer->types, type)
+		if (member->offset == question->offset)
+			return true;
+	return false;
+}
+
+static void try_type(struct contest *contest, struct type *type, enum form form)
+{
+	const struct question *question = contest->question;
+	bool is_system = type->origin.module && module_is_system(type->origin.module);
+	if ((is_system && !question->allows_system && type != question->base) ||
+	    (type->kind == TYPE_UNION && type != question->base) ||
+	    (form == FORM_TAILED && !layout_of(contest->typer->typing, type)->tail_element) ||
+	    !has_base(contest, type, form))
+		return;
+	contest->had_candidates |= type != question->base;
+	struct match match = match_samples(contest->typer, type, contest->samples, contest->count, true);
+	if (match.contradictions)
+		return;
+	if (form == FORM_TAILED)
+		match.bits += weigh_tail(contest, layout_of(contest->typer->typing, type));
+	else if (has_stray_pointer(contest, type->size))
+		match.bits -= STRAY_POINTER_COST;
+	match.bits += echoes(question->tag_name, type->name) ? NAME_BITS : 0;
+	match.bits += type == question->expected ? EXPECTED_BITS : 0;
+	match.bits += type == question->base ? 2 * MARGIN_OF_FEW - MARGIN
+	                                     : 0; // the declaration is usually the whole truth
+	enter(contest, (struct contender){type, form, match});
+}
+
+static void try_array(struct contest *contest, struct type *element)
+{
+	struct match match = {0};
+	AUTO_FREE struct sample *samples = NEW_ARRAY(struct sample, contest->count);
+	for (uint64_t at = 0;
+	     at + element->size <= min_u64(contest->question->room.least + element->size - 1, SAMPLE_BYTES);
+	     at += element->size) {
+		for (size_t i = 0; i < contest->count; i++)
+			sample_read(contest->typer, contest->samples[i].object, contest->samples[i].offset + at,
+			            element->size, &samples[i]);
+		struct match one = match_samples(contest->typer, element, samples, contest->count, true);
+		match.bits += one.bits;
+		match.contradictions += one.contradictions;
+	}
+	match.bits -= layout_of(contest->typer->typing, element)->is_recursive ? MARGIN_OF_FEW : 0;
+	enter(contest, (struct contender){element, FORM_ARRAY, match});
+}
+
+static struct match match_arm(const struct contest *contest, struct type *type)
+{
+	struct typer *typer = contest->typer;
+	struct room room = contest->question->room;
+	size_t texts = 0;
+	for (size_t i = 0; i < contest->count; i++)
+		texts += bytes_are_text(typer->graph, contest->samples[i].object, contest->samples[i].offset);
+	float text_bits = 2 * texts > contest->count ? 5 : -1;
+	if (type->kind == TYPE_CHAR || !type->size)
+		return (struct match){type->size ? text_bits : 0};
+	const struct layout *layout = layout_of(typer->typing, type);
+	struct match match = match_samples(typer, type, contest->samples, contest->count, true);
+	match.contradictions += layout->least_size > room.most;
+	if (type_is_record(type) && (type->size >= room.least || layout->tail_element))
+		match.bits += layout->tail_element ? 2 : 3;
+	return match;
+}
+
+static void try_arms(struct contest *contest)
+{
+	const struct question *question = contest->question;
+	for (const struct arm *arm = question->arms; arm < question->arms + question->arm_count; arm++) {
+		struct match match = match_arm(contest, arm->type);
+		match.bits += echoes(question->tag_name, arm->name) || echoes(question->tag_name, arm->type->name)
+		                      ? NAME_BITS
+		                      : 0;
+		enter(contest, (struct contender){arm->type, FORM_ONE, match});
+	}
+}
+
+static void try_all(struct contest *contest)
+{
+	const struct question *question = contest->question;
+	struct type *base = question->base;
+	const type_vector *fitting = typer_types_of_size(contest->typer, question->room);
+	vector_each(type, fitting)
+		if (!layout_of(contest->typer->typing, *type)->tail_element || question->is_exact_size)
+			try_type(contest, *type, FORM_ONE);
+	if (question->is_exact_size)
+		return;
+	const type_vector *tailed = typer_types_with_tail(contest->typer);
+	vector_each(type, tailed)
+		if ((*type)->size <= question->room.most)
+			try_type(contest, *type, FORM_TAILED);
+	if (type_is_record(base) && !question->offset && base->size < question->room.least &&
+	    room_fits_array(question->room, base->size) && contest->had_candidates)
+		try_array(contest, base);
+}
+
+struct verdict judge(struct typer *typer, const struct question *question, const struct sample *samples,
+                     size_t count)
+{
+	struct contest contest = {typer, question, samples, count};
+	if (question->arm_count)
+		try_arms(&contest);
+	else
+		try_all(&contest);
+	const struct contender *best = &contest.best;
+	bool is_narrowed = question->arm_count || type_is_record(question->base), has_many = count >= MANY_SAMPLES;
+	float margin = has_many || is_narrowed ? MARGIN : MARGIN_OF_FEW;
+	float enough = is_narrowed ? -TAIL_COST : has_many ? ENOUGH : ENOUGH_OF_FEW;
+	bool is_proven = is_narrowed || best->match.is_strong || (has_many && !question->needs_strong_proof);
+	bool wins = best->type && best->match.bits >= enough && is_proven &&
+	            (!contest.second.type || best->match.bits - contest.second.match.bits >= margin);
+	return (struct verdict){wins ? best->type : NULL, best->form, contest.had_candidates};
+}

@@ -1,0 +1,31 @@
+// Choosing the type of a group of objects, when one is a clear winner.
+#pragma once
+
+#include "typing/match.h"
+
+enum { MAX_SAMPLES = 32 };
+
+/** What is known of a group besides its contents. */
+struct question {
+	struct room room;
+	struct type *base; // what lies at `offset` in each: a struct, char, or void
+	uint64_t offset;
+
+	const struct arm *arms; // if there are any, the answer is one of them
+	unsigned arm_count;
+	const char *tag_name; // the enumerator that all members share; or NULL
+
+	struct type *expected;   // the struct that holds the pointer, or what the field held elsewhere; or NULL
+	bool allows_system;      // the C library's own types may be meant
+	bool needs_strong_proof; // nothing says that the program's DWARF describes them at all
+	bool is_exact_size;      // they are the elements of a pool, so no tail can follow
+};
+
+struct verdict {
+	struct type *type; // NULL if there is no clear winner
+	enum form form;
+	bool had_candidates; // some larger type has the base in the right place
+};
+
+struct verdict judge(struct typer *typer, const struct question *question, const struct sample *samples,
+                     size_t count);

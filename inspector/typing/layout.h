@@ -1,0 +1,96 @@
+// What it takes to follow the pointers of a type: its members flattened, once, into a list of steps.
+#pragma once
+
+#include "typing/typing.h"
+
+enum step_kind {
+	STEP_POINTER,      // to `type`, which may be void
+	STEP_WORD,         // an integer that may hold a pointer
+	STEP_CHOICE,       // a pointer in some arms of a union, to one of `arms`
+	STEP_REPEAT,       // `count` values of `type`
+	STEP_CONTAINER,    // a value of `type`, which its container's code follows
+	STEP_VIRTUAL_BASE, // `type`, at the offset that lies `count` bytes before the vtable's address point
+	STEP_HINTED,       // `count` pointers, to which `rule` may apply
+};
+
+/** A small integer or an enum that tells what else is there. */
+struct tag {
+	struct type *type; // NULL if there is none
+	int64_t offset;
+	uint8_t bit_offset, bit_size;
+};
+
+struct arm {
+	struct type *type;
+	const char *name;
+};
+
+struct step {
+	enum step_kind kind;
+	uint64_t offset, count;
+	struct type *type;
+	struct type *record; // the innermost struct that declares it; or NULL
+	bool is_borrowed;    // it owns nothing, and may dangle
+	bool is_in_union;
+
+	const struct arm *arms;
+	unsigned arm_count;
+	struct tag tag; // of a choice, with its offset from the step's
+
+	struct rule *rule;
+	uint16_t checked, failed; // of its first targets, how many were looked at and did not look like `type`
+};
+
+enum { MAX_CONTAINER_FIELDS = 8 };
+
+struct layout {
+	struct type *type;
+	const char *name; // for its objects, if it has a better one than the type's; else NULL
+	VECTOR(struct step) steps;
+	uint64_t alignment;
+	bool has_vtable;
+	bool is_recursive; // it has a pointer to its own type
+	struct tag tag;
+
+	// An array at its end that may run on; else the element is NULL.
+	struct type *tail_element;
+	uint64_t tail_offset;
+	uint64_t least_size; // a program may leave out the unused part of a last array or union
+	bool may_be_longer;  // a container's node, after which the container keeps more
+
+	// For a container: its code, and what that found in the type.
+	const struct container *container;
+	struct type *element, *block;
+	uint64_t fields[MAX_CONTAINER_FIELDS];
+	const struct member *arms;
+	size_t arm_count;
+
+	const struct expectations *expectations; // made on first use
+};
+
+struct layout *layout_build(struct typing *typing, struct type *type);
+
+static inline struct layout *layout_of(struct typing *typing, struct type *type)
+{
+	struct layout *layout = type->id < typing->layouts.count ? typing->layouts.items[type->id] : NULL;
+	return layout ? layout : layout_build(typing, type);
+}
+
+/** Appends the steps of a value of the type at that offset. */
+void layout_add_value(struct typing *typing, struct layout *layout, struct type *type, uint64_t offset);
+void layout_add_pointer(struct layout *layout, struct type *target, uint64_t offset, bool is_borrowed);
+
+/** Whether a value of `inner` lies at that offset in one of `outer`, at any depth. */
+bool type_contains(struct type_table *types, struct type *outer, uint64_t offset, const struct type *inner);
+
+/** The alignment that its members need. */
+uint64_t type_alignment(struct type_table *types, struct type *type);
+
+/** Whether it belongs to a language's standard library, whose members mean nothing to the user. */
+bool type_is_library(const struct type *type);
+
+/** The one arm of a union that holds anything; else NULL. */
+const struct member *union_only_arm(struct type_table *types, struct type *type);
+
+uint64_t member_value(const struct graph *graph, uint32_t node, uint64_t offset, const struct member *member);
+uint64_t tag_value(const struct graph *graph, uint32_t node, uint64_t offset, const struct tag *tag);

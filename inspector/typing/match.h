@@ -1,0 +1,43 @@
+// How well memory matches a type. Evidence is counted in rough bits: how surprising the memory would be if it were
+// of some other type. A contradiction is a value that the type does not allow.
+#pragma once
+
+#include "typing/typer.h"
+
+/** Only so much of a value is looked at. */
+enum { SAMPLE_BYTES = 384 };
+
+/** The evidence of a pointer that leads to just the declared type, or a function of just the declared signature. */
+enum { STRONG_BITS = 8 };
+
+enum word_kind { WORD_OTHER, WORD_HEAP, WORD_CODE, WORD_STATIC, WORD_MAPPED };
+
+/** A value in an object, read once to be held against many types. */
+struct sample {
+	uint32_t object;
+	uint64_t offset;
+	size_t size;
+	uint8_t bytes[SAMPLE_BYTES];
+	uint8_t kinds[SAMPLE_BYTES / 4];    // by word
+	uint32_t targets[SAMPLE_BYTES / 4]; // of those that point into the heap
+};
+
+void sample_read(const struct typer *typer, uint32_t object, uint64_t offset, uint64_t size, struct sample *ret);
+
+struct match {
+	float bits;
+	unsigned contradictions; // fields that have them
+	bool is_strong;          // some field alone gives STRONG_BITS
+};
+
+/** A field contradicts the type if it does so in more than a few of the samples. If `gives_up`, the first one ends
+ * it. */
+struct match match_samples(struct typer *typer, struct type *type, const struct sample *samples, size_t count,
+                           bool gives_up);
+struct match match_one(struct typer *typer, struct type *type, uint32_t object, uint64_t offset);
+
+/** A field may never have been set, so enough evidence outweighs a contradiction. */
+static inline bool match_is_plausible(struct match match)
+{
+	return !match.contradictions || match.bits >= 3 * (float)match.contradictions;
+}

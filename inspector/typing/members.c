@@ -1,0 +1,123 @@
+// Small questions about the members of types.
+#include "base/text.h"
+#include "typing/layout.h"
+
+/** Bounds the depth and the work, whatever damaged DWARF says. */
+enum { MAX_VISITED_RECORDS = 256 };
+
+static bool contains(struct type_table *types, struct type *outer, uint64_t offset, const struct type *inner,
+                     unsigned *budget)
+{
+	if (!offset && (outer == inner || (outer->name == inner->name && inner->kind == TYPE_OPAQUE)))
+		return true;
+	if (outer->kind == TYPE_ARRAY)
+		return outer->target->size && (!outer->count || offset < outer->size) &&
+		       contains(types, outer->target, offset % outer->target->size, inner, budget);
+	if (!type_is_record(outer) || !*budget)
+		return false;
+	--*budget;
+	members_each(member, types, outer) {
+		bool is_open = member->type->kind == TYPE_ARRAY && !member->type->count;
+		if (!member->is_virtual_base && offset >= member->offset &&
+		    (is_open || offset - member->offset + inner->size <= member->type->size) &&
+		    contains(types, member->type, offset - member->offset, inner, budget))
+			return true;
+	}
+	return false;
+}
+
+bool type_contains(struct type_table *types, struct type *outer, uint64_t offset, const struct type *inner)
+{
+	unsigned budget = MAX_VISITED_RECORDS;
+	return contains(types, outer, offset, inner, &budget);
+}
+
+static uint64_t widest_member(struct type_table *types, struct type *type, unsigned *budget)
+{
+	for (unsigned i = 0; i < MAX_TYPE_DEPTH && type->kind == TYPE_ARRAY; i++)
+		type = type->target;
+	if (!type_is_record(type) || !*budget)
+		return type->size ? type->size & -type->size : 1;
+	--*budget;
+	uint64_t widest = 1;
+	members_each(member, types, type)
+		widest = max_u64(widest, widest_member(types, member->type, budget));
+	// The standard library keeps values in arrays of bytes that are aligned for them.
+	return starts_with(type->name, "__gnu_cxx::__aligned_")
+	               ? min_u64(type->size & -type->size, types->word_size)
+	               : widest;
+}
+
+uint64_t type_alignment(struct type_table *types, struct type *type)
+{
+	unsigned budget = MAX_VISITED_RECORDS;
+	return max_u64(min_u64(widest_member(types, type, &budget), types->word_size == 4 ? 4 : 16), 1);
+}
+
+bool type_is_library(const struct type *type)
+{
+	static const char *const prefixes[] = {"std::", "__gnu_cxx::", "alloc::", "core::", "hashbrown::"};
+	for (size_t i = 0; type->language != LANGUAGE_C && i < LENGTH(prefixes); i++)
+		if (starts_with(type->name, prefixes[i]))
+			return !starts_with(type->name, "std::pair<");
+	return false;
+}
+
+static bool is_empty(struct type_table *types, struct type *type)
+{
+	return !type->size || (type_is_record(type) && !type_composition(types, type)->members.count);
+}
+
+const struct member *union_only_arm(struct type_table *types, struct type *type)
+{
+	const struct member *only = NULL;
+	members_each(member, types, type) {
+		if (is_empty(types, member->type))
+			continue;
+		if (only)
+			return NULL;
+		only = member;
+	}
+	return only;
+}
+
+static uint64_t read_bits(const struct graph *graph, uint32_t node, uint64_t offset, uint64_t size, unsigned first,
+                          unsigned count)
+{
+	if (!count)
+		return graph_number(graph, node, offset, min_u64(size, 8));
+	return low_bits(graph_number(graph, node, offset, (first + count + 7) / 8) >> first, count);
+}
+
+uint64_t member_value(const struct graph *graph, uint32_t node, uint64_t offset, const struct member *member)
+{
+	return read_bits(graph, node, offset + member->offset, member->type->size, member->bit_offset,
+	                 member->bit_size);
+}
+
+uint64_t tag_value(const struct graph *graph, uint32_t node, uint64_t offset, const struct tag *tag)
+{
+	return tag->type ? read_bits(graph, node, offset + tag->offset, tag->type->size, tag->bit_offset,
+	                             tag->bit_size)
+	                 : 0;
+}
+
+static uint64_t covered_bits(struct type_table *types, struct type *type, unsigned *budget)
+{
+	if (type->kind == TYPE_ARRAY)
+		return type->count * covered_bits(types, type->target, budget);
+	if (type->kind != TYPE_STRUCT || type_is_library(type) || type_composition(types, type)->has_variants ||
+	    !*budget)
+		return 8 * type->size;
+	--*budget;
+	uint64_t bits = 0;
+	members_each(member, types, type)
+		bits += member->bit_size ? member->bit_size : covered_bits(types, member->type, budget);
+	return bits;
+}
+
+uint64_t type_padding(struct type_table *types, struct type *type)
+{
+	unsigned budget = MAX_VISITED_RECORDS;
+	return type->size - min_u64(type->size, (covered_bits(types, type, &budget) + 7) / 8);
+}

@@ -1,0 +1,283 @@
+// From a fact to a label. A pointer proves only that a T lies at some offset of an object. If the allocator's
+// rounding leaves no room for anything else, the object is a T. Otherwise it is an array, a T with a flexible tail,
+// or a larger struct with a T in it. What is plain is decided here, and the rest is left to inference, after the
+// T's own pointers have been followed.
+#include "base/bitmap.h"
+#include "typing/bytes.h"
+#include "typing/inference.h"
+#include "typing/match.h"
+
+enum {
+	TARGETS_CHECKED = 24,
+	LARGEST_PREFIX = 32,
+	NEIGHBOURHOOD = 24,
+	MAX_EXTRA_WORDS = 12,
+	MAX_COUNT = (1 << 30) - 1
+};
+
+static const char DECLARED[] = "a pointer of that type points at it";
+
+static void add_tail_work(struct typer *typer, uint32_t object, const struct label *label, struct route route)
+{
+	const struct layout *layout = layout_of(typer->typing, label->type);
+	struct type *element = layout->tail_element;
+	uint64_t start = label->offset + layout->tail_offset, span = block_span(typer->graph->objects, object);
+	if (element && start < span)
+		typer_add_work(typer,
+		               (struct work){object, route, min_u64((span - start) / element->size, MAX_COUNT),
+		                             .is_unsure = true, .offset = start, .type = element});
+}
+
+void typer_label(struct typer *typer, uint32_t object, struct label label, struct route route)
+{
+	typer->typing->label_of[object] = typing_intern_label(typer->typing, label);
+	typer->progress++;
+	if (!graph_has_pointers(typer->graph, object) || label.type->kind == TYPE_OPAQUE)
+		return;
+	struct work work = {object, route, 1, .is_whole = true, .offset = label.offset, .type = label.type};
+	if (label.form == FORM_ARRAY) {
+		work.count = min_u64(typer_room(typer, object, label.offset).most / label.type->size, MAX_COUNT);
+		work.is_unsure = true;
+	}
+	// What follows a header is unknown, unless the header declares it.
+	work.is_whole = label.form != FORM_TAILED || layout_of(typer->typing, label.type)->tail_element;
+	typer_add_work(typer, work);
+	if (label.form == FORM_TAILED)
+		add_tail_work(typer, object, &label, route);
+}
+
+bool typer_label_buffer(struct typer *typer, uint32_t object, struct label label, struct range used,
+                        struct route route)
+{
+	uint64_t span = block_span(typer->graph->objects, object);
+	const struct label *old = typing_label(typer->typing, object);
+	bool is_lone_element = old->evidence == EVIDENCE_EXACT && old->type && !old->offset &&
+	                       type_contains(typer->types, label.type, 0, old->type);
+	if ((old->is_certain && !is_lone_element) || used.start > used.end || used.end > span || !label.type->size)
+		return false;
+	label.is_certain = true;
+	label.evidence = EVIDENCE_DECLARED;
+	typer->typing->label_of[object] = typing_intern_label(typer->typing, label);
+	typer->progress++;
+	bool is_partly_used = used.start > label.offset ||
+	                      used.end < heaps_smallest_request(typer->graph->heaps, object) ||
+	                      (span - used.end >= label.type->size && label.type->size > 1);
+	if (is_partly_used && span <= UINT32_MAX && label.form == FORM_ARRAY)
+		vector_push(&typer->typing->partly_used, (struct partly_used){object, used.start, used.end});
+	if (graph_has_pointers(typer->graph, object))
+		typer_add_work(typer, (struct work){object, route,
+		                                    min_u64((used.end - used.start) / label.type->size, MAX_COUNT),
+		                                    .is_whole = true, .offset = used.start, .type = label.type});
+	return true;
+}
+
+bool typer_label_storage(struct typer *typer, uint32_t object, struct label label)
+{
+	if (typing_label(typer->typing, object)->is_certain)
+		return false;
+	label.is_certain = true;
+	label.evidence = EVIDENCE_DECLARED;
+	typer->typing->label_of[object] = typing_intern_label(typer->typing, label);
+	typer->progress++;
+	typer_doubt(typer, object, 0, UINT64_MAX);
+	return true;
+}
+
+static void accept(struct typer *typer, const struct fact *fact, enum form form)
+{
+	const char *reason = fact->evidence == EVIDENCE_DECLARED
+	                             ? DECLARED
+	                             : "it matches this arm of the union that points at it";
+	typer_label(typer, fact->object,
+	            (struct label){fact->type, form, fact->evidence, fact->offset, .reason = reason}, fact->route);
+}
+
+// Pointers dangle and get cast. A field whose first targets all look right is trusted with the rest.
+static bool looks_right(struct typer *typer, const struct fact *fact, bool insists)
+{
+	struct step *step = fact->visit ? fact->visit->step : NULL;
+	if (step && !insists && step->checked >= TARGETS_CHECKED && !step->failed && !step->is_in_union)
+		return true;
+	struct match match = match_one(typer, fact->type, fact->object, fact->offset);
+	bool is_right = match_is_plausible(match) || (!insists && match.contradictions == 1 &&
+	                                              !bytes_are_text(typer->graph, fact->object, fact->offset));
+	if (step && step->checked < TARGETS_CHECKED) {
+		step->checked++;
+		step->failed += !is_right;
+	}
+	return is_right;
+}
+
+static void place_part(struct typer *typer, const struct fact *fact)
+{
+	const struct label *label = typing_label(typer->typing, fact->object);
+	if (label->type == fact->type && label->offset == fact->offset)
+		return;
+	uint64_t key = hash_pair((uint64_t)fact->object << 32 | fact->type->id, fact->offset);
+	if (label->form && map_get(&typer->seen_parts, key))
+		return;
+	if (!looks_right(typer, fact, false))
+		return;
+	if (label->form)
+		map_put(&typer->seen_parts, key, 1);
+	else
+		typer->typing->label_of[fact->object] = typing_intern_label(
+			typer->typing, (struct label){fact->type, FORM_PART, fact->evidence, fact->offset});
+	typer_add_work(typer,
+	               (struct work){fact->object, fact->route, 1, .offset = fact->offset, .type = fact->type});
+	inference_defer(typer, fact);
+}
+
+/** The count, if a number beside the pointer is one that the room would hold; else 0. */
+static uint64_t count_beside(const struct typer *typer, const struct fact *fact, struct room room)
+{
+	uint64_t from = fact->holder_offset - min_u64(fact->holder_offset, NEIGHBOURHOOD);
+	for (uint64_t at = from; fact->visit && at <= fact->holder_offset + NEIGHBOURHOOD; at += 4) {
+		uint64_t count = graph_number(typer->graph, fact->visit->node, at, 4);
+		if (count >= 2 && count * fact->type->size >= room.least && count * fact->type->size <= room.most)
+			return count;
+	}
+	return 0;
+}
+
+static bool is_plainly_array(struct typer *typer, const struct fact *fact, struct room room)
+{
+	struct type *type = fact->type;
+	if (!room_fits_array(room, type->size))
+		return false;
+	uint64_t count = count_beside(typer, fact, room);
+	if (typer_has_wider(typer, type, room))
+		return count >= 8;
+	struct match second = match_one(typer, type, fact->object, fact->offset + type->size);
+	// A list's node is more often followed by a payload than by more nodes.
+	return count ||
+	       (!second.contradictions && (second.bits >= 3 || !layout_of(typer->typing, type)->is_recursive));
+}
+
+static void place_record(struct typer *typer, const struct fact *fact, struct room room, bool insists)
+{
+	struct type *type = fact->type;
+	const struct layout *layout = layout_of(typer->typing, type);
+	enum form form = FORM_NONE;
+	if (type->size > room.most && type->kind == TYPE_UNION) {
+		inference_defer(typer, fact); // only one arm was allocated
+		return;
+	}
+	if (layout->least_size > room.most ||
+	    (layout->has_vtable && !fact->offset && !typer_class_of(typer, fact->object) &&
+	     !bitmap_get(typer->graph->begins_in_module, fact->object)))
+		return;
+	bool has_spare_word = room.most >= type->size + typer->graph->word_size;
+	if (layout->tail_element || type->size > room.most)
+		form = FORM_TAILED;
+	else if (layout->may_be_longer &&
+	         room.least <= type->size + MAX_EXTRA_WORDS * (uint64_t)typer->graph->word_size)
+		form = FORM_ONE;
+	else if (type->size >= room.least)
+		form = has_spare_word && !fact->offset && typer_has_wider(typer, type, room) ? FORM_NONE : FORM_ONE;
+	else if (is_plainly_array(typer, fact, room))
+		form = FORM_ARRAY;
+	if (form == FORM_ONE && room.most >= 2 * type->size &&
+	    graph_pointer_from(typer->graph, fact->object, type->size) !=
+	            graph_pointer_from(typer->graph, fact->object, 2 * type->size) &&
+	    count_beside(typer, fact, room))
+		form = FORM_ARRAY;
+	if (form && looks_right(typer, fact, insists))
+		accept(typer, fact, form);
+	else if (!form && !typer_is_typed(typer, fact->object))
+		place_part(typer, fact);
+}
+
+static void place_scalar(struct typer *typer, const struct fact *fact, struct room room)
+{
+	struct type *type = fact->type;
+	if (type->size > room.most)
+		return;
+	// `char *` also serves as a pointer to anything, and `T **` as one to a first member.
+	bool may_be_struct = type->kind != TYPE_POINTER && graph_has_pointers(typer->graph, fact->object) &&
+	                     graph_pointer_at(typer->graph, fact->object, fact->offset);
+	if (may_be_struct)
+		inference_defer(typer, fact);
+	else if (type->kind != TYPE_POINTER || looks_right(typer, fact, false))
+		accept(typer, fact, room.most >= 2 * type->size ? FORM_ARRAY : FORM_ONE);
+}
+
+// A wrapper around malloc may keep the size before what it hands out, and `new[]` keeps the count there.
+static bool has_size_prefix(const struct typer *typer, const struct fact *fact, struct room *room)
+{
+	unsigned word = typer->graph->word_size;
+	if (fact->offset > LARGEST_PREFIX || fact->offset % word)
+		return false;
+	for (uint64_t at = 0; at < fact->offset; at += word) {
+		uint64_t value = graph_word(typer->graph, fact->object, at);
+		uint64_t sizes[] = {value, value - fact->offset,
+		                    at + word == fact->offset ? value * fact->type->size : 0};
+		for (size_t i = 0; value <= room->most + fact->offset && i < LENGTH(sizes); i++) {
+			if (sizes[i] >= max_u64(room->least, fact->type->size) && sizes[i] <= room->most &&
+			    (i < 2 || (fact->type->language == LANGUAGE_CXX && type_is_record(fact->type)))) {
+				*room = (struct room){sizes[i] - min_u64(sizes[i] - 1, i == 2 ? 0 : word - 1),
+				                      sizes[i]};
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+/** Whether the fact says more than the label that the object has. */
+static bool refines(struct typer *typer, const struct fact *fact, const struct label *label)
+{
+	bool is_aggregate = type_is_record(fact->type) || fact->type->kind == TYPE_POINTER;
+	if (label->is_certain || !is_aggregate || fact->offset > label->offset || fact->type == label->type)
+		return false;
+	if (label->type->kind == TYPE_OPAQUE ||
+	    (label->type->kind == TYPE_POINTER && label->type->target->kind == TYPE_VOID))
+		return true;
+	if (label->type->kind == TYPE_CHAR)
+		return type_contains(typer->types, fact->type, label->offset - fact->offset, label->type) ||
+		       !bytes_are_text(typer->graph, fact->object, label->offset);
+	if (label->evidence == EVIDENCE_INFERRED && fact->evidence == EVIDENCE_DECLARED &&
+	    fact->type->size == label->type->size)
+		return !type_contains(typer->types, label->type, 0, fact->type);
+	return type_contains(typer->types, fact->type, label->offset - fact->offset, label->type);
+}
+
+static bool place_polymorphic(struct typer *typer, const struct fact *fact)
+{
+	struct type *class = typer_class_of(typer, fact->object);
+	bool is_around_it = class && class != fact->type && type_is_record(fact->type) && !fact->offset &&
+	                    fact->type->size <= block_span(typer->graph->objects, fact->object) &&
+	                    type_contains(typer->types, fact->type, 0, class);
+	return class && !is_around_it && typer_place_by_vtable(typer, fact->object, fact->route);
+}
+
+void typer_place(struct typer *typer, const struct fact *given)
+{
+	struct fact fact = *given;
+	while (fact.type->kind == TYPE_ARRAY)
+		fact.type = fact.type->target;
+	if (fact.offset && fact.offset < layout_of(typer->typing, fact.type)->alignment)
+		fact.offset = 0; // flag bits
+	const struct label *label = typing_label(typer->typing, fact.object);
+	bool is_typed = label_is_whole(label);
+	if ((is_typed && !refines(typer, &fact, label)) || fact.type->kind == TYPE_FUNCTION)
+		return;
+	if (bitmap_get(typer->graph->begins_in_module, fact.object) && place_polymorphic(typer, &fact))
+		return;
+	struct room room = typer_room(typer, fact.object, fact.offset);
+	bool is_own_block = !fact.offset || (fact.type->size && has_size_prefix(typer, &fact, &room));
+	if (fact.type->kind == TYPE_OPAQUE && !fact.offset && !label->form)
+		accept(typer, &fact, FORM_ONE);
+	else if (!fact.type->size && fact.type->kind != TYPE_VOID &&
+	         !layout_of(typer->typing, fact.type)->tail_element)
+		return;
+	else if (is_own_block && type_is_record(fact.type))
+		place_record(typer, &fact, room,
+		             is_typed || (fact.visit && fact.visit->is_unsure && fact.visit->step->failed));
+	else if (is_own_block && fact.type->size)
+		place_scalar(typer, &fact, room);
+	else if (!is_typed && type_is_record(fact.type) && fact.type->size <= room.most)
+		place_part(typer, &fact);
+	else if (!is_typed && (fact.type->kind == TYPE_VOID || fact.type->kind == TYPE_CHAR))
+		inference_defer(typer, &fact);
+}

@@ -1,0 +1,132 @@
+// What the parts of typing share while it runs. typing.c tells how they work together.
+#pragma once
+
+#include "typing/layout.h"
+
+/** How a value was reached: from which root, and by a hash of the first fields on the way. */
+struct route {
+	uint32_t root; // a node; NO_NODE if none leads there
+	uint32_t context;
+};
+
+/** Values of one type in a node, whose pointers are yet to be followed. */
+struct work {
+	uint32_t node;
+	struct route route;
+	uint32_t count : 30;
+	uint32_t is_whole : 1;  // there is nothing else in the node, so its other pointers are doubtful
+	uint32_t is_unsure : 1; // some values may be unused, so each is checked first
+	uint64_t offset;
+	struct type *type;
+};
+
+struct typer {
+	struct typing *typing;
+	struct graph *graph;
+	struct type_table *types;
+	struct program *program;
+
+	VECTOR(struct work) work;
+	size_t next_work;
+	uint64_t progress;     // counts the objects that have got a type
+	struct map seen_parts; // by object, offset and type
+	struct map vtables, candidates, wider;
+	struct inference *inference;
+	struct pools *pools;
+	struct pool pool;
+};
+
+/** A piece of work under way. */
+struct visit {
+	struct typer *typer; // NULL if the value is only being read
+	struct typing *typing;
+	const struct graph *graph;
+	uint32_t node;
+	struct route route;
+	struct type *type;
+	struct step *step;
+	struct pointer *near, *end; // among the node's pointers: the last that was asked for
+	unsigned depth;
+	bool is_unsure;
+};
+
+/** That a T lies at an offset in an object, as a pointer to it says. The type is void if it does not say. */
+struct fact {
+	uint32_t object;
+	uint64_t offset;
+	struct type *type;
+	struct route route;
+	enum evidence evidence;
+
+	// The pointer; or NULL.
+	const struct visit *visit;
+	uint64_t holder_offset;
+};
+
+// typing.c
+uint32_t typing_intern_label(struct typing *typing, struct label label);
+
+// follow.c
+/** Does all work, and all that it leads to. */
+void typer_propagate(struct typer *typer);
+void typer_add_work(struct typer *typer, struct work work);
+void visit_value(struct visit *visit, struct type *type, uint64_t offset);
+/** The pointer at that offset in the visited node, or NULL. */
+struct pointer *visit_pointer(struct visit *visit, uint64_t offset);
+/** Makes that pointer firm, and draws the conclusions from its being a pointer to the type. */
+void visit_follow(struct visit *visit, uint64_t offset, struct type *type);
+/** The route to what the visit's current step points at. */
+struct route visit_route(const struct visit *visit, const struct type *target);
+void typer_doubt(struct typer *typer, uint32_t node, uint64_t start, uint64_t end);
+
+// place.c
+void typer_place(struct typer *typer, const struct fact *fact);
+/** Gives the object its label, and adds the work that follows. */
+void typer_label(struct typer *typer, uint32_t object, struct label label, struct route route);
+/** The same for a container's array, of which `used` is in use, unless something as certain is known. */
+bool typer_label_buffer(struct typer *typer, uint32_t object, struct label label, struct range used,
+                        struct route route);
+
+/** The same for a block in which the caller will say what is in use. Until it does, every pointer there is
+ * doubtful. */
+bool typer_label_storage(struct typer *typer, uint32_t object, struct label label);
+
+static inline bool label_is_whole(const struct label *label)
+{
+	return label->form > FORM_PART;
+}
+
+static inline bool typer_is_typed(const struct typer *typer, uint32_t object)
+{
+	return label_is_whole(typing_label(typer->typing, object));
+}
+
+/** The sizes that the program may have asked for, for what lies from the offset on. */
+struct room {
+	uint64_t least, most;
+};
+
+static inline struct room typer_room(const struct typer *typer, uint32_t object, uint64_t offset)
+{
+	uint64_t least = heaps_smallest_request(typer->graph->heaps, object),
+		 most = block_span(typer->graph->objects, object);
+	return (struct room){least > offset ? least - offset : 1, most - min_u64(offset, most)};
+}
+
+static inline bool room_fits_array(struct room room, uint64_t size)
+{
+	return size && room.most / size >= 2 && room.most / size * size >= room.least;
+}
+
+// vtables.c
+/** The class of which the object begins with a whole instance, by its vtable; or NULL. */
+struct type *typer_class_of(struct typer *typer, uint32_t object);
+/** Labels the object by its vtable, if it has one. */
+bool typer_place_by_vtable(struct typer *typer, uint32_t object, struct route route);
+
+// candidates.c
+/** The program's own structs whose size is in the room. */
+const type_vector *typer_types_of_size(struct typer *typer, struct room room);
+const type_vector *typer_types_with_tail(struct typer *typer);
+/** Whether a larger struct that fits the room begins with the type. */
+bool typer_has_wider(struct typer *typer, struct type *type, struct room room);
