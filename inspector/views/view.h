@@ -4,6 +4,8 @@
 #include "analysis/analysis.h"
 #include "views/table.h"
 
+#include <stdatomic.h>
+
 struct query {
 	struct analysis *analysis;
 	struct analysis *baseline; // NULL if there is none
@@ -16,6 +18,7 @@ struct query {
 	// How to ask about this snapshot again: what comes before new options ("heapinspect -p 12"), and after
 	// them.
 	const char *command, *command_tail;
+	const atomic_bool *is_stopped; // once it is set, a slow view may leave its answer unfinished; or NULL
 };
 
 enum view_flags {

@@ -24,7 +24,13 @@ struct survey {
 	struct analysis *analysis;
 	const uint64_t *selected;
 	struct waste *wastes; // by class and kind
+	const atomic_bool *is_stopped;
 };
+
+static bool goes_on(const struct survey *survey, uint32_t object)
+{
+	return object < survey->analysis->graph->object_count && !(survey->is_stopped && *survey->is_stopped);
+}
 
 static void add(struct survey *survey, enum kind kind, uint32_t object, uint64_t bytes)
 {
@@ -65,7 +71,7 @@ static uint64_t hash_contents(const struct analysis *analysis, uint32_t object)
 static void find_duplicates(struct survey *survey)
 {
 	struct map seen = {0};
-	for (uint32_t object = 0; object < survey->analysis->graph->object_count; object++) {
+	for (uint32_t object = 0; goes_on(survey, object); object++) {
 		uint64_t hash = hash_contents(survey->analysis, object);
 		if (hash && map_get(&seen, hash))
 			add(survey, DUPLICATE, object, block_size(&survey->analysis->heaps->objects, object));
@@ -88,7 +94,7 @@ static void find_unused_bytes(struct survey *survey)
 		if (typing->labels.items[i].name && typing->labels.items[i].type &&
 		    typing->labels.items[i].type->origin.entry)
 			paddings[i] = type_padding(typing->types, typing->labels.items[i].type);
-	for (uint32_t object = 0; object < heaps->objects.count; object++) {
+	for (uint32_t object = 0; goes_on(survey, object); object++) {
 		const struct label *label = typing_label(typing, object);
 		uint64_t padding = paddings[typing->label_of[object]], size = block_size(&heaps->objects, object);
 		if (padding && label->form == FORM_ARRAY) {
@@ -108,7 +114,7 @@ static void find_pinned_pages(struct survey *survey)
 	const struct heaps *heaps = survey->analysis->heaps;
 	const struct usage *usage = analysis_usage(survey->analysis);
 	uint64_t page_size = heaps->snapshot->page_size, done = 0;
-	for (uint32_t object = 0; object < heaps->objects.count; object++) {
+	for (uint32_t object = 0; goes_on(survey, object); object++) {
 		const struct heap *heap = heaps_heap_of(heaps, object);
 		uint64_t pinned = 0,
 			 ends[] = {heaps->objects.starts[object], block_end(&heaps->objects, object) - 1};
@@ -134,7 +140,7 @@ static struct error *answer(const struct query *query, struct table *table)
 	AUTO_FREE uint64_t *selected = NULL;
 	TRY(query_select(query, &selected));
 	AUTO_FREE struct waste *wastes = NEW_ARRAY(struct waste, analysis->classes.list.count * KIND_COUNT);
-	struct survey survey = {analysis, selected, wastes};
+	struct survey survey = {analysis, selected, wastes, query->is_stopped};
 	find_duplicates(&survey);
 	find_unused_bytes(&survey);
 	find_pinned_pages(&survey);
