@@ -1,3 +1,4 @@
+#include "ui/browser/browser.h"
 #include "ui/gate.h"
 #include "ui/messages.h"
 #include "ui/session.h"
@@ -17,6 +18,8 @@ static struct error *inspect(struct options *options, struct session *session, b
 	TRY(session_open(options, session));
 	if (options->only_saves)
 		return NULL;
+	if (browser_is_wanted(options))
+		return browser_run(options, session);
 	TRY(report_write(&session->report, options->format ? options->format : &text_output, options->output));
 	return gate_check(&options->gate, &session->report.query, gate_held);
 }

@@ -1,0 +1,109 @@
+#include "ui/browser/search.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+bool row_matches(const struct row *row, const char *text)
+{
+	if (!text)
+		return true;
+	if (row->is_heading)
+		return false;
+	char address[24] = "";
+	if (row->address && !text[strspn(text, "0123456789abcdefx")])
+		snprintf(address, sizeof address, "0x%" PRIx64, row->address);
+	bool minds_case = false;
+	for (const char *at = text; *at; at++)
+		minds_case |= *at >= 'A' && *at <= 'Z';
+	const char *parts[] = {row->name, row->note, row->value, address};
+	for (size_t i = 0; i < LENGTH(parts); i++)
+		if (parts[i] && (minds_case ? strstr(parts[i], text) : strcasestr(parts[i], text)))
+			return true;
+	return false;
+}
+
+static bool can_look_inside(struct item item, const struct row *row)
+{
+	return row->has_children && !item.kind->child->is_object;
+}
+
+static bool holds_match(const struct outline *outline, struct item item, const char *text)
+{
+	VECTOR(struct item) pending = {0};
+	u32_vector ids = {0};
+	bool is_found = false;
+	vector_push(&pending, item);
+	while (pending.count && !is_found && !outline->progress->is_stopped) {
+		item = vector_pop(&pending);
+		ids.count = 0;
+		item.kind->list(outline->page, item.id, &ids);
+		for (size_t i = 0; i < ids.count && !is_found; i++) {
+			struct item child = {item.kind->child, ids.items[i]};
+			struct row row = row_of(outline->page, child);
+			is_found = row_matches(&row, text);
+			if (can_look_inside(child, &row))
+				vector_push(&pending, child);
+		}
+	}
+	vector_free(&ids);
+	vector_free(&pending);
+	return is_found;
+}
+
+bool search_below(const struct outline *outline, struct item item, const char *text)
+{
+	struct row row = row_of(outline->page, item);
+	return row_matches(&row, text) || (can_look_inside(item, &row) && holds_match(outline, item, text));
+}
+
+/** The row's node, if it has rows and is open or worth opening. */
+static struct node *way_in(struct outline *outline, struct spot spot, const char *text)
+{
+	struct node *node = spot_node(spot);
+	struct item item = spot_item(spot);
+	if (!node && item.kind->child && !item.kind->child->is_object && holds_match(outline, item, text))
+		node = outline_open(outline, spot);
+	return node && node->ids.count ? node : NULL;
+}
+
+static struct spot step_forward(struct outline *outline, struct spot spot, const char *text)
+{
+	struct node *inner = way_in(outline, spot, text);
+	if (inner)
+		return (struct spot){inner, 0};
+	while (spot.index + 1 == spot.node->ids.count && spot.node->parent)
+		spot = spot_above(spot.node);
+	return (struct spot){spot.node, (spot.index + 1) % spot.node->ids.count};
+}
+
+static struct spot step_backward(struct outline *outline, struct spot spot, const char *text)
+{
+	if (!spot.index && spot.node->parent)
+		return spot_above(spot.node);
+	spot.index = (spot.index ? spot.index : spot.node->ids.count) - 1;
+	for (struct node *inner; (inner = way_in(outline, spot, text));)
+		spot = (struct spot){inner, inner->ids.count - 1};
+	return spot;
+}
+
+bool search_outline(struct outline *outline, const char *text, enum direction direction)
+{
+	if (!outline_height(outline))
+		return false;
+	struct spot start = outline_spot(outline, outline->cursor), spot = start;
+	bool is_from_here = direction == FROM_HERE || (direction == FORWARD && spot_is_more(start));
+	size_t total = outline->top->ids.count;
+	progress_begin(outline->progress, "Searching");
+	for (size_t steps = 0; progress_goes_on(outline->progress, steps, steps < total ? total : 0); steps++) {
+		struct row row = row_of(outline->page, spot_item(spot));
+		if ((steps || is_from_here) && row_matches(&row, text)) {
+			outline_select(outline, spot);
+			return true;
+		}
+		if (steps && spot.node == start.node && spot.index == start.index)
+			break;
+		spot = (direction == BACKWARD ? step_backward : step_forward)(outline, spot, text);
+	}
+	outline->cursor = spot_row(start); // rows may have opened above it
+	return false;
+}
