@@ -96,6 +96,21 @@ def test_numpy_data_is_retained_by_its_array(launch, conda, packages):
     assert [row["heap"] for row in target.view("objects", "--address", target.tell("data"))] == ["glibc"]
 
 
+def test_the_end_of_a_program(python):
+    def types_at(ending):
+        code = f"import os\nclass Kept: pass\nkept = [Kept() for _ in range(999)]\n{ending}"
+        return heapinspect("--csv", "--run", "--", python.get("PYTHON", "/usr/bin/python3"), "-c", code)
+
+    assert "\n__main__.Kept,python,999," in types_at("os._exit(0)").stdout
+    assert "os._exit()" in types_at("").stderr
+
+
+def test_a_busy_program_keeps_its_owners(launch, python):
+    target = launch("python/busy", python)
+    for _ in range(3):
+        check_truth(target)
+
+
 def test_damage_is_reported_and_the_rest_is_read(launch, python):
     target = launch("python/damaged", python)
     check_truth(target)

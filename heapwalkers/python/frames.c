@@ -94,6 +94,7 @@ void python_find_frames(struct python *python)
 	const struct layout *layout = &python->layout;
 	uint64_t interpreter =
 		python->runtime ? python_word(python, python->runtime + layout->first_interpreter) : 0;
+	python->is_running = interpreter;
 	unsigned threads = 0;
 	for (unsigned i = 0; interpreter && i < MAX_INTERPRETERS; i++) {
 		uint64_t state = python_word(python, interpreter + layout->first_thread);

@@ -124,6 +124,8 @@ static void add_arena(struct pools *pools, struct range arena, uint64_t carved)
 	uint64_t first = align_up(arena.start, pools->pool_size), last = align_down(arena.end, pools->pool_size);
 	if (map_get(&pools->states, first))
 		return;
+	if (!python->arenas.count)
+		python->pooled_arena = heap_add_arena(python->heap, (struct arena){"pymalloc"});
 	heap_add_space(python->heap, python->pooled_arena, arena.start, arena.end);
 	vector_push(&python->arenas, arena);
 	for (uint64_t pool = first; pool < last; pool += pools->pool_size)

@@ -12,12 +12,16 @@
 
 static void warn_if_empty(struct python *python)
 {
-	bool is_running = python_word(python, python->type_type + TYPE_CLASS_FLAGS) & CLASS_READY;
-	if (is_running && !python->heap->blocks.count)
-		journal_warn(python->heap->journal,
+	struct journal *journal = python->heap->journal;
+	if (python->is_running && !python->heap->blocks.count)
+		journal_warn(journal,
 		             "CPython 3.%u keeps its objects in an allocator that heapinspect cannot walk, so they "
-		             "are not listed; run it without PYTHONMALLOC",
+		             "are not listed; run it with PYTHONMALLOC=pymalloc",
 		             python->layout.minor);
+	else if (!python->is_running && python->arenas.count)
+		journal_warn(journal,
+		             "CPython is not running, and frees its objects as it shuts down; to see them, "
+		             "use -p, or end the program with os._exit()");
 }
 
 static bool walk(struct heap *heap)
@@ -26,7 +30,6 @@ static bool walk(struct heap *heap)
 	*python = (struct python){heap, {heap->snapshot}};
 	if (!python_identify(python))
 		return false;
-	python->pooled_arena = heap_add_arena(heap, (struct arena){"pymalloc"});
 	python->malloc_arena = heap_add_arena(heap, (struct arena){"from malloc"});
 	python_find_frames(python);
 	python_walk_pools(python);
@@ -36,7 +39,7 @@ static bool walk(struct heap *heap)
 	struct module *executable = heap->program->executable;
 	if (executable && starts_with(executable->name, "python"))
 		executable->needs_no_dwarf = true;
-	return heap->blocks.count;
+	return heap->spaces.count;
 }
 
 static void destroy(struct heap *heap)

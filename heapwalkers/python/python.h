@@ -141,6 +141,7 @@ struct python {
 	struct reader reader;
 	struct layout layout;
 	uint64_t type_type, runtime; // the addresses of PyType_Type and _PyRuntime
+	bool is_running;
 
 	VECTOR(struct class_info *) classes;
 	struct map classes_by_address;
