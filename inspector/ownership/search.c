@@ -99,6 +99,26 @@ static void flood(const struct graph *graph, uint32_t from, uint64_t *seen, u32_
 	}
 }
 
+// Where references are counted, a leak can hold collected objects, which are then no garbage. Such a leak is a
+// runtime's object whose missing holder no scanned word can be, or any other object that nothing points at.
+static void flood_from_lost(const struct search *search, uint64_t *seen, u32_vector *stack)
+{
+	const struct graph *graph = search->graph;
+	const uint64_t *is_precise = graph->heaps->notes.is_precise;
+	AUTO_FREE uint64_t *is_held = bitmap_new(graph->node_count);
+	for (uint32_t object = 0; object < graph->object_count; object++) {
+		if (bitmap_get(search->reached, object))
+			continue;
+		pointers_each(pointer, graph, object)
+			if (!pointer->is_precise || !is_precise || !bitmap_get(is_precise, pointer->target))
+				bitmap_set(is_held, pointer->target);
+	}
+	for (uint32_t object = 0; object < graph->object_count; object++)
+		if (!bitmap_get(seen, object) && !bitmap_get(is_held, object) &&
+		    !heaps_is_collected(graph->heaps, object))
+			flood(graph, object, seen, stack);
+}
+
 // An entry lies in a strongly connected component that nothing else points into. Flood from each object in turn
 // that no flood has reached. No flood reaches the start of a later one, so going through the starts backwards, each
 // that is still unreached is an entry.
@@ -108,6 +128,8 @@ static void follow_entries(struct search *search, bool only_collected)
 	AUTO_FREE uint64_t *seen = bitmap_new(graph->node_count);
 	memcpy(seen, search->reached, (graph->node_count / 64 + 1) * sizeof *seen);
 	u32_vector starts = {0}, stack = {0};
+	if (only_collected && graph->heaps->notes.is_collected)
+		flood_from_lost(search, seen, &stack);
 	for (uint32_t object = 0; object < graph->object_count; object++) {
 		if (bitmap_get(seen, object) || (only_collected && !heaps_is_collected(graph->heaps, object)))
 			continue;
