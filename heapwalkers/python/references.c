@@ -253,11 +253,9 @@ void python_annotate(struct heap *heap, struct notes *notes)
 	tally_add_frames(&tally);
 	add_objects(&tally);
 	settle_guesses(&tally);
-	for (uint32_t i = 0; i < count; i++) {
-		bool is_ours = heap->all->objects.heaps[i] == heap->id;
-		if (is_ours && (python->roles[i] == ROLE_PART || (python->roles[i] && !tally.unexplained[i])))
+	for (uint32_t i = 0; i < count; i++)
+		if (python->roles[i] == ROLE_PART || (python->roles[i] && !tally.unexplained[i]))
 			notes_set_collected(notes, i);
-	}
 	vector_free(&modules);
 	free(tally.unexplained);
 	vector_free(&tally.guesses);

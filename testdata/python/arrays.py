@@ -1,10 +1,13 @@
 # run: exec "${PYTHON:-/usr/bin/python3}" -B -s "$SRC" "$TRUTH"
 """NumPy arrays, whose data lies in malloc's heap."""
+import ctypes
+
 import numpy
 
 from measure import claim, serve
 
 matrix = numpy.ones((1000, 1000))
+borrowed = ctypes.c_void_p(matrix.ctypes.data + 800)
 window = numpy.ones(500_000)[1000:1010]
 boxes = numpy.array([{"load": bytes(10_000)} for _ in range(200)]).reshape(20, 10)
 records = numpy.array([(n, bytes(10_000)) for n in range(300)], dtype=[("id", "i8"), ("load", "O")])

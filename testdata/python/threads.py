@@ -61,7 +61,9 @@ def with_extra_reference(value, size):
 
 
 def lose():
-    for value in [with_extra_reference(Lost(), 0) for _ in range(5000)]:
+    for value in [with_extra_reference(Lost(), 10) for _ in range(5000)]:
+        value.methods = [value.__eq__]  # a cycle, which the collector cannot free
+        claim("leaked", hex(id(value.load)), 10, "bytes")
         claim("leaked", hex(id(value)), 16, r"__main__\.Lost")
 
 
