@@ -43,7 +43,7 @@ const char *ocaml_name_reference(struct heap *heap, uint32_t object, uint64_t of
 	               : ocaml_join(ocaml, name, ".", positions[index]);
 }
 
-static void add_escaped(struct text *text, unsigned char byte, char quote)
+static void add_escaped(struct text *text, unsigned char byte, unsigned char quote)
 {
 	if (byte == quote || byte == '\\')
 		text_format(text, "\\%c", byte);

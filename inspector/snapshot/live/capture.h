@@ -35,7 +35,7 @@ struct planned_copy {
 
 struct capture {
 	int pid;
-	int reader; // a thread to read through: the leader may be a zombie, which has no memory
+	int reader;         // a thread to read through: the leader may be a zombie, which has no memory
 	int last_signalled; // while following a child: the thread to which a signal last went
 	struct task_status status;
 	const struct machine *machine;
