@@ -66,7 +66,9 @@ static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_
 {
 	pointer->is_doubtful = false;
 	const struct label *label = typing_label(visit->typing, pointer->target);
-	if (label->is_certain || (label_is_whole(label) && (label->type == type || type->kind <= TYPE_OPAQUE)))
+	bool is_same =
+		label->type == type && (pointer->is_start || label->form != FORM_ARRAY || !type_is_record(type));
+	if (label->is_certain || (label_is_whole(label) && (is_same || type->kind <= TYPE_OPAQUE)))
 		return;
 	struct fact fact = {pointer->target,
 	                    pointer_depth(visit->graph, visit->node, pointer),

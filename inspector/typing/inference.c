@@ -20,8 +20,9 @@ enum {
 
 /** All that one field of one container points at, whatever its size. */
 struct field_summary {
-	struct type *winner;      // the last that any of its groups had
-	unsigned raw, structured; // groups
+	struct type *winner;           // the last that any of its groups had
+	unsigned measured, unmeasured; // groups whose first pointer has their length beside it, or not
+	unsigned raw, structured;      // groups
 };
 
 struct group {
@@ -109,6 +110,16 @@ static void add_by_shape(struct typer *typer, struct group *whole, uint32_t obje
 	add_member(typer, group, object);
 }
 
+// Fields that are never set hold something else in each member.
+static bool admits(struct typer *typer, const struct group *group, uint32_t object)
+{
+	const struct question *question = &group->question;
+	unsigned seen = group->verdict.contradictions;
+	struct match match = match_one(typer, group->verdict.type, object, 0);
+	return match.contradictions <= (seen ? seen + 2 : 0) ||
+	       (question->offset && type_is_record(question->base) && match.is_strong);
+}
+
 static bool apply_verdict(struct typer *typer, const struct group *group, uint32_t object)
 {
 	const struct question *question = &group->question;
@@ -122,7 +133,7 @@ static bool apply_verdict(struct typer *typer, const struct group *group, uint32
 	if (type == question->base)
 		label = (struct label){type, label.form, group->evidence,
 		                       .reason = "a pointer of that type points at it"};
-	else if (match_one(typer, type, object, 0).contradictions)
+	else if (!admits(typer, group, object))
 		return false;
 	typer_label(typer, object, label, group->route);
 	return true;
@@ -189,6 +200,7 @@ static void judge_group(struct typer *typer, struct group *group, bool may_split
 	note_rawness(typer, group, samples, count);
 	struct question question = group->question;
 	question.expected = group->field->winner ? group->field->winner : question.expected;
+	question.is_last_try = group->trials >= MAX_TRIALS - 1;
 	if (!are_all_text(typer, group, samples, count))
 		group->verdict = judge(typer, &question, samples, count);
 	if (!group->verdict.type) {
@@ -252,10 +264,10 @@ static struct label fallback_for_bytes(struct typer *typer, const struct group *
 	if (is_text)
 		return (struct label){typer->types->char_type, FORM_ARRAY, EVIDENCE_INFERRED,
 		                      .reason = "it holds text"};
-	bool is_raw = field->raw >= 3 && field->raw >= 4 * field->structured && !question->needs_strong_proof &&
-	              !question->offset;
+	bool is_raw = field->raw >= (field->measured > field->unmeasured ? 1 : 3) &&
+	              field->raw >= 4 * field->structured && !question->needs_strong_proof && !question->offset;
 	return (struct label){typer->types->byte_type, is_raw ? FORM_ARRAY : FORM_NONE, EVIDENCE_INFERRED,
-	                      .reason = "the blocks behind that field have many sizes and no structure"};
+	                      .reason = "the blocks behind that field have no fixed size and no structure"};
 }
 
 static void apply_fallback(struct typer *typer, const struct group *group, uint32_t object)
@@ -358,9 +370,13 @@ void inference_defer(struct typer *typer, const struct fact *given)
 			tag_number);
 	uint64_t key = hash_pair(field, fact.offset << 40 ^ block_span(typer->graph->objects, fact.object));
 	struct group *group = map_get_pointer(&typer->inference->by_key, key);
-	if (!group)
+	if (!group) {
 		group = add_group(typer, &(struct group){key, ask(typer, &fact, tag, tag_number),
 		                                         field_of(typer, field), fact.route, fact.evidence});
+		bool is_measured = typer_count_beside(typer, &fact, group->question.room);
+		group->field->measured += is_measured;
+		group->field->unmeasured += !is_measured;
+	}
 	add_member(typer, group, fact.object);
 }
 
@@ -371,7 +387,7 @@ static bool is_due(const struct typer *typer, const struct group *group, bool is
 	if (!group->trials || group->members.count >= 2 * group->judged_count + 1)
 		return true;
 	return is_retry && group->trials < MAX_TRIALS &&
-	       (group->judged_at != typer->progress || group->trials == 1);
+	       (group->judged_at != typer->progress || group->trials < MAX_TRIALS - 1);
 }
 
 /** Returns whether any was due. New groups join the end of the list, so they are met in the same pass. */

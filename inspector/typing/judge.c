@@ -10,7 +10,7 @@
 
 enum { MANY_SAMPLES = 8, SHORTEST_WORD = 3 };
 
-static const float MARGIN = 1.5F, MARGIN_OF_FEW = 3, ENOUGH = 6.5F, ENOUGH_OF_FEW = 10;
+static const float MARGIN = 1.5F, MARGIN_OF_FEW = 3, ENOUGH = 6, ENOUGH_OF_FEW = 10;
 static const float NAME_BITS = 6, EXPECTED_BITS = 3, LENGTH_BITS = 4, TAIL_COST = 2, STRAY_POINTER_COST = 4;
 
 struct contender {
@@ -52,8 +52,6 @@ static bool is_same_answer(const struct contest *contest, const struct contender
 static void enter(struct contest *contest, struct contender contender)
 {
 	struct contender *best = &contest->best;
-	if (contender.match.contradictions)
-		return;
 	if (is_same_answer(contest, best, &contender) || is_same_answer(contest, &contender, best)) {
 		bool is_inner = is_same_answer(contest, best, &contender);
 		if (contender.match.bits > best->match.bits ||
@@ -100,7 +98,14 @@ static float weigh_tail(const struct contest *contest, const struct layout *layo
 	members_each(member, contest->typer->types, layout->type)
 		if (member->type->kind == TYPE_INTEGER && counts_tail(contest, layout, member))
 			return LENGTH_BITS - TAIL_COST;
-	return -TAIL_COST;
+	// Characters that nothing counts must end in a zero, and where the object ends.
+	size_t texts = 0;
+	for (size_t i = 0; i < contest->count; i++)
+		texts +=
+			bytes_are_only_text(contest->typer->graph, contest->samples[i].object, layout->tail_offset);
+	bool is_short = contest->question->room.most < layout->tail_offset + 16;
+	return layout->tail_element->kind != TYPE_CHAR || is_short || 2 * texts >= contest->count ? -TAIL_COST
+	                                                                                          : -4 * TAIL_COST;
 }
 
 static bool has_base(struct contest *contest, struct type *type, enum form form)
@@ -130,8 +135,12 @@ static void try_type(struct contest *contest, struct type *type, enum form form)
 	    !has_base(contest, type, form))
 		return;
 	contest->had_candidates |= type != question->base;
-	struct match match = match_samples(contest->typer, type, contest->samples, contest->count, true);
-	if (match.contradictions)
+	// That a struct has the base so far inside says much by itself.
+	bool is_inside = question->offset && type_is_record(question->base);
+	unsigned patience = !question->is_last_try ? 0 : is_inside ? 4 : 1;
+	struct match match = match_samples(contest->typer, type, contest->samples, contest->count, patience);
+	match.bits -= (float)match.contradictions * (is_inside ? 3 : STRONG_BITS);
+	if (match.contradictions > patience || (match.contradictions && (!match.is_strong || match.bits < 3)))
 		return;
 	if (form == FORM_TAILED)
 		match.bits += weigh_tail(contest, layout_of(contest->typer->typing, type));
@@ -154,12 +163,13 @@ static void try_array(struct contest *contest, struct type *element)
 		for (size_t i = 0; i < contest->count; i++)
 			sample_read(contest->typer, contest->samples[i].object, contest->samples[i].offset + at,
 			            element->size, &samples[i]);
-		struct match one = match_samples(contest->typer, element, samples, contest->count, true);
+		struct match one = match_samples(contest->typer, element, samples, contest->count, 0);
 		match.bits += one.bits;
 		match.contradictions += one.contradictions;
 	}
 	match.bits -= layout_of(contest->typer->typing, element)->is_recursive ? MARGIN_OF_FEW : 0;
-	enter(contest, (struct contender){element, FORM_ARRAY, match});
+	if (!match.contradictions)
+		enter(contest, (struct contender){element, FORM_ARRAY, match});
 }
 
 static struct match match_arm(const struct contest *contest, struct type *type)
@@ -173,7 +183,7 @@ static struct match match_arm(const struct contest *contest, struct type *type)
 	if (type->kind == TYPE_CHAR || !type->size)
 		return (struct match){type->size ? text_bits : 0};
 	const struct layout *layout = layout_of(typer->typing, type);
-	struct match match = match_samples(typer, type, contest->samples, contest->count, true);
+	struct match match = match_samples(typer, type, contest->samples, contest->count, 0);
 	match.contradictions += layout->least_size > room.most;
 	if (type_is_record(type) && (type->size >= room.least || layout->tail_element))
 		match.bits += layout->tail_element ? 2 : 3;
@@ -188,7 +198,8 @@ static void try_arms(struct contest *contest)
 		match.bits += echoes(question->tag_name, arm->name) || echoes(question->tag_name, arm->type->name)
 		                      ? NAME_BITS
 		                      : 0;
-		enter(contest, (struct contender){arm->type, FORM_ONE, match});
+		if (!match.contradictions)
+			enter(contest, (struct contender){arm->type, FORM_ONE, match});
 	}
 }
 
@@ -226,5 +237,6 @@ struct verdict judge(struct typer *typer, const struct question *question, const
 	bool is_proven = is_narrowed || best->match.is_strong || (has_many && !question->needs_strong_proof);
 	bool wins = best->type && best->match.bits >= enough && is_proven &&
 	            (!contest.second.type || best->match.bits - contest.second.match.bits >= margin);
-	return (struct verdict){wins ? best->type : NULL, best->form, contest.had_candidates};
+	return (struct verdict){wins ? best->type : NULL, best->form, best->match.contradictions,
+	                        contest.had_candidates};
 }

@@ -18,13 +18,15 @@ struct question {
 	struct type *expected;   // the struct that holds the pointer, or what the field held elsewhere; or NULL
 	bool allows_system;      // the C library's own types may be meant
 	bool needs_strong_proof; // nothing says that the program's DWARF describes them at all
+	bool is_last_try;        // a field may be taken for one that was never set
 	bool is_exact_size;      // they are the elements of a pool, so no tail can follow
 };
 
 struct verdict {
 	struct type *type; // NULL if there is no clear winner
 	enum form form;
-	bool had_candidates; // some larger type has the base in the right place
+	unsigned contradictions; // that it won in spite of
+	bool had_candidates;     // some larger type has the base in the right place
 };
 
 struct verdict judge(struct typer *typer, const struct question *question, const struct sample *samples,

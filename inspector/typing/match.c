@@ -4,11 +4,13 @@
 #include "debuginfo/variables.h"
 #include "typing/bytes.h"
 
+#include <limits.h>
 #include <math.h>
 
 enum { MAX_EXPECTATIONS = 96, ELEMENTS_EXPECTED = 4, SHORTEST_TEXT_FIELD = 4 };
 
 #define CONTRADICTION (-100.0F)
+#define MOST_TEXT_BITS 4.0F
 
 /** A scalar, or an array of characters, that the type has. */
 struct expectation {
@@ -127,10 +129,13 @@ static float weigh_heap_pointer(struct typer *typer, struct type *type, uint32_t
 	offset = offset < layout_of(typer->typing, type)->alignment ? 0 : offset;
 	const struct label *label = typing_label(typer->typing, target);
 	struct room room = typer_room(typer, target, offset);
-	if (label->form)
-		return weigh_typed_target(typer, type, label, offset);
-	if (type->kind == TYPE_CHAR)
-		return bytes_are_text(typer->graph, target, offset) ? 3 : 0.5F;
+	if (type->kind == TYPE_CHAR && bytes_are_text(typer->graph, target, offset))
+		return 3;
+	float bits = label->form ? weigh_typed_target(typer, type, label, offset) : 0.5F;
+	if (bits == 1 && type_is_record(type) && bytes_are_only_text(typer->graph, target, offset))
+		return -3;
+	if (label->form || type->kind == TYPE_CHAR)
+		return bits;
 	if (!type_is_record(type))
 		return bytes_are_only_text(typer->graph, target, offset) ? -2 : 1.5F;
 	const struct layout *layout = layout_of(typer->typing, type);
@@ -279,11 +284,13 @@ static float weigh(struct typer *typer, const struct expectation *field, const s
 
 // A field counts by the mean of the samples in which it says anything, so one that is mostly null counts in full.
 struct match match_samples(struct typer *typer, struct type *type, const struct sample *samples, size_t count,
-                           bool gives_up)
+                           unsigned patience)
 {
 	const struct expectations *expectations = expectations_of(typer->typing, type);
 	struct match match = {0};
-	for (size_t i = 0; i < expectations->count && !(gives_up && match.contradictions); i++) {
+	size_t last_against = SIZE_MAX;
+	float text_bits = 0;
+	for (size_t i = 0; i < expectations->count && match.contradictions <= patience; i++) {
 		size_t against = 0, telling = 0, allowed = count / 8;
 		float sum = 0;
 		for (const struct sample *sample = samples; sample < samples + count && against <= allowed;
@@ -294,7 +301,14 @@ struct match match_samples(struct typer *typer, struct type *type, const struct 
 			sum += bits == CONTRADICTION ? -STRONG_BITS : bits;
 		}
 		float mean = telling && against <= allowed ? sum / (float)telling : 0;
-		match.contradictions += against > allowed;
+		size_t word = expectations->list[i].offset >> typer->graph->word_shift;
+		match.contradictions += against > allowed && word != last_against;
+		last_against = against > allowed ? word : last_against;
+		if (expectations->list[i].type->kind == TYPE_ARRAY &&
+		    mean > 0) { // one long text would fill them all
+			mean = fminf(mean, MOST_TEXT_BITS - text_bits);
+			text_bits += mean;
+		}
 		match.bits += mean;
 		match.is_strong |= mean >= STRONG_BITS - 1;
 	}
@@ -306,5 +320,5 @@ struct match match_one(struct typer *typer, struct type *type, uint32_t object, 
 	struct sample sample;
 	sample_read(typer, object, offset,
 	            layout_of(typer->typing, type)->tail_element ? type->size + 32 : type->size, &sample);
-	return match_samples(typer, type, &sample, 1, false);
+	return match_samples(typer, type, &sample, 1, UINT_MAX);
 }

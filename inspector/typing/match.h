@@ -26,14 +26,14 @@ void sample_read(const struct typer *typer, uint32_t object, uint64_t offset, ui
 
 struct match {
 	float bits;
-	unsigned contradictions; // fields that have them
+	unsigned contradictions; // words that have them
 	bool is_strong;          // some field alone gives STRONG_BITS
 };
 
-/** A field contradicts the type if it does so in more than a few of the samples. If `gives_up`, the first one ends
- * it. */
+/** A word contradicts the type if it does so in more than a few samples. It gives up after more than `patience`
+ * such. */
 struct match match_samples(struct typer *typer, struct type *type, const struct sample *samples, size_t count,
-                           bool gives_up);
+                           unsigned patience);
 struct match match_one(struct typer *typer, struct type *type, uint32_t object, uint64_t offset);
 
 /** A field may never have been set, so enough evidence outweighs a contradiction. */

@@ -39,8 +39,6 @@ void typer_label(struct typer *typer, uint32_t object, struct label label, struc
 		work.count = min_u64(typer_room(typer, object, label.offset).most / label.type->size, MAX_COUNT);
 		work.is_unsure = true;
 	}
-	// What follows a header is unknown, unless the header declares it.
-	work.is_whole = label.form != FORM_TAILED || layout_of(typer->typing, label.type)->tail_element;
 	typer_add_work(typer, work);
 	if (label.form == FORM_TAILED)
 		add_tail_work(typer, object, &label, route);
@@ -128,13 +126,13 @@ static void place_part(struct typer *typer, const struct fact *fact)
 	inference_defer(typer, fact);
 }
 
-/** The count, if a number beside the pointer is one that the room would hold; else 0. */
-static uint64_t count_beside(const struct typer *typer, const struct fact *fact, struct room room)
+uint64_t typer_count_beside(const struct typer *typer, const struct fact *fact, struct room room)
 {
+	uint64_t size = max_u64(fact->type->size, 1);
 	uint64_t from = fact->holder_offset - min_u64(fact->holder_offset, NEIGHBOURHOOD);
 	for (uint64_t at = from; fact->visit && at <= fact->holder_offset + NEIGHBOURHOOD; at += 4) {
 		uint64_t count = graph_number(typer->graph, fact->visit->node, at, 4);
-		if (count >= 2 && count * fact->type->size >= room.least && count * fact->type->size <= room.most)
+		if (count >= 2 && count * size + (size == 1) >= room.least && count * size <= room.most)
 			return count;
 	}
 	return 0;
@@ -145,10 +143,13 @@ static bool is_plainly_array(struct typer *typer, const struct fact *fact, struc
 	struct type *type = fact->type;
 	if (!room_fits_array(room, type->size))
 		return false;
-	uint64_t count = count_beside(typer, fact, room);
+	uint64_t count = typer_count_beside(typer, fact, room);
 	if (typer_has_wider(typer, type, room))
 		return count >= 8;
 	struct match second = match_one(typer, type, fact->object, fact->offset + type->size);
+	if (!count && !layout_of(typer->typing, type)->steps.count &&
+	    graph_has_pointers(typer->graph, fact->object))
+		return false;
 	// A list's node is more often followed by a payload than by more nodes.
 	return count ||
 	       (!second.contradictions && (second.bits >= 3 || !layout_of(typer->typing, type)->is_recursive));
@@ -180,7 +181,7 @@ static void place_record(struct typer *typer, const struct fact *fact, struct ro
 	if (form == FORM_ONE && room.most >= 2 * type->size &&
 	    graph_pointer_from(typer->graph, fact->object, type->size) !=
 	            graph_pointer_from(typer->graph, fact->object, 2 * type->size) &&
-	    count_beside(typer, fact, room))
+	    typer_count_beside(typer, fact, room))
 		form = FORM_ARRAY;
 	if (form && looks_right(typer, fact, insists))
 		accept(typer, fact, form);
@@ -191,7 +192,7 @@ static void place_record(struct typer *typer, const struct fact *fact, struct ro
 static void place_scalar(struct typer *typer, const struct fact *fact, struct room room)
 {
 	struct type *type = fact->type;
-	if (type->size > room.most)
+	if (type->size > room.most || typing_label(typer->typing, fact->object)->form == FORM_PART)
 		return;
 	// `char *` also serves as a pointer to anything, and `T **` as one to a first member.
 	bool may_be_struct = type->kind != TYPE_POINTER && graph_has_pointers(typer->graph, fact->object) &&
@@ -242,6 +243,22 @@ static bool refines(struct typer *typer, const struct fact *fact, const struct l
 	return type_contains(typer->types, fact->type, label->offset - fact->offset, label->type);
 }
 
+// An array that nothing vouches for may be a pool of larger values that only begin with its element.
+static bool disproves_array(struct typer *typer, const struct fact *fact, const struct label *label)
+{
+	if (label->form != FORM_ARRAY || label->is_certain || !type_is_record(label->type) ||
+	    !type_is_record(fact->type) || fact->offset < label->offset ||
+	    !type_contains(typer->types, fact->type, 0, label->type) ||
+	    type_contains(typer->types, label->type, (fact->offset - label->offset) % label->type->size,
+	                  fact->type))
+		return false;
+	uint64_t key = hash_pair(fact->object, UINT64_MAX);
+	if (map_get(&typer->seen_parts, key) || !looks_right(typer, fact, true))
+		return false;
+	map_put(&typer->seen_parts, key, 1);
+	return true;
+}
+
 static bool place_polymorphic(struct typer *typer, const struct fact *fact)
 {
 	struct type *class = typer_class_of(typer, fact->object);
@@ -259,6 +276,10 @@ void typer_place(struct typer *typer, const struct fact *given)
 	if (fact.offset && fact.offset < layout_of(typer->typing, fact.type)->alignment)
 		fact.offset = 0; // flag bits
 	const struct label *label = typing_label(typer->typing, fact.object);
+	if (disproves_array(typer, &fact, label)) {
+		typer->typing->label_of[fact.object] = 0;
+		label = typing_label(typer->typing, fact.object);
+	}
 	bool is_typed = label_is_whole(label);
 	if ((is_typed && !refines(typer, &fact, label)) || fact.type->kind == TYPE_FUNCTION)
 		return;

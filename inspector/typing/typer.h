@@ -113,6 +113,9 @@ static inline struct room typer_room(const struct typer *typer, uint32_t object,
 	return (struct room){least > offset ? least - offset : 1, most - min_u64(offset, most)};
 }
 
+/** The count, if a number beside the fact's pointer is one of which the room would be full; else 0. */
+uint64_t typer_count_beside(const struct typer *typer, const struct fact *fact, struct room room);
+
 static inline bool room_fits_array(struct room room, uint64_t size)
 {
 	return size && room.most / size >= 2 && room.most / size * size >= room.least;
