@@ -33,6 +33,13 @@ static void add_spaces(struct mimalloc *mimalloc)
 	vector_free(&taken);
 }
 
+// A library that serves malloc() itself gets the general warning of an unknown allocator.
+static bool is_loaded_beside_malloc(struct program *program)
+{
+	struct module *module = program_module_named(program, "libmimalloc");
+	return module && !module_find_symbol(module, "malloc");
+}
+
 static bool walk(struct heap *heap)
 {
 	struct mimalloc mimalloc = {heap};
@@ -44,7 +51,7 @@ static bool walk(struct heap *heap)
 	if (finding == MIMALLOC_READ) {
 		add_spaces(&mimalloc);
 		mimalloc_walk_pages(&mimalloc);
-	} else if (finding == MIMALLOC_UNKNOWN || program_module_named(heap->program, "libmimalloc")) {
+	} else if (finding == MIMALLOC_UNKNOWN || is_loaded_beside_malloc(heap->program)) {
 		warn_of_unknown_build(heap, "a 64-bit release build of mimalloc 2.0.5 to 2.4 or 3.1 to 3.4");
 	}
 	vector_free(&mimalloc.pages);

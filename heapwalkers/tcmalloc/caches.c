@@ -18,6 +18,8 @@ static void follow_batches(struct tcmalloc *tcmalloc, uint64_t size_class)
 	const struct snapshot *snapshot = tcmalloc->heap->snapshot;
 	uint64_t central = tcmalloc->central_lists + size_class * CENTRAL_SIZE;
 	uint64_t count = min_u64(read_number(snapshot, central + CENTRAL_BATCH_COUNT, 4), MAX_BATCHES);
+	if (count && read_number(snapshot, central + CENTRAL_LOCK, 4))
+		count--; // the thread that has the lock may have counted a batch that it has not yet stored
 	for (uint64_t batch = 0; batch < count; batch++) {
 		uint64_t holder = central + CENTRAL_BATCHES + batch * BATCH_SIZE;
 		slabs_follow(&tcmalloc->slabs,

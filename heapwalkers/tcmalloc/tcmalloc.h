@@ -7,6 +7,7 @@ enum { MAX_CLASSES = 128 };
 
 /** Offsets in the central list of one size class. */
 enum central_list {
+	CENTRAL_LOCK = 0,
 	CENTRAL_CLASS = 8,
 	CENTRAL_FULL_SPANS = 16,
 	CENTRAL_PARTIAL_SPANS = 64,
