@@ -66,7 +66,7 @@ def test_default_views(books):
 def test_text_has_human_sizes_and_25_rows(books):
     [page] = books.view("types", "--type", "struct page")
     assert f"{page['shallow_bytes'] / 1024:.1f} KiB" in heapinspect(*arguments(books, "types")).stdout
-    assert len(re.findall(r"^ *0x[0-9a-f]+ ", heapinspect(*arguments(books, "objects")).stdout, re.M)) == 25
+    assert len(re.findall(r" 0x[0-9a-f]+ ", heapinspect(*arguments(books, "objects")).stdout)) == 25
 
 
 def test_csv_cells_cannot_run_as_formulas_or_escapes(books):

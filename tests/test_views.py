@@ -53,7 +53,7 @@ def test_summary_adds_up_the_objects(books):
 
 def test_first_screen_names_the_largest_owner_and_types(books):
     screen = heapinspect(*books.words()).stdout
-    assert "shelf" in screen and "struct page" in screen and "leak" in screen.lower()
+    assert "  shelf\n" in screen and "struct shelf" in screen and "leak" in screen
 
 
 def test_types(books, made):
@@ -145,7 +145,8 @@ def test_referrers(books, made):
 
 
 def test_fields(books, made):
-    rows = books.view("fields", "--address", made.addresses["book"][7])
+    heading, *rows = books.view("fields", "--address", made.addresses["book"][7])
+    assert heading["type"] == "struct book"
     assert [(row["offset"], row["field"].lstrip("."), row["type"]) for row in rows] == [
         (0, "title", "char *"), (8, "pages", "struct page *"), (16, "author", "struct author *"),
         (24, "year", "int"), (28, "binding", "enum binding"), (32, "price", "double")]
