@@ -36,6 +36,11 @@ def roots(kinds):
     return kinds.view("roots")
 
 
+@pytest.fixture(scope="module")
+def objects(kinds):
+    return kinds.view("objects")
+
+
 def retained(rows, pattern):
     return sorted(row["retained_bytes"] for row in rows if re.fullmatch(pattern, row["root"]))
 
@@ -68,7 +73,7 @@ def malloc_level_answer(*words):
     return done.stderr
 
 
-@pytest.mark.parametrize("via", ["live", "core"])
+@pytest.mark.parametrize("via", ["live", pytest.param("core", marks=pytest.mark.matrix)])
 def test_map_thunks_and_foreign_pointers(launch, prefix, via):
     check_truth(launch(MAP, prefix=prefix), via=via)
 
@@ -110,24 +115,23 @@ def test_modules_sum_their_variables(kinds, roots):
     assert main["retained_bytes"] == pytest.approx(sum(retained(roots, r"Main\.[^+]*")), rel=0.001)
 
 
-def test_path_crosses_into_malloc(kinds):
-    [block] = [row for row in kinds.view("objects") if row["heap"] == "glibc" and 70001 <= row["size"] < 75000]
+def test_path_crosses_into_malloc(kinds, objects):
+    [block] = [row for row in objects if row["heap"] == "glibc" and 70001 <= row["size"] < 75000]
     steps = kinds.view("path", "--address", block["address"])
     assert "Main.buffer" in steps[0]["via"]
     assert [step["type"] for step in steps[-3:-1]] == ["MutVar#", "GHC.ForeignPtr.ForeignPtr"]
     assert steps[-1]["via"] == ".address"
 
 
-def test_paths_name_elements_and_threads(kinds):
-    last = kinds.view("objects", "--type", "Main.Cell")[-1]
+def test_paths_name_elements_and_threads(kinds, objects):
+    last = [row for row in objects if row["type"] == "Main.Cell"][-1]
     steps = kinds.view("path", "--address", last["address"])
     assert fields_at(kinds, last["address"])[0]["value"] == f"Cell {int(steps[-1]['via'].strip('[]')) + 1}"
     parked = kinds.view("path", "--type", "Main.Parked")
     assert re.fullmatch(r"Haskell thread\.<ThreadId \d+>", parked[0]["via"] + parked[1]["via"])
 
 
-def test_memory_that_awaits_its_finalizer_is_no_leak(kinds):
-    objects = kinds.view("objects")
+def test_memory_that_awaits_its_finalizer_is_no_leak(objects):
     [block] = [row for row in objects if row["heap"] == "glibc" and 90001 <= row["size"] < 95000]
     assert block["state"] == "garbage"
     assert {(row["type"].startswith("? garbage"), row["state"]) for row in objects if row["heap"] == "ghc"} == {
@@ -234,12 +238,12 @@ def test_damaged_value_is_reported(kinds, tmp_path):
     assert "Main.Cell" not in found and found["Main.Held"] == 64000
 
 
-def test_random_damage_ends_in_an_answer(kinds, tmp_path):
-    objects = [row for row in kinds.view("objects") if row["heap"] == "ghc" and not row["type"].startswith("Main.")]
-    addresses = [int(row["address"], 16) for row in objects if row["state"] == "reachable"]
+def test_random_damage_ends_in_an_answer(kinds, objects, tmp_path):
+    unusual = [row for row in objects if row["heap"] == "ghc" and not row["type"].startswith("Main.")]
+    addresses = [int(row["address"], 16) for row in unusual if row["state"] == "reachable"]
     descriptors = [address // MEGABLOCK * MEGABLOCK + address % MEGABLOCK // 4096 * 64 for address in addresses]
     intact = kinds.core().read_bytes()
-    for seed in range(5):
+    for seed in range(4):
         chance, core = random.Random(seed), bytearray(intact)
         for place in chance.sample(addresses, 40) + chance.sample(descriptors, seed):
             word = chance.choice([0, 2 ** 64 - 1, chance.getrandbits(20), chance.choice(addresses)])

@@ -1,4 +1,4 @@
--- build: ghc -v0 -O $FLAGS -with-rtsopts=-V0 -outputdir $OUT.d $SRC $HERE/pause.c -optl-Wl,--wrap=traverseWeakPtrList -o $OUT
+-- build: cc -c $HERE/pause.c; ghc -v0 -O -with-rtsopts=-V0 -outputdir $OUT.d $SRC pause.o -optl-Wl,--wrap=traverseWeakPtrList -o $OUT
 --
 -- Stops, as $STOP says, in Haskell code (`loop`), in an unsafe call of C (`call`) or in a collection (`collection`).
 -- With `moment`, the collection goes on once a tracer has stopped the program.

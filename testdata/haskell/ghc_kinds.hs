@@ -1,4 +1,4 @@
--- build: ghc -v0 -O $FLAGS -rtsopts -with-rtsopts='-T -A8m' -outputdir $OUT.d $SRC -o $OUT; ${AFTER:-true} $OUT
+-- build: ghc -v0 -O $FLAGS -rtsopts -with-rtsopts='-T -A8m' -outputdir $OUT.d $SRC -o $OUT
 --
 -- Each kind of closure and root under a top-level variable of its own, weighed by the collector.
 {-# LANGUAGE MagicHash, UnboxedTuples #-}
