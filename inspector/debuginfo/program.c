@@ -39,10 +39,11 @@ static void report_missing_dwarf(struct program *program, const struct module *m
 		journal_warn(program->journal, "the debug information of %s cannot be used: %s", module->name,
 		             module->debug_obstacle);
 	else if (!module->dwarf && module->is_executable && module->file.elf && !module->needs_no_dwarf)
-		journal_warn(program->journal,
-		             "%s has no debug information, so its objects and variables have no types; build it "
-		             "with -g, install its debug package, or give --debug-dir or DEBUGINFOD_URLS",
-		             module->name);
+		journal_warn(
+			program->journal,
+			"%s has no debug information, so its variables and malloc blocks have no types; build it "
+			"with -g, install its debug package, or give --debug-dir or DEBUGINFOD_URLS",
+			module->name);
 }
 
 void program_index(struct program *program)
