@@ -62,6 +62,11 @@ static bool is_list(const struct browser *browser)
 	return page_topic(browser) != TOPIC_SUMMARY && page_topic(browser) != TOPIC_OBJECT;
 }
 
+static bool has_rows(const struct browser *browser)
+{
+	return outline_height(&browser_page(browser)->outline);
+}
+
 static const char *hint_enter(const struct browser *browser, const struct row *row)
 {
 	static const char *const words[] = {
@@ -119,17 +124,17 @@ static const char *hint_address(const struct browser *browser, const struct row 
 
 static const char *hint_search(const struct browser *browser, const struct row *row)
 {
-	return is_list(browser) ? "search" : NULL;
+	return is_list(browser) && has_rows(browser) ? "search" : NULL;
 }
 
 static const char *hint_filter(const struct browser *browser, const struct row *row)
 {
-	return is_list(browser) ? "filter" : NULL;
+	return is_list(browser) && has_rows(browser) ? "filter" : NULL;
 }
 
 static const char *hint_sort(const struct browser *browser, const struct row *row)
 {
-	return browser_page(browser)->outline.top->item.kind->child->plural ? "sort" : NULL;
+	return browser_page(browser)->outline.top->item.kind->child->plural && has_rows(browser) ? "sort" : NULL;
 }
 
 static const char *hint_tab(const struct browser *browser, const struct row *row)
@@ -144,7 +149,7 @@ static const char *hint_other(const struct browser *browser, const struct row *r
 
 static const char *hint_details(const struct browser *browser, const struct row *row)
 {
-	return outline_height(&browser_page(browser)->outline) ? "details" : NULL;
+	return has_rows(browser) ? "details" : NULL;
 }
 
 static const char *hint_export(const struct browser *browser, const struct row *row)

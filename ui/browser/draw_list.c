@@ -14,7 +14,7 @@ enum {
 	BAR_WIDTH = 9,
 	WIDE_BAR_WIDTH = 17
 };
-enum { CURSOR_WIDTH = 1, GAP = 2, INDENT = 2, WIDTH_FOR_WIDE_BAR = 100, ENOUGH_FOR_NAMES = 35, SHORTEST_NOTE = 8 };
+enum { CURSOR_WIDTH = 1, GAP = 2, INDENT = 2, WIDTH_FOR_WIDE_BAR = 100, ENOUGH_FOR_NAMES = 35, SHORTEST_NOTE = 10 };
 
 static int figure_width(const struct page *page, enum figure figure)
 {
@@ -139,16 +139,13 @@ static void draw_indentation(struct pen *pen, const struct widths *widths, struc
 	}
 }
 
-// If both do not fit, the name has first claim to two thirds.
+// The note gets what the name leaves.
 static void draw_name_and_note(struct pen *pen, const struct row *row, const char *name, bool is_sentence)
 {
-	int room = pen_room(pen), note = canvas_measure(pen->canvas, row->note);
-	int for_name = (int)max_u64(room * 2 / 3, room > note + GAP ? room - note - GAP : 0);
-	bool has_note = note && room - for_name >= (int)min_u64(SHORTEST_NOTE, note) + GAP;
 	unsigned style = tone_style(row->tone);
 	pen_write(pen, row->note && style == STYLE_DIM ? STYLE_PLAIN : style, name,
-	          row->is_path ? shorten_path : shorten_name, has_note ? for_name : room);
-	if (pen_room(pen) < (int)min_u64(SHORTEST_NOTE, note) + GAP)
+	          row->is_path ? shorten_path : shorten_name, pen_room(pen));
+	if (pen_room(pen) < (int)min_u64(SHORTEST_NOTE, canvas_measure(pen->canvas, row->note)) + GAP)
 		return;
 	pen_pad(pen, pen->x + GAP);
 	pen_write(pen, style ? style : STYLE_CYAN, row->note, is_sentence ? shorten_text : shorten_name,

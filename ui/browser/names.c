@@ -103,7 +103,7 @@ void shorten_text(struct text *text, size_t width)
 
 void shorten_name(struct text *name, size_t width)
 {
-	static const char *const endings[] = {" node", " buckets", "[]"};
+	static const char *const endings[] = {" node", " buckets", " block", " map", "[]"};
 	for (unsigned level = DEEPEST_FOLD; level && !fits(name, width); level--)
 		fold_arguments(name, level, width);
 	drop_namespaces(name, width);

@@ -10,7 +10,7 @@ size_t bytes_that_fit(const char *text, size_t width);
 
 /**
  * Shortens by meaning: folds template arguments to <...>, innermost first, then drops leading namespaces, and only
- * then cuts. The endings " node", " buckets" and "[]" stay.
+ * then cuts. Endings such as " node" and "[]" stay.
  */
 void shorten_name(struct text *name, size_t width);
 

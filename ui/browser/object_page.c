@@ -7,6 +7,8 @@
 /** A longer path is folded in the middle, so that the fields stay in sight. */
 enum { FIRST_STEPS = 3, LAST_STEPS = 4 };
 
+enum { LONGEST_SUMMARY = 80 };
+
 static struct sheet_line *add_line(struct page *page, enum shape shape, struct cell number, const char *name,
                                    const char *type, const char *value)
 {
@@ -30,8 +32,9 @@ static void add_step(struct page *page, const struct table *path, size_t step, u
 {
 	struct source *source = page->source;
 	struct cell address = table_cell(path, step, "address");
+	const char *via = table_cell(path, step, "via").text;
 	struct sheet_line *line = add_line(
-		page, SHAPE_STEP, table_cell(path, step, "step"), table_cell(path, step, "via").text,
+		page, SHAPE_STEP, table_cell(path, step, "step"), via && *via ? via : "->",
 		table_cell(path, step, "type").text,
 		address.number == UNKNOWN_NUMBER ? NULL : pool_format(&page->pool, "0x%" PRIx64, address.number));
 	line->depth = depth;
@@ -60,11 +63,28 @@ static void add_path(struct page *page, const struct table *path)
 	}
 }
 
+/** "{1, 2, 0.5}" for a member that has no value but those of its own members; else NULL. */
+static const char *sum_up_members(struct page *page, const struct table *fields, size_t row, size_t indent)
+{
+	AUTO_TEXT values = {0};
+	while (++row < fields->row_count && strspn(table_cell(fields, row, "field").text, " ") > indent) {
+		const char *value = table_cell(fields, row, "value").text;
+		if (values.count > LONGEST_SUMMARY) {
+			text_add(&values, ", ...");
+			break;
+		}
+		if (value && *value)
+			text_format(&values, "%s%s", values.count ? ", " : "", value);
+	}
+	return values.count ? pool_format(&page->pool, "{%s}", values.items) : NULL;
+}
+
 static void add_field(struct page *page, const struct table *fields, size_t row)
 {
 	const char *name = table_cell(fields, row, "field").text, *type = table_cell(fields, row, "type").text;
 	const char *value = table_cell(fields, row, "value").text;
 	size_t indent = strspn(name, " ");
+	value = value && *value ? value : sum_up_members(page, fields, row, indent);
 	struct sheet_line *line =
 		add_line(page, SHAPE_FIELD, table_cell(fields, row, "offset"), name + indent, type, value);
 	line->depth = indent / 2;
@@ -115,8 +135,12 @@ struct page *page_of_object(struct source *source, uint32_t place)
 		add_line(page, SHAPE_FIELD, TEXT("OFFSET"), "FIELD", "TYPE", "VALUE")->row.is_heading = true;
 	}
 	size_t first_field = page->lines.count;
-	for (size_t row = 0; row < fields->row_count; row++)
+	for (size_t row = 0; row < fields->row_count; row++) {
 		add_field(page, fields, row);
+		bool is_remark =
+			table_cell(fields, row, "offset").number == UNKNOWN_NUMBER; // such as the type's reason
+		first_field += is_remark && first_field + 1 == page->lines.count && row + 1 < fields->row_count;
+	}
 	page = page_start(page, (struct item){&whole_sheet});
 	if (page)
 		outline_move(&page->outline, (int64_t)(first_to_select(page, first_field) - page->outline.cursor));
