@@ -30,6 +30,7 @@ struct root {
 struct runtime_type {
 	const char *name;
 	struct heap *author;
+	bool is_declared; // it follows from the program's declarations, and the objects themselves do not tell it
 };
 
 /** Where objects were allocated. Any part may be NULL. */
@@ -67,7 +68,7 @@ struct notes {
 
 // All strings that are passed in are copied.
 
-/** The number that stands for the type of that name, never 0. */
+/** The number that stands for the type of that name, never 0. A name that begins with `?` counts as no type. */
 uint32_t notes_type(struct notes *notes, const char *name);
 void notes_set_type(struct notes *notes, uint32_t object, uint32_t type);
 

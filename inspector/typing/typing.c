@@ -34,14 +34,26 @@ uint32_t typing_intern_label(struct typing *typing, struct label label)
 	return id;
 }
 
+static struct label runtime_label(const struct runtime_type *type)
+{
+	struct label label = {NULL, FORM_RUNTIME, EVIDENCE_EXACT, 0, type->name, "its runtime records its type",
+	                      true};
+	if (type->name[0] == '?') {
+		label.evidence = EVIDENCE_NONE;
+		label.reason = "no declaration reaches it";
+	} else if (type->is_declared) {
+		label.evidence = EVIDENCE_DECLARED;
+		label.reason = "a variable or field of that type holds it";
+	}
+	return label;
+}
+
 // A runtime's type keeps its number as a label.
 static void take_runtime_types(struct typing *typing)
 {
 	const struct notes *notes = &typing->graph->heaps->notes;
 	for (size_t i = 1; i < notes->types.count; i++)
-		vector_push(&typing->labels,
-		            (struct label){NULL, FORM_RUNTIME, EVIDENCE_EXACT, 0, notes->types.items[i].name,
-		                           "its runtime records its type", true});
+		vector_push(&typing->labels, runtime_label(&notes->types.items[i]));
 	if (notes->type_of)
 		memcpy(typing->label_of, notes->type_of, typing->graph->object_count * sizeof *typing->label_of);
 }
