@@ -21,6 +21,7 @@ static void heap_destroy(struct heap *heap)
 	vector_free(&heap->spaces);
 	vector_free(&heap->free_ranges);
 	vector_free(&heap->trimmable);
+	vector_free(&heap->mappings);
 	vector_free(&heap->excluded);
 	blocks_free(&heap->blocks);
 	free(heap);
@@ -37,6 +38,7 @@ static void run_walker(struct heaps *heaps, const struct heap_walker *walker)
 	ranges_make_disjoint(&heap->spaces);
 	ranges_make_disjoint(&heap->free_ranges);
 	ranges_merge(&heap->trimmable);
+	ranges_merge(&heap->mappings);
 	ranges_merge(&heap->excluded);
 	vector_push(&heaps->list, heap);
 }
@@ -61,12 +63,20 @@ static uint64_t smallest_mapping(const struct heap *heap, uint64_t size)
 	return size - min_u64(size, heap->snapshot->page_size) + 1;
 }
 
+static bool is_object(const struct heaps *heaps, const struct area *area)
+{
+	vector_each(heap, &heaps->list)
+		if (ranges_find(&(*heap)->mappings, area->start))
+			return area->kind == AREA_FILE || area->kind == AREA_SHARED || area->kind == AREA_ANONYMOUS;
+	return area->kind == AREA_ANONYMOUS;
+}
+
 static bool walk_unclaimed_mappings(struct heap *heap)
 {
 	range_vector resident = {0};
 	vector_each(area, &heap->all->areas) {
 		struct range rest = {area->start, area->end}, gap;
-		while (area->kind == AREA_ANONYMOUS && ranges_next_gap(&heap->all->excluded, &rest, &gap)) {
+		while (is_object(heap->all, area) && ranges_next_gap(&heap->all->excluded, &rest, &gap)) {
 			gap.start = align_up(gap.start, heap->snapshot->word_size);
 			resident.count = 0;
 			snapshot_resident_ranges(heap->snapshot, gap, &resident);

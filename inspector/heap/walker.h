@@ -82,6 +82,7 @@ struct heap {
 	VECTOR(struct space) spaces;
 	VECTOR(struct free_range) free_ranges;
 	range_vector trimmable; // what the allocator would give back to the system if it were asked to
+	range_vector mappings;  // mapped files that its objects own, which become objects of the heap `mmap`
 	range_vector excluded;  // its records outside its spaces, whose pointers keep nothing alive
 	struct blocks blocks;   // until the objects have their indexes; sorted once `walk` has returned
 };
