@@ -52,7 +52,7 @@ static const char *examine_thread(struct ocaml *ocaml, const struct thread *thre
 			return collection;
 		if (!ranges_find(&ocaml->by_code, frame->pc))
 			continue;
-		if (i == 0 || !ranges_find(&ocaml->descriptors, frame->pc + 1) ||
+		if (i == 0 || !ranges_find(&ocaml->descriptors, frame->registers.pc) ||
 		    (i == 1 && is_glue(ocaml, stack->items[0].pc)))
 			note_runner(ocaml, thread, i, &frame->registers);
 		break;

@@ -6,7 +6,8 @@ enum { MAX_NAME = 200 };
 
 void ocaml_report_damage(struct ocaml *ocaml, uint64_t address, const char *what)
 {
-	journal_problem(ocaml->heap->journal, "ocaml", address, "%s", what);
+	journal_problem(ocaml->heap->journal, "ocaml-heap", address, "%s", what);
+	ocaml->heap->journal->was_bad_moment = true; // the collector may have been moving it to another list
 	journal_warn(ocaml->heap->journal,
 	             "part of the OCaml heap or its roots cannot be read, so some live memory may "
 	             "be missing or shown as garbage or leaked; see --view problems, or take another snapshot");
@@ -70,9 +71,9 @@ const char *ocaml_join(struct ocaml *ocaml, const char *first, const char *secon
 static const char *name_custom(struct ocaml *ocaml, uint64_t value)
 {
 	static const char *const known[][2] = {
-		{"_bigarr02", "Bigarray"},     {"_j", "int64"},      {"_i", "int32"},
-		{"_n", "nativeint"},           {"_chan", "channel"}, {"_mutex", "Mutex.t"},
-		{"_condition", "Condition.t"}, {"", "custom block"}};
+		{"_bigarr02", "Bigarray"}, {"_bigarray", "Bigarray"},     {"_j", "int64"},
+		{"_i", "int32"},           {"_n", "nativeint"},           {"_chan", "channel"},
+		{"_mutex", "Mutex.t"},     {"_condition", "Condition.t"}, {"", "custom block"}};
 	const char *identifier = ocaml_custom_identifier(ocaml, value);
 	for (size_t i = 0; i < LENGTH(known); i++)
 		if (equal(identifier, known[i][0]))

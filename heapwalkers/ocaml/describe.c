@@ -30,7 +30,7 @@ const char *ocaml_name_reference(struct heap *heap, uint32_t object, uint64_t of
 		return ".<captured>";
 	if (header_tag(header) == TAG_CONTINUATION && ocaml->version->has_domains)
 		return ".<stack>";
-	if (header_tag(header) == TAG_CUSTOM && equal(ocaml_custom_identifier(ocaml, value), "_bigarr02"))
+	if (header_tag(header) == TAG_CUSTOM && ocaml_is_bigarray(ocaml, value))
 		return index == 1 ? ".data" : ".proxy";
 	if ((type && type->kind == OCAML_ARRAY) || header_fields(header) > LENGTH(positions) ||
 	    index >= LENGTH(positions))

@@ -137,10 +137,15 @@ static void reach_from_roots(struct labelling *labelling)
 	}
 }
 
-static uint32_t note_named(struct labelling *labelling, const char *name)
+static uint32_t note_named(struct labelling *labelling, const char *name, bool is_declared)
 {
-	if (!map_get(&labelling->known, (uintptr_t)name))
-		map_put(&labelling->known, (uintptr_t)name, notes_type(labelling->ocaml->notes, name));
+	struct notes *notes = labelling->ocaml->notes;
+	if (!map_get(&labelling->known, (uintptr_t)name)) {
+		uint32_t note = notes_type(notes, name);
+		notes->types.items[note].is_declared =
+			is_declared && !equal(name, "string") && !equal(name, "float array");
+		map_put(&labelling->known, (uintptr_t)name, note);
+	}
 	return map_get(&labelling->known, (uintptr_t)name);
 }
 
@@ -163,9 +168,9 @@ static uint32_t type_note(struct labelling *labelling, uint32_t object, const st
 {
 	struct ocaml *ocaml = labelling->ocaml;
 	if (label->type)
-		return note_named(labelling, label->type->name);
+		return note_named(labelling, label->type->name, true);
 	const char *name = ocaml_evident_type(ocaml, object);
-	return name ? note_named(labelling, name)
+	return name ? note_named(labelling, name, false)
 	            : note_untyped(labelling, label->origin, ocaml_header(ocaml, ocaml_value_of(ocaml, object)));
 }
 

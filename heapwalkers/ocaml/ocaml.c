@@ -16,6 +16,13 @@
 
 #include "base/bitmap.h"
 
+static bool give_up_for_now(struct ocaml *ocaml, const char *cause)
+{
+	ocaml_give_up(ocaml, cause, "take another snapshot");
+	ocaml->heap->journal->was_bad_moment = true;
+	return false;
+}
+
 static bool walk(struct heap *heap)
 {
 	struct ocaml *ocaml = heap->state = NEW(struct ocaml);
@@ -25,22 +32,19 @@ static bool walk(struct heap *heap)
 	if (!ocaml->global_data)
 		ocaml_find_native_units(ocaml);
 	const char *collection = ocaml_find_activity(ocaml);
-	if (collection) {
-		ocaml_give_up(ocaml, pool_format(&heap->pool, "OCaml was in the middle of a %s", collection),
-		              "take another snapshot");
-		return false;
-	}
-	vector_each(domain, &ocaml->domains) {
-		if (!ocaml_walk_minor_heap(ocaml, domain)) {
-			ocaml_give_up(ocaml, "OCaml's minor heap is damaged, or in the middle of a collection",
-			              "take another snapshot");
-			return false;
-		}
-	}
+	if (collection)
+		return give_up_for_now(ocaml,
+		                       pool_format(&heap->pool, "OCaml was in the middle of a %s", collection));
+	vector_each(domain, &ocaml->domains)
+		if (!ocaml_walk_minor_heap(ocaml, domain))
+			return give_up_for_now(ocaml,
+			                       "OCaml's minor heap is damaged, or in the middle of a collection");
 	if (ocaml->version->has_domains)
 		ocaml_walk_pools(ocaml);
 	else
 		ocaml_walk_chunks(ocaml);
+	ocaml_find_mapped_files(ocaml);
+	ocaml->runtime->needs_no_dwarf = true;
 	return true;
 }
 

@@ -264,6 +264,13 @@ void ocaml_add_runtime_roots(struct ocaml *ocaml);
 /** The addresses of the values that C code has registered as roots. */
 void ocaml_global_roots(struct ocaml *ocaml, u64_vector *ret);
 
+// payloads.c
+
+bool ocaml_is_bigarray(struct ocaml *ocaml, uint64_t custom);
+void ocaml_find_mapped_files(struct ocaml *ocaml);
+/** Adds a custom block's references; false if they are unknown. */
+bool ocaml_add_payloads(struct ocaml *ocaml, uint32_t object);
+
 // references.c, labels.c, shapes.c, describe.c
 
 void ocaml_add_references(struct ocaml *ocaml);

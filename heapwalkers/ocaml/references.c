@@ -1,12 +1,8 @@
 // The references that OCaml blocks hold, to each other and into the other heaps.
 #include "base/bitmap.h"
-#include "base/text.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
-// Places in words: in a Bigarray's block, in the proxy that its views share, and in an ephemeron.
-enum { BIGARRAY_DATA = 1, BIGARRAY_FLAGS = 3, BIGARRAY_PROXY, PROXY_DATA = 1 };
 enum { EPHEMERON_NEXT, EPHEMERON_DATA };
-enum { BIGARRAY_OWNERSHIP = 0x600, BIGARRAY_EXTERNAL = 0 };
 
 static const char ephemeron[] = "weak array or ephemeron";
 
@@ -27,31 +23,6 @@ static void find_ephemerons(struct ocaml *ocaml)
 			mark_ephemerons(
 				ocaml,
 				ocaml_field(ocaml, ocaml_field(ocaml, domain->state, STATE5_EPHEMERONS), list));
-}
-
-/** Refers to memory that the block has from malloc, and that has no pointers in it. */
-static void add_payload(struct ocaml *ocaml, uint32_t holder, uint64_t offset, uint64_t address, const char *type)
-{
-	uint32_t payload = ocaml_foreign_object(ocaml, address);
-	notes_add_reference(ocaml->notes, holder, offset, payload);
-	if (payload == NO_OBJECT || block_address(&ocaml->heap->all->objects, payload) != address)
-		return;
-	notes_set_type(ocaml->notes, payload, notes_type(ocaml->notes, type));
-	notes_set_precise(ocaml->notes, payload);
-	notes_set_collected(ocaml->notes, payload);
-}
-
-static void add_bigarray(struct ocaml *ocaml, uint32_t object, uint64_t value)
-{
-	uint64_t proxy = ocaml_field(ocaml, value, BIGARRAY_PROXY);
-	uint64_t data = proxy ? ocaml_field(ocaml, proxy, PROXY_DATA) : ocaml_field(ocaml, value, BIGARRAY_DATA);
-	if ((ocaml_field(ocaml, value, BIGARRAY_FLAGS) & BIGARRAY_OWNERSHIP) ==
-	    BIGARRAY_EXTERNAL) // C code frees it
-		notes_add_reference(ocaml->notes, object, field_offset(BIGARRAY_DATA),
-		                    ocaml_foreign_object(ocaml, data));
-	else
-		add_payload(ocaml, object, field_offset(BIGARRAY_DATA), data, "Bigarray data");
-	add_payload(ocaml, object, field_offset(BIGARRAY_PROXY), proxy, "Bigarray proxy");
 }
 
 struct continuation {
@@ -118,9 +89,7 @@ static bool add_block(struct ocaml *ocaml, uint32_t object)
 		           tag == TAG_CLOSURE ? closure_environment(ocaml_field(ocaml, value, 1)) : 0,
 		           header_fields(header));
 	} else if (tag == TAG_CUSTOM) {
-		if (!equal(ocaml_custom_identifier(ocaml, value), "_bigarr02"))
-			return false;
-		add_bigarray(ocaml, object, value);
+		return ocaml_add_payloads(ocaml, object);
 	} else if (tag == TAG_ABSTRACT) {
 		if (map_get_pointer(&ocaml->special_blocks, object) != ephemeron)
 			return false;

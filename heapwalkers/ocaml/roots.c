@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
-// Places in words: in a skip list's cell, a named value, a table of finalisers, and a batch of those that are due.
-enum { CELL_KEY, CELL_NEXT = 2 };
+// Places in words: in a skip list's entry, a named value, a table of finalisers, and a batch of those that are due.
+enum { ENTRY_CELL, ENTRY_NEXT = 2 };
 enum { NAMED_NEXT = 1, NAMED_NAME, NAMED_BUCKETS = 13 };
 enum { TABLE_ITEMS, TABLE_COUNT = 2, FINALISER_WORDS = 3 };
 enum { BATCH_NEXT, BATCH_COUNT, BATCH_ITEMS };
@@ -11,15 +11,36 @@ enum { DOMAIN_FIRST_TABLE, DOMAIN_LAST_TABLE = 5, DOMAIN_BATCHES = 10 };
 
 enum { MAX_NAME = 200 };
 
-void ocaml_global_roots(struct ocaml *ocaml, u64_vector *ret)
+static void list_entries(struct ocaml *ocaml, u64_vector *ret)
 {
 	static const char *const lists[] = {"caml_global_roots", "caml_global_roots_young",
 	                                    "caml_global_roots_old"};
 	AUTO_MAP seen = {0};
 	for (size_t i = 0; i < LENGTH(lists); i++)
-		for (uint64_t cell = ocaml_variable(ocaml, lists[i]); ocaml_is_new(&seen, cell);
-		     cell = ocaml_field(ocaml, cell, CELL_NEXT))
-			vector_push(ret, ocaml_field(ocaml, cell, CELL_KEY));
+		for (uint64_t entry = ocaml_variable(ocaml, lists[i]); ocaml_is_new(&seen, entry);
+		     entry = ocaml_field(ocaml, entry, ENTRY_NEXT))
+			vector_push(ret, entry);
+}
+
+void ocaml_global_roots(struct ocaml *ocaml, u64_vector *ret)
+{
+	list_entries(ocaml, ret);
+	vector_each(entry, ret)
+		*entry = ocaml_field(ocaml, *entry, ENTRY_CELL);
+}
+
+// An entry points into the block that has the value, but does not own that block.
+static void add_entry(struct ocaml *ocaml, uint64_t entry)
+{
+	uint32_t object = ocaml_foreign_object(ocaml, entry);
+	if (object == NO_OBJECT || heaps_is_mapping(ocaml->heap->all, object))
+		return;
+	notes_set_type(ocaml->notes, object, notes_type(ocaml->notes, "OCaml global root"));
+	notes_set_precise(ocaml->notes, object);
+	notes_add_weak_reference(ocaml->notes, object, ENTRY_CELL * WORD,
+	                         ocaml_foreign_object(ocaml, ocaml_field(ocaml, entry, ENTRY_CELL)));
+	notes_add_reference(ocaml->notes, object, ENTRY_NEXT * WORD,
+	                    ocaml_foreign_object(ocaml, ocaml_field(ocaml, entry, ENTRY_NEXT)));
 }
 
 /** Gives the names of the registered values that the runtime itself keeps in malloc blocks, by their addresses. */
@@ -62,12 +83,15 @@ static void add_global_roots(struct ocaml *ocaml)
 		notes_add_root(ocaml->notes, (struct root){"OCaml global roots", ROOT_RUNTIME, RANK_RAW});
 	AUTO_MAP names = {0};
 	name_runtime_cells(ocaml, &names);
-	u64_vector cells = {0};
-	ocaml_global_roots(ocaml, &cells);
-	vector_each(cell, &cells)
-		if (ocaml_word(ocaml, *cell) != ocaml->global_data)
-			add_global_root(ocaml, *cell, map_get_pointer(&names, *cell), unnamed);
-	vector_free(&cells);
+	u64_vector entries = {0};
+	list_entries(ocaml, &entries);
+	vector_each(entry, &entries) {
+		uint64_t cell = ocaml_field(ocaml, *entry, ENTRY_CELL);
+		add_entry(ocaml, *entry);
+		if (ocaml_word(ocaml, cell) != ocaml->global_data)
+			add_global_root(ocaml, cell, map_get_pointer(&names, cell), unnamed);
+	}
+	vector_free(&entries);
 }
 
 /** A finaliser is a function and a value. It keeps the value only once it is due. */

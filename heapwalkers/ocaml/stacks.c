@@ -5,12 +5,10 @@
 #include "heapwalkers/ocaml/ocaml.h"
 
 // Places in words: in a fiber, in the handlers at its top, and where a run of frames ends.
-enum { FIBER_SP, FIBER_END = 2, FIBER_MAGIC = 5 };
+enum { FIBER_SP, FIBER_END = 2 };
 enum { HANDLER_COUNT = 3, HANDLER_PARENT = 3 };
 enum { LINK4_SP = 2, LINK4_RETURN_ADDRESS, LINK4_REGISTERS };
 enum { LINK5_REGISTERS = 3, LINK5_SIZE };
-
-enum { MAGIC = 42 };
 
 void ocaml_walk_words(struct stack_visitor *visitor, struct range words, uint64_t return_address)
 {
@@ -71,11 +69,8 @@ bool ocaml_walk_frames(struct stack_visitor *visitor, struct stack_place place, 
 
 uint64_t ocaml_fiber_end(struct ocaml *ocaml, uint64_t fiber)
 {
-	uint64_t end = ocaml_field(ocaml, fiber, FIBER_END);
-	return ocaml_field(ocaml, fiber, FIBER_MAGIC) == MAGIC && end > fiber &&
-	                       snapshot_is_mapped(ocaml->heap->snapshot, fiber, end)
-	               ? end
-	               : 0;
+	uint64_t sp = ocaml_field(ocaml, fiber, FIBER_SP), end = ocaml_field(ocaml, fiber, FIBER_END);
+	return fiber < sp && sp <= end && snapshot_is_mapped(ocaml->heap->snapshot, fiber, end) ? end : 0;
 }
 
 // A stale word on the stack must not keep what the frame tables call dead, so the scan leaves the block alone.
@@ -100,7 +95,7 @@ bool ocaml_walk_fibers(struct stack_visitor *visitor, uint64_t fiber, uint64_t r
 		if (!end)
 			return false;
 		if (ocaml->global_data)
-			ocaml_walk_words(visitor, (struct range){max_u64(sp, fiber), end}, 0);
+			ocaml_walk_words(visitor, (struct range){sp, end}, 0);
 		else
 			is_whole &= ocaml_walk_frames(visitor,
 			                              first ? *first : enter_run(ocaml, sp, registers, end), end);

@@ -7,9 +7,10 @@
 #include <dirent.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <limits.h>
 #include <sys/stat.h>
 
-enum { BUILD_DEPTH = 12, LIBRARY_DEPTH = 3, MAX_ENTRIES = 500000, MAX_FILE_SIZE = 1 << 28 };
+enum { BUILD_DEPTH = 12, LIBRARY_DEPTH = 3, MAX_ENTRIES = 500000, MAX_VARIABLES = 2000, MAX_FILE_SIZE = 1 << 28 };
 
 struct folder {
 	const char *path;
@@ -136,6 +137,38 @@ static void search_prefix(struct search *search, const char *folder)
 		search_target(search, folder, strlen(folder) - strlen("/bin"), "/lib/ocaml", LIBRARY_DEPTH);
 }
 
+/** The value of a variable in the target's environment, which the catalog owns; or NULL. */
+static const char *target_variable(struct catalog *catalog, const char *name)
+{
+	struct program *program = catalog->program;
+	uint64_t list = program_word(program, program_find_symbol(program, "environ")), address;
+	size_t length = strlen(name);
+	char entry[4 * PATH_MAX];
+	for (uint64_t i = 0; i < MAX_VARIABLES && (address = program_word(program, list + i * sizeof address)); i++)
+		if (program_read_string(program, address, entry, sizeof entry) && starts_with(entry, name) &&
+		    entry[length] == '=')
+			return pool_intern(&catalog->pool, entry + length + 1);
+	return NULL;
+}
+
+static const char *own_variable(struct catalog *catalog, const char *name)
+{
+	return getenv(name);
+}
+
+static void search_environment(struct search *search, const char *(*variable)(struct catalog *, const char *))
+{
+	const char *library = variable(search->catalog, "OCAMLLIB"), *path = variable(search->catalog, "PATH");
+	const char *opam = variable(search->catalog, "OPAM_SWITCH_PREFIX");
+	if (library)
+		search_target(search, library, strlen(library), "", LIBRARY_DEPTH);
+	if (opam)
+		search_target(search, opam, strlen(opam), "/lib", LIBRARY_DEPTH);
+	AUTO_FREE char *folders = string_copy(path ? path : "");
+	for (char *rest = folders; rest;)
+		search_prefix(search, strsep(&rest, ":"));
+}
+
 static void search_libraries(struct search *search, const name_vector *switches)
 {
 	search->is_installed = true;
@@ -143,14 +176,9 @@ static void search_libraries(struct search *search, const name_vector *switches)
 		search_target(search, *folder, strstr(*folder, "/.opam-switch/") - *folder, "/lib", LIBRARY_DEPTH);
 	AUTO_FREE char *own_folder = path_directory(search->catalog->program_path);
 	search_prefix(search, own_folder);
-	if (getenv("OCAMLLIB"))
-		search_local(search, getenv("OCAMLLIB"), LIBRARY_DEPTH);
-	if (getenv("OPAM_SWITCH_PREFIX"))
-		search_local(search, pool_format(&search->catalog->pool, "%s/lib", getenv("OPAM_SWITCH_PREFIX")),
-		             LIBRARY_DEPTH);
-	AUTO_FREE char *folders = string_format("%s:/usr/bin", getenv("PATH") ? getenv("PATH") : "");
-	for (char *rest = folders; rest;)
-		search_prefix(search, strsep(&rest, ":"));
+	search_environment(search, target_variable);
+	search_environment(search, own_variable);
+	search_target(search, "", 0, "/usr/lib/ocaml", LIBRARY_DEPTH);
 	search_target(search, "", 0, "/usr/lib64/ocaml", LIBRARY_DEPTH);
 }
 

@@ -16,8 +16,9 @@ enum { MAX_NESTING = 10, MAX_NAME = 160, MAX_LINKS = 1000 };
 /** What the identifiers and variables in a type expression stand for. */
 struct bindings {
 	struct scope *scope;
-	const struct datum *parameters;
-	struct ocaml_type *arguments[MAX_TYPE_ARGUMENTS];
+	size_t count;
+	const struct datum *variables[MAX_TYPE_ARGUMENTS];
+	struct ocaml_type *values[MAX_TYPE_ARGUMENTS];
 };
 
 static struct ocaml_type *evaluate(struct catalog *catalog, const struct bindings *bindings,
@@ -39,11 +40,29 @@ static const struct datum *form_of(const struct datum *expression)
 	return datum_at(follow_links(expression), 0);
 }
 
+/** Gives each variable among the parameters its argument. Those of a GADT's constructor may stand in tuples. */
+static void match(struct bindings *bindings, const struct datum *parameters, const struct ocaml_type *arguments,
+                  bool enters_tuples)
+{
+	size_t index = 0;
+	datum_each(parameter, parameters) {
+		struct ocaml_type *argument =
+			index < arguments->argument_count ? arguments->arguments[index++] : NULL;
+		const struct datum *form = form_of(parameter);
+		if (argument && datum_tag(form) == FORM_VARIABLE && bindings->count < MAX_TYPE_ARGUMENTS) {
+			bindings->variables[bindings->count] = follow_links(parameter);
+			bindings->values[bindings->count++] = argument;
+		} else if (argument && argument->is_tuple && datum_tag(form) == FORM_TUPLE && enters_tuples) {
+			match(bindings, datum_at(form, 0), argument, false);
+		}
+	}
+}
+
 static const struct bindings *bindings_new(struct catalog *catalog, struct scope *scope,
                                            const struct datum *parameters, const struct ocaml_type *arguments)
 {
-	struct bindings bindings = {scope, parameters};
-	memcpy(bindings.arguments, arguments->arguments, sizeof bindings.arguments);
+	struct bindings bindings = {scope};
+	match(&bindings, parameters, arguments, true);
 	uint64_t key = hash_bytes(&bindings, sizeof bindings);
 	if (!map_get(&catalog->known, key))
 		map_put_pointer(&catalog->known, key, pool_copy(&catalog->pool, &bindings, sizeof bindings));
@@ -235,7 +254,7 @@ static struct ocaml_type *evaluate_variant(struct catalog *catalog, const struct
 		if (count++ < SHOWN)
 			text_format(&name, "%s`%s", name.count ? " | " : "", datum_text(datum_at(tag, 0)));
 	struct ocaml_type model = {OCAML_POLYMORPHIC, .definition = form, .bindings = bindings};
-	memcpy(model.arguments, bindings->arguments, sizeof model.arguments); // so that instances differ
+	memcpy(model.arguments, bindings->values, sizeof model.arguments); // so that instances differ
 	model.name = pool_format(&catalog->pool, "[ %s%s ]", text_string(&name), count > SHOWN ? " | ..." : "");
 	return ocaml_type_intern(catalog, form, model);
 }
@@ -262,13 +281,9 @@ static struct ocaml_type *evaluate(struct catalog *catalog, const struct binding
                                    const struct datum *expression)
 {
 	expression = follow_links(expression);
-	size_t index = 0;
-	datum_each(parameter, bindings->parameters) {
-		if (index < MAX_TYPE_ARGUMENTS && follow_links(parameter) == expression &&
-		    datum_tag(form_of(expression)) == FORM_VARIABLE)
-			return bindings->arguments[index];
-		index++;
-	}
+	for (size_t i = 0; i < bindings->count; i++)
+		if (bindings->variables[i] == expression)
+			return bindings->values[i];
 	uint64_t key = catalog_key("expression", bindings, expression);
 	struct ocaml_type **answer = map_get_pointer(&catalog->known, key);
 	if (answer || !catalog_descend(catalog))
