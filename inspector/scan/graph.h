@@ -21,6 +21,8 @@ struct pointer {
 		is_precise : 1; // a walker noted it; in a root, the slot is then an index into the notes' via_names
 };
 
+typedef VECTOR(struct pointer) pointer_vector;
+
 struct graph {
 	const struct heaps *heaps;
 	const struct blocks *objects;
@@ -31,7 +33,7 @@ struct graph {
 
 	uint32_t *first; // by node: where its pointers begin. They are in slot order, and end where the next node's
 	                 // begin
-	VECTOR(struct pointer) pointers;
+	pointer_vector pointers;
 
 	uint64_t *begins_in_module; // a bitmap of the objects whose first word points into a module, as a vtable's
 	                            // does

@@ -4,7 +4,13 @@
 #include "base/bitmap.h"
 #include "scan/scan.h"
 
-enum { BATCH_OBJECTS = 1 << 13, MAX_WAITING = 1 << 12, LOOK_AHEAD = 16, READ_AHEAD = 1024 };
+enum {
+	BATCH_OBJECTS = 1 << 13,
+	MAX_WAITING = 1 << 12,
+	LOOK_AHEAD = 16,
+	READ_AHEAD = 1024,
+	ROOM_FOR_ROOTS = 1 << 16
+};
 
 struct candidate {
 	uint64_t value;
@@ -22,7 +28,7 @@ struct task {
 	const struct index_region *region; // the last that a word pointed into
 	struct candidate waiting[MAX_WAITING];
 	size_t waiting_count;
-	VECTOR(struct pointer) pointers; // the batch's. Until they are joined, first[] counts each object's
+	pointer_vector pointers; // of all its batches. Until they are joined, first[] counts each object's
 };
 
 static void note_stray(struct task *task, const struct candidate *candidate)
@@ -172,11 +178,10 @@ static void add_noted(struct task *task, const struct noted *noted, uint32_t obj
 	*count = kept;
 }
 
-static void scan_batch(struct task *task, const struct noted *noted, uint32_t begin, uint32_t end)
+static void scan_batch(struct task *task, const struct noted *noted, struct range objects)
 {
 	const uint64_t *is_precise = task->heaps->notes.is_precise;
-	task->pointers.count = 0;
-	for (uint32_t object = begin; object < end; object++) {
+	for (uint32_t object = objects.start; object < objects.end; object++) {
 		if (!is_precise || !bitmap_get(is_precise, object))
 			scan_object(task, object);
 		if (noted->first && noted->first[object] != noted->first[object + 1])
@@ -185,19 +190,30 @@ static void scan_batch(struct task *task, const struct noted *noted, uint32_t be
 	look_up_waiting(task);
 }
 
-static void join_batch(const struct task *task, uint32_t begin, uint32_t end)
+static struct range batch_objects(const struct graph *graph, size_t batch)
 {
-	struct graph *graph = task->graph;
-	uint32_t next = graph->pointers.count;
-	for (uint32_t object = begin; object < end; object++) {
-		uint32_t count = graph->first[object];
-		graph->first[object] = next;
-		next += count;
+	return (struct range){batch * BATCH_OBJECTS, min_u64((batch + 1) * BATCH_OBJECTS, graph->object_count)};
+}
+
+static void join_batches(struct graph *graph, pointer_vector *batches, size_t count)
+{
+	AUTO_FREE size_t *starts = NEW_ARRAY(size_t, count + 1);
+	for (size_t i = 0; i < count; i++)
+		starts[i + 1] = starts[i] + batches[i].count;
+	graph->pointers.count = starts[count];
+	vector_reserve(&graph->pointers, graph->pointers.count + ROOM_FOR_ROOTS);
+#pragma omp parallel for schedule(static) if (count > 1)
+	for (size_t i = 0; i < count; i++) {
+		struct range objects = batch_objects(graph, i);
+		for (size_t object = objects.start, next = starts[i]; object < objects.end; object++) {
+			uint32_t own = graph->first[object];
+			graph->first[object] = next;
+			next += own;
+		}
+		if (batches[i].count)
+			memcpy(graph->pointers.items + starts[i], batches[i].items,
+			       batches[i].count * sizeof *batches[i].items);
 	}
-	vector_reserve(&graph->pointers, graph->pointers.count + task->pointers.count);
-	memcpy(graph->pointers.items + graph->pointers.count, task->pointers.items,
-	       task->pointers.count * sizeof *task->pointers.items);
-	graph->pointers.count += task->pointers.count;
 }
 
 static struct task *task_new(struct graph *graph)
@@ -226,18 +242,33 @@ void scan_objects(struct graph *graph)
 	graph->begins_in_module = bitmap_new(graph->object_count);
 	graph->has_stray_word = bitmap_new(graph->object_count);
 	struct noted noted = sort_noted(graph);
-#pragma omp parallel if (graph->object_count > BATCH_OBJECTS)
+	size_t count = ((size_t)graph->object_count + BATCH_OBJECTS - 1) / BATCH_OBJECTS;
+	AUTO_FREE pointer_vector *batches = NEW_ARRAY(pointer_vector, count);
+	VECTOR(struct pointer *) stores = {0};
+#pragma omp parallel if (count > 1)
 	{
 		AUTO_FREE struct task *task = task_new(graph);
-#pragma omp for ordered schedule(dynamic)
-		for (uint32_t begin = 0; begin < graph->object_count; begin += BATCH_OBJECTS) {
-			uint32_t end = min_u64(begin + BATCH_OBJECTS, graph->object_count);
-			scan_batch(task, &noted, begin, end);
-#pragma omp ordered
-			join_batch(task, begin, end);
+		u64_vector own = {0};
+#pragma omp for schedule(dynamic) nowait
+		for (size_t i = 0; i < count; i++) {
+			size_t before = task->pointers.count;
+			scan_batch(task, &noted, batch_objects(graph, i));
+			batches[i].count = task->pointers.count - before;
+			vector_push(&own, i);
 		}
-		vector_free(&task->pointers);
+		struct pointer *next = task->pointers.items;
+		vector_each(batch, &own) {
+			batches[*batch].items = next;
+			next += batches[*batch].count;
+		}
+		vector_free(&own);
+#pragma omp critical
+		vector_push(&stores, task->pointers.items);
 	}
+	join_batches(graph, batches, count);
+	vector_each(store, &stores)
+		free(*store);
+	vector_free(&stores);
 	free(noted.first);
 	free(noted.pointers);
 }

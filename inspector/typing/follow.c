@@ -62,8 +62,21 @@ struct route visit_route(const struct visit *visit, const struct type *target)
 	return route;
 }
 
+// Always inlined, because gcc takes a function that only prefetches for one without effect, and drops its calls.
+#define PREFETCHER static inline __attribute__((always_inline)) void
+
+PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
+{
+	__builtin_prefetch(&typing->label_of[target]);
+	__builtin_prefetch(&typing->graph->objects->sizes[target]);
+	__builtin_prefetch(&typing->graph->objects->heaps[target]);
+	__builtin_prefetch(&typing->graph->first[target]);
+}
+
 static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_t offset, struct type *type)
 {
+	if (visit->end - pointer > NEAR_AHEAD)
+		prefetch_target(visit->typing, pointer[NEAR_AHEAD].target);
 	pointer->is_doubtful = false;
 	const struct label *label = typing_label(visit->typing, pointer->target);
 	bool is_same =
@@ -173,7 +186,7 @@ static void do_work(struct typer *typer, const struct work *work)
 		            work->is_unsure && type_is_record(work->type));
 }
 
-static void prefetch_ahead(const struct typer *typer)
+PREFETCHER prefetch_ahead(const struct typer *typer)
 {
 	const struct graph *graph = typer->graph;
 	const struct work *next = typer->work.items + typer->next_work;
@@ -183,11 +196,8 @@ static void prefetch_ahead(const struct typer *typer)
 	__builtin_prefetch(&graph->pointers.items[graph->first[next[FAR_AHEAD].node]]);
 	const struct pointer *pointer = graph->pointers.items + graph->first[next[NEAR_AHEAD].node];
 	const struct pointer *end = graph->pointers.items + graph->first[next[NEAR_AHEAD].node + 1];
-	for (unsigned i = 0; i < NEAR_STEPS && pointer + i < end; i++) {
-		__builtin_prefetch(&typer->typing->label_of[pointer[i].target]);
-		__builtin_prefetch(&graph->objects->sizes[pointer[i].target]);
-		__builtin_prefetch(&graph->first[pointer[i].target]);
-	}
+	for (unsigned i = 0; i < NEAR_STEPS && pointer + i < end; i++)
+		prefetch_target(typer->typing, pointer[i].target);
 }
 
 void typer_propagate(struct typer *typer)
