@@ -139,6 +139,11 @@ static void try_type(struct contest *contest, struct type *type, enum form form)
 	bool is_inside = question->offset && type_is_record(question->base);
 	unsigned patience = !question->is_last_try ? 0 : is_inside ? 4 : 1;
 	struct match match = match_samples(contest->typer, type, contest->samples, contest->count, patience);
+	if (question->looks_ahead && !match.contradictions && match.bits >= ENOUGH - MARGIN) {
+		contest->typer->looks_ahead = true;
+		match = match_samples(contest->typer, type, contest->samples, contest->count, patience);
+		contest->typer->looks_ahead = false;
+	}
 	match.bits -= (float)match.contradictions * (is_inside ? 3 : STRONG_BITS);
 	if (match.contradictions > patience || (match.contradictions && (!match.is_strong || match.bits < 3)))
 		return;

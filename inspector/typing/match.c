@@ -123,6 +123,15 @@ static float weigh_typed_target(struct typer *typer, struct type *type, const st
 	return type->kind == TYPE_UNION || type_contains(typer->types, type, 0, label->type) ? 1 : CONTRADICTION;
 }
 
+// Only one level deep, so this ends whatever the target holds.
+static float weigh_contents(struct typer *typer, struct type *type, uint32_t target)
+{
+	typer->looks_ahead = false;
+	struct match match = match_one(typer, type, target, 0);
+	typer->looks_ahead = true;
+	return match.contradictions ? -2 : match.bits >= STRONG_BITS - 2 ? STRONG_BITS - 1 : 3;
+}
+
 static float weigh_heap_pointer(struct typer *typer, struct type *type, uint32_t target, uint64_t value)
 {
 	uint64_t offset = value - typer->graph->objects->starts[target];
@@ -143,7 +152,9 @@ static float weigh_heap_pointer(struct typer *typer, struct type *type, uint32_t
 		return offset ? 0 : CONTRADICTION; // it may point at the end of an array
 	if (!layout->tail_element && bytes_are_only_text(typer->graph, target, offset))
 		return -3;
-	return !offset && type->size >= room.least ? 3 : 1;
+	if (offset || type->size < room.least)
+		return 1;
+	return typer->looks_ahead ? weigh_contents(typer, type, target) : 3;
 }
 
 static float weigh_static_pointer(struct typer *typer, struct type *type, uint64_t value)

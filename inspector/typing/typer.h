@@ -29,6 +29,7 @@ struct typer {
 	VECTOR(struct work) work;
 	size_t next_work;
 	uint64_t progress;     // counts the objects that have got a type
+	bool looks_ahead;      // matching also looks inside the untyped objects that pointers lead to
 	struct map seen_parts; // by object, offset and type
 	struct map vtables, candidates, wider;
 	struct inference *inference;

@@ -1,0 +1,94 @@
+"""Containers beyond the basic programs, values in `fields`, and hints."""
+import pytest
+from harness import check_truth, heapinspect, start
+
+
+@pytest.fixture(scope="module")
+def hidden():
+    with start("c_hidden") as target:
+        yield target
+
+
+@pytest.fixture(scope="module")
+def more():
+    with start("cpp_more") as target:
+        yield target
+
+
+def counts(target, *options):
+    return {row["type"]: (row["count"], row["evidence"]) for row in target.view("types", *options, via="save")}
+
+
+def test_more_containers(more):
+    check_truth(more, recall=100, precision=100)
+
+
+@pytest.mark.parametrize("variables", [{"CXX": "clang++", "FLAGS": "-fstandalone-debug"}, {"FLAGS": "-fno-rtti"}])
+def test_more_containers_built_otherwise(launch, variables):
+    check_truth(launch("cpp_more", **variables), recall=100, precision=100)
+
+
+def test_more_rust(launch):
+    check_truth(launch("rust_more"), recall=100, precision=100)
+
+
+def test_fields_shows_values_and_the_reason(more):
+    rows = {row["field"].strip(): row["value"] for row in more.view("fields", "--address", "app::card")}
+    assert rows["(type)"].startswith("declared: ")
+    assert rows["name"] == '"a name too long to be kept in place"'
+    assert (rows["scores"], rows["colour"], rows["(value)"]) == ("3 elements", "green", "41")
+
+
+def test_no_values_hides_them(more):
+    assert "too long" not in heapinspect("--address", "app::card", "--no-values", *more.words()).stdout
+
+
+def test_unused_capacity_is_waste(more):
+    [row] = [row for row in more.view("waste", "--type", "long[]") if row["kind"] == "capacity"]
+    assert row["wasted_bytes"] == pytest.approx(99000 * 8, abs=4096)
+
+
+def test_twins_stay_unknown(hidden):
+    found = counts(hidden)
+    assert found["? via widths > struct cell.value"] == (100, "none")
+    assert found["? via heights > struct cell.value"] == (200, "none")
+    assert not {"struct width", "struct height", "struct timer", "struct alarm"} & set(found)
+
+
+@pytest.mark.parametrize("hint, name, count", [
+    ("struct cell.value = struct width *", "struct width", 300),
+    ("heights > struct cell.value = struct height *", "struct height", 200),
+    ("struct link.next = struct timer.link", "struct timer", 100),
+    ("struct value.as when kind=2 = struct height *", "struct height", 150),
+])
+def test_hint(hidden, hint, name, count):
+    assert counts(hidden, "--hint", hint)[name] == (count, "hint")
+
+
+def test_hint_for_one_object(hidden):
+    [row] = hidden.view("objects", "--address", "settings", via="save")
+    assert counts(hidden, "--hint", f"{row['address']} = struct width")["struct width"] == (1, "hint")
+
+
+def test_hints_file(hidden, tmp_path):
+    path = tmp_path / "hints"
+    path.write_text("version 1\n# the two lists\n\nwidths > struct cell.value = struct width *\n"
+                    "heights > struct cell.value = struct height *\n")
+    found = counts(hidden, "--hints", path)
+    assert (found["struct width"], found["struct height"]) == ((100, "hint"), (200, "hint"))
+
+
+@pytest.mark.parametrize("hint, warning", [
+    ("struct cell.value = struct nothing *", "there is no type struct nothing"),
+    ("struct cell.nothing = struct width *", "no such field"),
+    ("struct cell.value = struct huge *", "does not fit 300 of 300 objects"),
+    ("nowhere > struct cell.value = struct width *", "applies to no object"),
+])
+def test_useless_hint_gets_a_warning(hidden, hint, warning):
+    assert warning in heapinspect("--hint", hint, *hidden.words("save")).stderr
+
+
+def test_malformed_hints_are_refused(hidden, tmp_path):
+    assert "is no hint" in heapinspect("--hint", "struct cell", *hidden.words("save"), status=2).stderr
+    (tmp_path / "hints").write_text("version 2\n")
+    assert "hints:1" in heapinspect("--hints", tmp_path / "hints", *hidden.words("save"), status=1).stderr
