@@ -11,17 +11,43 @@
 #include <unordered_set>
 #include <vector>
 
-namespace app {
-struct Blob { long numbers[20]; };
-struct Base { virtual ~Base() = default; std::unique_ptr<Blob> blob; };
-struct Left : virtual Base { long left = 1; };
-struct Right : virtual Base { long right = 2; };
-struct Diamond : Left, Right { long own = 3; };
-struct Plain { long id; Plain *next; };
-struct Named : Plain { std::string name; double weight; };
-struct Shape { virtual ~Shape() = default; long corners = 4; };
+namespace app
+{
+struct Blob {
+	long numbers[20];
+};
+struct Base {
+	virtual ~Base() = default;
+	std::unique_ptr<Blob> blob;
+};
+struct Left : virtual Base {
+	long left = 1;
+};
+struct Right : virtual Base {
+	long right = 2;
+};
+struct Diamond : Left, Right {
+	long own = 3;
+};
+struct Plain {
+	long id;
+	Plain *next;
+};
+struct Named : Plain {
+	std::string name;
+	double weight;
+};
+struct Shape {
+	virtual ~Shape() = default;
+	long corners = 4;
+};
 enum class Colour { red, green };
-struct Card { std::string name; std::vector<int> scores; Colour colour; std::optional<long> age; };
+struct Card {
+	std::string name;
+	std::vector<int> scores;
+	Colour colour;
+	std::optional<long> age;
+};
 
 std::forward_list<Blob> blobs;
 std::multimap<std::string, int> votes;
@@ -29,6 +55,7 @@ std::multiset<double> prices;
 std::unordered_set<std::string> words;
 std::vector<Right *> diamonds;
 Plain *plains;
+Named *none; // without a use of the type, the compiler leaves it out of the DWARF
 std::vector<Shape> shapes;
 std::vector<std::shared_ptr<Blob>> owners;
 std::vector<std::weak_ptr<Blob>> watchers;
@@ -45,8 +72,14 @@ void *operator new(size_t size)
 	void *block = calloc(1, size);
 	return claim_type ? truth_claim("object", block, size, claim_type) : block;
 }
-void operator delete(void *block) noexcept { free(block); }
-void operator delete(void *block, size_t) noexcept { free(block); }
+void operator delete(void *block) noexcept
+{
+	free(block);
+}
+void operator delete(void *block, size_t) noexcept
+{
+	free(block);
+}
 #define AS(type, ...) (claim_type = type, (void)(__VA_ARGS__), claim_type = nullptr)
 
 constexpr int N = 300;

@@ -37,7 +37,6 @@ def test_demo_shows_its_cache_and_its_leak(launch):
     assert 0.98 * 1200 <= target.view("leaks")[0]["count"] <= 1200  # one in 25 of 30,000
 
 
-@pytest.mark.xfail(reason="inference leaves these leaked objects untyped")
 def test_demo_names_the_leaked_type(launch):
     assert launch("demo").view("leaks")[0]["type"] == "struct request"
 

@@ -51,6 +51,11 @@ static struct tag nearest_tag(struct typing *typing, struct type *record, uint64
 	return tag;
 }
 
+static bool is_systems(const struct type *type)
+{
+	return type->origin.module && module_is_system(type->origin.module);
+}
+
 static void add_member(struct typing *typing, struct layout *layout, const struct member *member)
 {
 	size_t first = layout->steps.count;
@@ -69,7 +74,8 @@ static void add_member(struct typing *typing, struct layout *layout, const struc
 		layout_add_value(typing, layout, member->type, member->offset);
 	for (size_t i = first; i < layout->steps.count; i++) {
 		struct step *step = &layout->steps.items[i];
-		step->is_borrowed |= member->is_borrowed;
+		// The C library's numbers hold no pointers, but those that it never sets hold stale ones.
+		step->is_borrowed |= member->is_borrowed || (step->kind == STEP_WORD && is_systems(layout->type));
 		layout->is_recursive |= step->kind == STEP_POINTER && step->type == layout->type;
 		bool is_hidden =
 			step->kind == STEP_CHOICE || (step->kind == STEP_POINTER && step->type->kind == TYPE_VOID);
@@ -195,7 +201,7 @@ static void add_steps(struct typing *typing, struct layout *layout)
 	struct type *type = layout->type;
 	if (type->kind == TYPE_POINTER && type->target->kind != TYPE_FUNCTION) {
 		layout_add_pointer(layout, type->target, 0, false);
-	} else if (type->kind == TYPE_INTEGER && type->size == typing->graph->word_size) {
+	} else if (type->kind == TYPE_INTEGER && !type->is_signed && type->size == typing->graph->word_size) {
 		vector_push(&layout->steps, (struct step){STEP_WORD, .type = typing->types->void_type});
 	} else if (type->kind == TYPE_ARRAY) {
 		const struct layout *element = layout_of(typing, type->target);

@@ -49,28 +49,66 @@ static const char *tree_of_root(struct finder *finder, const char *root)
 }
 
 // From a root down through its one large child at each level, to where there are many objects or a single big one.
-static const struct branch *descend(const struct tree *tree, const struct branch *branch, struct text *path)
+static const struct branch *descend(const struct tree *tree, const struct branch *branch)
 {
-	text_add(path, branch->label);
-	for (unsigned labels = 0; branch->child_count && (branch->class == ROOT_CLASS || branch->count == 1);
-	     labels++) {
+	while (branch->child_count && (branch->class == ROOT_CLASS || branch->count == 1)) {
 		const struct branch *child = tree_child(tree, branch, 0);
-		if (branch->class != ROOT_CLASS && child->retained < branch->retained / 2)
-			break;
-		if (child->retained < branch->retained / 3)
+		if (child->retained < branch->retained / (branch->class == ROOT_CLASS ? 3 : 2))
 			break;
 		branch = child;
-		if (labels < MAX_LABELS && branch->label[0] == '.')
-			text_add(path, branch->label);
 	}
 	return branch;
+}
+
+// What several roots share is named after the nearest of them.
+static void name_nearest_root(struct analysis *analysis, uint32_t place, struct text *ret)
+{
+	const struct ownership *ownership = analysis->ownership;
+	uint32_t steps[MAX_LABELS];
+	size_t count = 0;
+	for (; ownership->holders[place]; place = ownership->holders[place])
+		steps[count++ % MAX_LABELS] = place;
+	text_add(ret, graph_root(analysis->graph, ownership->nodes[place])->name);
+	for (size_t i = 0; i < min_u64(count, MAX_LABELS); i++) {
+		uint32_t step = steps[(count - 1 - i) % MAX_LABELS],
+			 holder = ownership->nodes[ownership->holders[step]];
+		const char *field =
+			typing_field_name(analysis->typing, holder,
+		                          ownership_pointer(analysis->graph, holder, ownership->nodes[step]));
+		text_add(ret, *field == '.' ? field : "");
+	}
+}
+
+static bool is_shared(const struct finder *finder, const struct branch *branch)
+{
+	return finder->analysis->holdings.list.items[branch->holding].root.kind == ROOT_SHARED;
+}
+
+/** Appends the path to a branch, as in "cache.buckets". */
+static void name_branch(const struct finder *finder, const struct branch *branch, struct text *ret)
+{
+	u32_vector chain = {0};
+	const struct branch *branches = finder->tree->branches.items;
+	for (; branch->parent; branch = &branches[branch->parent])
+		vector_push(&chain, branch - branches);
+	if (is_shared(finder, branch) && chain.count)
+		name_nearest_root(finder->analysis, branches[vector_pop(&chain)].largest, ret);
+	else
+		text_add(ret, branch->label);
+	for (unsigned labels = 0; chain.count && labels < MAX_LABELS;) {
+		const char *label = branches[vector_pop(&chain)].label;
+		labels += *label == '.';
+		text_add(ret, *label == '.' ? label : "");
+	}
+	vector_free(&chain);
 }
 
 static void add_pile(struct finder *finder, const struct branch *top)
 {
 	const struct tree *tree = finder->tree;
 	AUTO_TEXT path = {0};
-	const struct branch *pile = descend(tree, top, &path);
+	const struct branch *pile = descend(tree, top);
+	name_branch(finder, pile, &path);
 	const char *what = "objects of many types";
 	if (pile != top) {
 		const struct class *class = &tree->classes->list.items[pile->class];
@@ -81,10 +119,12 @@ static void add_pile(struct finder *finder, const struct branch *top)
 		                   : pile->count == 1 ? "untyped object"
 		                                      : "untyped objects");
 	}
-	add(finder, (struct finding){"retention", pile->retained, path.items,
-	                             pool_format(finder->pool, "%s keeps %s, %u%% of the heap", path.items, what,
-	                                         percent_of(pile->retained, tree->branches.items[0].retained)),
-	                             tree_of_root(finder, top->label), pile});
+	add(finder,
+	    (struct finding){"retention", pile->retained, path.items,
+	                     pool_format(finder->pool, "%s keeps %s, %u%% of the heap%s", path.items, what,
+	                                 percent_of(pile->retained, tree->branches.items[0].retained),
+	                                 is_shared(finder, top) && pile != top ? "; other roots reach it too" : ""),
+	                     tree_of_root(finder, top->label), pile});
 }
 
 static void find_piles(struct finder *finder)
@@ -108,7 +148,7 @@ static struct error *find_leaks(struct finder *finder)
 	if (!leaks.row_count)
 		return NULL;
 	const char *type = table_cell(&leaks, 0, "type").text, *cycle = table_cell(&leaks, 0, "cycle").text;
-	const char *extent = leaks.row_count == 1 ? "is leaked:" : "is leaked, first of all";
+	const char *extent = leaks.row_count == 1 ? "is leaked:" : "is leaked, led by";
 	const char *text = pool_format(finder->pool, "%s %s %s%s%s", extent,
 	                               human_count(table_cell(&leaks, 0, "count").number).text, type,
 	                               cycle ? ", in cycles through " : "", cycle ? cycle : "");
