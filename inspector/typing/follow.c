@@ -73,6 +73,23 @@ PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
 	__builtin_prefetch(&typing->graph->first[target]);
 }
 
+// A pointer that was never set, or that dangles, leads to something other than what it is declared to.
+static bool is_refuted(struct typing *typing, const struct fact *fact)
+{
+	const struct label *label = typing_label(typing, fact->object);
+	if (label->type == fact->type || !fact->type->size || (label->type && !label->type->size))
+		return false;
+	if (!label->form)
+		return true;
+	if (!label_is_whole(label) || label->type->kind != TYPE_STRUCT || label->evidence == EVIDENCE_HINT ||
+	    fact->offset < label->offset || layout_of(typing, fact->type)->has_vtable)
+		return false;
+	uint64_t offset = align_down(fact->offset - label->offset, layout_of(typing, fact->type)->alignment);
+	offset %= label->form >= FORM_ARRAY ? label->type->size : UINT64_MAX;
+	return offset < label->type->size && !type_contains(typing->types, label->type, offset, fact->type) &&
+	       !type_contains(typing->types, fact->type, 0, label->type);
+}
+
 static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_t offset, struct type *type)
 {
 	if (visit->end - pointer > NEAR_AHEAD)
@@ -81,7 +98,7 @@ static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_
 	const struct label *label = typing_label(visit->typing, pointer->target);
 	bool is_same =
 		label->type == type && (pointer->is_start || label->form != FORM_ARRAY || !type_is_record(type));
-	if (label->is_certain || (label_is_whole(label) && (is_same || type->kind <= TYPE_OPAQUE)))
+	if (label->form == FORM_RUNTIME || (label_is_whole(label) && (is_same || type->kind <= TYPE_OPAQUE)))
 		return;
 	struct fact fact = {pointer->target,
 	                    pointer_depth(visit->graph, visit->node, pointer),
@@ -90,7 +107,9 @@ static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_
 	                    EVIDENCE_DECLARED,
 	                    visit,
 	                    offset};
-	typer_place(visit->typer, &fact);
+	if (!label->is_certain)
+		typer_place(visit->typer, &fact);
+	pointer->is_doubtful = type->kind == TYPE_STRUCT && is_refuted(visit->typing, &fact);
 }
 
 void visit_follow(struct visit *visit, uint64_t offset, struct type *type)
