@@ -143,7 +143,7 @@ def test_running_program(launch, toolchain):
         assert ocaml_warnings(answer) == []
         # The ring, its records and a string for every fourth; one of each may be in a register too.
         assert 1249 <= roots["Busy.ring"]["retained_count"] <= 1252
-        assert roots["Busy.spin()"]["retained_bytes"] >= 500_000
+        assert sum(row["retained_bytes"] for row in answer["rows"] if row["root"] == "Busy.spin()") >= 500_000
         answered += 1
         if answered == 5:
             return

@@ -157,8 +157,8 @@ static uint32_t note_untyped(struct labelling *labelling, const char *origin, ui
 		AUTO_FREE char *shape = string_format("tag %u, %s%" PRIu64 " field%s", header_tag(header),
 		                                      fields > MAX_COUNTED_FIELDS ? "over " : "",
 		                                      min_u64(fields, MAX_COUNTED_FIELDS), plural(fields));
-		AUTO_FREE char *name =
-			origin ? string_format("? via %s (%s)", origin, shape) : string_format("? %s", shape);
+		AUTO_FREE char *name = origin ? string_format("? via %s (%s)", origin, shape)
+		                              : string_format("? garbage (%s)", shape);
 		map_put(&labelling->known, key, notes_type(labelling->ocaml->notes, name));
 	}
 	return map_get(&labelling->known, key);

@@ -8,7 +8,7 @@
 // Places in a thread's record, in words.
 enum { RECORD_DESCRIPTION, RECORD_NEXT, RECORD_PREVIOUS, SMALLEST_RECORD = 13, LARGEST_RECORD = 32 };
 enum { LOCALS_NEXT, LOCALS_TABLE_COUNT, LOCALS_ITEM_COUNT, LOCALS_TABLES, MAX_LOCAL_TABLES = 5 };
-enum { SAVED_SP_REGISTER = 3, MAX_FRAME_SIZE = 1 << 16 };
+enum { SAVED_SP_REGISTER = 3, MAX_FRAME_SIZE = 1 << 16, MAX_SEARCHED_BYTES = 1 << 11 };
 
 /** Where a domain's state, or a thread's record, says what; in words, and 0 for what it does not have. */
 struct stack_layout {
@@ -34,6 +34,7 @@ struct saved_stack {
 struct thread_roots {
 	struct stack_visitor visitor;
 	const struct thread *thread; // NULL if unknown
+	enum rank rank;              // of the values that are being visited
 	struct map roots;            // their numbers plus one, by name
 	struct map frames;           // the numbers of the unwinder's, by stack pointer
 };
@@ -81,7 +82,7 @@ static const struct thread *thread_at(const struct ocaml *ocaml, uint64_t addres
 static void hold(struct thread_roots *roots, struct root root, const char *suffix, uint32_t object)
 {
 	struct notes *notes = roots->visitor.ocaml->notes;
-	uint64_t key = (uintptr_t)root.name;
+	uint64_t key = hash_pair((uintptr_t)root.name, root.rank);
 	if (object == NO_OBJECT)
 		return;
 	if (!map_get(&roots->roots, key)) {
@@ -103,11 +104,11 @@ static void visit(struct stack_visitor *visitor, uint64_t value, uint64_t return
 	                                                : NULL;
 	if (function)
 		hold(roots,
-		     (struct root){function->name, .rank = RANK_LOCAL, function->module,
+		     (struct root){function->name, .rank = roots->rank, function->module,
 		                   .frame = map_get(&roots->frames, sp)},
 		     "()", object);
 	else
-		hold(roots, (struct root){"OCaml stack", .rank = RANK_LOCAL}, "", object);
+		hold(roots, (struct root){"OCaml stack", .rank = roots->rank}, "", object);
 }
 
 // These are mostly the arguments of a C function, which its caller has too, so they rank below the frames.
@@ -126,29 +127,47 @@ static void add_local_roots(struct thread_roots *roots, uint64_t block)
 	}
 }
 
-/** A running frame has no descriptor, so all its words and registers count. Returns the place of its caller. */
-static struct stack_place visit_running_frame(struct thread_roots *roots, size_t index, uint64_t top)
+static void ignore(struct stack_visitor *visitor, uint64_t value, uint64_t return_address, uint64_t sp)
+{
+}
+
+/** Whether a chain of frames starts there. Its return address is the word below. */
+static bool starts_frames(struct ocaml *ocaml, uint64_t sp, uint64_t end)
+{
+	return sp && ocaml_walk_frames(&(struct stack_visitor){ignore, ocaml},
+	                               (struct stack_place){sp, ocaml_word(ocaml, sp - WORD)}, end);
+}
+
+/** Where the running frame ends, or 0. The compiler's unwind tables are wrong at a few instructions. */
+static uint64_t find_caller(struct ocaml *ocaml, uint64_t sp, uint64_t unwound, uint64_t end)
+{
+	if (unwound - sp <= MAX_FRAME_SIZE && starts_frames(ocaml, unwound, end))
+		return unwound;
+	for (uint64_t at = sp + WORD; at < sp + MAX_SEARCHED_BYTES; at += WORD)
+		if (starts_frames(ocaml, at, end))
+			return at;
+	return 0;
+}
+
+// A running frame has no descriptor, so all its words and registers count. Some are stale, so they rank last.
+static bool visit_running_frame(struct thread_roots *roots, size_t index, struct saved_stack *saved)
 {
 	struct stack_visitor *visitor = &roots->visitor;
 	struct ocaml *ocaml = visitor->ocaml;
 	const frame_vector *stack = frames_of(ocaml, roots->thread);
 	const struct frame *frame = &stack->items[index];
-	uint64_t sp = frame_sp(ocaml, frame), return_address = frame->pc + 1;
+	uint64_t sp = frame_sp(ocaml, frame), end = ocaml_fiber_end(ocaml, saved->fiber);
+	if (end && (sp < saved->fiber || sp > end)) // it is calling C, on the C stack
+		sp = frame->registers.values[SAVED_SP_REGISTER];
+	uint64_t caller = find_caller(ocaml, sp, frame->cfa, end);
+	saved->place = (struct stack_place){caller, ocaml_word(ocaml, caller - WORD)};
+	roots->rank = RANK_RAW;
 	for (const struct frame *inner = stack->items; inner <= frame; inner++)
 		for (unsigned i = 0; i < MAX_REGISTERS; i++)
 			if (registers_has(&inner->registers, i))
-				visit(visitor, inner->registers.values[i], return_address, sp);
-	if (frame->cfa - sp > MAX_FRAME_SIZE && ocaml->version->has_domains) // it is calling C, on the C stack
-		sp = frame->registers.values[SAVED_SP_REGISTER];
-	struct stack_place caller = {frame->cfa, ocaml_word(ocaml, frame->cfa - WORD)};
-	if (caller.sp - sp > MAX_FRAME_SIZE || !ranges_find(&ocaml->descriptors, caller.return_address))
-		caller = (struct stack_place){
-			0}; // the frame's end is unknown, so the rest of the stack counts as part of it
-	ocaml_walk_words(visitor,
-	                 (struct range){sp, caller.sp               ? caller.sp
-	                                    : top - sp < UINT32_MAX ? top
-	                                                            : sp},
-	                 return_address);
+				visit(visitor, inner->registers.values[i], frame->pc + 1, frame_sp(ocaml, frame));
+	ocaml_walk_words(visitor, (struct range){sp, max_u64(sp, caller)}, frame->pc + 1);
+	roots->rank = RANK_LOCAL;
 	return caller;
 }
 
@@ -156,9 +175,8 @@ static bool walk_stack(struct thread_roots *roots, struct saved_stack saved, con
 {
 	struct stack_visitor *visitor = &roots->visitor;
 	struct ocaml *ocaml = visitor->ocaml;
-	if (running)
-		saved.place = visit_running_frame(roots, running->running_frame,
-		                                  saved.fiber ? ocaml_fiber_end(ocaml, saved.fiber) : saved.top);
+	if (running && !visit_running_frame(roots, running->running_frame, &saved))
+		return false;
 	if (ocaml->version->has_domains)
 		return ocaml_walk_fibers(visitor, saved.fiber, saved.place.registers,
 		                         running ? &saved.place : NULL);
@@ -172,7 +190,8 @@ static bool walk_stack(struct thread_roots *roots, struct saved_stack saved, con
 static void add_stack(struct ocaml *ocaml, struct saved_stack saved, const struct domain *running, struct map *seen)
 {
 	uint64_t on_c_stack = ocaml->global_data ? saved.local_roots : saved.fiber ? saved.c_stack : saved.place.sp;
-	struct thread_roots roots = {{visit, ocaml}, running ? running->runner : thread_at(ocaml, on_c_stack)};
+	struct thread_roots roots = {
+		{visit, ocaml}, running ? running->runner : thread_at(ocaml, on_c_stack), RANK_LOCAL};
 	if (!ocaml_is_new(seen, ocaml->global_data ? saved.fiber + saved.top : (uintptr_t)roots.thread))
 		return;
 	const frame_vector *stack = roots.thread ? frames_of(ocaml, roots.thread) : &(frame_vector){0};
