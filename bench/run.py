@@ -1,0 +1,152 @@
+#!/usr/bin/env python3
+"""Measure heapinspect's time, memory and pause. docs/performance.md has the results and explains them."""
+
+import argparse
+import contextlib
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Optional
+
+ROOT = Path(__file__).resolve().parent.parent
+READ_ONCE = "import sys; f = open(sys.argv[1], 'rb', 0); b = bytearray(1 << 20)\nwhile f.readinto(b): pass"
+SHAPES = {"list": 4_000_000, "graph": 4_000_000, "leaks": 4_000_000, "maps": 4_000_000, "buffers": 2000,
+          "threads": 2000}
+UNITS = {"buffers": "MiB", "threads": "threads"}
+LARGE_LIBRARY = "/usr/lib/x86_64-linux-gnu/librbd.so.1"
+
+
+class Run(NamedTuple):
+    seconds: float
+    private_bytes: int
+    output: str
+
+
+def private_bytes(pid: int) -> int:
+    """The mapped core is left out: the kernel can drop its pages at any time."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return sum(int(size) * 1024 for size in re.findall(r"Rss(?:Anon|Shmem):\s*(\d+)", status))
+
+
+def run_once(command: Sequence[object]) -> Run:
+    with tempfile.TemporaryFile("w+") as output:
+        start, peak = time.monotonic(), 0
+        child = subprocess.Popen([str(word) for word in command], stdout=output, stderr=output)
+        while child.poll() is None:
+            peak = max(peak, private_bytes(child.pid))
+            time.sleep(0.005)
+        seconds = time.monotonic() - start
+        output.seek(0)
+        if child.returncode:
+            sys.exit(f"{command} failed:\n{output.read()}")
+        return Run(seconds, peak, output.read())
+
+
+@contextlib.contextmanager
+def started(command: Sequence[object], **variables: str) -> Iterator[int]:
+    with subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          env={**os.environ, **variables}) as child:
+        try:
+            if not child.stdout or not child.stdout.readline().startswith(b"ready"):
+                sys.exit(f"{command} did not start")
+            yield child.pid
+        finally:
+            child.kill()
+
+
+class Bench:
+    def __init__(self, binary: Path, runs: int, folder: Path) -> None:
+        self.binary, self.runs, self.folder = binary, runs, folder
+        self.core = folder / "core"
+
+    def compile(self, source: str) -> Path:
+        program = self.folder / Path(source).stem
+        if not program.exists():
+            compiler = "c++" if source.endswith(".cpp") else "cc"
+            subprocess.run([compiler, "-g", "-O2", "-pthread", ROOT / source, "-o", program], check=True)
+        return program
+
+    def median(self, *command: object) -> Run:
+        runs = [run_once(command) for _ in range(self.runs)]
+        return Run(statistics.median(run.seconds for run in runs), max(run.private_bytes for run in runs),
+                   runs[0].output)
+
+    def save(self, command: Sequence[object], **variables: str) -> None:
+        with started(command, **variables) as pid:
+            run_once([self.binary, "-p", pid, "--save", self.core, "--no-report"])
+        os.sync()
+
+    def sessions(self, objects: int) -> Run:
+        self.save([self.compile("testdata/big_heap.c"), os.devnull], OBJECTS=str(objects))
+        read = self.median(sys.executable, "-S", "-c", READ_ONCE, self.core)
+        run = self.median(self.binary, "--csv", self.core)
+        if f"struct session,glibc,{objects // 6}," not in run.output:
+            sys.exit(f"wrong answer at {objects} objects, so its time means nothing")
+        print(f"{objects:>11,} objects: {run.seconds:6.2f} s, {run.seconds / read.seconds:4.1f} reads of the core, "
+              f"{run.private_bytes / objects:.0f} bytes an object")
+        return run
+
+    def scale(self) -> None:
+        self.sessions(1_000_000)
+        self.sessions(10_000_000)
+
+    def huge(self) -> None:
+        small = self.sessions(10_000_000)
+        print(f"ten times the objects take {self.sessions(100_000_000).seconds / small.seconds:.1f} times as long")
+
+    def pause(self) -> None:
+        with started([self.compile("testdata/big_heap.c"), os.devnull], OBJECTS="10000000") as pid:
+            outputs = [run_once([self.binary, "-p", pid, "--view", "heaps", "--timings"]).output
+                       for _ in range(self.runs)]
+        pauses = re.findall(r"([\d.]+) s +the target's pause", "".join(outputs))
+        print(f"pause at 10,000,000 objects: {statistics.median(map(float, pauses)):.2f} s")
+
+    def shapes(self) -> None:
+        for shape, count in SHAPES.items():
+            seconds = []
+            for size in (count // 4, count):
+                self.save([self.compile("bench/shapes.cpp"), shape, size])
+                seconds.append(self.median(self.binary, "--csv", self.core).seconds)
+            print(f"{shape:>8}, {count:>9,} {UNITS.get(shape, 'objects')}: {seconds[1]:5.2f} s, "
+                  f"{seconds[1] / seconds[0]:.1f} times as long as for a quarter of that")
+
+    def small(self) -> None:
+        with started([self.compile("bench/shapes.cpp"), "list", 100]) as pid:
+            print(f"a small process: {self.median(self.binary, '-p', pid).seconds:.2f} s")
+
+    def dwarf(self) -> None:
+        if not Path(LARGE_LIBRARY).exists():
+            print("large debug information: skipped; install librbd1-dbg and gdb")
+            return
+        with started([self.compile("bench/shapes.cpp"), "list", 100], LD_PRELOAD=LARGE_LIBRARY) as pid:
+            ours = self.median(self.binary, "-p", pid)
+        gdb = self.median("gdb", "-nx", "-batch", "-ex", "ptype librbd::ImageCtx", LARGE_LIBRARY)
+        print(f"large debug information: {ours.seconds:.2f} s; gdb loads it and prints a type in {gdb.seconds:.2f} s")
+
+
+def main(arguments: Optional[Sequence[str]] = None) -> None:
+    parts: dict[str, Callable[[Bench], None]] = {
+        "scale": Bench.scale, "pause": Bench.pause, "shapes": Bench.shapes, "small": Bench.small,
+        "dwarf": Bench.dwarf, "huge": Bench.huge}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART",
+                        help=f"any of {', '.join(parts)} (default: all; huge needs 20 GB of memory and 10 GB of disk)")
+    parser.add_argument("--binary", type=Path, default=ROOT / "build/heapinspect")
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args(arguments)
+    if set(options.parts) - set(parts):
+        parser.error(f"the parts are {', '.join(parts)}")
+    with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR", "/var/tmp")) as folder:
+        for name in options.parts or parts:
+            parts[name](Bench(options.binary, options.runs, Path(folder)))
+            sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()
