@@ -4,7 +4,6 @@
 #include "ui/browser/draw.h"
 #include "ui/browser/watcher.h"
 
-#include <signal.h>
 #include <time.h>
 
 bool browser_is_wanted(const struct options *options)
@@ -29,8 +28,8 @@ static void answer_key(struct browser *browser, struct watcher *watcher, struct 
 	watcher_end(watcher);
 	pool_free(&browser->source.scratch);
 
-	if (browser->wants_suspension) // curses gives the terminal back, and takes it again
-		kill(0, SIGTSTP);
+	if (browser->wants_suspension)
+		terminal_suspend(watcher->terminal);
 	if (browser->wants_redraw)
 		terminal_forget(watcher->terminal);
 	browser->wants_suspension = browser->wants_redraw = false;

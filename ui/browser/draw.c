@@ -13,18 +13,11 @@ static void draw_tabs(const struct browser *browser, struct pen pen)
 {
 	enum topic_id current = topic_tab(browser->topic);
 	for (enum topic_id tab = TOPIC_SUMMARY; tab <= (enum topic_id)TAB_COUNT; tab++) {
-		const char *name = topics[browser->faces[tab] ? browser->faces[tab] : tab].name;
 		bool is_current = tab == current, is_named = is_current || pen.end >= WIDTH_FOR_TAB_NAMES;
 		bool is_alarming = (tab == TOPIC_LEAKS && browser->source.tables[tab].row_count) ||
 		                   (tab == TOPIC_PROBLEMS && browser->source.analysis->journal->problem_count);
-		// A longer name than the tab's own takes the blanks of its neighbours, which are few to spare.
-		bool is_tight = pen.end == WIDTH_FOR_TAB_NAMES && browser->faces[TOPIC_ROOTS] == TOPIC_MODULES;
-		AUTO_FREE char *label =
-			string_format("%s%d%s%s%s",
-		                      is_current                         ? "["
-		                      : is_tight && tab == TOPIC_SUMMARY ? ""
-		                                                         : " ",
-		                      tab, is_named ? " " : "", is_named ? name : "", is_current ? "]" : " ");
+		AUTO_FREE char *label = string_format(is_current ? "[%d%s%s]" : " %d%s%s ", tab,
+		                                      is_named ? " " : "", is_named ? topics[tab].name : "");
 		pen_put(&pen,
 		        is_current    ? STYLE_REVERSE | STYLE_BOLD
 		        : is_alarming ? STYLE_RED
@@ -95,7 +88,7 @@ static void draw_rule(struct box box, int y)
 	pen_repeat(&pen, STYLE_DIM, box.canvas->is_utf8 ? "─" : "-", pen_room(&pen));
 }
 
-// A first line that is too long takes the place of the second, unless it is only a name that makes it so.
+// A first line that is too long goes on in the second, if that is empty or only a command.
 static void draw_details(struct page *page, struct box box)
 {
 	struct text lines[DETAIL_LINES] = {0};
@@ -109,7 +102,7 @@ static void draw_details(struct page *page, struct box box)
 		struct pen pen = box_pen(box, box.top + i);
 		if (!wraps)
 			pen_write(&pen, STYLE_PLAIN, lines[i].items,
-			          starts_with(lines[i].items, "$ ") ? shorten_text : shorten_name, width);
+			          starts_with(lines[i].items, "$ ") ? shorten_start : shorten_sentence, width);
 		text_free(&lines[i]);
 	}
 }

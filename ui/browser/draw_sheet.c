@@ -24,7 +24,7 @@ struct widths lay_out_sheet(const struct page *page, struct box box)
 		if (row.shape != SHAPE_FIELD)
 			continue;
 		widths.note = (int)max_u64(widths.note, canvas_measure(box.canvas, row.note));
-		value = (int)max_u64(value, canvas_measure(box.canvas, row.value));
+		value = (int)max_u64(value, row.note ? canvas_measure(box.canvas, row.value) : 0);
 	}
 	int room = box.right - box.left - 1 - widths.figures[FIGURE_OTHER] - 1 - OPENER_WIDTH - 2 * GAP;
 	widths.name = (int)min_u64(widths.name, room * 2 / 5);
@@ -66,6 +66,15 @@ static void draw_sentence(struct pen *pen, const struct row *row)
 	pen_write(pen, STYLE_CYAN, row->note, row->is_path ? shorten_path : shorten_name, pen_room(pen));
 }
 
+// What a pointer leads to says more than its address, which the details repeat.
+static void draw_value(struct pen *pen, unsigned style, const char *value)
+{
+	const char *after_address = value + strspn(value, "0123456789abcdefx");
+	if (starts_with(after_address, " -> ") && canvas_measure(pen->canvas, value) > pen_room(pen))
+		value = after_address + 1;
+	pen_write(pen, style, value, strchr(value, '"') ? shorten_text : shorten_name, pen_room(pen));
+}
+
 static void draw_member(struct pen *pen, const struct widths *widths, struct spot spot, const struct row *row)
 {
 	struct cell number = row->figures[FIGURE_OTHER];
@@ -94,14 +103,8 @@ static void draw_member(struct pen *pen, const struct widths *widths, struct spo
 		return;
 	}
 	pen_write(pen, type_style, row->note, shorten_name, widths->note);
-	pen_pad(pen, type_end + GAP);
-	pen_write(pen,
-	          style        ? style
-	          : row->place ? STYLE_GREEN
-	                       : STYLE_PLAIN,
-	          row->value,
-	          row->place && !strchr(row->value ? row->value : "", '"') ? shorten_name : shorten_text,
-	          pen_room(pen));
+	pen_pad(pen, row->note ? type_end + GAP : 0);
+	draw_value(pen, style ? style : row->place ? STYLE_GREEN : STYLE_PLAIN, row->value ? row->value : "");
 }
 
 void draw_sheet_row(struct pen *pen, const struct page *page, const struct widths *widths, struct spot spot)

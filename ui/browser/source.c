@@ -2,6 +2,8 @@
 
 #include "ui/browser/topics.h"
 
+#include <ctype.h>
+
 enum { LONGEST_PATH = 64 };
 
 static void index_tree(struct source *source)
@@ -86,7 +88,8 @@ void source_answer(struct source *source, const struct view *view, const struct 
 	if (!error)
 		return;
 	ret->row_count = 0;
-	ret->if_empty = pool_intern(&ret->pool, error_message(error));
+	const char *message = error_message(error);
+	ret->if_empty = pool_format(&ret->pool, "%c%s.", toupper((unsigned char)*message), message + 1);
 	error_destroy(error);
 }
 

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <term.h>
 #include <termios.h>
 #include <wchar.h>
 
@@ -90,6 +91,16 @@ static void start_colours(struct terminal *terminal)
 		init_pair(colour, colour, -1);
 }
 
+// newterm() leaks memory when it fails.
+static bool is_known(const char *name)
+{
+	int status;
+	if (!name || !*name || setupterm(name, STDOUT_FILENO, &status) != OK)
+		return false;
+	del_curterm(cur_term);
+	return true;
+}
+
 struct terminal *terminal_open(void)
 {
 	const char *names[] = {getenv("TERM"), "xterm", "vt100"};
@@ -98,7 +109,7 @@ struct terminal *terminal_open(void)
 	struct terminal *terminal = NEW(struct terminal);
 	handle_signals(terminal);
 	for (size_t i = 0; i < LENGTH(names) && !terminal->screen; i++)
-		terminal->screen = names[i] && *names[i] ? newterm(names[i], stdout, stdin) : NULL;
+		terminal->screen = is_known(names[i]) ? newterm(names[i], stdout, stdin) : NULL;
 	if (!terminal->screen || !*capability("cup")) {
 		terminal_close(terminal);
 		return NULL;
@@ -156,6 +167,18 @@ void terminal_paint(struct terminal *terminal, const struct canvas *canvas, bool
 void terminal_forget(struct terminal *terminal)
 {
 	clearok(curscr, TRUE);
+}
+
+// The screen is given back first: if a script started us, its shell stops at once, and the user's takes over.
+void terminal_suspend(struct terminal *terminal)
+{
+	struct sigaction before;
+	endwin();
+	rescue.is_needed = false;
+	sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
+	kill(0, SIGTSTP);
+	sigaction(SIGTSTP, &before, NULL);
+	rescue.is_needed = true;
 }
 
 static struct key key_named(const char *name)

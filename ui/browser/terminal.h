@@ -21,6 +21,8 @@ struct canvas terminal_canvas(const struct terminal *terminal);
 void terminal_paint(struct terminal *terminal, const struct canvas *canvas, bool keeps_screen);
 /** The next painting assumes nothing about what is on the screen. */
 void terminal_forget(struct terminal *terminal);
+/** Stops the job, as ^Z does. The next painting takes the terminal again. */
+void terminal_suspend(struct terminal *terminal);
 
 /**
  * False if no key came within the milliseconds, or `wake_fd` (or -1) became readable. A terminal that has hung up

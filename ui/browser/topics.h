@@ -13,7 +13,8 @@ struct heading {
 };
 
 struct topic {
-	const char *name, *title;
+	const char *name; // of its tab, if it is the first there
+	const char *title;
 	const struct view *view;
 	const struct kind *top; // its children are the first rows
 	const char *name_title, *name_column, *note_column;
