@@ -50,7 +50,8 @@ def test_the_answer_is_on_the_first_screen_and_enter_goes_there(terminal, demo):
     assert re.search(r"thumbnail_cache\.buckets keeps [\d,]+ struct thumbnail", selected(screen))
     assert "thumbnail_cache.buckets[].pixels" in screen and "is leaked" in screen
     terminal.press("Enter", "*")
-    terminal.wait(r"\[3 Roots\]", r"^>.* \.pixels  struct pixel\[\]", r"alive through thumbnail_cache\.buckets\[\]\.pixels")
+    terminal.wait(r"\[3 Roots\]", r"^>.* \.pixels  struct pixel\[\]",
+                  r"alive through thumbnail_cache\.buckets\[\]\.pixels")
     terminal.press("q")
     terminal.wait(r"\[1 Summary\]", "^>.*thumbnail_cache")
     terminal.press("Down", "Enter")
@@ -223,7 +224,8 @@ def test_long_names_long_lists_and_deep_trees(terminal, awkward):
     leave(terminal)
 
 
-@pytest.mark.parametrize("locale, wide, turning", [("C", r"\xe6\xbc\xa2", r"\xe2\x80\xae"), ("C.UTF-8", "漢", r"\u202e")])
+@pytest.mark.parametrize("locale, wide, turning",
+                         [("C", r"\xe6\xbc\xa2", r"\xe2\x80\xae"), ("C.UTF-8", "漢", r"\u202e")])
 def test_the_targets_bytes_never_reach_the_terminal(terminal, awkward, locale, wide, turning):
     title = terminal.ask("pane_title")
     screen = browse(terminal, awkward, LC_ALL=locale)
@@ -235,6 +237,19 @@ def test_the_targets_bytes_never_reach_the_terminal(terminal, awkward, locale, w
     terminal.press("i")
     terminal.wait(re.escape(rf"text       \x1b]2;owned\x07\n{turning}\xff {wide} end"))
     assert terminal.ask("pane_title") == title
+    leave(terminal)
+
+
+def test_escape_stops_long_work(terminal, launch):
+    terminal.run(*launch("awkward", env={"LINKS": "1000000"}).words())
+    terminal.wait("q quit")
+    terminal.type("oeall.json")
+    terminal.wait("row 1 of 1,000,000", r"all\.json$")
+    terminal.press("Enter", "Escape")
+    terminal.wait(r"^Stopped\.")
+    assert not (terminal.folder / "all.json").exists()
+    terminal.press("End")
+    terminal.wait("row 1,000,000 of 1,000,000")
     leave(terminal)
 
 

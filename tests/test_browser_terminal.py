@@ -82,12 +82,12 @@ def test_a_hang_up_ends_it_even_if_the_signal_is_ignored(terminal, core):
 
 
 @pytest.mark.parametrize("seed, width, height", [(1, 80, 24), (2, 40, 8), (3, 160, 30)])
-def test_random_keys_do_no_harm(terminal, core, seed, width, height):
+def test_random_keys_do_no_harm(terminal, core, launch, seed, width, height):
     keys = [*"jjjjkkllllhh*zoptr[]nNsIv2345678gGb?i1", "Enter", "Space", "C-u", "C-d", "Tab"]
     phrases = [[key] for key in keys] + [[opener, letter, "Enter"] for opener in "/\\" for letter in "e0<"]
     phrases += [["\\", "C-u", "Enter"]] * 4
     terminal.resize(width, height)
-    terminal.run(core, LC_ALL="C.UTF-8")
+    terminal.run(core, *(["--baseline", launch("demo").core()] if seed == 3 else []), LC_ALL="C.UTF-8")
     terminal.wait("q quit")
     terminal.press(*(key for phrase in random.Random(seed).choices(phrases, k=600) for key in phrase), "F10")
     terminal.wait("status 0, modes kept")

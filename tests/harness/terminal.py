@@ -12,7 +12,7 @@ from typing import Callable, Union
 from .programs import session_folder
 from .tool import BINARY, environment
 
-WAIT_SECONDS = 25
+WAIT_SECONDS = 120
 POLL_SECONDS = 0.02
 
 

@@ -101,8 +101,7 @@ void leave_row(struct browser *browser, int unused)
 
 static uint64_t bytes_at(const struct outline *outline, struct spot spot)
 {
-	struct row row = row_of(outline->page, spot_item(spot));
-	return row_figure(&row, FIGURE_RETAINED);
+	return item_figure(outline->page, spot_item(spot), FIGURE_RETAINED);
 }
 
 static struct spot biggest_child(const struct outline *outline, struct node *node)

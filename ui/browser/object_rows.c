@@ -68,12 +68,19 @@ void describe_life(struct source *source, uint32_t branch, struct text *ret)
 	}
 }
 
+static uint64_t figure_of_object(const struct page *page, uint32_t place, enum figure figure)
+{
+	const struct ownership *ownership = page->source->analysis->ownership;
+	return figure == FIGURE_RETAINED  ? ownership->retained[place]
+	       : figure == FIGURE_SHALLOW ? ownership_size(ownership, place)
+	                                  : figure == FIGURE_COUNT;
+}
+
 static void get_object(struct page *page, uint32_t place, struct row *ret)
 {
 	const struct analysis *analysis = page->source->analysis;
-	ret->figures[FIGURE_RETAINED] = NUMBER(analysis->ownership->retained[place]);
-	ret->figures[FIGURE_SHALLOW] = NUMBER(ownership_size(analysis->ownership, place));
-	ret->figures[FIGURE_COUNT] = NUMBER(1);
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		ret->figures[figure] = NUMBER(figure_of_object(page, place, figure));
 	ret->address = analysis_address(analysis, analysis->ownership->nodes[place]);
 	ret->note = page->topic == TOPIC_TYPES ? NULL : class_at(&analysis->classes, place)->name;
 	ret->place = place;
@@ -143,8 +150,9 @@ static void list_site(struct page *page, uint32_t site, u32_vector *ret)
 	}
 }
 
-const struct kind object_kind = {get_object, explain_object, .plural = "objects", .is_object = true};
-const struct kind owned_kind = {get_owned, explain_object, list_owned, &owned_kind, "objects", true};
+const struct kind object_kind = {get_object, explain_object, .plural = "objects", true, figure_of_object};
+const struct kind owned_kind = {get_owned, explain_object, list_owned,      &owned_kind,
+                                "objects", true,           figure_of_object};
 
 const struct kind objects_of_class = {.list = list_class, &object_kind};
 const struct kind leaks_of_class = {.list = list_leaks, &object_kind};

@@ -14,9 +14,9 @@ struct key {
 
 static struct key key_of(struct order order, struct page *page, struct item item)
 {
-	struct row row = row_of(page, item);
 	if (order.column != BY_NAME)
-		return (struct key){.number = -(int64_t)row_figure(&row, order.column), item.id};
+		return (struct key){.number = -(int64_t)item_figure(page, item, order.column), item.id};
+	struct row row = row_of(page, item);
 	if (item.kind->is_object)
 		return (struct key){.number = (int64_t)row.address, item.id};
 	return (struct key){.text = row.name ? row.name : "", item.id, true};
@@ -32,7 +32,9 @@ static void merge(const struct key *left, const struct key *middle, const struct
                   struct key *ret)
 {
 	const struct key *right = middle;
-	while (left < middle && right < end)
+	bool is_in_order =
+		right == end || comes_first(middle - 1, right, is_reversed); // as runs of equal sizes are
+	while (!is_in_order && left < middle && right < end)
 		*ret++ = comes_first(right, left, is_reversed) ? *right++ : *left++;
 	memcpy(ret, left, (middle - left) * sizeof *ret);
 	memcpy(ret + (middle - left), right, (end - right) * sizeof *ret);

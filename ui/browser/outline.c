@@ -56,19 +56,18 @@ static void apply_filter(const struct outline *outline, struct node *node)
 // Children that own each other retain more in sum than their parent does, and then the sum means nothing.
 static void hide_small_rows(const struct outline *outline, struct node *node)
 {
-	struct row parent = row_of(outline->page, node->item);
-	uint64_t whole = row_figure(&parent, FIGURE_RETAINED), sum = 0;
+	uint64_t whole = item_figure(outline->page, node->item, FIGURE_RETAINED), sum = 0;
 	bool is_by_size = outline->order.column == FIGURE_RETAINED && !outline->order.is_reversed;
 	size_t count = node->ids.count;
 	for (size_t i = 0; i < count && progress_goes_on(outline->progress, i, 0); i++) {
-		struct row row = row_of(outline->page, spot_item((struct spot){node, i}));
-		uint64_t bytes = row_figure(&row, FIGURE_RETAINED);
+		struct item item = spot_item((struct spot){node, i});
+		uint64_t bytes = item_figure(outline->page, item, FIGURE_RETAINED);
 		bool is_small = i >= MOST_SHOWN || (is_by_size && i >= FEWEST_SHOWN && 100 * bytes < whole);
 		if (is_small && node->shown == count && i + 1 < count)
 			node->shown = i;
 		sum += bytes;
 		for (enum figure figure = 0; i >= node->shown && figure < FIGURES; figure++)
-			node->rest[figure].number += row_figure(&row, figure);
+			node->rest[figure].number += item_figure(outline->page, item, figure);
 	}
 	if (sum > whole)
 		node->rest[FIGURE_RETAINED] = NO_VALUE;

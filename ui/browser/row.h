@@ -76,6 +76,8 @@ struct kind {
 	const struct kind *child;
 	const char *plural; // NULL if such rows are not ranked: they keep their order, and none is hidden
 	bool is_object;     // listing such rows takes a pass over the heap
+	/** One figure of the row, for kinds that come in millions; may be NULL. */
+	uint64_t (*figure)(const struct page *page, uint32_t id, enum figure figure);
 };
 
 static inline struct row row_empty(void)
@@ -94,4 +96,12 @@ static inline struct row row_of(struct page *page, struct item item)
 static inline uint64_t row_figure(const struct row *row, enum figure figure)
 {
 	return row->figures[figure].number == UNKNOWN_NUMBER ? 0 : row->figures[figure].number;
+}
+
+static inline uint64_t item_figure(struct page *page, struct item item, enum figure figure)
+{
+	if (item.kind->figure)
+		return item.kind->figure(page, item.id, figure);
+	struct row row = row_of(page, item);
+	return row_figure(&row, figure);
 }
