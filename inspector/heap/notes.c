@@ -21,6 +21,12 @@ uint32_t notes_type(struct notes *notes, const char *name)
 	return map_get(&notes->type_ids, key);
 }
 
+void notes_add_type_part(struct notes *notes, uint32_t type, uint64_t offset, struct type *part)
+{
+	struct type_part **parts = &notes->types.items[type].parts;
+	*parts = pool_copy(&notes->pool, &(struct type_part){part, offset, *parts}, sizeof **parts);
+}
+
 void notes_set_type(struct notes *notes, uint32_t object, uint32_t type)
 {
 	if (!notes->type_of)

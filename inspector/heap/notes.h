@@ -27,10 +27,18 @@ struct root {
 	unsigned frame;       // of a root on a stack, counted from 1 at the innermost
 };
 
+/** A struct from DWARF that lies in every object of a runtime's type. */
+struct type_part {
+	struct type *type;
+	uint64_t offset;
+	struct type_part *next;
+};
+
 struct runtime_type {
 	const char *name;
 	struct heap *author;
 	bool is_declared; // it follows from the program's declarations, and the objects themselves do not tell it
+	struct type_part *parts;
 };
 
 /** Where objects were allocated. Any part may be NULL. */
@@ -70,6 +78,8 @@ struct notes {
 
 /** The number that stands for the type of that name, never 0. A name that begins with `?` counts as no type. */
 uint32_t notes_type(struct notes *notes, const char *name);
+/** The part names the fields that it covers, and types what they point at. */
+void notes_add_type_part(struct notes *notes, uint32_t type, uint64_t offset, struct type *part);
 void notes_set_type(struct notes *notes, uint32_t object, uint32_t type);
 
 /** The number that stands for the site, never 0. */

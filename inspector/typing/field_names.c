@@ -109,6 +109,11 @@ static const char *name_field(struct typing *typing, uint32_t holder, const stru
 		return cached_name(typing, root->type, offset, style);
 	if (label && label->name && label->type && label->type->size && offset >= label->offset)
 		return name_in_object(typing, label, offset - label->offset, style);
+	const struct type_part *part =
+		label && label->form == FORM_RUNTIME ? notes->types.items[notes->type_of[holder]].parts : NULL;
+	for (; part; part = part->next)
+		if (offset - part->offset < part->type->size)
+			return cached_name(typing, part->type, offset - part->offset, style);
 	if (style == STYLE_DECLARATION)
 		return "";
 	if (root && pointer->is_precise)

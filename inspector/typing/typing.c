@@ -75,6 +75,18 @@ static void follow_roots(struct typer *typer, enum rank rank)
 	typer_propagate(typer);
 }
 
+static void follow_runtime_parts(struct typer *typer)
+{
+	const struct notes *notes = &typer->graph->heaps->notes;
+	for (uint32_t object = 0; notes->type_of && object < typer->graph->object_count; object++)
+		for (const struct type_part *part = notes->types.items[notes->type_of[object]].parts; part;
+		     part = part->next)
+			typer_add_work(
+				typer,
+				(struct work){object, {NO_NODE}, 1, .offset = part->offset, .type = part->type});
+	typer_propagate(typer);
+}
+
 static void sweep_vtables(struct typer *typer)
 {
 	for (uint32_t object = 0; object < typer->graph->object_count; object++) {
@@ -134,6 +146,7 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	inference_begin(&typer);
 	hinted_label_objects(&typer);
 	follow_roots(&typer, RANK_GLOBAL);
+	follow_runtime_parts(&typer);
 	follow_roots(&typer, RANK_LOCAL);
 	journal_phase(typer.program->journal, "inferring types");
 	inference_run(&typer);
