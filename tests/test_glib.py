@@ -26,6 +26,13 @@ def test_instances_on_malloc(launch):
     assert {row["heap"] for row in target.view("heaps")} <= {"glibc", "mmap"}
 
 
+def test_dwarf_types_what_an_instance_points_at(launch):
+    target = launch("glib/described")
+    check_truth(target, recall=100, precision=100)
+    for name, field in [("struct page", ".first_page"), ("struct loan", ".loan")]:
+        assert target.view("path", "--type", name)[-1]["via"] == field
+
+
 def test_lost_slices_are_counted_though_not_placed(launch):
     target = launch("glib/objects", env={"HEAP": small_heap(), "LOSE": "1"})
     lost = [row for row in target.view("objects") if row["state"] == "leaked" and 400 <= row["size"] <= 408]

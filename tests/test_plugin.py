@@ -49,7 +49,7 @@ def test_slabs_count_once(pool, example):
 
 def test_cxx_plugin_by_bare_name(pool, tmp_path):
     build_plugin(tmp_path, EXAMPLE, compiler=("g++", "-x", "c++"))
-    [row] = pool.view("types", "--walker", "walker.so", "--type", "ticket", cwd=tmp_path)
+    [row] = pool.view("types", "--walker", "walker.so", "--type", "struct ticket", cwd=tmp_path)
     assert (row["heap"], row["count"]) == ("pool", 200)
 
 

@@ -23,6 +23,7 @@ struct gtype {
 	const char *name;
 	uint64_t class;
 	uint32_t private_size, instance_size; // the private parts lie before the instance
+	uint32_t parent;                      // its index plus one, which is lower than this type's; or 0
 	bool is_object;                       // it derives from GObject
 };
 

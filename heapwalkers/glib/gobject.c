@@ -84,6 +84,34 @@ static void name_class(struct notes *notes, const struct gtype *type)
 		notes_set_type(notes, object, notes_type(notes, name));
 }
 
+static struct type *struct_named(struct program *program, const struct gtype *type, const char *suffix)
+{
+	AUTO_FREE char *name = string_format("%s%s", type->name, suffix), *tag = string_format("struct _%s", name);
+	struct type *found = types_find(&program->types, name);
+	found = found && found->kind == TYPE_STRUCT ? found : types_find(&program->types, tag);
+	return found && found->kind == TYPE_STRUCT ? found : NULL;
+}
+
+// By custom the C structs are named after the GType. Each ancestor's private part lies before its parent's.
+static void add_structs(struct notes *notes, uint32_t number, const struct gtypes *types, const struct gtype *type)
+{
+	struct program *program = notes->heaps->program;
+	bool has_instance = false;
+	for (const struct gtype *level = type, *parent; level; level = parent) {
+		parent = level->parent ? &types->list.items[level->parent - 1] : NULL;
+		struct type *instance = has_instance ? NULL : struct_named(program, level, "");
+		if (instance && instance->size == level->instance_size && instance->size <= type->instance_size) {
+			notes_add_type_part(notes, number, type->private_size, instance);
+			has_instance = true;
+		}
+		uint64_t room = level->private_size - (parent ? parent->private_size : 0);
+		struct type *private = room ? struct_named(program, level, "Private") : NULL;
+		if (private && level->private_size <= type->private_size &&
+		    align_up(private->size, 2 * (uint64_t)program->snapshot->word_size) == room)
+			notes_add_type_part(notes, number, type->private_size - level->private_size, private);
+	}
+}
+
 static void annotate(struct heap *heap, struct notes *notes)
 {
 	struct gobjects *gobjects = heap->state;
@@ -96,6 +124,7 @@ static void annotate(struct heap *heap, struct notes *notes)
 		uint32_t number = numbers[type - types->list.items] = notes_type(notes, type->name);
 		map_put_pointer(&gobjects->by_note, number, type);
 		name_class(notes, type);
+		add_structs(notes, number, types, type);
 	}
 	for (uint32_t object = 0; object < heaps->objects.count; object++) {
 		const struct heap_walker *walker = heaps_heap_of(heaps, object)->walker;

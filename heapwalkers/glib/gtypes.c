@@ -32,6 +32,11 @@ struct registry {
 	uint64_t fundamentals, quarks;
 };
 
+struct pending_node {
+	uint64_t node;
+	uint32_t parent;
+};
+
 static uint64_t node_field(const struct registry *registry, uint64_t node, unsigned words_back)
 {
 	return node + registry->supers - words_back * registry->word;
@@ -79,36 +84,44 @@ static bool leads_to_quarks(void *context, uint64_t address)
 }
 
 // The node's data is a pointer, 8 bytes, five pointers, the class, and the two sizes.
-static void add_type(const struct registry *registry, uint64_t node, bool is_object, struct gtypes *ret)
+// Returns the type's index plus one, or 0.
+static uint32_t add_type(const struct registry *registry, uint64_t node, uint32_t parent, bool is_object,
+                         struct gtypes *ret)
 {
 	const struct snapshot *snapshot = registry->snapshot;
 	uint64_t data = snapshot_word(snapshot, node_field(registry, node, DATA_BACK));
 	uint64_t class_field = data + 6 * registry->word + 8, sizes = class_field + registry->word;
-	struct gtype type = {name_of(registry, node), snapshot_word(snapshot, class_field),
-	                     glib_number(snapshot, sizes + 2, 2), glib_number(snapshot, sizes, 2), is_object};
+	struct gtype type = {name_of(registry, node),
+	                     snapshot_word(snapshot, class_field),
+	                     glib_number(snapshot, sizes + 2, 2),
+	                     glib_number(snapshot, sizes, 2),
+	                     parent,
+	                     is_object};
 	if (!data || !type.name || !type.class || type.instance_size < registry->word ||
 	    snapshot_word(snapshot, type.class) != snapshot_word(snapshot, node + registry->supers))
-		return;
+		return 0;
 	vector_push(&ret->list, type);
 	map_put(&ret->by_class, type.class, ret->list.count);
+	return ret->list.count;
 }
 
 static void add_family(const struct registry *registry, unsigned index, struct map *seen, struct gtypes *ret)
 {
 	const struct snapshot *snapshot = registry->snapshot;
-	u64_vector pending = {0};
-	vector_push(&pending, fundamental_node(registry, index));
+	VECTOR(struct pending_node) pending = {0};
+	vector_push(&pending, (struct pending_node){fundamental_node(registry, index)});
 	while (pending.count && seen->count < MAX_TYPES) {
-		uint64_t node = vector_pop(&pending), field = node_field(registry, node, CHILDREN_BACK);
+		struct pending_node next = vector_pop(&pending);
+		uint64_t field = node_field(registry, next.node, CHILDREN_BACK);
 		uint64_t children = snapshot_word(snapshot, field), count = glib_number(snapshot, field - 8, 4);
-		add_type(registry, node, index == OBJECT_INDEX, ret);
+		uint32_t number = add_type(registry, next.node, next.parent, index == OBJECT_INDEX, ret);
 		for (uint64_t i = 0; i < count; i++) {
 			uint64_t child = snapshot_word(snapshot, children + i * registry->word);
 			if (!child || snapshot_word(snapshot, child + registry->supers) != child ||
 			    map_get(seen, child))
 				break;
 			map_put(seen, child, 1);
-			vector_push(&pending, child);
+			vector_push(&pending, (struct pending_node){child, number});
 		}
 	}
 	vector_free(&pending);

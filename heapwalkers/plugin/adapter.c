@@ -165,14 +165,29 @@ static bool walk(struct heap *heap)
 	return true;
 }
 
+// A name that DWARF knows is more than a label: the block's fields then type what they point at.
+static uint32_t note_type(struct heap *heap, struct notes *notes, const char *name)
+{
+	uint32_t number = notes_type(notes, name);
+	struct type *type = types_find(&heap->program->types, name);
+	if (type && type->kind == TYPE_STRUCT)
+		notes_add_type_part(notes, number, 0, type);
+	return number;
+}
+
 static void annotate(struct heap *heap, struct notes *notes)
 {
 	struct heapinspect_heap *state = heap->state;
+	struct map numbers = {0}; // by name
 	vector_each(item, &state->reported) {
 		uint32_t object = item->type ? heaps_object_at(notes->heaps, item->start) : NO_OBJECT;
-		if (object != NO_OBJECT && heaps_heap_of(notes->heaps, object) == heap)
-			notes_set_type(notes, object, notes_type(notes, item->type));
+		if (object == NO_OBJECT || heaps_heap_of(notes->heaps, object) != heap)
+			continue;
+		if (!map_get(&numbers, (uintptr_t)item->type))
+			map_put(&numbers, (uintptr_t)item->type, note_type(heap, notes, item->type));
+		notes_set_type(notes, object, map_get(&numbers, (uintptr_t)item->type));
 	}
+	map_free(&numbers);
 	vector_free(&state->reported);
 }
 

@@ -18,6 +18,15 @@ struct order {
 	long quantity, price;
 };
 
+struct stub {
+	long serial;
+};
+
+struct ticket {
+	struct stub *stub;
+	long seats[5];
+};
+
 struct slab *pool_slabs;
 struct order *orders;
 void *tickets[300];
@@ -58,12 +67,13 @@ __attribute__((noinline)) static void fill(void)
 	}
 	truth_say("retained\torders\t%zu\t0\n", bytes);
 	for (int i = 0; i < 300; i++)
-		tickets[i] = pool_take(48, "ticket");
+		tickets[i] = pool_take(sizeof(struct ticket), "struct ticket");
+	((struct ticket *)tickets[1])->stub = LIVE(struct stub);
 	for (int i = 0; i < 300; i++) {
 		if (i % 3 == 0)
 			pool_give(tickets[i]);
 		else
-			truth_say("%s\t%p\t48\tticket\n", i % 3 == 1 ? "object" : "leaked", tickets[i]);
+			truth_say("%s\t%p\t48\tstruct ticket\n", i % 3 == 1 ? "object" : "leaked", tickets[i]);
 		if (i % 3 != 1)
 			tickets[i] = NULL;
 	}
