@@ -101,8 +101,15 @@ const char *type_file(const struct type *type)
 	if (!type->origin.entry)
 		return NULL;
 	Dwarf_Die die = die_at(type->origin.entry, type->origin.unit), unit;
-	const char *path = dwarf_decl_file(&die);
-	if (!path && dwarf_diecu(&die, &unit, NULL, NULL))
-		path = dwarf_diename(&unit);
+	// dwarf_decl_file() aborts on a split unit in elfutils 0.188.
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+	bool is_stated = dwarf_formudata(dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute), &number) == 0;
+	if (!dwarf_cu_die(is_stated ? attribute.cu : die.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+		return NULL;
+	Dwarf_Files *files;
+	size_t count;
+	bool is_listed = is_stated && dwarf_getsrcfiles(&unit, &files, &count) == 0 && number < count;
+	const char *path = is_listed ? dwarf_filesrc(files, number, NULL, NULL) : dwarf_diename(&unit);
 	return path ? path_base(path) : NULL;
 }
