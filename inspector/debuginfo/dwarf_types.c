@@ -242,8 +242,10 @@ static struct type *load(struct loader loader, Dwarf_Die *die)
 	struct type *type = map_get_pointer(&loader.table->by_entry, (uintptr_t)die->addr);
 	if (type)
 		return type;
-	if (++loader.depth > MAX_TYPE_DEPTH)
+	if (++loader.depth > MAX_TYPE_DEPTH) {
+		types_warn_of_depth(loader.table);
 		return loader.table->void_type;
+	}
 	type = load_uncached(loader, die);
 	map_put_pointer(&loader.table->by_entry, (uintptr_t)die->addr, type);
 	return type;

@@ -1,10 +1,19 @@
 #include "debuginfo/types.h"
 
 #include "base/text.h"
+#include "debuginfo/program.h"
 
 #include <inttypes.h>
 
 enum { MAX_SEARCHED_MEMBERS = 4096 };
+
+void types_warn_of_depth(struct type_table *table)
+{
+	journal_warn(table->program->journal,
+	             "a type is nested more than %d levels deep, or its debug information is damaged; what lies "
+	             "deeper has no type unless --hint gives it one",
+	             MAX_TYPE_DEPTH);
+}
 
 void type_table_init(struct type_table *table, struct program *program, unsigned word_size)
 {

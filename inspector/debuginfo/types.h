@@ -84,6 +84,8 @@ struct type_table {
 /** Nesting beyond this is taken for damage, and whatever lies deeper is opaque. */
 enum { MAX_TYPE_DEPTH = 64 };
 
+void types_warn_of_depth(struct type_table *table);
+
 void type_table_init(struct type_table *table, struct program *program, unsigned word_size);
 void type_table_free(struct type_table *table);
 

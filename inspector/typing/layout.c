@@ -226,6 +226,8 @@ struct layout *layout_build(struct typing *typing, struct type *type)
 	                                  is_scalar && type->size ? min_u64(type->size & -type->size, widest) : 1};
 	if (++typing->layout_depth <= 2 * MAX_TYPE_DEPTH)
 		add_steps(typing, layout);
+	else
+		types_warn_of_depth(typing->types);
 	typing->layout_depth--;
 	return layout;
 }
