@@ -1,5 +1,6 @@
 #include "analysis/analysis.h"
 
+#include "analysis/damage.h"
 #include "base/bitmap.h"
 #include "base/pattern.h"
 #include "base/text.h"
@@ -63,6 +64,7 @@ struct error *analysis_complete(struct analysis *analysis)
 	journal_phase(analysis->journal, "grouping");
 	holdings_find(&analysis->holdings, analysis->ownership);
 	classes_find(&analysis->classes, analysis->typing, &analysis->holdings);
+	damage_find(analysis);
 	journal_phase(analysis->journal, NULL);
 	return NULL;
 }

@@ -1,0 +1,107 @@
+// The walkers see that a header is wrong, but not who wrote it, and they cannot tell a pointer from a stale word.
+// With types both can be said. On a healthy heap this reads one bit an object: the scan has marked those with a
+// word that points into a heap but at no object, and only their pointer fields are looked at.
+#include "analysis/damage.h"
+
+#include "analysis/analysis.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+// Writes run upwards, so the first header that an overflow destroys is the one right behind its block.
+static void blame_neighbour(struct analysis *analysis, struct problem *problem)
+{
+	uint32_t neighbour = heaps_object_at(analysis->heaps, problem->address - 1);
+	if (neighbour == NO_OBJECT || heaps_object_at(analysis->heaps, problem->address) == neighbour)
+		return;
+	problem->detail = pool_format(
+		&analysis->journal->strings,
+		"%s; probably by a write past the end of 0x%" PRIx64 " (%s, %" PRIu64 " bytes)", problem->detail,
+		analysis_address(analysis, neighbour), analysis_type_name(analysis, neighbour),
+		block_size(&analysis->heaps->objects, neighbour));
+}
+
+/** The dangling pointers in one field of one type: one bug, as a rule. */
+struct dangling {
+	const char *type, *field;
+	uint64_t address, target; // of the first
+	uint64_t count;
+};
+
+struct search {
+	struct analysis *analysis;
+	uint32_t holder;
+	VECTOR(struct dangling) found;
+	struct map by_field;
+};
+
+// A pointer just past the end of an object is sound, though a free block may begin there.
+static bool points_into_freed(const struct heaps *heaps, uint64_t value)
+{
+	if (value % (2 * heaps->snapshot->word_size) || heaps_object_at(heaps, value) != NO_OBJECT ||
+	    heaps_object_at(heaps, value - 1) != NO_OBJECT)
+		return false;
+	vector_each(heap, &heaps->list)
+		if ((*heap)->walker->is_malloc && ranges_find(&(*heap)->free_ranges, value))
+			return true;
+	return false;
+}
+
+static void check_field(void *context, uint64_t offset)
+{
+	struct search *search = context;
+	struct analysis *analysis = search->analysis;
+	const struct graph *graph = analysis->graph;
+	uint64_t value = graph_word(graph, search->holder, offset);
+	if (!points_into_freed(analysis->heaps, value) ||
+	    ownership_state(analysis->ownership, ownership_place(analysis->ownership, search->holder)) !=
+	            STATE_REACHABLE)
+		return;
+	struct pointer pointer = {search->holder, min_u64(offset >> graph->word_shift, LAST_SLOT)};
+	const char *type = typing_label(analysis->typing, search->holder)->name;
+	const char *field = typing_field_name(analysis->typing, search->holder, &pointer);
+	uint64_t key = hash_pair(hash_bytes(type, strlen(type)), hash_bytes(field, strlen(field)));
+	if (!map_get(&search->by_field, key)) {
+		vector_push(&search->found,
+		            (struct dangling){type, field, graph_start(graph, search->holder) + offset, value});
+		map_put(&search->by_field, key, search->found.count);
+	}
+	search->found.items[map_get(&search->by_field, key) - 1].count++;
+}
+
+static void report_dangling(struct journal *journal, const struct dangling *dangling)
+{
+	AUTO_TEXT others = {0};
+	if (dangling->count > 1)
+		text_format(&others, ", as in %s more place%s", human_count(dangling->count - 1).text,
+		            plural(dangling->count - 1));
+	journal_problem(journal, "dangling-pointer", dangling->address,
+	                "%s%s points at freed memory (0x%" PRIx64 ")%s", dangling->type, dangling->field,
+	                dangling->target, text_string(&others));
+}
+
+// An inferred type is too weak a ground for calling a program wrong.
+static void find_dangling_pointers(struct analysis *analysis)
+{
+	const struct graph *graph = analysis->graph;
+	struct search search = {analysis};
+	for (size_t group = 0; group <= graph->object_count / 64; group++) {
+		for (uint64_t bits = graph->has_stray_word[group]; bits; bits &= bits - 1) {
+			search.holder = group * 64 + __builtin_ctzll(bits);
+			if (label_evidence(typing_label(analysis->typing, search.holder)) >= EVIDENCE_DECLARED)
+				typing_each_pointer_field(analysis->typing, search.holder, check_field, &search);
+		}
+	}
+	vector_each(dangling, &search.found)
+		report_dangling(analysis->journal, dangling);
+	vector_free(&search.found);
+	map_free(&search.by_field);
+}
+
+void damage_find(struct analysis *analysis)
+{
+	vector_each(problem, &analysis->journal->problems)
+		if (equal(problem->kind, "damaged-header"))
+			blame_neighbour(analysis, problem);
+	find_dangling_pointers(analysis);
+}
