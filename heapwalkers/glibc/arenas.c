@@ -109,7 +109,9 @@ static uint64_t search_mapping(struct glibc *glibc, const struct mapping *mappin
 {
 	glibc->data.count = 0;
 	ranges_append(&glibc->data, mapping->start, min_u64(mapping->end, mapping->start + LARGEST_DATA));
-	return search_data(glibc);
+	uint64_t arena = search_data(glibc), heap = align_down(arena + glibc->top_offset, SMALLEST_HEAP);
+	bool is_in_a_heap = glibc_word(glibc, heap) - heap <= LARGEST_HEAP_HEADER;
+	return is_in_a_heap ? 0 : arena;
 }
 
 static uint64_t find_main_arena(struct glibc *glibc)

@@ -59,11 +59,20 @@ static bool belongs(const struct withdrawal *withdrawal, const struct list *list
 	return size && (!list->size || size == list->size);
 }
 
+static bool is_free_already(const struct withdrawal *withdrawal, uint64_t block)
+{
+	const struct free_range *binned = withdrawal->glibc->heap->free_ranges.items;
+	return map_get(&withdrawal->seen, block) ||
+	       ranges_holding(binned, withdrawal->binned_count, sizeof *binned, block);
+}
+
 // Since 2.32 a link is masked with its own address. Only one reading of it gives a chunk or the end.
 static uint64_t read_link(struct withdrawal *withdrawal, const struct list *list, uint64_t block)
 {
 	uint64_t plain = glibc_word(withdrawal->glibc, block), unmasked = plain ^ block >> 12;
-	return !unmasked || belongs(withdrawal, list, unmasked) ? unmasked : plain;
+	bool is_masked = !unmasked || belongs(withdrawal, list, unmasked) ||
+	                 is_free_already(withdrawal, block_of(withdrawal, list, unmasked));
+	return is_masked ? unmasked : plain;
 }
 
 static void withdraw(struct withdrawal *withdrawal, uint64_t block, bool can_merge)
@@ -75,13 +84,6 @@ static void withdraw(struct withdrawal *withdrawal, uint64_t block, bool can_mer
 	heap_add_free(glibc->heap, block - glibc->word, size, 1);
 	if (can_merge)
 		ranges_append(&glibc->mergeable, chunk, chunk + size);
-}
-
-static bool is_free_already(const struct withdrawal *withdrawal, uint64_t block)
-{
-	const struct free_range *binned = withdrawal->glibc->heap->free_ranges.items;
-	return map_get(&withdrawal->seen, block) ||
-	       ranges_holding(binned, withdrawal->binned_count, sizeof *binned, block);
 }
 
 // A cache takes no lock, and its link, head and count are written one after the other.

@@ -6,7 +6,7 @@
 enum chunk_flags { PREVIOUS_IN_USE = 1, IS_MAPPED = 2, IN_OTHER_ARENA = 4, CHUNK_FLAGS = 7 };
 
 /** Heaps are aligned to their greatest size, which tunables change. This is the least that it can be. */
-enum { SMALLEST_HEAP = 1 << 19 };
+enum { SMALLEST_HEAP = 1 << 19, LARGEST_HEAP_HEADER = 64 };
 
 struct glibc_arena {
 	uint64_t address; // 0 if a truncated core has lost it

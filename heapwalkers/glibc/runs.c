@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-enum { NOT_CONTIGUOUS = 2, LARGEST_HEAP_HEADER = 64 };
+enum { NOT_CONTIGUOUS = 2 };
 
 static void add_run(struct glibc *glibc, unsigned arena, uint64_t start, uint64_t first_chunk, uint64_t end)
 {
