@@ -15,9 +15,10 @@ usage() {
 
 		  (none)            install what is missing and build build/heapinspect
 		  demo [OPTION]...  the same, then inspect a sample program; the options go to heapinspect
-		  test [--matrix]   the same, then lint, unit and e2e; --matrix adds other runtimes and machines
+		  test [--matrix]   the same, then lint, unit, fuzz and e2e; --matrix adds other runtimes and machines
 		  lint              formatting, linters, and warning-free builds with gcc and clang
 		  unit              the unit tests, under ASan and UBSan
+		  fuzz [SECONDS]    the fuzzers, briefly from a fixed seed or for that long; names of some may follow
 		  e2e [OPTION]...   the end-to-end tests, likewise; the options go to pytest
 	END
 }
@@ -123,6 +124,13 @@ unit() {
 	(cd build/sanitize && ctest --output-on-failure --no-tests=error --parallel "$JOBS")
 }
 
+fuzz() {
+	build build/fuzz -DCMAKE_C_COMPILER=clang -DHEAPINSPECT_FUZZ=ON -DHEAPINSPECT_SANITIZE=address,undefined \
+		-DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g"
+	say "Fuzzers"
+	tests/fuzz/run build/fuzz "$@"
+}
+
 e2e() {
 	say "End-to-end tests"
 	HEAPINSPECT=build/sanitize/heapinspect "$PYTHON" -m pytest -q --numprocesses 2 --dist loadscope "$@"
@@ -157,11 +165,12 @@ test)
 	lint
 	build_sanitized
 	unit
+	fuzz
 	e2e "$@"
 	;;
-lint)
+lint | fuzz)
 	install_test_packages
-	lint
+	"$command" "$@"
 	;;
 unit | e2e)
 	install_test_packages "$@"
