@@ -1,5 +1,6 @@
 // Following the pointers of typed values, step by step. A typed object's pointers all begin as doubtful, and each
 // that a step follows becomes firm. What stays doubtful lies in padding, numbers, text or unused capacity.
+#include "base/bitmap.h"
 #include "typing/containers/container.h"
 #include "typing/hinted.h"
 #include "typing/inference.h"
@@ -69,7 +70,6 @@ PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
 {
 	__builtin_prefetch(&typing->label_of[target]);
 	__builtin_prefetch(&typing->graph->objects->sizes[target]);
-	__builtin_prefetch(&typing->graph->objects->heaps[target]);
 	__builtin_prefetch(&typing->graph->first[target]);
 }
 
@@ -90,10 +90,49 @@ static bool is_refuted(struct typing *typing, const struct fact *fact)
 	       !type_contains(typing->types, fact->type, 0, label->type);
 }
 
+// Most of a large heap hangs on a few fields, whose targets are all alike: structs of one size, or strings.
+static void remember_usual(const struct visit *visit, const struct fact *fact)
+{
+	struct step *step = visit->step;
+	const struct label *label = typing_label(visit->typing, fact->object);
+	uint32_t size = visit->graph->objects->sizes[fact->object];
+	bool is_struct = label->form == FORM_ONE && size < 2 * fact->type->size &&
+	                 step->checked >= TARGETS_CHECKED && !step->failed;
+	bool is_string = label->form == FORM_ARRAY && fact->type->kind == TYPE_CHAR;
+	if ((is_struct || is_string) && step->kind == STEP_POINTER && !step->is_in_union &&
+	    label->type == fact->type && label->evidence == EVIDENCE_DECLARED && !label->is_certain &&
+	    !label->offset && !fact->offset && !layout_of(visit->typing, fact->type)->tag.type) {
+		step->usual_label = visit->typing->label_of[fact->object];
+		step->usual_size = is_string ? 0 : size;
+	}
+}
+
+static inline bool follow_as_usual(struct visit *visit, struct pointer *pointer)
+{
+	const struct graph *graph = visit->graph;
+	const struct step *step = visit->step;
+	uint32_t target = pointer->target;
+	if (!step->usual_label || !pointer->is_start || visit->typing->label_of[target] ||
+	    bitmap_get(graph->begins_in_module, target))
+		return false;
+	bool has_pointers = graph_has_pointers(graph, target);
+	if (step->usual_size ? graph->objects->sizes[target] != step->usual_size : has_pointers)
+		return false;
+	pointer->is_doubtful = false;
+	visit->typing->label_of[target] = step->usual_label;
+	visit->typer->progress++;
+	if (has_pointers)
+		typer_add_work(visit->typer, (struct work){target, visit_route(visit, step->type), 1,
+		                                           .is_whole = true, .type = step->type});
+	return true;
+}
+
 static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_t offset, struct type *type)
 {
-	if (visit->end - pointer > NEAR_AHEAD)
-		prefetch_target(visit->typing, pointer[NEAR_AHEAD].target);
+	if (visit->end - pointer > FAR_AHEAD)
+		prefetch_target(visit->typing, pointer[FAR_AHEAD].target);
+	if (follow_as_usual(visit, pointer))
+		return;
 	pointer->is_doubtful = false;
 	const struct label *label = typing_label(visit->typing, pointer->target);
 	bool is_same =
@@ -107,8 +146,11 @@ static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_
 	                    EVIDENCE_DECLARED,
 	                    visit,
 	                    offset};
+	bool is_new = !label->form;
 	if (!label->is_certain)
 		typer_place(visit->typer, &fact);
+	if (is_new)
+		remember_usual(visit, &fact);
 	pointer->is_doubtful = type->kind == TYPE_STRUCT && is_refuted(visit->typing, &fact);
 }
 

@@ -7,13 +7,7 @@
 #include "typing/inference.h"
 #include "typing/match.h"
 
-enum {
-	TARGETS_CHECKED = 24,
-	LARGEST_PREFIX = 32,
-	NEIGHBOURHOOD = 24,
-	MAX_EXTRA_WORDS = 12,
-	MAX_COUNT = (1 << 30) - 1
-};
+enum { LARGEST_PREFIX = 32, NEIGHBOURHOOD = 24, MAX_EXTRA_WORDS = 12, MAX_COUNT = (1 << 30) - 1 };
 
 static const char DECLARED[] = "a pointer of that type points at it";
 

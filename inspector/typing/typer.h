@@ -3,6 +3,9 @@
 
 #include "typing/layout.h"
 
+/** A field whose first targets, so many, all look like its type is trusted with the rest. */
+enum { TARGETS_CHECKED = 24 };
+
 /** How a value was reached: from which root, and by a hash of the first fields on the way. */
 struct route {
 	uint32_t root; // a node; NO_NODE if none leads there

@@ -129,7 +129,7 @@ static void find_pinned_pages(struct survey *survey)
 				          max_u64(heap->free_ranges.items[next].start, page);
 			pinned += unused >= page_size / 2 && ranges_find(&usage->resident, page) ? unused : 0;
 		}
-		if (pinned)
+		if (pinned && !heap->walker->is_collected) // a collector can move its objects
 			add(survey, PINNING, object, pinned);
 	}
 }
