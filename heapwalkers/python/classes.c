@@ -17,6 +17,7 @@ enum {
 	MEMBER_OBJECT = 6,
 	MEMBER_OBJECT_OR_ERROR = 16,
 
+	ADDRESS_BITS = 52,
 	METACLASS_FLAG_BIT = 31,
 	MAX_METACLASS_DEPTH = 8,
 	MAX_BASES = 100,
@@ -279,13 +280,20 @@ static bool fits_its_block(struct python *python, const struct instance *instanc
 	return can_grow || room <= 2 * class->basic_size + 16 * WORD;
 }
 
+// A block that was given out again may be filled only in part, with text for example, and end in an old header.
+static bool has_collector_links(struct python *python, uint64_t object)
+{
+	return !((python_word(python, object - PREFIX) | python_word(python, object - WORD)) >> ADDRESS_BITS);
+}
+
 bool python_recognize(struct python *python, uint64_t start, uint64_t end, struct instance *ret)
 {
 	start = python_payload(python, start);
 	for (unsigned lead = 0; lead <= 2 * PREFIX && start + lead + OBJECT_HEADER <= end; lead += PREFIX) {
 		uint32_t count = python_reference_count(python, start + lead);
 		struct class_info *class = count ? python_class_of(python, start + lead) : NULL;
-		if (!class || class->lead != lead)
+		if (!class || class->lead != lead ||
+		    (class->flags & CLASS_HAS_GC && !has_collector_links(python, start + lead)))
 			continue;
 		// In an array of references, an object at a low address can stand before a class.
 		if (count >= SMALLEST_PAGE && count % WORD == 0 && python_class_of(python, count))

@@ -1,6 +1,7 @@
 # run: exec "${PYTHON:-/usr/bin/python3}" -B -s "$SRC" "$TRUTH"
 """Threads whose frames hold memory, and objects that only C code holds, or has lost."""
 import ctypes
+import struct
 import sys
 import threading
 
@@ -74,14 +75,19 @@ claim("retained", r"worker\(\): batch", 3 * MEGABYTE, 1)
 claim("retained", r"looper\(\): <temporary>", 2 * MEGABYTE, 1)
 claim("retained", r"producer\(\): captured", 4 * MEGABYTE, 1)
 
-through_c = pointer_in_c(with_extra_reference(Held(), MEGABYTE))
-claim("retained", r"__main__\.through_c", MEGABYTE, 1)
+# Stale words in the interpreter may share a few of these.
+through_c = [pointer_in_c(with_extra_reference(Held(), 10_000)) for _ in range(1000)]
+claim("retained", r"__main__\.through_c", 1000 * 10_300, 5)
 
 alone = bytes(5 * MEGABYTE)
 stale = pointer_in_c(alone)
 claim("retained", r"__main__\.alone", 5 * MEGABYTE, 1)
 
 claim("retained", r"__main__\.interned", define("interned", lambda: [sys.intern(f"{n:04000}") for n in range(1000)]), 6)
+
+# Text that has overwritten only the beginning of an old instance.
+reused = ctypes.create_string_buffer(b"t" * 32 + struct.pack("QQ", 1, id(Held)))
+claim("count", "python", r"__main__\.Held", 1000, 0)
 
 lose()
 serve(worker=worker_id)
