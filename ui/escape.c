@@ -46,3 +46,17 @@ size_t escape_text(struct text *ret, const char *text, bool allows_utf8)
 	}
 	return cells;
 }
+
+void escape_for_file(struct text *ret, const char *text)
+{
+	while (*text) {
+		uint32_t character;
+		size_t length = utf8_decode(text, strnlen(text, 4), &character);
+		if (length && !character_is_hidden(character)) {
+			text_add_part(ret, text, length);
+			text += length;
+		} else {
+			text_format(ret, "\\x%02x", (unsigned char)*text++);
+		}
+	}
+}

@@ -12,5 +12,8 @@ bool locale_is_utf8(void);
  */
 size_t escape_text(struct text *ret, const char *text, bool allows_utf8);
 
+/** Appends the text as UTF-8 whatever the locale, with hidden characters and invalid bytes spelt \xNN. */
+void escape_for_file(struct text *ret, const char *text);
+
 /** Whether a character is a control, or one that is invisible or turns the direction of writing. */
 bool character_is_hidden(uint32_t character);

@@ -16,6 +16,7 @@ struct report {
 struct format {
 	const char *name;
 	bool is_export; // it shows the whole heap, and takes no view
+	bool compares;  // of an export: it shows the differences from a baseline
 	/** Writes nothing if it fails. */
 	struct error *(*write)(const struct report *report, FILE *out);
 };

@@ -106,6 +106,10 @@ static struct error *settle_view(struct options *options)
 	struct report *report = &options->report;
 	bool has_filter = report->query.type || report->query.root,
 	     compares = options->baseline || options->interval;
+	if (options->format && options->format->is_export && !options->format->compares && compares &&
+	    !options->gate.on_growth)
+		return error_new("--format %s shows one snapshot; export each by itself, or use --format html",
+		                 options->format->name);
 	if (options->format && options->format->is_export)
 		return report->view || report->query.address
 		               ? error_new("--format %s shows the whole heap, and takes no --view or --address",
