@@ -51,6 +51,7 @@ target_link_libraries(heapwalkers PUBLIC inspector)
 add_executable(heapinspect ${UI_SOURCES})
 target_compile_definitions(heapinspect PRIVATE HEAPINSPECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heapinspect PRIVATE heapwalkers)
+include(ui/export/assets.cmake)
 
 add_subdirectory(client)
 

@@ -1,0 +1,21 @@
+// Appended to a report, it uses the page as a reader would, and replaces it with what it saw, as JSON.
+{
+	const boxes = () => Array.from(document.querySelectorAll("#picture button"));
+	const measure = () => boxes().map(box => ({
+		title: box.title, share: box.getBoundingClientRect().width / document.getElementById("picture").clientWidth,
+	}));
+	const sorted = name => {
+		const heading = Array.from(document.querySelectorAll("#types th")).find(th => th.textContent === name);
+		heading.querySelector("button").click();
+		return Array.from(document.querySelectorAll("#types tbody tr"), row => row.cells[0].textContent);
+	};
+	const seen = {tags: Array.from(document.querySelectorAll("*"), element => element.localName), whole: measure()};
+	boxes()[2].click();
+	seen.zoomed = measure();
+	document.querySelector("#picture .above:is([title^=all])").click();
+	seen.back = measure();
+	seen.most = sorted("count");
+	seen.fewest = sorted("count");
+	seen.named = sorted("type");
+	document.body.textContent = `seen:${encodeURIComponent(JSON.stringify(seen))}:`;
+}
