@@ -12,6 +12,12 @@ static const double SECONDS_BETWEEN_UPDATES = 0.1;
 static const char *const PLAIN_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.";
 static const char *const UNREACHABLE = "the servers in DEBUGINFOD_URLS do not answer, so nothing more is fetched; "
 				       "check the address, or raise DEBUGINFOD_TIMEOUT";
+#ifdef HEAPINSPECT_STATIC
+static const char *const NO_CLIENT = "DEBUGINFOD_URLS is set, but a static heapinspect cannot use debuginfod; "
+				     "name the files with --debug-dir, or use an ordinary build";
+#else
+static const char *const NO_CLIENT = "DEBUGINFOD_URLS is set, but its client is missing; install libdebuginfod1";
+#endif
 
 static bool has_given_up(const struct journal *journal)
 {
@@ -83,7 +89,7 @@ char *debuginfod_fetch(const struct build_id *id, const char *name, enum debugin
 		return NULL;
 	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
 	if (!library) {
-		journal_warn(journal, "DEBUGINFOD_URLS is set, but its client is missing; install libdebuginfod1");
+		journal_warn(journal, "%s", NO_CLIENT);
 		return NULL;
 	}
 	struct client client = {
