@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(heapinspect VERSION 0.1.0 LANGUAGES C)
 
 option(HEAPINSPECT_WERROR "Treat warnings as errors" OFF)
@@ -54,6 +54,7 @@ target_link_libraries(heapinspect PRIVATE heapwalkers)
 include(ui/export/assets.cmake)
 
 add_subdirectory(client)
+include(packaging/packaging.cmake)
 
 if(HEAPINSPECT_TESTS)
 	enable_testing()
