@@ -11,7 +11,7 @@ struct naming {
 	struct classes *classes;
 	const char **label_names;
 	struct map by_name, by_key; // classes by interned name and heap, and by whatever makes a name
-	uint32_t *holdings;         // by place
+	uint32_t *holdings;         // by place, each one more than its index; 0 until it is asked for
 	struct pointer_finder finder;
 };
 
@@ -53,6 +53,8 @@ static uint32_t class_named(struct naming *naming, struct class class)
 		map_put(&naming->by_name, key, naming->classes->list.count);
 		vector_push(&naming->classes->list, class);
 	}
+	struct class *known = &naming->classes->list.items[map_get(&naming->by_name, key)];
+	known->has_mixed_evidence |= class_evidence(known) != class_evidence(&class);
 	return map_get(&naming->by_name, key);
 }
 
@@ -82,6 +84,19 @@ static struct class untyped_class(struct pool *pool, const struct holder *holder
 	return class;
 }
 
+static uint32_t holding_at(struct naming *naming, uint32_t place)
+{
+	const uint32_t *dominators = naming->classes->ownership->dominators;
+	uint32_t top = place;
+	while (!naming->holdings[top] && dominators[top])
+		top = dominators[top];
+	if (!naming->holdings[top])
+		naming->holdings[top] = holding_of_top(naming->classes->holdings, top) + 1;
+	for (; place != top; place = dominators[place])
+		naming->holdings[place] = naming->holdings[top];
+	return naming->holdings[top] - 1;
+}
+
 static struct holder find_holder(struct naming *naming, uint32_t place)
 {
 	struct classes *classes = naming->classes;
@@ -98,7 +113,7 @@ static struct holder find_holder(struct naming *naming, uint32_t place)
 		return holder;
 	}
 	const struct pointer *pointer = pointer_finder_get(&naming->finder, place);
-	const struct holding *holding = &classes->holdings->list.items[naming->holdings[above]];
+	const struct holding *holding = &classes->holdings->list.items[holding_at(naming, above)];
 	holder.root = holding->state == STATE_REACHABLE ? holding->root.name : NULL;
 	holder.field = typing_field_declaration(classes->typing, node, pointer);
 	holder.type = holder.field ? NULL : class->name;
@@ -120,7 +135,7 @@ void classes_find(struct classes *classes, struct typing *typing, const struct h
 	const struct heaps *heaps = typing->graph->heaps;
 	*classes = (struct classes){ownership, holdings, typing, .of_place = NEW_ARRAY(uint32_t, ownership->count)};
 	vector_push(&classes->list, (struct class){0});
-	struct naming naming = {classes, name_labels(classes), .holdings = holdings_by_place(holdings),
+	struct naming naming = {classes, name_labels(classes), .holdings = NEW_ARRAY(uint32_t, ownership->count),
 	                        .finder = {ownership}};
 	AUTO_FREE uint32_t *of_label = NEW_ARRAY(uint32_t, typing->labels.count * heaps->list.count);
 	for (uint32_t place = 1; place < ownership->count; place++) {

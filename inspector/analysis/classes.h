@@ -12,7 +12,8 @@ struct class
 	const char *name;
 	const struct heap *heap;
 	const struct label *label; // of its first object; NULL if it is untyped
-	const char *held_by;       // if untyped: the left side of the hint that would type it; or NULL
+	bool has_mixed_evidence;
+	const char *held_by; // if untyped: the left side of the hint that would type it; or NULL
 };
 
 struct classes {
@@ -30,6 +31,12 @@ void classes_free(struct classes *classes);
 static inline const struct class *class_at(const struct classes *classes, uint32_t place)
 {
 	return &classes->list.items[classes->of_place[place]];
+}
+
+/** That of its first object. */
+static inline enum evidence class_evidence(const struct class *class)
+{
+	return class->label ? label_evidence(class->label) : EVIDENCE_NONE;
 }
 
 struct class_total {

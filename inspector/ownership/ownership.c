@@ -6,6 +6,8 @@
 #include "base/bitmap.h"
 #include "ownership/search.h"
 
+enum { LOOK_AHEAD = 32 };
+
 struct skeleton {
 	uint32_t count;
 	uint32_t *places; // in order
@@ -152,8 +154,11 @@ static void sum_retained(struct ownership *ownership)
 {
 	uint64_t *retained = ownership->retained = NEW_ARRAY(uint64_t, ownership->count);
 #pragma omp parallel for if (ownership->count > 100000)
-	for (uint32_t place = 1; place < ownership->count; place++)
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		if (ownership->count - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD))
+			__builtin_prefetch(&ownership->graph->objects->sizes[ownership->nodes[place + LOOK_AHEAD]]);
 		retained[place] = ownership_size(ownership, place);
+	}
 	for (uint32_t place = ownership->count; --place;)
 		retained[ownership->dominators[place]] += retained[place];
 }

@@ -6,7 +6,14 @@
 #include "typing/inference.h"
 #include "typing/match.h"
 
-enum { CONTEXT_DEPTH_MASK = 7, MAX_CONTEXT_DEPTH = 5, NEAR_STEPS = 4, FAR_AHEAD = 16, NEAR_AHEAD = 8 };
+enum {
+	CONTEXT_DEPTH_MASK = 7,
+	MAX_CONTEXT_DEPTH = 5,
+	ELEMENTS_AT_ONCE = 1024,
+	NEAR_STEPS = 4,
+	FAR_AHEAD = 16,
+	NEAR_AHEAD = 8
+};
 
 void typer_add_work(struct typer *typer, struct work work)
 {
@@ -224,7 +231,16 @@ void visit_value(struct visit *visit, struct type *type, uint64_t offset)
 	visit->depth--;
 }
 
-static void do_work(struct typer *typer, const struct work *work)
+static void put_off_rest(struct typer *typer, struct work *work)
+{
+	struct work *rest = vector_push(&typer->later, *work);
+	rest->count -= ELEMENTS_AT_ONCE;
+	rest->offset += ELEMENTS_AT_ONCE * work->type->size;
+	rest->is_whole = false;
+	work->count = ELEMENTS_AT_ONCE;
+}
+
+static void do_work(struct typer *typer, struct work *work)
 {
 	struct graph *graph = typer->graph;
 	struct visit visit = {typer,
@@ -240,6 +256,8 @@ static void do_work(struct typer *typer, const struct work *work)
 		return;
 	if (work->is_whole)
 		typer_doubt(typer, work->node, 0, UINT64_MAX);
+	if (work->count > 2 * ELEMENTS_AT_ONCE && layout_of(typer->typing, work->type)->steps.count)
+		put_off_rest(typer, work);
 	if (work->count == 1)
 		visit_value(&visit, work->type, work->offset);
 	else if (work->type->size && layout_of(typer->typing, work->type)->steps.count)
@@ -263,9 +281,10 @@ PREFETCHER prefetch_ahead(const struct typer *typer)
 
 void typer_propagate(struct typer *typer)
 {
-	while (typer->next_work < typer->work.count) {
+	while (typer->next_work < typer->work.count || typer->later.count) {
 		prefetch_ahead(typer);
-		struct work work = typer->work.items[typer->next_work++];
+		struct work work = typer->next_work < typer->work.count ? typer->work.items[typer->next_work++]
+		                                                        : vector_pop(&typer->later);
 		do_work(typer, &work);
 	}
 	typer->next_work = typer->work.count = 0;

@@ -30,6 +30,7 @@ struct typer {
 	struct program *program;
 
 	VECTOR(struct work) work;
+	VECTOR(struct work) later; // the rest of long arrays, which wait so that `work` stays short
 	size_t next_work;
 	uint64_t progress;     // counts the objects that have got a type
 	bool looks_ahead;      // matching also looks inside the untyped objects that pointers lead to

@@ -159,6 +159,7 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	vector_sort(&typing->partly_used, compare_objects);
 
 	vector_free(&typer.work);
+	vector_free(&typer.later);
 	map_free(&typer.seen_parts);
 	map_free(&typer.vtables);
 	map_free(&typer.candidates);
