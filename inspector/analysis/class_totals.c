@@ -4,8 +4,6 @@
 #include "analysis/classes.h"
 #include "base/bitmap.h"
 
-enum { LOOK_AHEAD = 32 };
-
 struct class_set {
 	uint32_t rest, class;
 };
@@ -52,22 +50,29 @@ static void add_retained(const struct classes *classes, const uint64_t *selected
 	map_free(&sets.with);
 }
 
+static size_t bucket_of(const struct classes *classes, uint32_t place)
+{
+	const struct class *class = class_at(classes, place);
+	enum evidence evidence =
+		class->has_mixed_evidence
+			? label_evidence(typing_label(classes->typing, classes->ownership->nodes[place]))
+			: class_evidence(class);
+	return (size_t)classes->of_place[place] * EVIDENCE_COUNT + evidence;
+}
+
+// An object's size is what it retains less what its children do. Those lie in order, while the sizes are all over.
 static void add_shallow(const struct classes *classes, const uint64_t *selected, struct class_total *totals)
 {
 	const struct ownership *ownership = classes->ownership;
 	AUTO_FREE uint64_t *bytes = NEW_ARRAY(uint64_t, classes->list.count * EVIDENCE_COUNT);
 	for (uint32_t place = 1; place < ownership->count; place++) {
-		if (ownership->count - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD)) {
-			__builtin_prefetch(&classes->typing->label_of[ownership->nodes[place + LOOK_AHEAD]]);
-			__builtin_prefetch(&ownership->graph->objects->sizes[ownership->nodes[place + LOOK_AHEAD]]);
+		uint32_t dominator = ownership->dominators[place];
+		if (!selected || bitmap_get(selected, place)) {
+			totals[classes->of_place[place]].count += ownership_is_object(ownership, place);
+			bytes[bucket_of(classes, place)] += ownership->retained[place];
 		}
-		if (!ownership_is_object(ownership, place) || (selected && !bitmap_get(selected, place)))
-			continue;
-		size_t class = classes->of_place[place];
-		totals[class].count++;
-		bytes[class * EVIDENCE_COUNT +
-		      label_evidence(typing_label(classes->typing, ownership->nodes[place]))] +=
-			ownership_size(ownership, place);
+		if (dominator && (!selected || bitmap_get(selected, dominator)))
+			bytes[bucket_of(classes, dominator)] -= ownership->retained[place];
 	}
 	for (size_t class = 0; class < classes->list.count; class ++) {
 		const uint64_t *by_evidence = &bytes[class * EVIDENCE_COUNT];
