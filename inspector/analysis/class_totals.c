@@ -74,12 +74,12 @@ static void add_shallow(const struct classes *classes, const uint64_t *selected,
 		if (dominator && (!selected || bitmap_get(selected, dominator)))
 			bytes[bucket_of(classes, dominator)] -= ownership->retained[place];
 	}
-	for (size_t class = 0; class < classes->list.count; class ++) {
-		const uint64_t *by_evidence = &bytes[class * EVIDENCE_COUNT];
+	for (size_t id = 0; id < classes->list.count; id++) {
+		const uint64_t *by_evidence = &bytes[id * EVIDENCE_COUNT];
 		for (enum evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++) {
-			totals[class].shallow += by_evidence[evidence];
-			if (by_evidence[evidence] > by_evidence[totals[class].evidence])
-				totals[class].evidence = evidence;
+			totals[id].shallow += by_evidence[evidence];
+			if (by_evidence[evidence] > by_evidence[totals[id].evidence])
+				totals[id].evidence = evidence;
 		}
 	}
 }
@@ -95,9 +95,9 @@ struct class_total *classes_totals(const struct classes *classes, const uint64_t
 #pragma omp section
 		add_retained(classes, selected, retained);
 	}
-	for (size_t class = 0; class < classes->list.count; class ++) {
-		totals[class].retained = retained[class].retained;
-		totals[class].largest = retained[class].largest;
+	for (size_t id = 0; id < classes->list.count; id++) {
+		totals[id].retained = retained[id].retained;
+		totals[id].largest = retained[id].largest;
 	}
 	return totals;
 }
