@@ -203,6 +203,10 @@ def test_a_baseline_shows_growth(terminal, launch):
     browse(terminal, later, "--baseline", earlier.core())
     terminal.press("3")
     terminal.wait("GROWTHv", r"^>.* \+2\.3 KiB .* chain  global")  # 100 blocks of 24 bytes
+    terminal.press("i")
+    terminal.wait("^Details", "--baseline")
+    terminal.type("qoi")
+    assert "--baseline" not in terminal.wait("^Details", r"--view\s+objects")  # which would refuse it
     leave(terminal)
 
 

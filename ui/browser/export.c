@@ -42,9 +42,7 @@ static void write_export(struct browser *browser)
 {
 	const struct page *page = browser_page(browser);
 	const char *path = browser->export_path.items;
-	struct export export = {
-		{page->query, topics[page->topic].view, SIZE_MAX, SIZE_MAX}, format_of(path), &browser->progress};
-	export.report.query.is_for_reading = false;
+	struct export export = {page_report(page), format_of(path), &browser->progress};
 	bool is_whole = export.format->is_export;
 	if (is_whole)
 		export.report = browser->session->report;

@@ -17,7 +17,7 @@ void describe_life(struct source *source, uint32_t branch, struct text *ret);
 extern const struct kind all_types, all_roots, all_modules;
 
 /** The object that stands for the branch; 0 if it has none. */
-uint32_t largest_in_branch(const struct source *source, uint32_t branch);
+uint32_t largest_in_branch(const struct source *source, uint32_t number);
 
 // table_rows.c
 extern const struct kind all_leaks, all_sites, all_waste, all_threads, all_problems, all_referrers, all_plain_rows;

@@ -138,7 +138,6 @@ const char *page_set_place(struct page *page, uint32_t place)
 	const struct root *root = graph_root(analysis->graph, node);
 	page->place = place;
 	page->query.node = node + 1;
-	page->query.baseline = NULL;
 	return root ? root->name
 	            : pool_format(&page->pool, "%s at 0x%" PRIx64, analysis_type_name(analysis, node),
 	                          analysis_address(analysis, node));
@@ -188,18 +187,33 @@ bool page_selection(const struct page *page, struct spot *spot, struct row *row)
 	return true;
 }
 
+// --address cannot name a variable itself, so the page of a root gets its tree.
+struct report page_report(const struct page *page)
+{
+	struct report report = {page->query, topics[page->topic].view, SIZE_MAX, SIZE_MAX};
+	const struct root *root =
+		page->query.node ? graph_root(page->query.analysis->graph, page->query.node - 1) : NULL;
+	report.query.is_for_reading = false;
+	if (root) {
+		report.view = &tree_view;
+		report.query.root = root->name;
+		report.query.node = 0;
+	}
+	return report;
+}
+
 const char *page_options(const struct page *page)
 {
 	struct pool *pool = &page->source->scratch;
-	const struct query *query = &page->query;
-	const struct root *root = query->node ? graph_root(query->analysis->graph, query->node - 1) : NULL;
+	struct report report = page_report(page);
+	const struct query *query = &report.query;
 	AUTO_TEXT text = {0};
-	text_format(&text, "--view %s", root ? tree_view.name : topics[page->topic].view->name);
+	text_format(&text, "--view %s", report.view->name);
 	if (query->type)
 		text_format(&text, " --type %s", shell_quote(pool, query->type));
-	if (query->root || root) // --address cannot name a variable itself
-		text_format(&text, " --root %s", shell_quote(pool, root ? root->name : query->root));
-	else if (query->node)
+	if (query->root)
+		text_format(&text, " --root %s", shell_quote(pool, query->root));
+	if (query->node)
 		text_format(&text, " --address 0x%" PRIx64, analysis_address(query->analysis, query->node - 1));
 	return pool_intern(pool, text.items);
 }

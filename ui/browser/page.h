@@ -4,6 +4,7 @@
 #include "ui/browser/outline.h"
 #include "ui/browser/source.h"
 #include "ui/browser/topics.h"
+#include "ui/formats.h"
 
 struct sheet_line {
 	struct row row;
@@ -61,6 +62,8 @@ const struct table *page_table(const struct page *page, enum topic_id topic);
 /** False if the page is empty. */
 bool page_selection(const struct page *page, struct spot *spot, struct row *row);
 
+/** The view and the filters that come closest to the page. */
+struct report page_report(const struct page *page);
 /** The options that print the page's view: "--view objects --type 'char[]'". In the scratch pool. */
 const char *page_options(const struct page *page);
 
