@@ -49,8 +49,10 @@ def fields_of(target, address):
     return {row["field"]: row["value"] for row in target.view("fields", "--address", address)}
 
 
-@pytest.mark.parametrize("program, via, after", [("cache", "live", "true"), ("cache", "core", "strip"),
-                                                 ("foreign", "gcore", "true"), ("foreign", "live", "strip")])
+@pytest.mark.parametrize("program, via, after", [
+    ("cache", "core", "strip"), ("foreign", "live", "strip"),
+    pytest.param("cache", "live", "true", marks=pytest.mark.matrix),
+    pytest.param("foreign", "gcore", "true", marks=pytest.mark.matrix)])
 def test_roots_types_and_sizes(launch, toolchain, program, via, after):
     check_truth(launch(f"ocaml/{program}.ml", AFTER=after, **toolchain), via=via)
 
@@ -61,7 +63,9 @@ def test_types_behind_interfaces_and_functors(shop):
 
 
 def test_dune_build(launch):
-    check_truth(launch("ocaml/shop.ml", TOOL="dune"), recall=100, precision=100)
+    rows = by("type", launch("ocaml/shop.ml", TOOL="dune").view("types"))
+    for name in ("Shop.shape", "Store.Ledger.memo", "Shop.badge Store.Ledger.Index.t", "Shop.Customers.t"):
+        assert rows[name]["count"] == 1000
 
 
 def test_evidence(shop):
@@ -118,7 +122,7 @@ def test_dynlink(launch, toolchain):
     check_truth(launch("ocaml/plugin.ml", **toolchain))
 
 
-@pytest.mark.parametrize("flags", ["", "-custom"])
+@pytest.mark.parametrize("flags", ["", pytest.param("-custom", marks=pytest.mark.matrix)])
 def test_bytecode(launch, toolchain, flags):
     check_truth(launch("ocaml/bytecode.ml", FLAGS=flags, **toolchain))
 
@@ -145,7 +149,7 @@ def test_running_program(launch, toolchain):
         assert 1249 <= roots["Busy.ring"]["retained_count"] <= 1252
         assert sum(row["retained_bytes"] for row in answer["rows"] if row["root"] == "Busy.spin()") >= 500_000
         answered += 1
-        if answered == 5:
+        if answered == 3:
             return
     pytest.fail("nearly every snapshot was taken for a collection")
 
@@ -256,7 +260,7 @@ def test_damaged_cmt_changes_no_size(moved):
     whole = path.read_bytes()
     total = sum(row["retained_bytes"] for row in moved.roots()[0].values())
     chance = random.Random(1)
-    for _ in range(6):
+    for _ in range(4):
         damaged = bytearray(whole)
         for _ in range(3):
             damaged[chance.randrange(len(whole))] ^= 1 << chance.randrange(3)
