@@ -29,7 +29,7 @@ struct widths lay_out_sheet(const struct page *page, struct box box)
 	int room = box.right - box.left - 1 - widths.figures[FIGURE_OTHER] - 1 - OPENER_WIDTH - 2 * GAP;
 	widths.name = (int)min_u64(widths.name, room * 2 / 5);
 	room -= widths.name;
-	widths.note = (int)min_u64(max_u64(widths.note, ADDRESS_WIDTH), room - min_u64(value, room * 11 / 20));
+	widths.note = (int)min_u64(widths.note, room - min_u64(value, room * 11 / 20));
 	return widths;
 }
 

@@ -88,8 +88,8 @@ static void add_field(struct page *page, const struct table *fields, size_t row)
 	struct sheet_line *line =
 		add_line(page, SHAPE_FIELD, table_cell(fields, row, "offset"), name + indent, type, value);
 	line->depth = indent / 2;
-	if (equal(name, "(type)")) // the title has the type, and the reason needs the room
-		line->row.note = NULL;
+	// The title has the object's type, so the reason for it can take that column too.
+	line->row.note = equal(name, "(type)") ? NULL : type ? type : "";
 	line->row.place = source_place(page->source, fields->items.items[row]);
 	if (line->row.place)
 		return;
