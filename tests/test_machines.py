@@ -11,6 +11,7 @@ from harness.subjects import AWKWARD, DAMAGED, NODES, count_nodes, places
 
 pytestmark = pytest.mark.matrix
 
+I386 = "-m32 -idirafter /usr/include/x86_64-linux-gnu"  # the kernel's headers serve both word sizes
 CROSS_COMPILER, CROSS_LIBRARIES = "aarch64-linux-gnu-gcc", "/usr/aarch64-linux-gnu"
 BUILD_PACKAGES = ("libc6-dev", "libdw-dev", "libunwind-dev", "libiberty-dev", "libncurses-dev", "libzstd-dev",
                   "liblzma-dev", "liblz4-dev", "libxxhash-dev", "libgomp1")
@@ -18,22 +19,22 @@ BUILD_PACKAGES = ("libc6-dev", "libdw-dev", "libunwind-dev", "libiberty-dev", "l
 
 @pytest.mark.parametrize("via", ["live", "save", "gcore", "core"])
 def test_i386(launch, via):
-    target = launch("c_census", FLAGS="-m32")
+    target = launch("c_census", FLAGS=I386)
     check_truth(target, via=via)
     assert target.view("problems", via=via) == []
 
 
 def test_i386_types(launch):
-    check_truth(launch("c_declared", FLAGS="-m32"))
+    check_truth(launch("c_declared", FLAGS=I386))
 
 
 @pytest.mark.parametrize("mode", ["churn", "own-break", "blocked-break"])
 def test_i386_at_work(launch, mode):
-    assert count_nodes("--fail-on", "problems", *launch(AWKWARD, {"MODE": mode}, FLAGS="-m32").words()) == NODES
+    assert count_nodes("--fail-on", "problems", *launch(AWKWARD, {"MODE": mode}, FLAGS=I386).words()) == NODES
 
 
 def test_i386_damage(launch):
-    target = launch(DAMAGED, {"MODE": "size-zero"}, FLAGS="-m32")
+    target = launch(DAMAGED, {"MODE": "size-zero"}, FLAGS=I386)
     assert [int(row["address"], 16) for row in target.view("problems")] == [places(target).mark - 4]
 
 

@@ -11,7 +11,7 @@
 
 #include <signal.h>
 
-enum { FAULTS_OF_ONE_CHANGE = 4, DEEPEST_FRAME = 32, LONGEST_MESSAGE = 512 };
+enum { FAULTS_OF_ONE_CHANGE = 4, DEEPEST_FRAME = 32, LARGEST_FRAME = 1024, LONGEST_MESSAGE = 512 };
 
 static bool is_mallocs_name(const char *name)
 {
@@ -162,22 +162,37 @@ static uint64_t free_block_at(struct glibc *glibc, uint64_t value)
 	return 0;
 }
 
-// The chunk is in a register of one of malloc's frames, or saved on the stack by the functions that they called.
+/** The free block that the values point at, if there is just one; else 0. Empties the values. */
+static uint64_t only_free_block(struct glibc *glibc, u64_vector *values)
+{
+	uint64_t found = 0;
+	bool is_ambiguous = false;
+	vector_each(value, values) {
+		uint64_t block = free_block_at(glibc, *value);
+		is_ambiguous |= block && found && block != found;
+		found = block ?: found;
+	}
+	vector_free(values);
+	return is_ambiguous ? 0 : found;
+}
+
+// The block is as a rule in a register of one of malloc's frames. If not, the caller may still have it.
 static uint64_t find_twice_freed(struct glibc *glibc, const frame_vector *frames, size_t count)
 {
 	u64_vector values = {0};
 	for (size_t i = 0; i < count; i++)
 		if (is_mallocs_code(glibc, frames->items[i].pc))
 			add_known(&frames->items[i].registers, &values);
-	uint64_t found = 0;
-	bool is_ambiguous = false;
-	vector_each(value, &values) {
-		uint64_t block = free_block_at(glibc, *value);
-		is_ambiguous |= block && found && block != found;
-		found = block ?: found;
-	}
-	vector_free(&values);
-	return is_ambiguous ? 0 : found;
+	uint64_t block = only_free_block(glibc, &values);
+	if (block || count == frames->count)
+		return block;
+	const struct frame *caller = &frames->items[count];
+	uint64_t start = frames->items[count - 1].cfa;
+	struct range stack = {start, min_u64(caller->cfa, start + LARGEST_FRAME)};
+	add_known(&caller->registers, &values);
+	for (uint64_t at; glibc_next_word(glibc, &stack, &at);)
+		vector_push(&values, glibc_word(glibc, at));
+	return only_free_block(glibc, &values);
 }
 
 static void report_abort_of(struct glibc *glibc, const frame_vector *frames, size_t count, const char *message)
@@ -190,8 +205,9 @@ static void report_abort_of(struct glibc *glibc, const frame_vector *frames, siz
 	const struct symbol *caller =
 		count < frames->count ? program_symbol_at(glibc->heap->program, frames->items[count].pc) : NULL;
 	journal_problem(glibc->heap->journal, is_double_free ? "double-free" : "malloc-abort", block,
-	                "malloc ended the process%s%s with \"%s\"", caller ? " in a call from " : "",
-	                caller ? program_demangle(glibc->heap->program, caller->name) : "", message);
+	                "malloc ended the process%s%s with \"%s\"%s", caller ? " in a call from " : "",
+	                caller ? program_demangle(glibc->heap->program, caller->name) : "", message,
+	                block && !named ? "; this is the only free block that its frames point at" : "");
 }
 
 void glibc_report_abort(struct glibc *glibc)

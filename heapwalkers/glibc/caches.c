@@ -61,6 +61,8 @@ static bool belongs(const struct withdrawal *withdrawal, const struct list *list
 
 static bool is_free_already(const struct withdrawal *withdrawal, uint64_t block)
 {
+	if (block % withdrawal->glibc->alignment)
+		return false;
 	const struct free_range *binned = withdrawal->glibc->heap->free_ranges.items;
 	return map_get(&withdrawal->seen, block) ||
 	       ranges_holding(binned, withdrawal->binned_count, sizeof *binned, block);
@@ -70,9 +72,10 @@ static bool is_free_already(const struct withdrawal *withdrawal, uint64_t block)
 static uint64_t read_link(struct withdrawal *withdrawal, const struct list *list, uint64_t block)
 {
 	uint64_t plain = glibc_word(withdrawal->glibc, block), unmasked = plain ^ block >> 12;
-	bool is_masked = !unmasked || belongs(withdrawal, list, unmasked) ||
-	                 is_free_already(withdrawal, block_of(withdrawal, list, unmasked));
-	return is_masked ? unmasked : plain;
+	if (!unmasked || belongs(withdrawal, list, unmasked))
+		return unmasked;
+	bool is_plain = !plain || belongs(withdrawal, list, plain);
+	return !is_plain && is_free_already(withdrawal, block_of(withdrawal, list, unmasked)) ? unmasked : plain;
 }
 
 static void withdraw(struct withdrawal *withdrawal, uint64_t block, bool can_merge)

@@ -179,7 +179,7 @@ static void search_anonymous_memory(struct glibc *glibc, uint64_t *steps_left)
 	vector_each(run, &glibc->runs)
 		vector_push(&known, (struct range){run->start, run->end});
 	vector_each(module, &glibc->heap->program->modules)
-		vector_push(&known, (struct range){module->start, module->end});
+		module_pages(module, &known);
 	ranges_merge(&known);
 	vector_each(range, &anonymous)
 		for (struct range rest = *range, gap; ranges_next_gap(&known, &rest, &gap);)

@@ -120,6 +120,16 @@ const Elf64_Phdr *module_segment_at(const struct module *module, uint64_t addres
 	return NULL;
 }
 
+void module_pages(const struct module *module, range_vector *ret)
+{
+	vector_each(segment, &module->segments) {
+		uint64_t start = module->bias + segment->p_vaddr;
+		if (segment->p_type == PT_LOAD)
+			ranges_append(ret, align_down(start, SMALLEST_PAGE),
+			              align_up(start + segment->p_memsz, SMALLEST_PAGE));
+	}
+}
+
 bool module_is_system(const struct module *module)
 {
 	static const char *const prefixes[] = {"libc.so", "libc-",  "ld-",   "libpthread", "libm.so",   "libm-",

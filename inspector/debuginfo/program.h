@@ -100,6 +100,9 @@ const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
 /** The loaded segment that holds the address, or NULL. */
 const Elf64_Phdr *module_segment_at(const struct module *module, uint64_t address);
 
+/** Appends the pages of its segments. The kernel leaves the gaps between them free for other mappings. */
+void module_pages(const struct module *module, range_vector *ret);
+
 /** Whether it is part of the C or C++ run-time system, and not the user's own code. */
 bool module_is_system(const struct module *module);
 

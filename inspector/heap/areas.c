@@ -65,12 +65,18 @@ static struct range thread_locals_hull(struct program *program, const struct thr
 	return hull;
 }
 
+static bool is_in_a_module(const struct program *program, uint64_t address)
+{
+	const struct module *module = program_module_at(program, address);
+	return module && module_segment_at(module, address);
+}
+
 static void mark_threads(struct program *program, const range_vector *spaces, area_vector *marks)
 {
 	const struct snapshot *snapshot = program->snapshot;
 	vector_each(thread, &snapshot->threads) {
 		uint64_t pointer = thread_stack_pointer(snapshot, thread);
-		if (!ranges_find(spaces, pointer) && !program_module_at(program, pointer))
+		if (!ranges_find(spaces, pointer) && !is_in_a_module(program, pointer))
 			mark_stack(snapshot, thread, pointer, marks);
 		if (thread->tid != snapshot->pid)
 			continue;
@@ -89,18 +95,24 @@ static bool ends_in_control_block(const struct snapshot *snapshot, const struct 
 	return false;
 }
 
+static void mark_module(struct program *program, struct module *module, area_vector *marks)
+{
+	range_vector pages = {0};
+	module_pages(module, &pages);
+	ranges_merge(&pages);
+	vector_each(range, &pages)
+		vector_push(marks, (struct area){range->start, range->end, AREA_CODE, .module = module});
+	vector_free(&pages);
+	struct range record = {module->link_map,
+	                       module->link_map + (uint64_t)LINK_MAP_WORDS * program->snapshot->word_size};
+	if (record.start && !is_in_a_module(program, record.start))
+		vector_push(marks, whole_pages(record, AREA_LOADER));
+}
+
 static void find_marks(struct program *program, const range_vector *spaces, area_vector *marks)
 {
-	const struct snapshot *snapshot = program->snapshot;
-	vector_each(module, &program->modules) {
-		struct area *mark =
-			vector_push(marks, whole_pages((struct range){module->start, module->end}, AREA_CODE));
-		mark->module = module;
-		struct range record = {module->link_map,
-		                       module->link_map + (uint64_t)LINK_MAP_WORDS * snapshot->word_size};
-		if (record.start && !program_module_at(program, record.start))
-			vector_push(marks, whole_pages(record, AREA_LOADER));
-	}
+	vector_each(module, &program->modules)
+		mark_module(program, module, marks);
 	mark_threads(program, spaces, marks);
 	ranges_make_disjoint(marks);
 }

@@ -116,7 +116,7 @@ class Target:
         before = set(self.folder.iterdir())
         os.kill(self.pid, signal.SIGABRT)
         self.process.communicate(timeout=START_SECONDS)
-        written = set(self.folder.iterdir()) - before
+        written = set(self.folder.glob("qemu_*.core")) or set(self.folder.iterdir()) - before  # not qemu's own
         assert len(written) == 1, f"the kernel should have written one core, not {written}"
         return written.pop()
 

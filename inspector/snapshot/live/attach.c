@@ -125,6 +125,13 @@ static void estimate_registers(const struct machine *machine, struct held_thread
 	thread->known_registers = 1U << machine->sp_register;
 }
 
+// A process that is being torn down sleeps uninterruptibly too.
+static bool is_dying(const struct capture *capture)
+{
+	struct task_status status;
+	return !procfs_status(capture->pid, capture->reader, &status) || status.is_killed || !status.resident_bytes;
+}
+
 struct error *capture_read_registers(struct capture *capture)
 {
 	vector_each(thread, &capture->threads) {
@@ -145,6 +152,8 @@ struct error *capture_read_registers(struct capture *capture)
 			thread->tls_size = read_register_set(thread->tid, capture->machine->tls_note, thread->tls,
 			                                     MAX_TLS_SET);
 	}
+	if (!capture->machine && is_dying(capture))
+		return capture_target_gone(capture);
 	if (!capture->machine)
 		return error_new("no thread of process %d can be stopped: all are in uninterruptible sleep; "
 		                 "try again when its disk or network file system answers",

@@ -3,6 +3,7 @@
 #include "base/files.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdio.h>
 
 // The value after "KEY" at the start of a line; "" if there is no such line.
@@ -38,6 +39,7 @@ bool procfs_status(int pid, int tid, struct task_status *ret)
 		.shared_bytes = number_field(&text, "RssShmem:") << 10,
 	};
 	ret->is_kernel_thread = !task_is_dead(ret) && !*field(&text, "VmSize:") && *field(&text, "Kthread:") != '0';
+	ret->is_killed = strtoull(field(&text, "ShdPnd:"), NULL, 16) >> (SIGKILL - 1) & 1;
 	const char *name = field(&text, "Name:");
 	snprintf(ret->name, sizeof ret->name, "%.*s", (int)strcspn(name, "\n"), name);
 	return true;

@@ -9,7 +9,7 @@ struct task_status {
 	char state; // as ps shows it
 	int process, tracer;
 	unsigned user;
-	bool is_kernel_thread;
+	bool is_kernel_thread, is_killed;
 	uint64_t resident_bytes, peak_bytes, swapped_bytes, anonymous_bytes, shared_bytes;
 };
 
