@@ -235,3 +235,13 @@ def test_page_shows_markup_as_text(odd, tmp_path):
     for name in ODD_NAMES[:2]:
         assert any(found.endswith(name) for found in seen["named"])
         assert any(f"{name} retains" in box["title"] for box in seen["whole"])
+
+
+@pytest.mark.matrix
+def test_page_groups_narrow_boxes(launch, tmp_path):
+    target = launch("exports/names", env={"KINDS": "1000"})
+    seen = use_in_chromium(export(target, "html", tmp_path, "--root", r"^__main__\.held$"))
+    groups = [box["share"] for box in seen["whole"] if box["title"].startswith("(200 smaller)")]
+    assert groups == pytest.approx([0.2] * 5, abs=0.01)
+    members = [box for box in seen["opened"] if re.search(r"<&>|\bstr retains", box["title"])]  # values, and the keys
+    assert len(members) == 200

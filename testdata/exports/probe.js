@@ -14,6 +14,8 @@
 	seen.zoomed = measure();
 	document.querySelector("#picture .above:is([title^=all])").click();
 	seen.back = measure();
+	boxes().find(box => box.title.includes(" smaller) "))?.click();
+	seen.opened = measure();
 	seen.most = sorted("count");
 	seen.fewest = sorted("count");
 	seen.named = sorted("type");

@@ -1,8 +1,9 @@
 // Draws the ownership tree and sorts the tables. Names come from the target: set them only as textContent or title.
 "use strict";
 
-const NARROWEST = 0.002; // of the picture's width
+const NARROWEST = 0.004; // of the picture's width
 const NARROWEST_LABELLED = 0.025;
+const GROUP_SIZE = 200; // so the largest of a zoomed group is wide enough
 const picture = document.getElementById("picture");
 const detail = document.getElementById("detail");
 
@@ -45,35 +46,49 @@ function hueOf(frame) {
 	return hash * 137 % 360;
 }
 
-function addBox(frame, left, width) {
+function addBox(frame, depth, left, width) {
 	const box = picture.appendChild(document.createElement("button"));
 	box.textContent = width < NARROWEST_LABELLED ? "" : `${frame.name} \u00b7 ${humanSize(frame.retained)}`;
 	box.title = describe(frame);
-	box.style.cssText = `left: ${100 * left}%; width: ${100 * width}%; --depth: ${frame.depth}; --hue: ${hueOf(frame)}`;
+	box.style.cssText = `left: ${100 * left}%; width: ${100 * width}%; --depth: ${depth}; --hue: ${hueOf(frame)}`;
 	box.classList.toggle("plain", !frame.parent || frame.name.startsWith("("));
 	box.onclick = () => zoom(frame).focus({preventScroll: true});
 	box.onmouseenter = box.onfocus = () => detail.textContent = box.title;
 	return box;
 }
 
+// The children, with those of under `least` bytes in groups that open on a click.
+function childrenToDraw(parent, least) {
+	const drawn = parent.children.filter(child => child.retained >= least);
+	const small = parent.children.filter(child => child.retained < least);
+	while (small.length) {
+		const children = small.splice(0, GROUP_SIZE);
+		const retained = children.reduce((sum, child) => sum + child.retained, 0);
+		const name = `(${children.length} smaller)`;
+		drawn.push({name, parent, depth: parent.depth + 1, count: 0, retained, children});
+	}
+	return drawn.filter(child => child.retained >= least);
+}
+
 // Gives the frame the full width, and returns its box.
 function zoom(top) {
 	picture.replaceChildren();
-	const topBox = addBox(top, 0, 1);
+	const topBox = addBox(top, top.depth, 0, 1);
 	for (let above = top.parent; above; above = above.parent)
-		addBox(above, 0, 1).classList.add("above");
-	const drawn = [[top, 0]];
-	for (let [frame, left] of drawn) {
-		for (const child of frame.children) {
+		addBox(above, above.depth, 0, 1).classList.add("above");
+	const queue = [[top, top.depth, 0]];
+	let rows = top.depth + 1;
+	for (let [frame, depth, left] of queue) {
+		for (const child of childrenToDraw(frame, NARROWEST * top.retained)) {
 			const width = child.retained / top.retained;
-			if (width >= NARROWEST) {
-				addBox(child, left, width);
-				drawn.push([child, left]);
-			}
+			addBox(child, depth + 1, left, width);
+			rows = depth + 2;
+			if (frame.children.includes(child))
+				queue.push([child, depth + 1, left]);
 			left += width;
 		}
 	}
-	picture.style.setProperty("--rows", drawn[drawn.length - 1][0].depth + 1);
+	picture.style.setProperty("--rows", rows);
 	detail.textContent = topBox.title;
 	return topBox;
 }
