@@ -114,12 +114,20 @@ uint64_t analysis_address(const struct analysis *analysis, uint32_t node)
 	return root ? root->address : block_address(&analysis->heaps->objects, node);
 }
 
+static uint32_t first_target(const struct graph *graph, uint32_t root)
+{
+	pointers_each(pointer, graph, root)
+		if (!pointer->is_doubtful)
+			return pointer->target;
+	return graph->pointers.items[graph->first[root]].target;
+}
+
 struct error *analysis_find(struct analysis *analysis, const char *address_or_name, uint32_t *ret)
 {
 	const struct graph *graph = analysis->graph;
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
 		if (equal(graph_root(graph, node)->name, address_or_name)) {
-			*ret = graph->pointers.items[graph->first[node]].target;
+			*ret = first_target(graph, node);
 			return NULL;
 		}
 	}

@@ -39,6 +39,17 @@ static bool has_guard_below(const struct snapshot *snapshot, const struct mappin
 	       !(mapping[-1].flags & MAPPING_WRITE) && is_anonymous(&mapping[-1]);
 }
 
+// On x86 a control block begins with its own address. Go points the same register into its heap.
+static bool has_control_block_above(const struct snapshot *snapshot, const struct thread *thread,
+                                    struct range range)
+{
+	uint64_t pointer = thread->thread_pointer;
+	return thread->tid != snapshot->pid && pointer >= range.start && pointer < range.end &&
+	       (snapshot->machine->tls_follows_pointer || snapshot_word(snapshot, pointer) == pointer);
+}
+
+// What lies below a stack pointer is not scanned, so a mapping is a stack only as far as something shows it.
+// Coroutines run on parts of mappings that hold other things too.
 static void mark_stack(const struct snapshot *snapshot, const struct thread *thread, uint64_t inside,
                        area_vector *marks)
 {
@@ -46,9 +57,15 @@ static void mark_stack(const struct snapshot *snapshot, const struct thread *thr
 	if (!mapping || !is_anonymous(mapping))
 		return;
 	struct area stack = {mapping->start, mapping->end, AREA_STACK, .thread = thread};
-	struct range control = thread_control_block(snapshot, thread);
-	if (control.start >= inside && control.start < stack.end && !snapshot->machine->tls_follows_pointer)
-		stack.end = min_u64(stack.end, align_up(control.end, SMALLEST_PAGE));
+	bool is_first = snapshot->first_stack
+	                        ? snapshot->first_stack >= stack.start && snapshot->first_stack < stack.end
+	                        : thread->tid == snapshot->pid;
+	if (!is_first && !has_control_block_above(snapshot, thread, (struct range){inside, stack.end}))
+		return;
+	if (!is_first && !has_guard_below(snapshot, mapping))
+		stack.start = max_u64(stack.start, align_down(inside - snapshot->machine->red_zone, SMALLEST_PAGE));
+	if (!is_first && !snapshot->machine->tls_follows_pointer)
+		stack.end = min_u64(stack.end, align_up(thread_control_block(snapshot, thread).end, SMALLEST_PAGE));
 	vector_push(marks, stack);
 }
 

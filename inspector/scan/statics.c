@@ -38,6 +38,12 @@ static struct draft draft_in(const struct segment *segment, const char *name, st
 	                       .size = range.end - range.start}};
 }
 
+// A program that is not position-independent has its heap at addresses that are everyday numbers too.
+static bool could_be_number(const struct root_scan *scan, uint64_t address, const struct pointer *pointer)
+{
+	return !pointer->is_start && snapshot_word(scan->snapshot, address) <= UINT32_MAX;
+}
+
 static void scan_segment(struct statics *statics, const struct segment *segment)
 {
 	struct root_scan *scan = statics->scan;
@@ -58,6 +64,7 @@ static void scan_segment(struct statics *statics, const struct segment *segment)
 				            (struct named_static){scan->graph->roots.count, variable});
 		}
 		struct draft *draft = address - named.root.address < named.root.size ? &named : &unnamed;
+		pointer.is_doubtful |= !draft->root.type && could_be_number(scan, address, &pointer);
 		root_scan_add(scan, draft, address - draft->root.address, pointer);
 	}
 }
