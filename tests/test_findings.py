@@ -1,4 +1,5 @@
 """The whole process explained: memory, findings, waste, growth, and the gate for test suites."""
+import json
 import re
 import shlex
 import subprocess
@@ -142,3 +143,57 @@ def test_leaks_agree_with_valgrind(name, cause):
     found = sum(row["count"] for row in view("leaks", "--run", "--", *quiet, *command))
     assert expected > 0
     assert found == pytest.approx(expected, abs=expected // 10000)  # a stale word may keep a block or two
+
+
+def test_a_coroutines_mapping_is_no_stack(launch):
+    target = launch("c_lookalikes")
+    assert target.view("leaks") == []
+    rows = [row for row in target.view("memory") if row["category"] == "anonymous"]
+    assert sum(row["virtual_bytes"] for row in rows) >= 1 << 20
+
+
+def test_a_number_shares_no_block(launch):
+    [row] = launch("c_lookalikes").view("roots", "--root", "owner|tally")
+    assert (row["root"], row["retained_bytes"]) == ("owner", pytest.approx(50000, abs=16))
+
+
+def test_next_commands_run_with_a_baseline(launch):
+    rows = planted(launch, "mmap").view("findings", "--baseline", planted(launch, "none").core())
+    assert {"growth", "mapping"} <= {row["kind"] for row in rows}
+    for row in rows:
+        assert heapinspect(*shlex.split(row["next"])[1:]).stdout
+
+
+def test_next_command_keeps_ignoring_a_root(launch):
+    first = planted(launch, "cache").view("findings", "--ignore-root", "cache")[0]
+    assert first["kind"] == "leak"
+    assert "struct page" in heapinspect(*shlex.split(first["next"])[1:]).stdout
+
+
+def test_a_name_in_one_snapshot_is_no_expression_in_the_other(launch):
+    few, many = planted(launch, "none"), planted(launch, "cache")
+    for now, before, sign in ((many, few, 1), (few, many, -1)):
+        [row] = now.view("types", "--type", "char[]", "--baseline", before.core())
+        assert row["count_delta"] == sign * ROUND
+
+
+def test_suppressing_an_absent_type_is_no_failure():
+    assert "neither a type" in run("clean", "--fail-on", "leaks", "--suppress", "struct absent[]", status=0).stderr
+
+
+def test_summary_says_what_changed(grown):
+    target, baseline = grown
+    screen = heapinspect("--baseline", baseline, *target.words()).stdout
+    assert f"+{ROUND * (424 + 24) / 2**20:.1f} MiB in live objects" in screen
+
+
+def test_json_has_the_baselines_warnings(launch):
+    done = heapinspect("--json", "--baseline", launch("c_lookalikes").core(), *planted(launch, "none").words())
+    [warning] = json.loads(done.stdout)["warnings"]
+    assert warning.startswith("baseline: ") and "no debug information" in warning
+
+
+@pytest.mark.parametrize("program, cause", [("c_planted", "fragmentation"), ("c_planted", "cycle"), ("cpp_stl", "")])
+def test_summary_fits_80_columns(launch, program, cause):
+    screen = heapinspect(*launch(program, env={"CAUSE": cause}).words()).stdout
+    assert "Types:" in screen and max(map(len, screen.splitlines())) <= 80

@@ -5,15 +5,20 @@
 #include "ui/messages.h"
 #include "views/totals.h"
 
-static struct error *select_suppressed(const struct gate *gate, struct analysis *analysis, uint64_t *ret)
+// A name such as char[] is no expression, and a run that has no such object must not fail for that.
+static void select_suppressed(const struct gate *gate, struct analysis *analysis, uint64_t *ret)
 {
 	vector_each(pattern, &gate->suppressed) {
 		AUTO_FREE uint64_t *selected = NULL;
-		TRY(query_select(&(struct query){analysis, .type = *pattern}, &selected));
-		for (size_t i = 0; i <= analysis->ownership->count / 64; i++)
+		struct error *error = query_select(&(struct query){analysis, .type = *pattern}, &selected);
+		if (error) {
+			journal_warn(analysis->journal,
+			             "--suppress '%s' is neither a type here nor a regular expression", *pattern);
+			error_destroy(error);
+		}
+		for (size_t i = 0; selected && i <= analysis->ownership->count / 64; i++)
 			ret[i] |= selected[i];
 	}
-	return NULL;
 }
 
 // A leak counts if a path leads to it from an entry without passing a suppressed object. In a cycle any member
@@ -26,11 +31,11 @@ static bool reaches_back(const struct ownership *ownership, const uint64_t *supp
 	return false;
 }
 
-static struct error *count_leaks(const struct gate *gate, struct analysis *analysis, struct total *ret)
+static void count_leaks(const struct gate *gate, struct analysis *analysis, struct total *ret)
 {
 	struct ownership *ownership = analysis->ownership;
 	AUTO_FREE uint64_t *is_done = bitmap_new(ownership->count);
-	TRY(select_suppressed(gate, analysis, is_done));
+	select_suppressed(gate, analysis, is_done);
 	vector_each(cycle, &ownership->cycles)
 		if (gate->suppressed.count && reaches_back(ownership, is_done, cycle))
 			bitmap_set(is_done, cycle->entry);
@@ -49,7 +54,6 @@ static struct error *count_leaks(const struct gate *gate, struct analysis *analy
 		}
 	}
 	vector_free(&stack);
-	return NULL;
 }
 
 static struct error *check_leaks(const struct gate *gate, struct analysis *analysis, bool *ret)
@@ -58,7 +62,7 @@ static struct error *check_leaks(const struct gate *gate, struct analysis *analy
 		return error_new("--fail-on leaks cannot be decided, because part of the memory is missing; use a "
 		                 "whole core");
 	struct total leaks = {0};
-	TRY(count_leaks(gate, analysis, &leaks));
+	count_leaks(gate, analysis, &leaks);
 	if (leaks.bytes > gate->allowed_leaks) {
 		say("failed: %s leaked in %s object%s; --view leaks lists them", human_size(leaks.bytes).text,
 		    human_count(leaks.count).text, plural(leaks.count));

@@ -117,6 +117,15 @@ static void put_json_cell(FILE *out, const struct column *column, struct cell ce
 	}
 }
 
+static void put_json_warnings(FILE *out, const struct journal *journal, const char *prefix, size_t *count)
+{
+	vector_each(warning, &journal->warnings) {
+		AUTO_FREE char *text = string_format("%s%s", prefix, *warning);
+		fputs((*count)++ ? ", " : "", out);
+		put_json_text(out, text);
+	}
+}
+
 static struct error *write_json(const struct report *report, FILE *out)
 {
 	AUTO(table_free) struct table table = {0};
@@ -133,11 +142,10 @@ static struct error *write_json(const struct report *report, FILE *out)
 		}
 	}
 	fputs("\n], \"warnings\": [", out);
-	const name_vector *warnings = &report->query.analysis->journal->warnings;
-	for (size_t i = 0; i < warnings->count; i++) {
-		fputs(i ? ", " : "", out);
-		put_json_text(out, warnings->items[i]);
-	}
+	size_t count = 0;
+	if (report->query.baseline)
+		put_json_warnings(out, report->query.baseline->journal, "baseline: ", &count);
+	put_json_warnings(out, report->query.analysis->journal, "", &count);
 	fputs("]}\n", out);
 	return NULL;
 }

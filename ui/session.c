@@ -149,19 +149,27 @@ static const char *command_to_ask_again(const struct options *options, struct po
 		text_format(&text, " -p %d", options->pid);
 	if (paths->executable)
 		text_format(&text, " %s", shell_quote(pool, paths->executable));
-	if (options->baseline)
-		text_format(&text, " --baseline %s", shell_quote(pool, options->baseline));
-	else if (options->interval && !core)
-		text_format(&text, " --interval %g", options->interval);
 	if (paths->sysroot)
 		text_format(&text, " --sysroot %s", shell_quote(pool, paths->sysroot));
 	vector_each(directory, &paths->debug_dirs)
 		text_format(&text, " --debug-dir %s", shell_quote(pool, *directory));
 	vector_each(file, &options->hint_files)
 		text_format(&text, " --hints %s", shell_quote(pool, *file));
+	vector_each(hint, &options->hints.list) // those of the files have not been read yet
+		text_format(&text, " --hint %s", shell_quote(pool, hint->text));
 	vector_each(file, &options->plugins)
 		text_format(&text, " --walker %s", shell_quote(pool, *file));
+	vector_each(pattern, &options->settings.ignored_roots)
+		text_format(&text, " --ignore-root %s", shell_quote(pool, *pattern));
+	text_add(&text, options->report.query.hides_values ? " --no-values" : "");
 	return pool_intern(pool, text.items);
+}
+
+static const char *command_baseline(const struct options *options, struct pool *pool)
+{
+	if (options->baseline)
+		return pool_format(pool, " --baseline %s", shell_quote(pool, options->baseline));
+	return options->interval && !options->save ? pool_format(pool, " --interval %g", options->interval) : "";
 }
 
 static const char *command_tail(const struct options *options, struct pool *pool)
@@ -180,6 +188,7 @@ struct error *session_open(struct options *options, struct session *ret)
 	ret->settings.walkers = ret->walkers.walkers.items;
 	ret->report = options->report;
 	ret->report.query.command = command_to_ask_again(options, &ret->pool);
+	ret->report.query.command_baseline = command_baseline(options, &ret->pool);
 	ret->report.query.command_tail = command_tail(options, &ret->pool);
 	if (!options->is_quiet) {
 		messages_show_progress(&ret->journal);

@@ -56,15 +56,24 @@ static unsigned column_turn(const struct column *column, bool is_ranking)
 	return is_long_text(column) ? 4 : 3;
 }
 
+// A difference takes the place of its amount, but for the one that ranks.
+static bool is_shown(const struct column *column, bool has_deltas)
+{
+	return !(column->flags & COLUMN_DETAIL) &&
+	       !(has_deltas && column->flags & COLUMN_COMPARED && !(column->flags & COLUMN_RANKS));
+}
+
 static void choose_columns(struct page *page)
 {
 	const struct table *table = page->table;
-	bool is_ranking = table->compute_row;
-	for (size_t i = 0; i < table->column_count; i++)
+	bool is_ranking = table->compute_row, has_deltas = false;
+	for (size_t i = 0; i < table->column_count; i++) {
 		is_ranking |= table->columns[i].flags & COLUMN_RANKS;
+		has_deltas |= table->columns[i].flags & COLUMN_DELTA;
+	}
 	for (unsigned turn = 0; turn <= 4; turn++)
 		for (size_t i = 0; i < table->column_count; i++)
-			if (!(table->columns[i].flags & COLUMN_DETAIL) &&
+			if (is_shown(&table->columns[i], has_deltas) &&
 			    column_turn(&table->columns[i], is_ranking) == turn)
 				page->order[page->count++] = i;
 }

@@ -3,7 +3,15 @@
 #include "ui/formats.h"
 #include "views/overview.h"
 
-enum { FINDINGS_SHOWN = 3, ROWS_SHOWN = 3, BAR_CELLS = 20 };
+// The width is fixed, so that one input gives the same bytes everywhere.
+enum {
+	FINDINGS_SHOWN = 3,
+	ROWS_SHOWN = 3,
+	BAR_CELLS = 20,
+	SCREEN_WIDTH = 80,
+	AMOUNT_WIDTH = 11,
+	MARGIN = AMOUNT_WIDTH + 2
+};
 
 static void put_escaped(FILE *out, const char *text)
 {
@@ -12,21 +20,55 @@ static void put_escaped(FILE *out, const char *text)
 	fputs(text_string(&escaped), out);
 }
 
-static void put_line(FILE *out, const char *size, const char *text)
+static size_t start_of_character(const char *text, size_t at)
 {
-	fprintf(out, "%11s  ", size);
-	put_escaped(out, text);
+	while (at && (text[at] & 0xc0) == 0x80)
+		at--;
+	return at;
+}
+
+// Both ends of a long name tell more than its middle.
+static void put_shortened(FILE *out, const char *text, size_t length, size_t width)
+{
+	if (length <= width) {
+		fwrite(text, 1, length, out);
+		return;
+	}
+	size_t head = start_of_character(text, width / 3),
+	       tail = start_of_character(text, length - (width - head - strlen("...")));
+	fprintf(out, "%.*s...%.*s", (int)head, text, (int)(length - tail), text + tail);
+}
+
+/** The cursor is at the margin. */
+static void put_wrapped(FILE *out, const char *sentence)
+{
+	AUTO_TEXT escaped = {0};
+	escape_text(&escaped, sentence, locale_is_utf8());
+	size_t width = SCREEN_WIDTH - MARGIN, used = 0;
+	for (const char *word = text_string(&escaped); *word; word += strspn(word, " ")) {
+		size_t length = strcspn(word, " ");
+		if (used && used + 1 + length > width) {
+			fprintf(out, "\n%*s", MARGIN, "");
+			used = 0;
+		}
+		used += used ? fprintf(out, " ") : 0;
+		put_shortened(out, word, length, width);
+		used += length;
+		word += length;
+	}
 	putc('\n', out);
 }
 
+// A command stays on one line, to be copied.
 static void put_finding(FILE *out, const struct table *findings, size_t row, bool with_command)
 {
 	uint64_t bytes = table_cell(findings, row, "bytes").number;
-	put_line(out, bytes == UNKNOWN_NUMBER ? "" : human_size(bytes).text,
-	         table_cell(findings, row, "explanation").text);
+	fprintf(out, "%*s  ", AMOUNT_WIDTH, bytes == UNKNOWN_NUMBER ? "note:" : human_size(bytes).text);
+	put_wrapped(out, table_cell(findings, row, "explanation").text);
 	if (with_command) {
-		AUTO_FREE char *command = string_format("$ %s", table_cell(findings, row, "next").text);
-		put_line(out, "", command);
+		fprintf(out, "%*s$ ", MARGIN, "");
+		put_escaped(out, table_cell(findings, row, "next").text);
+		putc('\n', out);
 	}
 }
 
@@ -49,6 +91,15 @@ static void put_memory(FILE *out, const struct overview *overview)
 	}
 }
 
+static void put_change(FILE *out, const struct totals *now, const struct totals *before)
+{
+	static const struct column change = {"", COLUMN_BYTES, COLUMN_DELTA};
+	struct short_text resident, live;
+	fprintf(out, "Since the baseline: %s resident, %s in live objects\n",
+	        cell_for_reading(&change, NUMBER(now->resident - before->resident), &resident),
+	        cell_for_reading(&change, NUMBER(totals_live_bytes(now) - totals_live_bytes(before)), &live));
+}
+
 static void put_ranking(FILE *out, const char *title, const struct table *table, const char *name,
                         const char *count)
 {
@@ -57,7 +108,10 @@ static void put_ranking(FILE *out, const char *title, const struct table *table,
 	for (size_t row = 0; row < min_u64(table->row_count, ROWS_SHOWN); row++) {
 		fprintf(out, "%11s %11s  ", human_size(table_cell(table, row, "retained_bytes").number).text,
 		        human_count(table_cell(table, row, count).number).text);
-		put_escaped(out, table_cell(table, row, name).text);
+		AUTO_TEXT text = {0};
+		escape_text(&text, table_cell(table, row, name).text, locale_is_utf8());
+		text_add(&text, equal(table_cell(table, row, "heap").text, "mmap") ? " (mmap)" : "");
+		put_shortened(out, text_string(&text), text.count, SCREEN_WIDTH - MARGIN - AMOUNT_WIDTH - 1);
 		putc('\n', out);
 	}
 }
@@ -75,6 +129,10 @@ struct error *write_text_summary(const struct report *report, FILE *out)
 	put_escaped(out, overview.title);
 	putc('\n', out);
 	put_memory(out, &overview);
+	if (report->query.baseline) {
+		struct totals before = totals_of(report->query.baseline);
+		put_change(out, &overview.totals, &before);
+	}
 	fprintf(out, "\n%s\n",
 	        findings.row_count ? "Look here first (--view findings has all, with commands)"
 	                           : findings.if_empty);

@@ -77,7 +77,7 @@ void table_add_row(struct table *table, uint32_t item, const struct cell *cells)
 void table_get_row(const struct table *table, size_t row, struct cell ret[MAX_COLUMNS]);
 /** The column's index, or -1. */
 int table_column(const struct table *table, const char *name);
-/** The cell in the column of that name, which must exist. */
+/** The cell in the column of that name, and no value if there is none. */
 struct cell table_cell(const struct table *table, size_t row, const char *column);
 
 /** Sorts by the column that ranks, if any, and a tree depth first. Keeps `top` rows of each parent, `depth` levels.

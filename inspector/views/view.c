@@ -30,23 +30,31 @@ static struct error *answer_alone(const struct view *view, const struct query *q
 
 struct error *view_answer(const struct view *view, const struct query *query, struct table *ret)
 {
+	bool compares = query->baseline && view->flags & VIEW_COMPARES;
+	if (compares && !(view->flags & VIEW_OBJECTS_ONLY))
+		TRY(analysis_complete(query->baseline));
 	TRY(answer_alone(view, query, ret));
-	if (!query->baseline || !(view->flags & VIEW_COMPARES))
+	if (!compares)
 		return NULL;
 	struct query earlier = *query;
 	earlier.analysis = query->baseline;
+	earlier.baseline = query->analysis;
 	AUTO(table_free) struct table baseline = {0};
 	TRY(answer_alone(view, &earlier, &baseline));
 	table_compare(ret, &baseline);
+	ret->caveat = ret->caveat ? ret->caveat : baseline.caveat;
 	table_rank(ret, SIZE_MAX, SIZE_MAX);
 	return NULL;
 }
 
+// A name in only one of two snapshots is a name in both, and no expression. So the other's names follow our own.
 static struct error *match_classes(const struct query *query, uint64_t **ret)
 {
 	name_vector names = {0};
-	vector_each(class, &query->analysis->classes.list)
-		vector_push(&names, class->name ? class->name : "");
+	const struct analysis *both[] = {query->analysis, query->baseline};
+	for (size_t i = 0; i < LENGTH(both) && both[i]; i++)
+		vector_each(class, &both[i]->classes.list)
+			vector_push(&names, class->name ? class->name : "");
 	struct error *error = pattern_match("--type", query->type, &names, ret);
 	vector_free(&names);
 	if (!error)
@@ -57,8 +65,10 @@ static struct error *match_classes(const struct query *query, uint64_t **ret)
 static struct error *match_holdings(const struct query *query, uint64_t **ret)
 {
 	name_vector names = {0};
-	vector_each(holding, &query->analysis->holdings.list)
-		vector_push(&names, holding->root.name);
+	const struct analysis *both[] = {query->analysis, query->baseline};
+	for (size_t i = 0; i < LENGTH(both) && both[i]; i++)
+		vector_each(holding, &both[i]->holdings.list)
+			vector_push(&names, holding->root.name);
 	struct error *error = pattern_match("--root", query->root, &names, ret);
 	vector_free(&names);
 	return error;
@@ -115,6 +125,14 @@ const char *query_pointer_name(const struct query *query, uint32_t holder, const
 	                           ? author->walker->name_element(author, holder, pointer_offset(graph, pointer))
 	                           : NULL;
 	return name ? name : typing_field_place(query->analysis->typing, holder, pointer);
+}
+
+const char *query_command(const struct query *query, const struct view *view, const char *options,
+                          struct pool *pool)
+{
+	bool compares = !view || view->flags & (VIEW_COMPARES | VIEW_READS_BASELINE);
+	return pool_format(pool, "%s %s%s%s", query->command, options, compares ? query->command_baseline : "",
+	                   query->command_tail);
 }
 
 const char *shell_quote(struct pool *pool, const char *text)

@@ -15,9 +15,9 @@ struct query {
 	uint32_t node;           // one more than a node, instead of `address`; or 0
 	bool hides_values;
 	bool is_for_reading; // a long run of like rows may be shortened
-	// How to ask about this snapshot again: what comes before new options ("heapinspect -p 12"), and after
-	// them.
-	const char *command, *command_tail;
+	// How to ask about this snapshot again: what comes before new options ("heapinspect -p 12"), what names the
+	// baseline, and what must come last. See query_command().
+	const char *command, *command_baseline, *command_tail;
 	const atomic_bool *is_stopped; // once it is set, a slow view may leave its answer unfinished; or NULL
 };
 
@@ -61,5 +61,8 @@ struct error *query_node(const struct query *query, const char *view, uint32_t *
 /** The name of one pointer, with its index or key where a runtime knows it. */
 const char *query_pointer_name(const struct query *query, uint32_t holder, const struct pointer *pointer);
 
+/** The command that asks about the same snapshot with other options. They choose `view`, or none if it is NULL. */
+const char *query_command(const struct query *query, const struct view *view, const char *options,
+                          struct pool *pool);
 /** The text in single quotes if a shell needs them. */
 const char *shell_quote(struct pool *pool, const char *text);

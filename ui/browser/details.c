@@ -49,22 +49,12 @@ static void add_string(struct browser *browser, uint32_t place)
 		document_add(&browser->document, text[LONGEST_STRING_SHOWN - 1] ? "text begins" : "text", text);
 }
 
-// A view that cannot be compared would refuse the baseline.
 static void add_command(struct browser *browser)
 {
 	const struct page *page = browser_page(browser);
-	const struct options *options = browser->options;
-	struct pool *pool = &browser->source.scratch;
-	const char *command = page->query.command, *comparison = "";
-	if (page->query.baseline && !(page_report(page).view->flags & (VIEW_COMPARES | VIEW_READS_BASELINE)))
-		comparison = options->baseline
-		                     ? pool_format(pool, " --baseline %s", shell_quote(pool, options->baseline))
-		                     : pool_format(pool, " --interval %g", options->interval);
-	const char *at = strstr(command, comparison);
-	if (at)
-		command = pool_format(pool, "%.*s%s", (int)(at - command), command, at + strlen(comparison));
-	document_add(&browser->document, "command",
-	             pool_format(pool, "%s %s%s", command, page_options(page), page->query.command_tail));
+	document_add(
+		&browser->document, "command",
+		query_command(&page->query, page_report(page).view, page_options(page), &browser->source.scratch));
 }
 
 void show_details(struct browser *browser, int unused)
