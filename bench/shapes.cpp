@@ -88,7 +88,8 @@ int main(int, char **argv)
 	for (long i = 0; shape == "buffers" && i < 4; i++)
 		buffers.push_back(static_cast<char *>(memset(malloc(count << 18), 'x', count << 18)));
 	for (long i = 0; shape == "maps" && i < count; i += 5)
-		index_of_words["a key too long to be kept in place " + std::to_string(i)].assign(2, std::string(40, 'v'));
+		index_of_words["a key too long to be kept in place " + std::to_string(i)].assign(
+			2, std::string(40, 'v'));
 	char byte;
 	if (write(1, "ready\n", 6) != 6)
 		return 1;
