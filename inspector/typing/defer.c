@@ -1,0 +1,87 @@
+// Which group a fact puts its object in, and what is asked about that group.
+#include "base/bitmap.h"
+#include "typing/bytes.h"
+#include "typing/groups.h"
+
+enum { LARGEST_INSET = 2048 };
+
+static const struct arm *arms_of_union(struct typer *typer, struct type *type, unsigned *count)
+{
+	VECTOR(struct arm) arms = {0};
+	members_each(member, typer->types, type)
+		vector_push(&arms, (struct arm){member->type, member->name});
+	*count = arms.count;
+	return pool_adopt(&typer->pool, &arms);
+}
+
+static struct question ask(struct typer *typer, const struct fact *fact, const struct tag *tag, uint64_t tag_number)
+{
+	const struct step *step = fact->visit ? fact->visit->step : NULL;
+	const struct root *root = fact->route.root == NO_NODE ? NULL : graph_root(typer->graph, fact->route.root);
+	const struct module *module =
+		root && root->module ? program_module_named(typer->program, root->module) : NULL;
+	struct question question = {typer_room(typer, fact->object, 0), fact->type, fact->offset};
+	question.looks_ahead = true;
+	question.allows_system = module && module_is_system(module);
+	question.tag_name = tag->type && tag->type->kind == TYPE_ENUM
+	                            ? type_enumerator(typer->types, tag->type, tag_number)
+	                            : NULL;
+	question.expected = step && !type_is_record(fact->type) ? step->record : NULL;
+	if (step && step->kind == STEP_CHOICE && fact->type->kind == TYPE_VOID) {
+		question.arms = step->arms;
+		question.arm_count = step->arm_count;
+	} else if (fact->type->kind == TYPE_UNION && fact->type->size > question.room.most) {
+		question.arms = arms_of_union(typer, fact->type, &question.arm_count);
+	}
+	if (question.arm_count)
+		question.room = typer_room(typer, fact->object, fact->offset);
+	return question;
+}
+
+// The offset is part of what a group shares, so an offset that tells nothing is replaced by one that stands for
+// all.
+static bool simplify(struct typer *typer, struct fact *fact)
+{
+	const struct graph *graph = typer->graph;
+	if (type_is_record(fact->type))
+		return fact->offset <= LARGEST_INSET;
+	bool is_flagged = fact->type->kind == TYPE_VOID && fact->offset < graph->word_size && fact->offset &&
+	                  !bytes_are_text(graph, fact->object, fact->offset);
+	fact->offset = is_flagged ? 0 : min_u64(fact->offset, LARGEST_INSET);
+	bool is_choice = fact->visit && fact->visit->step->kind == STEP_CHOICE;
+	return bitmap_claim(typer->inference->is_waiting, fact->object) || is_choice;
+}
+
+void inference_defer(struct typer *typer, const struct fact *given)
+{
+	struct fact fact = *given;
+	if (type_is_record(fact.type) || fact.type->kind == TYPE_VOID)
+		pools_note(typer, &fact);
+	if (typer_is_typed(typer, fact.object) || !simplify(typer, &fact))
+		return;
+	const struct step *step = fact.visit ? fact.visit->step : NULL;
+	const struct tag *tag =
+		type_is_record(fact.type) || !step ? &layout_of(typer->typing, fact.type)->tag : &step->tag;
+	uint64_t tag_number = step && tag == &step->tag
+	                              ? tag_value(typer->graph, fact.visit->node, fact.holder_offset, tag)
+	                              : tag_value(typer->graph, fact.object, fact.offset, tag);
+	tag_number = min_u64(tag_number, UINT8_MAX);
+	// Where a tag tells, one field holds the same in every container.
+	uint64_t field =
+		hash_pair(hash_pair(tag->type && type_is_record(fact.type) ? 0 : fact.route.context, fact.type->id),
+	                  tag_number);
+	if (step && step->kind == STEP_CHOICE && tag->type)
+		field = hash_pair(
+			hash_pair(step->arms[0].type->id, (uint64_t)fact.visit->type->id << 32 | step->offset),
+			tag_number);
+	uint64_t key = hash_pair(field, fact.offset << 40 ^ block_span(typer->graph->objects, fact.object));
+	struct group *group = map_get_pointer(&typer->inference->by_key, key);
+	if (!group) {
+		group = group_add(typer, &(struct group){key, ask(typer, &fact, tag, tag_number),
+		                                         group_field(typer, field), fact.route, fact.evidence});
+		bool is_measured = typer_count_beside(typer, &fact, group->question.room);
+		group->field->measured += is_measured;
+		group->field->unmeasured += !is_measured;
+	}
+	group_add_member(typer, group, fact.object);
+}
