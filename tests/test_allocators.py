@@ -174,4 +174,5 @@ def test_redis(launch, conda):
     # The clients of its script engines point at the databases too.
     types = target.view("types", "--root", "server", "--ignore-root", "engines|lctx")
     assert sum(row["count"] for row in types if row["type"] == "struct dictEntry") >= 100_000
+    assert sum(row["count"] for row in types if row["type"] == "struct redisObject") >= 100_000
     assert sum(row["count"] for row in types) >= 3 * 100_000  # each with its key and its value

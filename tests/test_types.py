@@ -32,6 +32,26 @@ def test_more_rust(launch):
     check_truth(launch("rust_more"), recall=100, precision=100)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_headers_and_prefixes(launch, compiler):
+    check_truth(launch("c_headers", CC=compiler), recall=100, precision=100)
+
+
+def test_text_after_a_hinted_header_is_no_second_element(launch):
+    found = counts(launch("c_headers"), "--hint", "struct slot.value.pointer = struct twin *")
+    assert found["struct twin"] == (300, "hint")
+
+
+def test_base_of_an_undescribed_class_is_no_array(launch):
+    found = counts(launch("types/undescribed"))
+    assert found["Shape[]"] == (1, "declared")
+    assert found["? via shapes"] == (100, "none")
+
+
+def test_lua(launch):
+    check_truth(launch("types/lua_state"), recall=99.9, precision=99.9)
+
+
 def test_fields_shows_values_and_the_reason(more):
     rows = {row["field"].strip(): row["value"] for row in more.view("fields", "--address", "app::card")}
     assert rows["(type)"].startswith("declared: ")

@@ -57,11 +57,12 @@ static bool is_structured(uint64_t word)
 	return is_double || is_two_numbers;
 }
 
-bool bytes_are_raw(const struct graph *graph, uint32_t object)
+bool bytes_are_raw(const struct graph *graph, uint32_t object, uint64_t offset)
 {
 	uint8_t bytes[WINDOW];
-	size_t size = read_window(graph, object, 0, bytes,
-	                          min_u64(sizeof bytes, max_u64(heaps_smallest_request(graph->heaps, object), 16)));
+	size_t size = read_window(
+		graph, object, offset, bytes,
+		min_u64(sizeof bytes, max_u64(heaps_smallest_request(graph->heaps, object), offset + 16) - offset));
 	size_t words = size / 8, structured = 0;
 	for (size_t i = 0; i < words; i++)
 		structured += is_structured(load_number(bytes + 8 * i, 8));

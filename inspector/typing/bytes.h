@@ -13,4 +13,4 @@ bool bytes_are_text(const struct graph *graph, uint32_t object, uint64_t offset)
 bool bytes_are_only_text(const struct graph *graph, uint32_t object, uint64_t offset);
 
 /** Whether the object's words are mostly neither small numbers, pointers nor floating point. */
-bool bytes_are_raw(const struct graph *graph, uint32_t object);
+bool bytes_are_raw(const struct graph *graph, uint32_t object, uint64_t offset);

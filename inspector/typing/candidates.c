@@ -38,6 +38,15 @@ const type_vector *typer_types_with_tail(struct typer *typer)
 	return known ? known : keep(typer, 0, &found);
 }
 
+static bool any_begins_with(struct typer *typer, const type_vector *candidates, struct type *type, struct room room)
+{
+	vector_each(wider, candidates)
+		if ((*wider)->kind == TYPE_STRUCT && *wider != type && (*wider)->size <= room.most &&
+		    type_contains(typer->types, *wider, 0, type))
+			return true;
+	return false;
+}
+
 bool typer_has_wider(struct typer *typer, struct type *type, struct room room)
 {
 	enum { NO = 1, YES };
@@ -49,10 +58,9 @@ bool typer_has_wider(struct typer *typer, struct type *type, struct room room)
 		return answer == YES;
 	answer = NO;
 	room.least = max_u64(room.least, type->size + 1);
-	const type_vector *candidates = typer_types_of_size(typer, room);
-	vector_each(wider, candidates)
-		if (answer == NO && (*wider)->kind == TYPE_STRUCT && type_contains(typer->types, *wider, 0, type))
-			answer = YES;
+	if (any_begins_with(typer, typer_types_of_size(typer, room), type, room) ||
+	    (room.least > type->size + 1 && any_begins_with(typer, typer_types_with_tail(typer), type, room)))
+		answer = YES;
 	map_put(&typer->wider, key, answer);
 	return answer == YES;
 }

@@ -14,14 +14,32 @@ static const struct arm *arms_of_union(struct typer *typer, struct type *type, u
 	return pool_adopt(&typer->pool, &arms);
 }
 
-static struct question ask(struct typer *typer, const struct fact *fact, const struct tag *tag, uint64_t tag_number)
+/** What the program asked for in a block: all of it, or what follows a size prefix. */
+struct request {
+	uint64_t start;
+	struct room room;
+};
+
+static struct request request_of(struct typer *typer, const struct fact *fact)
+{
+	struct request request = {0, typer_room(typer, fact->object, 0)};
+	if (fact->offset && typer_follows_prefix(typer, fact, &request.room))
+		request.start = fact->offset;
+	else if (fact->offset > typer->usual_prefix)
+		request.start = typer_usual_prefix(typer, fact->object, &request.room);
+	return request;
+}
+
+static struct question ask(struct typer *typer, const struct fact *fact, struct request request,
+                           const struct tag *tag, uint64_t tag_number)
 {
 	const struct step *step = fact->visit ? fact->visit->step : NULL;
 	const struct root *root = fact->route.root == NO_NODE ? NULL : graph_root(typer->graph, fact->route.root);
 	const struct module *module =
 		root && root->module ? program_module_named(typer->program, root->module) : NULL;
-	struct question question = {typer_room(typer, fact->object, 0), fact->type, fact->offset};
+	struct question question = {request.start, request.room, fact->type, fact->offset - request.start};
 	question.looks_ahead = true;
+	memcpy(question.files, fact->route.files, sizeof question.files);
 	question.allows_system = module && module_is_system(module);
 	question.tag_name = tag->type && tag->type->kind == TYPE_ENUM
 	                            ? type_enumerator(typer->types, tag->type, tag_number)
@@ -33,7 +51,7 @@ static struct question ask(struct typer *typer, const struct fact *fact, const s
 	} else if (fact->type->kind == TYPE_UNION && fact->type->size > question.room.most) {
 		question.arms = arms_of_union(typer, fact->type, &question.arm_count);
 	}
-	if (question.arm_count)
+	if (question.arm_count && question.offset)
 		question.room = typer_room(typer, fact->object, fact->offset);
 	return question;
 }
@@ -49,7 +67,10 @@ static bool simplify(struct typer *typer, struct fact *fact)
 	                  !bytes_are_text(graph, fact->object, fact->offset);
 	fact->offset = is_flagged ? 0 : min_u64(fact->offset, LARGEST_INSET);
 	bool is_choice = fact->visit && fact->visit->step->kind == STEP_CHOICE;
-	return bitmap_claim(typer->inference->is_waiting, fact->object) || is_choice;
+	return bitmap_claim(fact->type->size ? typer->inference->is_waiting_as_scalar
+	                                     : typer->inference->is_waiting,
+	                    fact->object) ||
+	       is_choice;
 }
 
 void inference_defer(struct typer *typer, const struct fact *given)
@@ -70,14 +91,17 @@ void inference_defer(struct typer *typer, const struct fact *given)
 	uint64_t field =
 		hash_pair(hash_pair(tag->type && type_is_record(fact.type) ? 0 : fact.route.context, fact.type->id),
 	                  tag_number);
+	if (step && step->record && !type_is_record(fact.type)) // the context ends after the first few fields
+		field = hash_pair(field, (uint64_t)step->record->id << 32 | step->offset);
 	if (step && step->kind == STEP_CHOICE && tag->type)
 		field = hash_pair(
 			hash_pair(step->arms[0].type->id, (uint64_t)fact.visit->type->id << 32 | step->offset),
 			tag_number);
-	uint64_t key = hash_pair(field, fact.offset << 40 ^ block_span(typer->graph->objects, fact.object));
+	struct request request = request_of(typer, &fact);
+	uint64_t key = hash_pair(field, fact.offset << 40 ^ request.start << 56 ^ request.room.most);
 	struct group *group = map_get_pointer(&typer->inference->by_key, key);
 	if (!group) {
-		group = group_add(typer, &(struct group){key, ask(typer, &fact, tag, tag_number),
+		group = group_add(typer, &(struct group){key, ask(typer, &fact, request, tag, tag_number),
 		                                         group_field(typer, field), fact.route, fact.evidence});
 		bool is_measured = typer_count_beside(typer, &fact, group->question.room);
 		group->field->measured += is_measured;

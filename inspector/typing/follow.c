@@ -224,6 +224,10 @@ void visit_value(struct visit *visit, struct type *type, uint64_t offset)
 	if (outer)
 		visit->route = visit_route(visit, type);
 	struct layout *layout = layout_of(visit->typing, type);
+	if (layout->file && layout->file != visit->route.files[0]) {
+		visit->route.files[1] = visit->route.files[0];
+		visit->route.files[0] = layout->file;
+	}
 	for (size_t i = 0; i < layout->steps.count; i++)
 		take_step(visit, &layout->steps.items[i], offset + layout->steps.items[i].offset);
 	visit->step = outer;

@@ -22,10 +22,12 @@ struct group *group_add(struct typer *typer, const struct group *model)
 }
 
 /** A hash of which words are pointers, and of the functions that they point at. */
-static uint64_t shape_of(const struct typer *typer, uint32_t object)
+static uint64_t shape_of(const struct typer *typer, const struct question *question, uint32_t object)
 {
 	struct sample sample;
-	sample_read(typer, object, 0, min_u64(SHAPE_BYTES, max_u64(typer_room(typer, object, 0).least + 7, 16)),
+	sample_read(typer, object, question->start,
+	            min_u64(SHAPE_BYTES,
+	                    max_u64(question->room.least + question->offset * !!question->arm_count + 7, 16)),
 	            &sample);
 	uint64_t shape = 0;
 	for (size_t i = 0; i < sample.size >> typer->graph->word_shift; i++) {
@@ -42,7 +44,7 @@ static uint64_t shape_of(const struct typer *typer, uint32_t object)
 
 static void add_by_shape(struct typer *typer, struct group *whole, uint32_t object)
 {
-	uint64_t key = hash_pair(whole->key, shape_of(typer, object));
+	uint64_t key = hash_pair(whole->key, shape_of(typer, &whole->question, object));
 	struct group *group = map_get_pointer(&typer->inference->by_key, key);
 	if (!group && whole->shapes >= MAX_SHAPES) {
 		key = hash_pair(whole->key, 1);
@@ -61,7 +63,11 @@ static bool admits(struct typer *typer, const struct group *group, uint32_t obje
 {
 	const struct question *question = &group->question;
 	unsigned seen = group->verdict.contradictions;
-	struct match match = match_one(typer, group->verdict.type, object, 0);
+	const struct label *known = typing_label(typer->typing, object);
+	if (group->verdict.is_weak && known->form == FORM_PART &&
+	    !type_contains(typer->types, group->verdict.type, known->offset - question->start, known->type))
+		return false;
+	struct match match = match_one(typer, group->verdict.type, object, question->start);
 	return match.contradictions <= (seen ? seen + 2 : 0) ||
 	       (question->offset && type_is_record(question->base) && match.is_strong);
 }
@@ -71,13 +77,14 @@ static bool apply_verdict(struct typer *typer, const struct group *group, uint32
 	const struct question *question = &group->question;
 	struct type *type = group->verdict.type;
 	if (question->arm_count) {
-		typer_place(typer, &(struct fact){object, question->offset, type, group->route, EVIDENCE_INFERRED});
+		typer_place(typer, &(struct fact){object, question->start + question->offset, type, group->route,
+		                                  EVIDENCE_INFERRED});
 		return true;
 	}
-	struct label label = {type, group->verdict.form, EVIDENCE_INFERRED,
+	struct label label = {type, group->verdict.form, EVIDENCE_INFERRED, question->start,
 	                      .reason = "no other type matches it, and the objects like it, as well"};
 	if (type == question->base)
-		label = (struct label){type, label.form, group->evidence,
+		label = (struct label){type, label.form, group->evidence, question->start,
 		                       .reason = "a pointer of that type points at it"};
 	else if (!admits(typer, group, object))
 		return false;
@@ -93,10 +100,11 @@ static size_t take_samples(struct typer *typer, struct group *group, struct samp
 			group->members.items[kept++] = *member;
 	group->members.count = kept;
 	size_t count = min_u64(kept, MAX_SAMPLES);
-	uint64_t offset = group->question.arm_count ? group->question.offset : 0;
+	const struct question *question = &group->question;
+	uint64_t offset = question->start + (question->arm_count ? question->offset : 0);
 	for (size_t i = 0; i < count; i++) // unevenly, in case the members alternate
 		sample_read(typer, group->members.items[(i * kept + hash_number(i) % (kept - count + 1)) / count],
-		            offset, SAMPLE_BYTES, &ret[i]);
+		            offset, question->room.most, &ret[i]);
 	return count;
 }
 
@@ -105,7 +113,7 @@ static bool are_all_text(const struct typer *typer, const struct group *group, c
 {
 	size_t texts = 0;
 	for (size_t i = 0; i < count; i++)
-		texts += bytes_are_only_text(typer->graph, samples[i].object, 0);
+		texts += bytes_are_only_text(typer->graph, samples[i].object, samples[i].offset);
 	return !group->question.arm_count && !type_is_record(group->question.base) && 8 * texts >= 7 * count;
 }
 
@@ -113,7 +121,7 @@ static void note_rawness(const struct typer *typer, struct group *group, const s
 {
 	size_t raw = 0;
 	for (size_t i = 0; i < count; i++)
-		raw += bytes_are_raw(typer->graph, samples[i].object);
+		raw += bytes_are_raw(typer->graph, samples[i].object, group->question.start);
 	if (group->trials == 1 && !group->is_shape)
 		*(4 * raw >= 3 * count ? &group->field->raw : &group->field->structured) += 1;
 }
@@ -122,7 +130,8 @@ static void split(struct typer *typer, struct group *group, const struct sample 
 {
 	bool is_mixed = false;
 	for (size_t i = 1; i < count && !is_mixed && !group->is_shape; i++)
-		is_mixed = shape_of(typer, samples[i].object) != shape_of(typer, samples[0].object);
+		is_mixed = shape_of(typer, &group->question, samples[i].object) !=
+		           shape_of(typer, &group->question, samples[0].object);
 	if (!is_mixed)
 		return;
 	group->is_split = true;
@@ -131,6 +140,13 @@ static void split(struct typer *typer, struct group *group, const struct sample 
 	vector_each(member, &members)
 		add_by_shape(typer, group, *member);
 	vector_free(&members);
+}
+
+bool group_is_of_one_kind(struct typer *typer, const struct group *group)
+{
+	const struct question *question = &group->question;
+	return type_is_record(question->base) && !question->arm_count &&
+	       (question->offset || layout_of(typer->typing, question->base)->tag.type);
 }
 
 void group_judge(struct typer *typer, struct group *group, bool may_split)
@@ -146,6 +162,8 @@ void group_judge(struct typer *typer, struct group *group, bool may_split)
 	note_rawness(typer, group, samples, count);
 	struct question question = group->question;
 	question.expected = group->field->winner ? group->field->winner : question.expected;
+	question.is_same_kind =
+		group->field->winner && !group->field->has_rivals && group_is_of_one_kind(typer, group);
 	question.looks_ahead &= group->trials > 1;
 	question.is_last_try = group->trials >= MAX_TRIALS - 1;
 	if (!are_all_text(typer, group, samples, count))
@@ -155,8 +173,10 @@ void group_judge(struct typer *typer, struct group *group, bool may_split)
 			split(typer, group, samples, count);
 		return;
 	}
-	if (group->verdict.type != question.base && count >= MAX_SAMPLES / 4 && !question.needs_strong_proof)
+	if (group->verdict.type != question.base && count >= MAX_SAMPLES / 4 && !question.needs_strong_proof) {
+		group->field->has_rivals |= group->field->winner && group->field->winner != group->verdict.type;
 		group->field->winner = group->verdict.type;
+	}
 	u32_vector members = group->members;
 	group->members = (u32_vector){0};
 	vector_each(member, &members)

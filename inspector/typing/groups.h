@@ -10,6 +10,7 @@ enum { MAX_TRIALS = 4 };
 /** All that one field of one container points at, whatever its size. */
 struct field_summary {
 	struct type *winner;           // the last that any of its groups had
+	bool has_rivals;               // its groups had different winners
 	unsigned measured, unmeasured; // groups whose first pointer has their length beside it, or not
 	unsigned raw, structured;      // groups
 };
@@ -33,6 +34,8 @@ struct inference {
 	VECTOR(struct group *) groups;
 	struct map by_key, fields;
 	uint64_t *is_waiting; // objects in a group that knows no part of them
+	uint64_t *
+		is_waiting_as_scalar; // the same, for a pointer to characters or numbers, which says more than void
 };
 
 // groups.c
@@ -40,6 +43,8 @@ struct group *group_add(struct typer *typer, const struct group *model);
 struct field_summary *group_field(struct typer *typer, uint64_t key);
 /** Gives the object the group's verdict, or keeps it until there is one. */
 void group_add_member(struct typer *typer, struct group *group, uint32_t object);
+/** Whether it shares an intrusive list or a tag with the other groups of its field, and so probably their type. */
+bool group_is_of_one_kind(struct typer *typer, const struct group *group);
 void group_judge(struct typer *typer, struct group *group, bool may_split);
 
 // fallback.c

@@ -126,7 +126,9 @@ static void apply(struct typer *typer, struct rule *rule, uint32_t object, uint6
 	                      .is_certain = true};
 	bool is_scalar = !type_is_record(rule->type);
 	if (rule->hint->is_array || (room.most >= 2 * rule->type->size && is_scalar) ||
-	    (rule->type->size < room.least && !layout->tail_element && room_fits_array(room, rule->type->size))) {
+	    (rule->type->size < room.least && !layout->tail_element && room_fits_array(room, rule->type->size) &&
+	     !typer_has_payload(typer, rule->type, object, offset) &&
+	     typer_repeats(typer, rule->type, object, offset))) {
 		label.form = FORM_ARRAY;
 		label.offset %= rule->type->size;
 	} else if (!layout->tail_element && rule->type->size >= room.least) {

@@ -9,6 +9,7 @@ void inference_begin(struct typer *typer)
 {
 	typer->inference = NEW(struct inference);
 	typer->inference->is_waiting = bitmap_new(typer->graph->object_count);
+	typer->inference->is_waiting_as_scalar = bitmap_new(typer->graph->object_count);
 }
 
 void inference_end(struct typer *typer)
@@ -20,6 +21,7 @@ void inference_end(struct typer *typer)
 	map_free(&inference->by_key);
 	map_free(&inference->fields);
 	free(inference->is_waiting);
+	free(inference->is_waiting_as_scalar);
 	free(inference);
 	pools_free(typer);
 }

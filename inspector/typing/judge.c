@@ -12,11 +12,13 @@ enum { MANY_SAMPLES = 8, SHORTEST_WORD = 3 };
 
 static const float MARGIN = 1.5F, MARGIN_OF_FEW = 3, ENOUGH = 6, ENOUGH_OF_FEW = 10;
 static const float NAME_BITS = 6, EXPECTED_BITS = 3, LENGTH_BITS = 4, TAIL_COST = 2, STRAY_POINTER_COST = 4;
+static const float NEIGHBOUR_BITS = 1.5F, SAME_KIND_BITS = 10;
 
 struct contender {
 	struct type *type;
 	enum form form;
 	struct match match;
+	float favour; // the part of its bits that only breaks ties
 };
 
 struct contest {
@@ -95,14 +97,16 @@ static bool counts_tail(const struct contest *contest, const struct layout *layo
 
 static float weigh_tail(const struct contest *contest, const struct layout *layout)
 {
+	if (!layout->tail_element)
+		return -TAIL_COST;
 	members_each(member, contest->typer->types, layout->type)
 		if (member->type->kind == TYPE_INTEGER && counts_tail(contest, layout, member))
 			return LENGTH_BITS - TAIL_COST;
 	// Characters that nothing counts must end in a zero, and where the object ends.
 	size_t texts = 0;
 	for (size_t i = 0; i < contest->count; i++)
-		texts +=
-			bytes_are_only_text(contest->typer->graph, contest->samples[i].object, layout->tail_offset);
+		texts += bytes_are_only_text(contest->typer->graph, contest->samples[i].object,
+		                             contest->samples[i].offset + layout->tail_offset);
 	bool is_short = contest->question->room.most < layout->tail_offset + 16;
 	return layout->tail_element->kind != TYPE_CHAR || is_short || 2 * texts >= contest->count ? -TAIL_COST
 	                                                                                          : -4 * TAIL_COST;
@@ -117,12 +121,20 @@ static bool has_base(struct contest *contest, struct type *type, enum form form)
 		return true;
 	const struct layout *layout = layout_of(contest->typer->typing, type);
 	if (question->base->kind == TYPE_CHAR)
-		return form == FORM_TAILED && layout->tail_offset == question->offset &&
+		return form == FORM_TAILED && layout->tail_element && layout->tail_offset == question->offset &&
 		       layout->tail_element->kind == TYPE_CHAR;
 	members_each(member, contest->typer->types, type)
 		if (member->offset == question->offset)
 			return true;
 	return false;
+}
+
+static bool has_payload(const struct contest *contest, struct type *type)
+{
+	for (const struct sample *sample = contest->samples; sample < contest->samples + contest->count; sample++)
+		if (!typer_points_at_payload(contest->typer, type, sample->object, sample->offset))
+			return false;
+	return true;
 }
 
 static void try_type(struct contest *contest, struct type *type, enum form form)
@@ -131,7 +143,8 @@ static void try_type(struct contest *contest, struct type *type, enum form form)
 	bool is_system = type->origin.module && module_is_system(type->origin.module);
 	if ((is_system && !question->allows_system && type != question->base) ||
 	    (type->kind == TYPE_UNION && type != question->base) ||
-	    (form == FORM_TAILED && !layout_of(contest->typer->typing, type)->tail_element) ||
+	    (form == FORM_TAILED && !layout_of(contest->typer->typing, type)->tail_element &&
+	     !has_payload(contest, type)) ||
 	    !has_base(contest, type, form))
 		return;
 	contest->had_candidates |= type != question->base;
@@ -151,15 +164,28 @@ static void try_type(struct contest *contest, struct type *type, enum form form)
 		match.bits += weigh_tail(contest, layout_of(contest->typer->typing, type));
 	else if (has_stray_pointer(contest, type->size))
 		match.bits -= STRAY_POINTER_COST;
+	struct match likeness = precedents_match(contest->typer, type, contest->samples, contest->count);
+	match.bits += type == question->base ? 0 : likeness.bits;
+	match.is_strong |= likeness.is_strong;
 	match.bits += echoes(question->tag_name, type->name) ? NAME_BITS : 0;
-	match.bits += type == question->expected ? EXPECTED_BITS : 0;
+	match.bits += type != question->expected ? 0 : question->is_same_kind ? SAME_KIND_BITS : EXPECTED_BITS;
 	match.bits += type == question->base ? 2 * MARGIN_OF_FEW - MARGIN
 	                                     : 0; // the declaration is usually the whole truth
-	enter(contest, (struct contender){type, form, match});
+	// A struct is often declared beside the one that owns it through a general container.
+	uint16_t file = layout_of(contest->typer->typing, type)->file;
+	float favour = file && (file == question->files[0] || file == question->files[1]) &&
+	                               !type_is_record(question->base)
+	                       ? NEIGHBOUR_BITS
+	                       : 0;
+	match.bits += favour;
+	enter(contest, (struct contender){type, form, match, favour});
 }
 
 static void try_array(struct contest *contest, struct type *element)
 {
+	for (const struct sample *sample = contest->samples; sample < contest->samples + contest->count; sample++)
+		if (typer_has_payload(contest->typer, element, sample->object, sample->offset))
+			return;
 	struct match match = {0};
 	AUTO_FREE struct sample *samples = NEW_ARRAY(struct sample, contest->count);
 	for (uint64_t at = 0;
@@ -172,8 +198,9 @@ static void try_array(struct contest *contest, struct type *element)
 		match.bits += one.bits;
 		match.contradictions += one.contradictions;
 	}
-	match.bits -= layout_of(contest->typer->typing, element)->is_recursive ? MARGIN_OF_FEW : 0;
-	if (!match.contradictions)
+	const struct layout *layout = layout_of(contest->typer->typing, element);
+	match.bits -= layout->is_recursive ? MARGIN_OF_FEW : 0;
+	if (!match.contradictions && !(layout->is_recursive && layout->tag.type))
 		enter(contest, (struct contender){element, FORM_ARRAY, match});
 }
 
@@ -208,6 +235,29 @@ static void try_arms(struct contest *contest)
 	}
 }
 
+// A header that points at the rest of its own block ends shortly before where it points.
+static void try_headers(struct contest *contest)
+{
+	const struct graph *graph = contest->typer->graph;
+	const struct sample *sample = contest->samples;
+	uint64_t depth = UINT64_MAX;
+	for (size_t word = 0; word < sample->size >> graph->word_shift; word++) {
+		uint64_t at = word << graph->word_shift;
+		uint64_t to = load_number(sample->bytes + at, graph->word_size) -
+		              graph->objects->starts[sample->object] - sample->offset;
+		if (sample->kinds[word] == WORD_HEAP && sample->targets[word] == sample->object && to > at)
+			depth = min_u64(depth, to);
+	}
+	if (depth == UINT64_MAX)
+		return;
+	struct room room = {depth - min_u64(depth - 1, LONGEST_PAYLOAD_GAP - 1), depth};
+	const type_vector *headers = typer_types_of_size(contest->typer, room);
+	vector_each(type, headers)
+		if ((*type)->size < contest->question->room.least &&
+		    !layout_of(contest->typer->typing, *type)->tail_element)
+			try_type(contest, *type, FORM_TAILED);
+}
+
 static void try_all(struct contest *contest)
 {
 	const struct question *question = contest->question;
@@ -222,6 +272,12 @@ static void try_all(struct contest *contest)
 	vector_each(type, tailed)
 		if ((*type)->size <= question->room.most)
 			try_type(contest, *type, FORM_TAILED);
+	try_headers(contest);
+	struct type *expected = question->expected;
+	if (expected && expected->size < question->room.least &&
+	    room_fits_loosely(contest->typer, question->room, expected->size) &&
+	    !layout_of(contest->typer->typing, expected)->tail_element)
+		try_type(contest, expected, FORM_ONE);
 	if (type_is_record(base) && !question->offset && base->size < question->room.least &&
 	    room_fits_array(question->room, base->size) && contest->had_candidates)
 		try_array(contest, base);
@@ -240,8 +296,8 @@ struct verdict judge(struct typer *typer, const struct question *question, const
 	float margin = has_many || is_narrowed ? MARGIN : MARGIN_OF_FEW;
 	float enough = is_narrowed ? -TAIL_COST : has_many ? ENOUGH : ENOUGH_OF_FEW;
 	bool is_proven = is_narrowed || best->match.is_strong || (has_many && !question->needs_strong_proof);
-	bool wins = best->type && best->match.bits >= enough && is_proven &&
+	bool wins = best->type && best->match.bits - best->favour >= enough && is_proven &&
 	            (!contest.second.type || best->match.bits - contest.second.match.bits >= margin);
 	return (struct verdict){wins ? best->type : NULL, best->form, best->match.contradictions,
-	                        contest.had_candidates};
+	                        best->match.bits < ENOUGH && !best->match.is_strong, contest.had_candidates};
 }

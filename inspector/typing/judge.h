@@ -7,6 +7,7 @@ enum { MAX_SAMPLES = 32 };
 
 /** What is known of a group besides its contents. */
 struct question {
+	uint64_t start; // the length of a size prefix. The room and the offset count from its end
 	struct room room;
 	struct type *base; // what lies at `offset` in each: a struct, char, or void
 	uint64_t offset;
@@ -16,6 +17,8 @@ struct question {
 	const char *tag_name; // the enumerator that all members share; or NULL
 
 	struct type *expected;   // the struct that holds the pointer, or what the field held elsewhere; or NULL
+	uint16_t files[2];       // of the route to the first member
+	bool is_same_kind;       // as the objects that had the expected type, by their tag or their list
 	bool allows_system;      // the C library's own types may be meant
 	bool needs_strong_proof; // nothing says that the program's DWARF describes them at all
 	bool looks_ahead;        // a promising type is also held against what the objects point at
@@ -27,6 +30,7 @@ struct verdict {
 	struct type *type; // NULL if there is no clear winner
 	enum form form;
 	unsigned contradictions; // that it won in spite of
+	bool is_weak;            // it won for lack of anything better
 	bool had_candidates;     // some larger type has the base in the right place
 };
 

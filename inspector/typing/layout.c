@@ -22,19 +22,6 @@ void layout_add_value(struct typing *typing, struct layout *layout, struct type 
 	}
 }
 
-static bool is_tag(const struct member *member)
-{
-	static const char *const words[] = {"type", "kind", "tag", "tt"};
-	if (member->type->kind == TYPE_ENUM)
-		return true;
-	if ((member->type->kind != TYPE_INTEGER && member->type->kind != TYPE_CHAR) || member->type->size > 4)
-		return false;
-	for (size_t i = 0; i < LENGTH(words); i++)
-		if (ends_with(member->name, words[i]))
-			return true;
-	return false;
-}
-
 static struct tag tag_of(const struct member *member, uint64_t from)
 {
 	return (struct tag){member->type, (int64_t)(member->offset - from), member->bit_offset, member->bit_size};
@@ -45,7 +32,7 @@ static struct tag nearest_tag(struct typing *typing, struct type *record, uint64
 	struct tag tag = {0};
 	members_each(member, typing->types, record) {
 		struct tag candidate = tag_of(member, offset);
-		if (is_tag(member) &&
+		if (member_is_tag(member) &&
 		    llabs(candidate.offset) <= (tag.type ? llabs(tag.offset) - 1 : LONGEST_TAG_DISTANCE))
 			tag = candidate;
 	}
@@ -67,7 +54,7 @@ static void add_member(struct typing *typing, struct layout *layout, const struc
 	const struct layout *inner = layout_of(typing, member->type);
 	layout->alignment = max_u64(layout->alignment, inner->alignment);
 	layout->has_vtable |= !member->offset && (inner->has_vtable || starts_with(member->name, "_vptr"));
-	if (!layout->tag.type && is_tag(member))
+	if (!layout->tag.type && member_is_tag(member))
 		layout->tag = tag_of(member, 0);
 	else if (!layout->tag.type && !member->offset)
 		layout->tag = inner->tag;
@@ -107,6 +94,8 @@ static void add_struct(struct typing *typing, struct layout *layout)
 	hinted_add_steps(typing, layout);
 	layout->may_be_longer =
 		!layout->type->origin.entry; // a hash table's node may keep its hash after the value
+	const char *file = layout->type->language == LANGUAGE_C ? type_file(layout->type) : NULL;
+	layout->file = file ? (uint16_t)hash_bytes(file, strlen(file)) | 1 : 0;
 	const struct member *last = NULL;
 	members_each(member, typing->types, layout->type) {
 		add_member(typing, layout, member);
@@ -174,7 +163,7 @@ static void add_union(struct typing *typing, struct layout *layout)
 	members_each(member, typing->types, layout->type) {
 		const struct layout *arm = layout_of(typing, member->type);
 		layout->alignment = max_u64(layout->alignment, arm->alignment);
-		layout->tag = layout->tag.type ? layout->tag : is_tag(member) ? tag_of(member, 0) : arm->tag;
+		layout->tag = layout->tag.type ? layout->tag : member_is_tag(member) ? tag_of(member, 0) : arm->tag;
 	}
 	if (only) {
 		layout_add_value(typing, layout, only->type, only->offset);

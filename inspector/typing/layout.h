@@ -42,7 +42,11 @@ struct step {
 	uint16_t checked, failed; // of its first targets, how many were looked at and did not look like `type`
 };
 
-enum { MAX_CONTAINER_FIELDS = 8 };
+enum { MAX_CONTAINER_FIELDS = 8, MAX_PRECEDENTS = 12 };
+
+struct precedent {
+	uint32_t object, size, offset;
+};
 
 struct layout {
 	struct type *type;
@@ -52,6 +56,7 @@ struct layout {
 	bool has_vtable;
 	bool is_recursive; // it has a pointer to its own type
 	struct tag tag;
+	uint16_t file; // a hash of the name of the file that declares a struct of C; else 0
 
 	// An array at its end that may run on; else the element is NULL.
 	struct type *tail_element;
@@ -67,6 +72,8 @@ struct layout {
 	size_t arm_count;
 
 	const struct expectations *expectations; // made on first use
+	struct precedent precedents[MAX_PRECEDENTS];
+	unsigned precedent_count;
 };
 
 struct layout *layout_build(struct typing *typing, struct type *type);
@@ -77,12 +84,24 @@ static inline struct layout *layout_of(struct typing *typing, struct type *type)
 	return layout ? layout : layout_build(typing, type);
 }
 
+/** Whether it is little more than pointers to its own kind, and so probably a member of what it links. */
+static inline bool layout_is_link(struct typing *typing, struct type *type)
+{
+	return layout_of(typing, type)->is_recursive && type->size <= 4 * (uint64_t)typing->graph->word_size;
+}
+
 /** Appends the steps of a value of the type at that offset. */
 void layout_add_value(struct typing *typing, struct layout *layout, struct type *type, uint64_t offset);
 void layout_add_pointer(struct layout *layout, struct type *target, uint64_t offset, bool is_borrowed);
 
-/** Whether a value of `inner` lies at that offset in one of `outer`, at any depth. */
-bool type_contains(struct type_table *types, struct type *outer, uint64_t offset, const struct type *inner);
+/** Whether the member is an enum, or a small integer with a name such as `kind`. */
+bool member_is_tag(const struct member *member);
+
+/**
+ * Whether a value of `inner` lies at that offset in one of `outer`, at any depth. In C, a struct that repeats all
+ * members of a tagged one, and adds more, counts as beginning with it.
+ */
+bool type_contains(struct type_table *types, struct type *outer, uint64_t offset, struct type *inner);
 
 /** The alignment that its members need. */
 uint64_t type_alignment(struct type_table *types, struct type *type);

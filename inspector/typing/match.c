@@ -113,7 +113,7 @@ static float weigh_typed_target(struct typer *typer, struct type *type, const st
 		return type->kind == TYPE_CHAR ? 3 : type_is_record(type) ? STRONG_BITS : 5;
 	if (!label->type || label->form == FORM_PART || label->form == FORM_STORAGE ||
 	    label->type->kind == TYPE_OPAQUE || type->kind == TYPE_OPAQUE ||
-	    (offset && label->type->kind == TYPE_CHAR) ||
+	    (offset > label->offset && label->type->kind == TYPE_CHAR) ||
 	    offset >= label->offset + (label->form == FORM_ARRAY ? UINT32_MAX : label->type->size))
 		return 1;
 	if (type->kind == TYPE_CHAR || label->type->kind == TYPE_CHAR)
@@ -124,10 +124,10 @@ static float weigh_typed_target(struct typer *typer, struct type *type, const st
 }
 
 // Only one level deep, so this ends whatever the target holds.
-static float weigh_contents(struct typer *typer, struct type *type, uint32_t target)
+static float weigh_contents(struct typer *typer, struct type *type, uint32_t target, uint64_t offset)
 {
 	typer->looks_ahead = false;
-	struct match match = match_one(typer, type, target, 0);
+	struct match match = match_one(typer, type, target, offset);
 	typer->looks_ahead = true;
 	return match.contradictions ? -2 : match.bits >= STRONG_BITS - 2 ? STRONG_BITS - 1 : 3;
 }
@@ -148,13 +148,14 @@ static float weigh_heap_pointer(struct typer *typer, struct type *type, uint32_t
 	if (!type_is_record(type))
 		return bytes_are_only_text(typer->graph, target, offset) ? -2 : 1.5F;
 	const struct layout *layout = layout_of(typer->typing, type);
+	bool is_start = !offset || (offset == typer->usual_prefix && typer_usual_prefix(typer, target, &room));
 	if (layout->least_size > room.most && type->kind != TYPE_UNION)
-		return offset ? 0 : CONTRADICTION; // it may point at the end of an array
+		return !is_start ? 0 : CONTRADICTION; // it may point at the end of an array
 	if (!layout->tail_element && bytes_are_only_text(typer->graph, target, offset))
 		return -3;
-	if (offset || type->size < room.least)
+	if (!is_start || type->size < room.least)
 		return 1;
-	return typer->looks_ahead ? weigh_contents(typer, type, target) : 3;
+	return typer->looks_ahead ? weigh_contents(typer, type, target, offset) : 3;
 }
 
 static float weigh_static_pointer(struct typer *typer, struct type *type, uint64_t value)

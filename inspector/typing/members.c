@@ -5,7 +5,37 @@
 /** Bounds the depth and the work, whatever damaged DWARF says. */
 enum { MAX_VISITED_RECORDS = 256 };
 
-static bool contains(struct type_table *types, struct type *outer, uint64_t offset, const struct type *inner,
+bool member_is_tag(const struct member *member)
+{
+	static const char *const words[] = {"type", "kind", "tag", "tt"};
+	if (member->type->kind == TYPE_ENUM)
+		return true;
+	if ((member->type->kind != TYPE_INTEGER && member->type->kind != TYPE_CHAR) || member->type->size > 4)
+		return false;
+	for (size_t i = 0; i < LENGTH(words); i++)
+		if (ends_with(member->name, words[i]))
+			return true;
+	return false;
+}
+
+// A macro that pastes the same first members into many structs is C's other way to derive.
+static bool repeats_members(struct type_table *types, struct type *outer, struct type *inner)
+{
+	if (outer->kind != TYPE_STRUCT || inner->kind != TYPE_STRUCT || outer->size < inner->size ||
+	    inner->language != LANGUAGE_C)
+		return false;
+	const struct composition *all = type_composition(types, outer), *first = type_composition(types, inner);
+	bool has_tag = false;
+	for (size_t i = 0; i < first->members.count && first->members.count < all->members.count; i++) {
+		const struct member *one = &first->members.items[i], *other = &all->members.items[i];
+		if (one->type != other->type || one->offset != other->offset || !equal(one->name, other->name))
+			return false;
+		has_tag |= one->type->kind == TYPE_ENUM || (first->members.count > 1 && member_is_tag(one));
+	}
+	return has_tag;
+}
+
+static bool contains(struct type_table *types, struct type *outer, uint64_t offset, struct type *inner,
                      unsigned *budget)
 {
 	if (!offset && (outer == inner || (outer->name == inner->name && inner->kind == TYPE_OPAQUE)))
@@ -16,6 +46,8 @@ static bool contains(struct type_table *types, struct type *outer, uint64_t offs
 	if (!type_is_record(outer) || !*budget)
 		return false;
 	--*budget;
+	if (!offset && repeats_members(types, outer, inner))
+		return true;
 	members_each(member, types, outer) {
 		bool is_open = member->type->kind == TYPE_ARRAY && !member->type->count;
 		if (!member->is_virtual_base && offset >= member->offset &&
@@ -26,7 +58,7 @@ static bool contains(struct type_table *types, struct type *outer, uint64_t offs
 	return false;
 }
 
-bool type_contains(struct type_table *types, struct type *outer, uint64_t offset, const struct type *inner)
+bool type_contains(struct type_table *types, struct type *outer, uint64_t offset, struct type *inner)
 {
 	unsigned budget = MAX_VISITED_RECORDS;
 	return contains(types, outer, offset, inner, &budget);

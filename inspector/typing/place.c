@@ -7,7 +7,7 @@
 #include "typing/inference.h"
 #include "typing/match.h"
 
-enum { LARGEST_PREFIX = 32, NEIGHBOURHOOD = 24, MAX_EXTRA_WORDS = 12, MAX_COUNT = (1 << 30) - 1 };
+enum { NEIGHBOURHOOD = 24, MAX_EXTRA_WORDS = 12, MAX_COUNT = (1 << 30) - 1 };
 
 static const char DECLARED[] = "a pointer of that type points at it";
 
@@ -26,12 +26,18 @@ void typer_label(struct typer *typer, uint32_t object, struct label label, struc
 {
 	typer->typing->label_of[object] = typing_intern_label(typer->typing, label);
 	typer->progress++;
+	if ((label.evidence == EVIDENCE_DECLARED || label.evidence == EVIDENCE_EXACT) && label.form != FORM_ARRAY &&
+	    type_is_record(label.type))
+		precedents_note(typer, label.type, object, label.offset);
 	if (!graph_has_pointers(typer->graph, object) || label.type->kind == TYPE_OPAQUE)
 		return;
 	struct work work = {object, route, 1, .is_whole = true, .offset = label.offset, .type = label.type};
 	if (label.form == FORM_ARRAY) {
 		work.count = min_u64(typer_room(typer, object, label.offset).most / label.type->size, MAX_COUNT);
 		work.is_unsure = true;
+	} else if (label.form == FORM_TAILED && !layout_of(typer->typing, label.type)->tail_element) {
+		work.is_whole = false; // nothing says that the rest holds no pointers
+		typer_doubt(typer, object, 0, label.offset + label.type->size);
 	}
 	typer_add_work(typer, work);
 	if (label.form == FORM_TAILED)
@@ -100,17 +106,27 @@ static bool looks_right(struct typer *typer, const struct fact *fact, bool insis
 	return is_right;
 }
 
+static uint64_t part_key(uint32_t object, const struct type *type, uint64_t offset)
+{
+	return hash_pair((uint64_t)object << 32 | type->id, offset);
+}
+
 static void place_part(struct typer *typer, const struct fact *fact)
 {
 	const struct label *label = typing_label(typer->typing, fact->object);
 	if (label->type == fact->type && label->offset == fact->offset)
 		return;
-	uint64_t key = hash_pair((uint64_t)fact->object << 32 | fact->type->id, fact->offset);
+	uint64_t key = part_key(fact->object, fact->type, fact->offset);
 	if (label->form && map_get(&typer->seen_parts, key))
 		return;
 	if (!looks_right(typer, fact, false))
 		return;
-	if (label->form)
+	// The label keeps the part that says most about the whole: one that lies inside it.
+	bool says_more =
+		label->form == FORM_PART && !label->offset && fact->offset && label->evidence <= fact->evidence;
+	if (says_more)
+		map_put(&typer->seen_parts, part_key(fact->object, label->type, 0), 1);
+	if (label->form && !says_more)
 		map_put(&typer->seen_parts, key, 1);
 	else
 		typer->typing->label_of[fact->object] = typing_intern_label(
@@ -140,6 +156,8 @@ static bool is_plainly_array(struct typer *typer, const struct fact *fact, struc
 	uint64_t count = typer_count_beside(typer, fact, room);
 	if (typer_has_wider(typer, type, room))
 		return count >= 8;
+	if (!count && !typer_repeats(typer, type, fact->object, fact->offset))
+		return false;
 	struct match second = match_one(typer, type, fact->object, fact->offset + type->size);
 	if (!count && !layout_of(typer->typing, type)->steps.count &&
 	    graph_has_pointers(typer->graph, fact->object))
@@ -169,7 +187,9 @@ static void place_record(struct typer *typer, const struct fact *fact, struct ro
 	         room.least <= type->size + MAX_EXTRA_WORDS * (uint64_t)typer->graph->word_size)
 		form = FORM_ONE;
 	else if (type->size >= room.least)
-		form = has_spare_word && !fact->offset && typer_has_wider(typer, type, room) ? FORM_NONE : FORM_ONE;
+		form = has_spare_word && typer_has_wider(typer, type, room) ? FORM_NONE : FORM_ONE;
+	else if (typer_has_payload(typer, type, fact->object, fact->offset) && !typer_has_wider(typer, type, room))
+		form = FORM_TAILED;
 	else if (is_plainly_array(typer, fact, room))
 		form = FORM_ARRAY;
 	if (form == FORM_ONE && room.most >= 2 * type->size &&
@@ -197,28 +217,6 @@ static void place_scalar(struct typer *typer, const struct fact *fact, struct ro
 		accept(typer, fact, room.most >= 2 * type->size ? FORM_ARRAY : FORM_ONE);
 }
 
-// A wrapper around malloc may keep the size before what it hands out, and `new[]` keeps the count there.
-static bool has_size_prefix(const struct typer *typer, const struct fact *fact, struct room *room)
-{
-	unsigned word = typer->graph->word_size;
-	if (fact->offset > LARGEST_PREFIX || fact->offset % word)
-		return false;
-	for (uint64_t at = 0; at < fact->offset; at += word) {
-		uint64_t value = graph_word(typer->graph, fact->object, at);
-		uint64_t sizes[] = {value, value - fact->offset,
-		                    at + word == fact->offset ? value * fact->type->size : 0};
-		for (size_t i = 0; value <= room->most + fact->offset && i < LENGTH(sizes); i++) {
-			if (sizes[i] >= max_u64(room->least, fact->type->size) && sizes[i] <= room->most &&
-			    (i < 2 || (fact->type->language == LANGUAGE_CXX && type_is_record(fact->type)))) {
-				*room = (struct room){sizes[i] - min_u64(sizes[i] - 1, i == 2 ? 0 : word - 1),
-				                      sizes[i]};
-				return true;
-			}
-		}
-	}
-	return false;
-}
-
 /** Whether the fact says more than the label that the object has. */
 static bool refines(struct typer *typer, const struct fact *fact, const struct label *label)
 {
@@ -237,14 +235,20 @@ static bool refines(struct typer *typer, const struct fact *fact, const struct l
 	return type_contains(typer->types, fact->type, label->offset - fact->offset, label->type);
 }
 
-// An array that nothing vouches for may be a pool of larger values that only begin with its element.
-static bool disproves_array(struct typer *typer, const struct fact *fact, const struct label *label)
+// An array that nothing vouches for may be a pool of larger values that only begin with its element. And a guess,
+// or such an array, is wrong if a list runs through a place where it has no link.
+static bool disproves(struct typer *typer, const struct fact *fact, const struct label *label)
 {
-	if (label->form != FORM_ARRAY || label->is_certain || !type_is_record(label->type) ||
-	    !type_is_record(fact->type) || fact->offset < label->offset ||
-	    !type_contains(typer->types, fact->type, 0, label->type) ||
-	    type_contains(typer->types, label->type, (fact->offset - label->offset) % label->type->size,
-	                  fact->type))
+	bool is_array = label->form == FORM_ARRAY;
+	if (!label_is_whole(label) || (!is_array && label->evidence != EVIDENCE_INFERRED) || label->is_certain ||
+	    !label->type || !type_is_record(label->type) || !label->type->size || !type_is_record(fact->type) ||
+	    fact->offset < label->offset)
+		return false;
+	uint64_t inset = fact->offset - label->offset;
+	bool is_link = fact->offset && fact->visit && fact->visit->step->record == fact->type &&
+	               !fact->visit->step->is_in_union && (is_array || inset < label->type->size);
+	if (!(is_link || (is_array && type_contains(typer->types, fact->type, 0, label->type))) ||
+	    type_contains(typer->types, label->type, inset % label->type->size, fact->type))
 		return false;
 	uint64_t key = hash_pair(fact->object, UINT64_MAX);
 	if (map_get(&typer->seen_parts, key) || !looks_right(typer, fact, true))
@@ -270,7 +274,7 @@ void typer_place(struct typer *typer, const struct fact *given)
 	if (fact.offset && fact.offset < layout_of(typer->typing, fact.type)->alignment)
 		fact.offset = 0; // flag bits
 	const struct label *label = typing_label(typer->typing, fact.object);
-	if (disproves_array(typer, &fact, label)) {
+	if (disproves(typer, &fact, label)) {
 		typer->typing->label_of[fact.object] = 0;
 		label = typing_label(typer->typing, fact.object);
 	}
@@ -280,7 +284,7 @@ void typer_place(struct typer *typer, const struct fact *given)
 	if (bitmap_get(typer->graph->begins_in_module, fact.object) && place_polymorphic(typer, &fact))
 		return;
 	struct room room = typer_room(typer, fact.object, fact.offset);
-	bool is_own_block = !fact.offset || (fact.type->size && has_size_prefix(typer, &fact, &room));
+	bool is_own_block = !fact.offset || (fact.type->size && typer_follows_prefix(typer, &fact, &room));
 	if (fact.type->kind == TYPE_OPAQUE && !fact.offset && !label->form)
 		accept(typer, &fact, FORM_ONE);
 	else if (!fact.type->size && fact.type->kind != TYPE_VOID &&

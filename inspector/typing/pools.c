@@ -37,8 +37,8 @@ static struct type *judge_elements(struct typer *typer, const struct pool_facts 
 	size_t count = min_u64(pool->count, LENGTH(pool->offsets));
 	for (size_t i = 0; i < count; i++)
 		sample_read(typer, pool->object, pool->offsets[i] - inset, pool->stride, &samples[i]);
-	struct question question = {
-		{pool->stride, pool->stride}, pool->type, inset, .is_exact_size = true, .needs_strong_proof = true};
+	struct question question = {0,     {pool->stride, pool->stride}, pool->type,
+	                            inset, .is_exact_size = true,        .needs_strong_proof = true};
 	const struct tag *tag = &layout_of(typer->typing, pool->type)->tag;
 	if (tag->type && tag->type->kind == TYPE_ENUM)
 		question.tag_name = type_enumerator(typer->types, tag->type,
@@ -64,9 +64,9 @@ static void judge_pool(struct typer *typer, struct pool_facts *pool, bool is_las
 		label.offset = label.type ? 0 : rest;
 		label.type = label.type || !rest ? label.type : judge_elements(typer, pool, 0);
 	}
-	if (!label.type && is_last_chance && size >= 16 && first % size == 0 && pool->stride % size == 0 &&
-	    room_fits_array(room, size) && room.most / size >= 4 * (uint64_t)FEWEST_ELEMENTS &&
-	    pool->count < FEWEST_ELEMENTS &&
+	if (!label.type && is_last_chance && size >= 16 && !layout_is_link(typer->typing, pool->type) &&
+	    first % size == 0 && pool->stride % size == 0 && room_fits_array(room, size) &&
+	    room.most / size >= 4 * (uint64_t)FEWEST_ELEMENTS && pool->count < FEWEST_ELEMENTS &&
 	    match_one(typer, pool->type, pool->object, first ? 0 : size).bits >= 3 &&
 	    !match_one(typer, pool->type, pool->object, first ? 0 : size).contradictions)
 		label = (struct label){pool->type, FORM_ARRAY, EVIDENCE_INFERRED,

@@ -32,10 +32,12 @@ void inference_sweep(struct typer *typer)
 	for (uint32_t object = 0; object < graph->object_count; object++) {
 		if (typing_label(typer->typing, object)->form || heaps_is_mapping(graph->heaps, object))
 			continue;
-		uint64_t key = hash_number(2 * block_span(graph->objects, object) + bitmap_get(is_foreign, object));
+		struct room room = typer_room(typer, object, 0);
+		uint64_t start = typer_usual_prefix(typer, object, &room);
+		uint64_t key = hash_number(start << 56 ^ (2 * room.most + bitmap_get(is_foreign, object)));
 		struct group *group = map_get_pointer(&typer->inference->by_key, key);
 		if (!group) {
-			struct question question = {typer_room(typer, object, 0), typer->types->void_type,
+			struct question question = {start, room, typer->types->void_type,
 			                            .needs_strong_proof = true,
 			                            .looks_ahead = !bitmap_get(is_foreign, object)};
 			group = group_add(

@@ -10,6 +10,7 @@ enum { TARGETS_CHECKED = 24 };
 struct route {
 	uint32_t root; // a node; NO_NODE if none leads there
 	uint32_t context;
+	uint16_t files[2]; // the last two that declare structs on the way, as in struct layout
 };
 
 /** Values of one type in a node, whose pointers are yet to be followed. */
@@ -34,6 +35,8 @@ struct typer {
 	size_t next_work;
 	uint64_t progress;     // counts the objects that have got a type
 	bool looks_ahead;      // matching also looks inside the untyped objects that pointers lead to
+	uint64_t usual_prefix; // the length of most size prefixes
+	int64_t prefix_votes;
 	struct map seen_parts; // by object, offset and type
 	struct map vtables, candidates, wider;
 	struct inference *inference;
@@ -126,11 +129,38 @@ static inline bool room_fits_array(struct room room, uint64_t size)
 	return size && room.most / size >= 2 && room.most / size * size >= room.least;
 }
 
+/** An allocator hands out a little more than it must, rather than keep a useless rest. */
+static inline bool room_fits_loosely(const struct typer *typer, struct room room, uint64_t size)
+{
+	return size <= room.most && size + 2 * (uint64_t)typer->graph->word_size >= room.least;
+}
+
 // vtables.c
 /** The class of which the object begins with a whole instance, by its vtable; or NULL. */
 struct type *typer_class_of(struct typer *typer, uint32_t object);
 /** Labels the object by its vtable, if it has one. */
 bool typer_place_by_vtable(struct typer *typer, uint32_t object, struct route route);
+
+// prefixes.c
+/** Learns from a sample of pointers whether size prefixes are usual, before any is followed. */
+void typer_survey_prefixes(struct typer *typer);
+/** Whether what lies before the fact's offset gives the size of the rest. Only then is *ret set, to that size. */
+bool typer_follows_prefix(struct typer *typer, const struct fact *fact, struct room *ret);
+/** The length of the object's size prefix, if it has one like many others; then *ret is set likewise. Else 0. */
+uint64_t typer_usual_prefix(const struct typer *typer, uint32_t object, struct room *ret);
+
+// precedents.c
+void precedents_note(struct typer *typer, struct type *type, uint32_t object, uint64_t offset);
+
+// payloads.c
+/** A payload may begin with a small header of its own, which its pointer passes over. */
+enum { LONGEST_PAYLOAD_GAP = 10 };
+/** Whether the value at the offset has a pointer to what follows it in the same object. */
+bool typer_points_at_payload(struct typer *typer, struct type *type, uint32_t object, uint64_t offset);
+/** The same, or text follows it. */
+bool typer_has_payload(struct typer *typer, struct type *type, uint32_t object, uint64_t offset);
+/** Whether what follows the value looks like more of them. */
+bool typer_repeats(struct typer *typer, struct type *type, uint32_t object, uint64_t offset);
 
 // candidates.c
 /** The program's own structs whose size is in the room. */

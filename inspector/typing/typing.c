@@ -144,6 +144,7 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 
 	struct typer typer = {typing, graph, typing->types, graph->heaps->program};
 	inference_begin(&typer);
+	typer_survey_prefixes(&typer);
 	hinted_label_objects(&typer);
 	follow_roots(&typer, RANK_GLOBAL);
 	follow_runtime_parts(&typer);
