@@ -165,7 +165,7 @@ test)
 	lint
 	build_sanitized
 	unit
-	fuzz
+	fuzz "" # no time limit: the short seeded run
 	e2e "$@"
 	;;
 lint | fuzz)

@@ -44,7 +44,8 @@ def test_aarch64_cores(name, flags):
     emulated = dataclasses.replace(program, command=f"exec qemu-aarch64 -L {CROSS_LIBRARIES} {program.command}")
     with start(emulated) as target:
         target.executable = program.path
-        check_truth(target, "--sysroot", CROSS_LIBRARIES, via="core")
+        # gcc 12 gives thread-locals no location on this machine, so what only they hold has no type.
+        check_truth(target, "--sysroot", CROSS_LIBRARIES, via="core", recall=97)
         assert target.view("problems", "--sysroot", CROSS_LIBRARIES, via="core") == []
 
 

@@ -68,14 +68,30 @@ static bool is_free_already(const struct withdrawal *withdrawal, uint64_t block)
 	       ranges_holding(binned, withdrawal->binned_count, sizeof *binned, block);
 }
 
-// Since 2.32 a link is masked with its own address. Only one reading of it gives a chunk or the end.
+static uint64_t unmasked_link(struct glibc *glibc, uint64_t block)
+{
+	return glibc_word(glibc, block) ^ block >> 12;
+}
+
+static bool is_link(const struct withdrawal *withdrawal, const struct list *list, uint64_t link)
+{
+	return !link || belongs(withdrawal, list, link);
+}
+
+// Since 2.32 a link is masked with its own address. As a rule only one reading of it gives a chunk or the end. At
+// low addresses both can, and then the next link decides.
 static uint64_t read_link(struct withdrawal *withdrawal, const struct list *list, uint64_t block)
 {
-	uint64_t plain = glibc_word(withdrawal->glibc, block), unmasked = plain ^ block >> 12;
-	if (!unmasked || belongs(withdrawal, list, unmasked))
-		return unmasked;
-	bool is_plain = !plain || belongs(withdrawal, list, plain);
-	return !is_plain && is_free_already(withdrawal, block_of(withdrawal, list, unmasked)) ? unmasked : plain;
+	struct glibc *glibc = withdrawal->glibc;
+	uint64_t plain = glibc_word(glibc, block), unmasked = unmasked_link(glibc, block);
+	uint64_t next = block_of(withdrawal, list, unmasked);
+	if (!unmasked)
+		return 0;
+	if (!is_link(withdrawal, list, plain))
+		return belongs(withdrawal, list, unmasked) || is_free_already(withdrawal, next) ? unmasked : plain;
+	bool is_masked =
+		belongs(withdrawal, list, unmasked) && is_link(withdrawal, list, unmasked_link(glibc, next));
+	return is_masked ? unmasked : plain;
 }
 
 static void withdraw(struct withdrawal *withdrawal, uint64_t block, bool can_merge)

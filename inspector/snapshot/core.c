@@ -2,6 +2,7 @@
 // things, so the mappings are the union of the segments and the file list, unless our own note has them.
 #include "base/files.h"
 #include "snapshot/notes.h"
+#include "snapshot/thread_pointers.h"
 #include "snapshot/unpack.h"
 
 #include <errno.h>
@@ -226,6 +227,7 @@ struct error *snapshot_from_image(const char *name, const uint8_t *image, size_t
 	if (!snapshot->threads.count || !snapshot->extents.count)
 		return error_new("%s is damaged: it holds no %s; dump the process again", name,
 		                 snapshot->threads.count ? "memory" : "threads");
+	thread_pointers_recover(snapshot);
 	report_truncation(&core, journal);
 
 	*ret = snapshot;
