@@ -131,8 +131,11 @@ static bool ends_in_open_array(Dwarf_Die *die)
 	die_children_each(child, &record)
 		if (dwarf_tag(&child) == DW_TAG_member)
 			last = child;
-	return last.addr && die_follow(&last, DW_AT_type, &array) && dwarf_peel_type(&array, &array) == 0 &&
-	       dwarf_tag(&array) == DW_TAG_array_type && dwarf_child(&array, &range) == 0 &&
+	if (!last.addr || !die_follow(&last, DW_AT_type, &array) || dwarf_peel_type(&array, &array) != 0)
+		return false;
+	if (dwarf_tag(&array) == DW_TAG_union_type) // of flexible arrays
+		return dwarf_bytesize(&array) == 0;
+	return dwarf_tag(&array) == DW_TAG_array_type && dwarf_child(&array, &range) == 0 &&
 	       die_number(&range, DW_AT_count, die_number(&range, DW_AT_upper_bound, UINT64_MAX) + 1) <= 1;
 }
 
