@@ -48,6 +48,10 @@ def test_base_of_an_undescribed_class_is_no_array(launch):
     assert found["? via shapes"] == (100, "none")
 
 
+def test_ties_are_broken(launch):
+    check_truth(launch("types/ties"), recall=100, precision=100)
+
+
 def test_lua(launch):
     check_truth(launch("types/lua_state"), recall=99.9, precision=99.9)
 

@@ -86,7 +86,8 @@ void inference_defer(struct typer *typer, const struct fact *given)
 	uint64_t tag_number = step && tag == &step->tag
 	                              ? tag_value(typer->graph, fact.visit->node, fact.holder_offset, tag)
 	                              : tag_value(typer->graph, fact.object, fact.offset, tag);
-	tag_number = min_u64(tag_number, UINT8_MAX);
+	tag_number = tag_number > UINT8_MAX ? UINT8_MAX + 1 + (uint8_t)tag_number
+	                                    : tag_number; // few groups, whatever it holds
 	// Where a tag tells, one field holds the same in every container.
 	uint64_t field =
 		hash_pair(hash_pair(tag->type && type_is_record(fact.type) ? 0 : fact.route.context, fact.type->id),

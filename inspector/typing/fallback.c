@@ -22,16 +22,15 @@ static bool may_be_derived(struct typer *typer, const struct question *question,
 }
 
 // Objects of one kind have one type, whatever their unset fields hold.
-static enum form form_of_siblings(struct typer *typer, const struct group *group)
+static enum form form_of_siblings(struct typer *typer, const struct group *group, uint32_t object)
 {
 	const struct question *question = &group->question;
 	struct type *winner = group->field->winner;
-	if (!winner || group->field->has_rivals || !group_is_of_one_kind(typer, group) ||
-	    winner->size > question->room.most ||
+	if (!group_is_of_one_kind(typer, group) || winner->size > question->room.most ||
 	    !type_contains(typer->types, winner, question->offset, question->base))
 		return FORM_NONE;
 	if (layout_of(typer->typing, winner)->tail_element)
-		return FORM_TAILED;
+		return match_one(typer, winner, object, question->start).contradictions ? FORM_NONE : FORM_TAILED;
 	return room_fits_loosely(typer, question->room, winner->size) ? FORM_ONE : FORM_NONE;
 }
 
@@ -57,7 +56,7 @@ static struct label fallback_for_record(struct typer *typer, const struct group 
 {
 	const struct question *question = &group->question;
 	struct type *base = question->base;
-	enum form form = form_of_siblings(typer, group);
+	enum form form = form_of_siblings(typer, group, object);
 	if (form)
 		return (struct label){group->field->winner, form, EVIDENCE_INFERRED, question->start,
 		                      .reason =

@@ -88,6 +88,7 @@ static bool apply_verdict(struct typer *typer, const struct group *group, uint32
 		                       .reason = "a pointer of that type points at it"};
 	else if (!admits(typer, group, object))
 		return false;
+	group->field->won++;
 	typer_label(typer, object, label, group->route);
 	return true;
 }
@@ -145,16 +146,20 @@ static void split(struct typer *typer, struct group *group, const struct sample 
 bool group_is_of_one_kind(struct typer *typer, const struct group *group)
 {
 	const struct question *question = &group->question;
-	return type_is_record(question->base) && !question->arm_count &&
-	       (question->offset || layout_of(typer->typing, question->base)->tag.type);
+	const struct field_summary *field = group->field;
+	if (!field->winner || field->has_rivals || !type_is_record(question->base) || question->arm_count)
+		return false;
+	// One list may hold many types, so there only a few stragglers go with the majority.
+	return layout_of(typer->typing, question->base)->tag.type ||
+	       (question->offset && 3 * group->members.count <= field->won);
 }
 
-void group_judge(struct typer *typer, struct group *group, bool may_split)
+void group_judge(struct typer *typer, struct group *group, enum occasion occasion)
 {
 	AUTO_FREE struct sample *samples =
 		reallocate(NULL, min_u64(group->members.count, MAX_SAMPLES) + 1, sizeof *samples);
 	size_t count = take_samples(typer, group, samples);
-	group->judged_count = group->members.count;
+	group->judged_count = occasion == OCCASION_EARLY ? 0 : group->members.count;
 	group->judged_at = typer->progress;
 	group->trials++;
 	if (!count)
@@ -162,14 +167,14 @@ void group_judge(struct typer *typer, struct group *group, bool may_split)
 	note_rawness(typer, group, samples, count);
 	struct question question = group->question;
 	question.expected = group->field->winner ? group->field->winner : question.expected;
-	question.is_same_kind =
-		group->field->winner && !group->field->has_rivals && group_is_of_one_kind(typer, group);
+	question.is_same_kind = group_is_of_one_kind(typer, group);
+	question.is_early = occasion == OCCASION_EARLY;
 	question.looks_ahead &= group->trials > 1;
 	question.is_last_try = group->trials >= MAX_TRIALS - 1;
 	if (!are_all_text(typer, group, samples, count))
 		group->verdict = judge(typer, &question, samples, count);
 	if (!group->verdict.type) {
-		if (may_split)
+		if (occasion == OCCASION_RETRY)
 			split(typer, group, samples, count);
 		return;
 	}
@@ -196,5 +201,5 @@ void group_add_member(struct typer *typer, struct group *group, uint32_t object)
 	if (group->has_fallback)
 		group_apply_fallback(typer, group, object);
 	else if (group->members.count == EARLY_COUNT && !group->trials && !group->verdict.type)
-		group_judge(typer, group, false);
+		group_judge(typer, group, OCCASION_EARLY);
 }

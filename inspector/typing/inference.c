@@ -43,7 +43,7 @@ static bool judge_due(struct typer *typer, bool is_retry)
 	for (size_t i = 0; i < typer->inference->groups.count; i++) {
 		struct group *group = typer->inference->groups.items[i];
 		if (is_due(typer, group, is_retry)) {
-			group_judge(typer, group, is_retry);
+			group_judge(typer, group, is_retry ? OCCASION_RETRY : OCCASION_DUE);
 			typer_propagate(typer);
 			any = true;
 		}

@@ -28,6 +28,11 @@ struct contest {
 	size_t count;
 	struct contender best, second;
 	bool had_candidates;
+
+	// A struct that is known to lie in each sample; or NULL.
+	struct type *part;
+	uint64_t part_offset;
+	struct match part_match;
 };
 
 /** Whether the last word of the enumerator, as in VALUE_PAIR or NodeKindCall, occurs in the name. */
@@ -137,6 +142,35 @@ static bool has_payload(const struct contest *contest, struct type *type)
 	return true;
 }
 
+static void find_part(struct contest *contest)
+{
+	const struct question *question = contest->question;
+	const struct sample *first = contest->samples;
+	const struct label *label = typing_label(contest->typer->typing, first->object);
+	if (type_is_record(question->base)) {
+		contest->part = question->base;
+		contest->part_offset = question->offset;
+	} else if (label->form == FORM_PART && label->offset >= first->offset) {
+		contest->part = label->type;
+		contest->part_offset = label->offset - first->offset;
+	}
+	if (contest->part)
+		contest->part_match = match_one(contest->typer, contest->part, first->object,
+		                                first->offset + contest->part_offset);
+}
+
+// A type that has the known part in a union must not lose to one that has it in plain sight.
+static void credit_hidden_part(const struct contest *contest, struct type *type, struct match *match)
+{
+	uint64_t offset = contest->part_offset;
+	if (contest->part && contest->part_match.bits > 0 &&
+	    match_overlooks(contest->typer, type, (struct range){offset, offset + contest->part->size}) &&
+	    type_contains(contest->typer->types, type, offset, contest->part)) {
+		match->bits += contest->part_match.bits;
+		match->is_strong |= contest->part_match.is_strong;
+	}
+}
+
 static void try_type(struct contest *contest, struct type *type, enum form form)
 {
 	const struct question *question = contest->question;
@@ -157,6 +191,7 @@ static void try_type(struct contest *contest, struct type *type, enum form form)
 		match = match_samples(contest->typer, type, contest->samples, contest->count, patience);
 		contest->typer->looks_ahead = false;
 	}
+	credit_hidden_part(contest, type, &match);
 	match.bits -= (float)match.contradictions * (is_inside ? 3 : STRONG_BITS);
 	if (match.contradictions > patience || (match.contradictions && (!match.is_strong || match.bits < 3)))
 		return;
@@ -164,7 +199,9 @@ static void try_type(struct contest *contest, struct type *type, enum form form)
 		match.bits += weigh_tail(contest, layout_of(contest->typer->typing, type));
 	else if (has_stray_pointer(contest, type->size))
 		match.bits -= STRAY_POINTER_COST;
-	struct match likeness = precedents_match(contest->typer, type, contest->samples, contest->count);
+	const struct tag *tag = &layout_of(contest->typer->typing, question->base)->tag;
+	struct match likeness = precedents_match(contest->typer, type, tag->type && !question->offset ? tag : NULL,
+	                                         contest->samples, contest->count);
 	match.bits += type == question->base ? 0 : likeness.bits;
 	match.is_strong |= likeness.is_strong;
 	match.bits += echoes(question->tag_name, type->name) ? NAME_BITS : 0;
@@ -262,6 +299,7 @@ static void try_all(struct contest *contest)
 {
 	const struct question *question = contest->question;
 	struct type *base = question->base;
+	find_part(contest);
 	const type_vector *fitting = typer_types_of_size(contest->typer, question->room);
 	vector_each(type, fitting)
 		if (!layout_of(contest->typer->typing, *type)->tail_element || question->is_exact_size)
@@ -274,7 +312,7 @@ static void try_all(struct contest *contest)
 			try_type(contest, *type, FORM_TAILED);
 	try_headers(contest);
 	struct type *expected = question->expected;
-	if (expected && expected->size < question->room.least &&
+	if (question->is_same_kind && expected->size < question->room.least &&
 	    room_fits_loosely(contest->typer, question->room, expected->size) &&
 	    !layout_of(contest->typer->typing, expected)->tail_element)
 		try_type(contest, expected, FORM_ONE);
@@ -293,7 +331,7 @@ struct verdict judge(struct typer *typer, const struct question *question, const
 		try_all(&contest);
 	const struct contender *best = &contest.best;
 	bool is_narrowed = question->arm_count || type_is_record(question->base), has_many = count >= MANY_SAMPLES;
-	float margin = has_many || is_narrowed ? MARGIN : MARGIN_OF_FEW;
+	float margin = question->is_early ? STRONG_BITS : has_many || is_narrowed ? MARGIN : MARGIN_OF_FEW;
 	float enough = is_narrowed ? -TAIL_COST : has_many ? ENOUGH : ENOUGH_OF_FEW;
 	bool is_proven = is_narrowed || best->match.is_strong || (has_many && !question->needs_strong_proof);
 	bool wins = best->type && best->match.bits - best->favour >= enough && is_proven &&

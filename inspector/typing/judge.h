@@ -22,6 +22,7 @@ struct question {
 	bool allows_system;      // the C library's own types may be meant
 	bool needs_strong_proof; // nothing says that the program's DWARF describes them at all
 	bool looks_ahead;        // a promising type is also held against what the objects point at
+	bool is_early;           // declarations are still being followed, and may yet tell more
 	bool is_last_try;        // a field may be taken for one that was never set
 	bool is_exact_size;      // they are the elements of a pool, so no tail can follow
 };

@@ -164,6 +164,9 @@ static void add_union(struct typing *typing, struct layout *layout)
 		const struct layout *arm = layout_of(typing, member->type);
 		layout->alignment = max_u64(layout->alignment, arm->alignment);
 		layout->tag = layout->tag.type ? layout->tag : member_is_tag(member) ? tag_of(member, 0) : arm->tag;
+		if (!layout->type->size && !layout->tail_element && member->type->kind == TYPE_ARRAY &&
+		    member->type->target->size)
+			layout->tail_element = member->type->target; // a choice of flexible arrays
 	}
 	if (only) {
 		layout_add_value(typing, layout, only->type, only->offset);

@@ -11,6 +11,7 @@ enum { MAX_EXPECTATIONS = 96, ELEMENTS_EXPECTED = 4, SHORTEST_TEXT_FIELD = 4 };
 
 #define CONTRADICTION (-100.0F)
 #define MOST_TEXT_BITS 4.0F
+#define BROKEN_LINK_COST 5.0F
 
 /** A scalar, or an array of characters, that the type has. */
 struct expectation {
@@ -18,12 +19,26 @@ struct expectation {
 	uint16_t offset;
 	uint8_t bit_offset, bit_size;
 	bool is_vtable;
+	bool has_way_back;     // it is a `next` whose struct also has a `prev`
+	uint16_t holder, back; // then the offset of that struct, and that of `prev` in it
 };
 
 struct expectations {
 	size_t count;
 	struct expectation list[MAX_EXPECTATIONS];
 };
+
+static void note_way_back(struct typing *typing, const struct member *holder, struct expectation *next)
+{
+	members_each(member, typing->types, holder->type) {
+		if (member->type == next->type && starts_with(member->name, "prev") &&
+		    member->offset < SAMPLE_BYTES) {
+			next->has_way_back = true;
+			next->holder = holder->offset;
+			next->back = member->offset;
+		}
+	}
+}
 
 // What is in a union, or in a library type that may be empty, could be anything.
 static void expect(struct typing *typing, struct expectations *ret, const struct member *at, unsigned depth)
@@ -37,8 +52,12 @@ static void expect(struct typing *typing, struct expectations *ret, const struct
 		members_each(member, typing->types, type) {
 			struct member inner = *member;
 			inner.offset += at->offset;
+			size_t before = ret->count;
 			if (!member->is_virtual_base)
 				expect(typing, ret, &inner, depth + 1);
+			if (ret->count > before && member->type->kind == TYPE_POINTER &&
+			    member->type->target == type && equal(member->name, "next"))
+				note_way_back(typing, at, &ret->list[before]);
 		}
 	} else if (type->kind == TYPE_ARRAY && !is_text) {
 		for (uint64_t i = 0;
@@ -172,6 +191,15 @@ static float weigh_static_pointer(struct typer *typer, struct type *type, uint64
 	return type_contains(typer->types, variable.type, value - variable.start, type) ? STRONG_BITS : -1;
 }
 
+static bool leads_back(const struct typer *typer, const struct expectation *field, const struct sample *sample,
+                       uint64_t next)
+{
+	const struct graph *graph = typer->graph;
+	uint32_t target = sample->targets[field->offset >> graph->word_shift];
+	uint64_t back = graph_word(graph, target, next - graph->objects->starts[target] + field->back);
+	return !back || back == graph->objects->starts[sample->object] + sample->offset + field->holder;
+}
+
 static float weigh_pointer(struct typer *typer, const struct expectation *field, const struct sample *sample,
                            uint64_t value)
 {
@@ -193,6 +221,8 @@ static float weigh_pointer(struct typer *typer, const struct expectation *field,
 	}
 	if (type->kind == TYPE_VOID || kind == WORD_MAPPED)
 		return kind == WORD_CODE ? 0 : 1;
+	if (field->has_way_back && kind == WORD_HEAP && !leads_back(typer, field, sample, value))
+		return -BROKEN_LINK_COST;
 	if (kind == WORD_HEAP)
 		return weigh_heap_pointer(typer, type, sample->targets[word], value);
 	if (kind == WORD_CODE && program_function_type(typer->program, value))
@@ -325,6 +355,15 @@ struct match match_samples(struct typer *typer, struct type *type, const struct 
 		match.is_strong |= mean >= STRONG_BITS - 1;
 	}
 	return match;
+}
+
+bool match_overlooks(struct typer *typer, struct type *type, struct range part)
+{
+	const struct expectations *expectations = expectations_of(typer->typing, type);
+	for (size_t i = 0; i < expectations->count; i++)
+		if (expectations->list[i].offset >= part.start && expectations->list[i].offset < part.end)
+			return false;
+	return true;
 }
 
 struct match match_one(struct typer *typer, struct type *type, uint32_t object, uint64_t offset)

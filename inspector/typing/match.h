@@ -36,8 +36,13 @@ struct match match_samples(struct typer *typer, struct type *type, const struct 
                            unsigned patience);
 struct match match_one(struct typer *typer, struct type *type, uint32_t object, uint64_t offset);
 
-/** precedents.c: how much the samples look like objects that are declared to have the type. */
-struct match precedents_match(struct typer *typer, struct type *type, const struct sample *samples, size_t count);
+/** Whether matching with the type says nothing about those bytes, as when they lie in a union. */
+bool match_overlooks(struct typer *typer, struct type *type, struct range part);
+
+/** precedents.c: how much the samples look like objects that are declared to have the type. `tag`, which may be
+ * NULL, is one that all samples share. */
+struct match precedents_match(struct typer *typer, struct type *type, const struct tag *tag,
+                              const struct sample *samples, size_t count);
 
 /** A field may never have been set, so enough evidence outweighs a contradiction. */
 static inline bool match_is_plausible(struct match match)

@@ -10,7 +10,8 @@ bool member_is_tag(const struct member *member)
 	static const char *const words[] = {"type", "kind", "tag", "tt"};
 	if (member->type->kind == TYPE_ENUM)
 		return true;
-	if ((member->type->kind != TYPE_INTEGER && member->type->kind != TYPE_CHAR) || member->type->size > 4)
+	if ((member->type->kind != TYPE_INTEGER && member->type->kind != TYPE_CHAR) ||
+	    (member->type->size > 4 && !equal(member->name, "tag")))
 		return false;
 	for (size_t i = 0; i < LENGTH(words); i++)
 		if (ends_with(member->name, words[i]))

@@ -229,8 +229,12 @@ static bool refines(struct typer *typer, const struct fact *fact, const struct l
 	if (label->type->kind == TYPE_CHAR)
 		return type_contains(typer->types, fact->type, label->offset - fact->offset, label->type) ||
 		       !bytes_are_text(typer->graph, fact->object, label->offset);
+	const struct step *step = fact->visit ? fact->visit->step : NULL;
+	bool is_trusted = step && step->checked >= TARGETS_CHECKED && !step->failed && !step->is_in_union &&
+	                  fact->offset == label->offset;
 	if (label->evidence == EVIDENCE_INFERRED && fact->evidence == EVIDENCE_DECLARED &&
-	    fact->type->size == label->type->size)
+	    (fact->type->size == label->type->size ||
+	     (is_trusted && layout_of(typer->typing, fact->type)->tail_element)))
 		return !type_contains(typer->types, label->type, 0, fact->type);
 	return type_contains(typer->types, fact->type, label->offset - fact->offset, label->type);
 }

@@ -4,7 +4,8 @@
 
 enum { PRECEDENTS_OF_A_SIZE = 2 };
 
-static const float EXISTS_BITS = 0.5F, SAME_NUMBER_BITS = 0.5F, SAME_STATIC_BITS = 4, MOST_NUMBER_BITS = 2;
+static const float EXISTS_BITS = 0.5F, SAME_NUMBER_BITS = 0.5F, SAME_STATIC_BITS = 4, SAME_TAG_BITS = 6,
+		   MOST_NUMBER_BITS = 2;
 
 void precedents_note(struct typer *typer, struct type *type, uint32_t object, uint64_t offset)
 {
@@ -57,7 +58,15 @@ static struct match compare(const struct graph *graph, const struct sample *know
 	return match;
 }
 
-struct match precedents_match(struct typer *typer, struct type *type, const struct sample *samples, size_t count)
+static bool has_same_tag(struct typer *typer, const struct sample *known, const struct sample *sample,
+                         const struct tag *tag)
+{
+	return tag_value(typer->graph, known->object, known->offset, tag) ==
+	       tag_value(typer->graph, sample->object, sample->offset, tag);
+}
+
+struct match precedents_match(struct typer *typer, struct type *type, const struct tag *tag,
+                              const struct sample *samples, size_t count)
 {
 	const struct layout *layout = layout_of(typer->typing, type);
 	struct match best = {0};
@@ -65,6 +74,7 @@ struct match precedents_match(struct typer *typer, struct type *type, const stru
 		struct sample known;
 		sample_read(typer, layout->precedents[i].object, layout->precedents[i].offset, type->size, &known);
 		struct match match = compare(typer->graph, &known, samples, count);
+		match.bits += tag && has_same_tag(typer, &known, samples, tag) ? SAME_TAG_BITS : 0;
 		best = match.bits > best.bits ? match : best;
 	}
 	return best;

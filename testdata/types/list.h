@@ -1,0 +1,6 @@
+#pragma once
+
+struct list {
+	struct list *next;
+	void *item;
+};
