@@ -1,5 +1,6 @@
 /* Things that look like something else: a plain number that equals an address, in a program without debug
- * information, and a coroutine whose stack is the top of a mapping that also holds the only pointer to a block.
+ * information; a coroutine whose stack is the top of a mapping that also holds the only pointer to a block; and
+ * generated code with the only pointer to another, at an odd address.
  * build: ${CC:-cc} -O2 -fno-pie -no-pie $FLAGS -I"$KIT" "$SRC" -o "$OUT"
  */
 #include "truth.h"
@@ -7,7 +8,13 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-enum { OWNED_BYTES = 50000, POOLED_BYTES = 30000, POOL_BYTES = 1 << 20, STACK_BYTES = 1 << 16 };
+enum {
+	OWNED_BYTES = 50000,
+	POOLED_BYTES = 30000,
+	EMBEDDED_BYTES = 20000,
+	POOL_BYTES = 1 << 20,
+	STACK_BYTES = 1 << 16
+};
 
 void *owner;
 unsigned long tally;
@@ -24,6 +31,10 @@ static void wait_for_end(void)
 __attribute__((noinline)) static void fill(void **pool)
 {
 	pool[0] = calloc(1, POOLED_BYTES);
+	char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *operand = calloc(1, EMBEDDED_BYTES);
+	memcpy(code + 3, &operand, sizeof operand);
+	mprotect(code, 4096, PROT_READ | PROT_EXEC);
 	owner = calloc(1, OWNED_BYTES);
 	tally = (unsigned long)owner + 1001;
 }

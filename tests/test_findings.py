@@ -152,6 +152,11 @@ def test_a_coroutines_mapping_is_no_stack(launch):
     assert sum(row["virtual_bytes"] for row in rows) >= 1 << 20
 
 
+def test_generated_code_keeps_its_operands(launch):
+    [row] = launch("c_lookalikes").view("roots", "--root", "generated code")
+    assert row["retained_bytes"] == pytest.approx(20000, abs=16)
+
+
 def test_a_number_shares_no_block(launch):
     [row] = launch("c_lookalikes").view("roots", "--root", "owner|tally")
     assert (row["root"], row["retained_bytes"]) == ("owner", pytest.approx(50000, abs=16))
@@ -184,7 +189,8 @@ def test_suppressing_an_absent_type_is_no_failure():
 def test_summary_says_what_changed(grown):
     target, baseline = grown
     screen = heapinspect("--baseline", baseline, *target.words()).stdout
-    assert f"+{ROUND * (424 + 24) / 2**20:.1f} MiB in live objects" in screen
+    assert f"+{ROUND * (424 + 24) / 2**20:.1f} MiB in live objects, +" in screen
+    assert "in live objects\n" in heapinspect("--baseline", baseline, *target.words("gcore")).stdout
 
 
 def test_json_has_the_baselines_warnings(launch):

@@ -91,13 +91,18 @@ static void put_memory(FILE *out, const struct overview *overview)
 	}
 }
 
-static void put_change(FILE *out, const struct totals *now, const struct totals *before)
+// An estimate of what is resident cannot be compared with a measurement.
+static void put_change(FILE *out, const struct query *query, const struct totals *now)
 {
 	static const struct column change = {"", COLUMN_BYTES, COLUMN_DELTA};
-	struct short_text resident, live;
-	fprintf(out, "Since the baseline: %s resident, %s in live objects\n",
-	        cell_for_reading(&change, NUMBER(now->resident - before->resident), &resident),
-	        cell_for_reading(&change, NUMBER(totals_live_bytes(now) - totals_live_bytes(before)), &live));
+	struct totals before = totals_of(query->baseline);
+	struct short_text buffer;
+	fprintf(out, "Since the baseline: %s in live objects",
+	        cell_for_reading(&change, NUMBER(totals_live_bytes(now) - totals_live_bytes(&before)), &buffer));
+	if (query->analysis->snapshot->residency.known == query->baseline->snapshot->residency.known)
+		fprintf(out, ", %s resident",
+		        cell_for_reading(&change, NUMBER(now->resident - before.resident), &buffer));
+	putc('\n', out);
 }
 
 static void put_ranking(FILE *out, const char *title, const struct table *table, const char *name,
@@ -129,10 +134,8 @@ struct error *write_text_summary(const struct report *report, FILE *out)
 	put_escaped(out, overview.title);
 	putc('\n', out);
 	put_memory(out, &overview);
-	if (report->query.baseline) {
-		struct totals before = totals_of(report->query.baseline);
-		put_change(out, &overview.totals, &before);
-	}
+	if (report->query.baseline)
+		put_change(out, &report->query, &overview.totals);
 	fprintf(out, "\n%s\n",
 	        findings.row_count ? "Look here first (--view findings has all, with commands)"
 	                           : findings.if_empty);

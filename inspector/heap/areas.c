@@ -143,8 +143,9 @@ static enum area_kind unmarked_kind(const struct snapshot *snapshot, const struc
 	if (mapping_is_file(mapping))
 		return mapping->flags & MAPPING_EXECUTE ? AREA_CODE : AREA_FILE;
 	bool is_kernels =
-		mapping->start >> 63 || (mapping->end <= snapshot->vdso && !(mapping->flags & MAPPING_WRITE) &&
-	                                 mapping->flags && snapshot->vdso - mapping->start <= 8 * SMALLEST_PAGE);
+		mapping->start >> 63 ||
+		(mapping->end <= snapshot->vdso && !(mapping->flags & (MAPPING_WRITE | MAPPING_EXECUTE)) &&
+	         mapping->flags && snapshot->vdso - mapping->start <= 8 * SMALLEST_PAGE);
 	if (!is_anonymous(mapping) || is_kernels)
 		return AREA_KERNEL;
 	return has_guard_below(snapshot, mapping) && ends_in_control_block(snapshot, mapping) ? AREA_IDLE_STACK
@@ -182,7 +183,7 @@ static void cut(const struct snapshot *snapshot, const area_vector *marks, const
 		if (area.module && overlaps_writable_segment(area.module, &area))
 			area.kind = AREA_DATA;
 		if (area.kind == AREA_ANONYMOUS && area.end - area.start <= LOADER_SCRAP &&
-		    touches_loader(marks, &area))
+		    !(mapping->flags & MAPPING_EXECUTE) && touches_loader(marks, &area))
 			area.kind = AREA_LOADER;
 		vector_push(ret, area);
 		range.start = area.end;

@@ -103,6 +103,23 @@ static void scan_other_area(struct root_scan *scan, const struct area *area)
 	root_scan_memory(scan, &draft, range);
 }
 
+// A compiler at run time writes addresses into instructions, at any byte. So many chances ask for an exact match.
+static void scan_generated_code(struct root_scan *scan, const struct area *area)
+{
+	const struct heaps *heaps = scan->graph->heaps;
+	unsigned word = scan->graph->word_size;
+	struct range rest = {area->start, area->end};
+	struct draft draft = {{"generated code", ROOT_MAPPING, RANK_RAW, .address = area->start,
+	                       .size = area->end - area->start}};
+	struct pointer pointer;
+	for (struct extent stored; snapshot_next_stored(scan->snapshot, &rest, &stored);)
+		for (uint64_t at = 0; at + word <= stored.end - stored.start; at++)
+			if (find_pointer(heaps, load_number(stored.bytes + at, word), &pointer) &&
+			    pointer.is_start && (stored.start + at) % word &&
+			    !heaps_is_mapping(heaps, pointer.target))
+				root_scan_add(scan, &draft, stored.start + at - area->start, pointer);
+}
+
 // Nothing needs to point at a mapping for it to be in use, so each is held by a root of its own.
 static void add_mapping_roots(struct root_scan *scan)
 {
@@ -142,8 +159,12 @@ void scan_roots(struct graph *graph)
 	add_noted_roots(&scan);
 	scan_statics(&scan);
 	scan_stacks(&scan);
-	vector_each(area, &graph->heaps->areas)
-		scan_other_area(&scan, area);
+	vector_each(area, &graph->heaps->areas) {
+		if (area->kind == AREA_ANONYMOUS && area->mapping->flags & MAPPING_EXECUTE)
+			scan_generated_code(&scan, area);
+		else
+			scan_other_area(&scan, area);
+	}
 	add_mapping_roots(&scan);
 	join_roots(&scan);
 	vector_free(&scan.found);

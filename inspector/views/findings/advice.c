@@ -47,15 +47,17 @@ struct error *advise_on_debug_information(struct finder *finder)
 		uint64_t bytes = min_u64(table_cell(&modules, row, "retained_bytes").number, untyped);
 		if (module && !module->dwarf && !module->needs_no_dwarf &&
 		    is_notable(bytes, NOTABLE_BYTES, finder->totals.heap_bytes, 10))
-			finder_add(finder,
-			           (struct finding){
-					   "debug-info",
-					   0,
-					   name,
-					   pool_format(finder->pool,
-			                               "%s has no debug information, so what it holds has no types",
-			                               name),
-					   {NULL, "--debug-dir", "DIR"}});
+			finder_add(
+				finder,
+				(struct finding){
+					"debug-info",
+					0,
+					name,
+					pool_format(
+						finder->pool,
+						"%s has no debug information, so its malloc blocks have no types",
+						name),
+					{NULL, "--debug-dir", "DIR"}});
 	}
 	return NULL;
 }
