@@ -38,6 +38,7 @@ struct step {
 	struct tag tag; // of a choice, with its offset from the step's
 
 	struct rule *rule;
+	int8_t prefix_balance;            // its inner targets that follow a size prefix, less those that do not
 	uint32_t usual_label, usual_size; // what its targets of that size turn out to be; 0 while that is not known
 	uint16_t checked, failed; // of its first targets, how many were looked at and did not look like `type`
 };

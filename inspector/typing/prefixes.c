@@ -1,7 +1,7 @@
 // A wrapper around malloc may keep the size before what it hands out, and `new[]` keeps the count there.
 #include "typing/typer.h"
 
-enum { LARGEST_PREFIX = 32, USUAL_AFTER = 8, NODES_SURVEYED = 1024, POINTERS_SURVEYED = 4 };
+enum { LARGEST_PREFIX = 32, USUAL_AFTER = 8, MOST_BALANCE = 100, NODES_SURVEYED = 1024, POINTERS_SURVEYED = 4 };
 
 /** `counted` is the size of what a count in the last word would count; or 0. */
 static bool has_prefix(const struct typer *typer, uint32_t object, uint64_t length, uint64_t counted,
@@ -38,7 +38,13 @@ bool typer_follows_prefix(struct typer *typer, const struct fact *fact, struct r
 	const struct type *type = fact->type;
 	uint64_t counted = type->language == LANGUAGE_CXX && type_is_record(type) ? type->size : 0;
 	struct room room;
-	if (!has_prefix(typer, fact->object, fact->offset, counted, &room) || room.most < type->size)
+	bool seems_to = has_prefix(typer, fact->object, fact->offset, counted, &room) && room.most >= type->size;
+	// Among many counters before an inner member, a few happen to equal the size.
+	struct step *step = fact->visit ? fact->visit->step : NULL;
+	if (step && abs(step->prefix_balance) < MOST_BALANCE)
+		step->prefix_balance += seems_to ? 1 : -1;
+	bool is_usual = typer->prefix_votes >= USUAL_AFTER && fact->offset == typer->usual_prefix;
+	if (!seems_to || (step && step->prefix_balance < 0 && !is_usual))
 		return false;
 	*ret = room;
 	vote(typer, fact->offset);
@@ -48,6 +54,7 @@ bool typer_follows_prefix(struct typer *typer, const struct fact *fact, struct r
 void typer_survey_prefixes(struct typer *typer)
 {
 	const struct graph *graph = typer->graph;
+	unsigned with[LARGEST_PREFIX + 1] = {0}, without[LARGEST_PREFIX + 1] = {0};
 	for (uint64_t node = 0; node < graph->node_count; node += graph->node_count / NODES_SURVEYED + 1) {
 		unsigned count = 0;
 		pointers_each(pointer, graph, node) {
@@ -55,8 +62,14 @@ void typer_survey_prefixes(struct typer *typer)
 				break;
 			struct room room;
 			uint64_t depth = pointer_depth(graph, node, pointer);
-			if (has_prefix(typer, pointer->target, depth, 0, &room))
-				vote(typer, depth);
+			if (depth && depth <= LARGEST_PREFIX && depth % graph->word_size == 0)
+				(has_prefix(typer, pointer->target, depth, 0, &room) ? with : without)[depth]++;
+		}
+	}
+	for (unsigned length = 0; length <= LARGEST_PREFIX; length++) {
+		if (with[length] > without[length] && with[length] > typer->prefix_votes) {
+			typer->usual_prefix = length;
+			typer->prefix_votes = with[length];
 		}
 	}
 }
