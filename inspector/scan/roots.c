@@ -124,6 +124,8 @@ static void scan_generated_code(struct root_scan *scan, const struct area *area)
 static void add_mapping_roots(struct root_scan *scan)
 {
 	const struct heaps *heaps = scan->graph->heaps;
+	if (!heaps->objects.count)
+		return;
 	const uint8_t *heap_ids = heaps->objects.heaps, *end = heap_ids + heaps->objects.count;
 	for (const uint8_t *at = heap_ids; at < end && (at = memchr(at, (int)heaps->list.count - 1, end - at));
 	     at++) {
