@@ -54,3 +54,7 @@ def test_a_false_claim_is_caught(launch, claim, fault):
     target.truth.write_text(claim.format(shelf=shelf))
     with pytest.raises(AssertionError, match=fault):
         check_truth(target)
+
+
+def test_other_data_is_no_mapped_chunk(launch):
+    check_truth(launch("c_lookalike"))

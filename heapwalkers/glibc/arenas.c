@@ -215,11 +215,16 @@ unsigned glibc_arena_number(struct glibc *glibc, uint64_t address)
 }
 
 // malloc's parameters end in the mapped bytes, their peak, until 2.23 an unused word, and the start of the break.
-static void check_mapped_bytes(struct glibc *glibc)
+uint64_t glibc_counted_mapped_bytes(struct glibc *glibc)
 {
 	uint64_t word = glibc->word, field = glibc->start_field;
 	bool is_old = !glibc_word(glibc, field - word) && glibc_word(glibc, field - 2 * word);
-	uint64_t counted = glibc_word(glibc, field - (is_old ? 3 : 2) * word);
+	return field ? glibc_word(glibc, field - (is_old ? 3 : 2) * word) : UINT64_MAX;
+}
+
+static void check_mapped_bytes(struct glibc *glibc)
+{
+	uint64_t counted = glibc_counted_mapped_bytes(glibc);
 	if (counted != glibc->mapped_bytes && !glibc_excuse_any(glibc))
 		journal_problem(glibc->heap->journal, "wrong-total", 0,
 		                "malloc counts %" PRIu64 " bytes in mapped chunks, and %" PRIu64

@@ -100,6 +100,8 @@ bool glibc_find_arenas(struct glibc *glibc);
 unsigned glibc_arena_number(struct glibc *glibc, uint64_t address);
 /** Compares what was found with malloc's own counters. */
 void glibc_check_totals(struct glibc *glibc);
+/** The bytes in mapped chunks by malloc's own counter; UINT64_MAX if that was not found. */
+uint64_t glibc_counted_mapped_bytes(struct glibc *glibc);
 
 // runs.c
 /** Finds every run, and sorts them. */

@@ -147,7 +147,8 @@ static bool add_mapped_chunk(struct glibc *glibc, uint64_t start, uint64_t limit
 			break;
 		}
 	}
-	if (!end)
+	if (!end ||
+	    end - start > glibc_counted_mapped_bytes(glibc)) // two words of other data can look like a header
 		return false;
 	vector_push(&glibc->runs, (struct run){start, end, chunk, .is_mapped = true});
 	glibc->mapped_bytes += end - start;
