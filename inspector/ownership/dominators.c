@@ -6,6 +6,8 @@
 // parent, in the dominator tree so far, that is not above the semidominator in number.
 #include "ownership/dominators.h"
 
+enum { LOOK_AHEAD = 16 };
+
 static struct adjacency adjacency_begin(uint32_t node_count, size_t edge_count)
 {
 	return (struct adjacency){NEW_ARRAY(uint32_t, (size_t)node_count + 2), NEW_ARRAY(uint32_t, edge_count)};
@@ -24,8 +26,13 @@ struct adjacency adjacency_of_successors(uint32_t node_count, const edge_vector 
 	vector_each(edge, edges)
 		adjacency.first[edge->from + 2]++;
 	adjacency_sum(&adjacency, node_count);
-	vector_each(edge, edges)
+	vector_each(edge, edges) {
+		if (vector_last(edges) - edge >= 2 * (ptrdiff_t)LOOK_AHEAD) {
+			__builtin_prefetch(&adjacency.first[edge[2 * (ptrdiff_t)LOOK_AHEAD].from + 1]);
+			__builtin_prefetch(&adjacency.nodes[adjacency.first[edge[LOOK_AHEAD].from + 1]]);
+		}
 		adjacency.nodes[adjacency.first[edge->from + 1]++] = edge->to;
+	}
 	return adjacency;
 }
 
@@ -57,6 +64,11 @@ static void search_depth_first(struct search *search, const struct adjacency *su
 		} else if (node) {
 			search->parent[count] = from;
 			search->number[node] = count++;
+			uint32_t first = successors->first[node];
+			for (uint32_t i = first; i < successors->first[node + 1] && i - first < LOOK_AHEAD; i++) {
+				__builtin_prefetch(&search->number[successors->nodes[i]]);
+				__builtin_prefetch(&successors->first[successors->nodes[i]]);
+			}
 			vector_push(&stack, (struct edge){node, successors->first[node]});
 		}
 	}
@@ -93,6 +105,8 @@ static uint32_t *find_semidominators(uint32_t count, const uint32_t *parent, con
 		uint32_t lowest = parent[node];
 		for (uint32_t i = predecessors->first[node]; i < predecessors->first[node + 1]; i++) {
 			uint32_t from = predecessors->nodes[i];
+			if (i >= LOOK_AHEAD)
+				__builtin_prefetch(&forest[predecessors->nodes[i - LOOK_AHEAD]]);
 			uint32_t candidate = from <= node ? from : lowest_on_path(forest, from, node, &path);
 			lowest = candidate < lowest ? candidate : lowest;
 		}
