@@ -5,7 +5,7 @@
 
 void inference_begin(struct typer *typer);
 /** Keeps a fact that does not settle the object's type, to be judged with others like it. */
-void inference_defer(struct typer *typer, const struct fact *fact);
+void inference_defer(struct typer *typer, const struct fact *given);
 /** Judges what was deferred, and follows what that reveals, until nothing changes. */
 void inference_run(struct typer *typer);
 /** The same for the objects that are still untyped, of which nothing is known but their contents. */

@@ -171,27 +171,72 @@ static void credit_hidden_part(const struct contest *contest, struct type *type,
 	}
 }
 
-static void try_type(struct contest *contest, struct type *type, enum form form)
+static bool is_candidate(struct contest *contest, struct type *type, enum form form)
 {
 	const struct question *question = contest->question;
 	bool is_system = type->origin.module && module_is_system(type->origin.module);
-	if ((is_system && !question->allows_system && type != question->base) ||
-	    (type->kind == TYPE_UNION && type != question->base) ||
-	    (form == FORM_TAILED && !layout_of(contest->typer->typing, type)->tail_element &&
-	     !has_payload(contest, type)) ||
-	    !has_base(contest, type, form))
+	if (type != question->base && ((is_system && !question->allows_system) || type->kind == TYPE_UNION))
+		return false;
+	if (form == FORM_TAILED && !layout_of(contest->typer->typing, type)->tail_element &&
+	    !has_payload(contest, type))
+		return false;
+	return has_base(contest, type, form);
+}
+
+static struct match match_contents(const struct contest *contest, struct type *type, enum form form,
+                                   unsigned patience)
+{
+	struct typer *typer = contest->typer;
+	struct match match = match_samples(typer, type, contest->samples, contest->count, patience);
+	if (contest->question->looks_ahead && !match.contradictions && match.bits >= ENOUGH - MARGIN) {
+		typer->looks_ahead = true;
+		match = match_samples(typer, type, contest->samples, contest->count, patience);
+		typer->looks_ahead = false;
+	}
+	credit_hidden_part(contest, type, &match);
+	if (form == FORM_ONE && type->size > SAMPLE_BYTES && !match.contradictions &&
+	    match_has_same_pointers(typer, type, contest->samples)) {
+		match.bits += STRONG_BITS;
+		match.is_strong = true;
+	}
+	return match;
+}
+
+/** What speaks for the type apart from its members: the declaration, other objects and the tag's name. */
+static struct match weigh_circumstances(const struct contest *contest, struct type *type)
+{
+	const struct question *question = contest->question;
+	const struct tag *tag = &layout_of(contest->typer->typing, question->base)->tag;
+	struct match match = {2 * MARGIN_OF_FEW - MARGIN}; // the declaration is usually the whole truth
+	if (type != question->base)
+		match = precedents_match(contest->typer, type, tag->type && !question->offset ? tag : NULL,
+		                         contest->samples, contest->count);
+	if (echoes(question->tag_name, type->name))
+		match.bits += NAME_BITS;
+	if (type == question->expected)
+		match.bits += question->is_same_kind ? SAME_KIND_BITS : EXPECTED_BITS;
+	return match;
+}
+
+// A struct is often declared beside the one that owns it through a general container.
+static bool is_neighbour(const struct contest *contest, struct type *type)
+{
+	const struct question *question = contest->question;
+	uint16_t file = layout_of(contest->typer->typing, type)->file;
+	return file && !type_is_record(question->base) &&
+	       (file == question->files[0] || file == question->files[1]);
+}
+
+static void try_type(struct contest *contest, struct type *type, enum form form)
+{
+	const struct question *question = contest->question;
+	if (!is_candidate(contest, type, form))
 		return;
 	contest->had_candidates |= type != question->base;
 	// That a struct has the base so far inside says much by itself.
 	bool is_inside = question->offset && type_is_record(question->base);
 	unsigned patience = !question->is_last_try ? 0 : is_inside ? 4 : 1;
-	struct match match = match_samples(contest->typer, type, contest->samples, contest->count, patience);
-	if (question->looks_ahead && !match.contradictions && match.bits >= ENOUGH - MARGIN) {
-		contest->typer->looks_ahead = true;
-		match = match_samples(contest->typer, type, contest->samples, contest->count, patience);
-		contest->typer->looks_ahead = false;
-	}
-	credit_hidden_part(contest, type, &match);
+	struct match match = match_contents(contest, type, form, patience);
 	match.bits -= (float)match.contradictions * (is_inside ? 3 : STRONG_BITS);
 	if (match.contradictions > patience || (match.contradictions && (!match.is_strong || match.bits < 3)))
 		return;
@@ -199,22 +244,10 @@ static void try_type(struct contest *contest, struct type *type, enum form form)
 		match.bits += weigh_tail(contest, layout_of(contest->typer->typing, type));
 	else if (has_stray_pointer(contest, type->size))
 		match.bits -= STRAY_POINTER_COST;
-	const struct tag *tag = &layout_of(contest->typer->typing, question->base)->tag;
-	struct match likeness = precedents_match(contest->typer, type, tag->type && !question->offset ? tag : NULL,
-	                                         contest->samples, contest->count);
-	match.bits += type == question->base ? 0 : likeness.bits;
-	match.is_strong |= likeness.is_strong;
-	match.bits += echoes(question->tag_name, type->name) ? NAME_BITS : 0;
-	match.bits += type != question->expected ? 0 : question->is_same_kind ? SAME_KIND_BITS : EXPECTED_BITS;
-	match.bits += type == question->base ? 2 * MARGIN_OF_FEW - MARGIN
-	                                     : 0; // the declaration is usually the whole truth
-	// A struct is often declared beside the one that owns it through a general container.
-	uint16_t file = layout_of(contest->typer->typing, type)->file;
-	float favour = file && (file == question->files[0] || file == question->files[1]) &&
-	                               !type_is_record(question->base)
-	                       ? NEIGHBOUR_BITS
-	                       : 0;
-	match.bits += favour;
+	struct match circumstances = weigh_circumstances(contest, type);
+	float favour = is_neighbour(contest, type) ? NEIGHBOUR_BITS : 0;
+	match.bits += circumstances.bits + favour;
+	match.is_strong |= circumstances.is_strong;
 	enter(contest, (struct contender){type, form, match, favour});
 }
 

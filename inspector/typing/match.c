@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <math.h>
 
-enum { MAX_EXPECTATIONS = 96, ELEMENTS_EXPECTED = 4, SHORTEST_TEXT_FIELD = 4 };
+enum { MAX_EXPECTATIONS = 96, ELEMENTS_EXPECTED = 4, SHORTEST_TEXT_FIELD = 4, FEWEST_SAME_POINTERS = 3 };
 
 #define CONTRADICTION (-100.0F)
 #define MOST_TEXT_BITS 4.0F
@@ -364,6 +364,20 @@ bool match_overlooks(struct typer *typer, struct type *type, struct range part)
 		if (expectations->list[i].offset >= part.start && expectations->list[i].offset < part.end)
 			return false;
 	return true;
+}
+
+bool match_has_same_pointers(struct typer *typer, struct type *type, const struct sample *sample)
+{
+	const struct graph *graph = typer->graph;
+	const struct layout *layout = layout_of(typer->typing, type);
+	size_t declared = 0, count = 0;
+	vector_each(step, &layout->steps)
+		declared += step->kind == STEP_POINTER &&
+		            graph_pointer_at(graph, sample->object, sample->offset + step->offset);
+	pointers_each(pointer, graph, sample->object)
+		count += pointer_offset(graph, pointer) < sample->offset + type->size;
+	return declared >= FEWEST_SAME_POINTERS && declared == count &&
+	       4 * layout->steps.count <= type->size >> graph->word_shift;
 }
 
 struct match match_one(struct typer *typer, struct type *type, uint32_t object, uint64_t offset)

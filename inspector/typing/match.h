@@ -39,6 +39,9 @@ struct match match_one(struct typer *typer, struct type *type, uint32_t object, 
 /** Whether matching with the type says nothing about those bytes, as when they lie in a union. */
 bool match_overlooks(struct typer *typer, struct type *type, struct range part);
 
+/** Whether a type with few pointers has one wherever the object has, beyond the sample's bytes too. */
+bool match_has_same_pointers(struct typer *typer, struct type *type, const struct sample *sample);
+
 /** precedents.c: how much the samples look like objects that are declared to have the type. `tag`, which may be
  * NULL, is one that all samples share. */
 struct match precedents_match(struct typer *typer, struct type *type, const struct tag *tag,

@@ -88,7 +88,7 @@ struct route visit_route(const struct visit *visit, const struct type *target);
 void typer_doubt(struct typer *typer, uint32_t node, uint64_t start, uint64_t end);
 
 // place.c
-void typer_place(struct typer *typer, const struct fact *fact);
+void typer_place(struct typer *typer, const struct fact *given);
 /** Gives the object its label, and adds the work that follows. */
 void typer_label(struct typer *typer, uint32_t object, struct label label, struct route route);
 /** The same for a container's array, of which `used` is in use, unless something as certain is known. */

@@ -75,10 +75,29 @@ static void make_objects(void)
 	}
 }
 
+// One large object, of which the start says little.
+struct picture {
+	long width, height;
+	char comment[2000];
+	void *pixels, *palette;
+	long frames;
+	void *profile;
+};
+
+void *picture;
+struct picture *no_picture;
+
+static void make_picture(void)
+{
+	picture = LIVE(struct picture);
+	*(struct picture *)picture = (struct picture){640, 480, "", calloc(1, 64), calloc(1, 64), 1, calloc(1, 64)};
+}
+
 int main(int argc, char **argv)
 {
 	truth_open(argv[1]);
 	make_options();
 	make_objects();
+	make_picture();
 	truth_ready();
 }
