@@ -87,7 +87,8 @@ build() {
 }
 
 build_sanitized() {
-	build build/sanitize -DCMAKE_C_COMPILER=gcc -DHEAPINSPECT_TESTS=ON -DHEAPINSPECT_SANITIZE=address,undefined
+	build build/sanitize -DCMAKE_C_COMPILER=gcc -DHEAPINSPECT_TESTS=ON -DHEAPINSPECT_SANITIZE=address,undefined \
+		-DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g"
 }
 
 # The project's own files that pass the given tests of find.
@@ -103,7 +104,7 @@ scripts() {
 }
 
 lint() {
-	local compiler formatter
+	local formatter strict=(-DHEAPINSPECT_TESTS=ON -DHEAPINSPECT_WERROR=ON)
 	formatter=$(command -v clang-format-14 || echo clang-format) # versions differ in small ways
 	say "clang-format"
 	sources -name '*.[ch]' -o -name '*.cpp' | xargs "$formatter" --dry-run --Werror
@@ -111,9 +112,9 @@ lint() {
 	scripts py python | xargs flake8
 	scripts py python | grep -Ev '^(testdata/|tests/[^/]*$)' | xargs mypy
 	scripts sh 'sh$' | xargs shellcheck
-	for compiler in gcc clang; do
-		build "build/$compiler" -DCMAKE_C_COMPILER=$compiler -DHEAPINSPECT_TESTS=ON -DHEAPINSPECT_WERROR=ON
-	done
+	# Some of gcc's warnings need its optimiser, and none of clang's do.
+	build build/gcc -DCMAKE_C_COMPILER=gcc -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 "${strict[@]}"
+	build build/clang -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O0 "${strict[@]}"
 	say "clang-tidy"
 	sed -En 's/^ *"file": "(.*\.c)",?$/\1/p' build/clang/compile_commands.json | sort -u |
 		xargs -d '\n' -P "$JOBS" -n 8 clang-tidy -p build/clang --quiet --extra-arg=-fno-caret-diagnostics

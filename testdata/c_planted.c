@@ -131,8 +131,9 @@ int main(void)
 	static const struct {
 		const char *name;
 		void (*plant)(void);
-	} causes[] = {{"cache", grow_cache}, {"leak", leak_jobs}, {"cycle", leak_cycles},   {"fragmentation", fragment},
-	              {"mmap", map_scratch}, {"waste", waste},    {"none", stay_healthy}};
+	} causes[] = {{"cache", grow_cache},       {"leak", leak_jobs},   {"cycle", leak_cycles},
+	              {"fragmentation", fragment}, {"mmap", map_scratch}, {"waste", waste},
+	              {"none", stay_healthy}};
 	char line[64];
 	do {
 		for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)

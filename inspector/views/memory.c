@@ -101,7 +101,7 @@ static struct error *answer(const struct query *query, struct table *table)
 	bool is_known = analysis->snapshot->residency.known;
 	if (!is_known)
 		table->caveat = "a core from the kernel or gcore does not record residency, so a page counts as "
-		                "resident if it is not all zero; "
+				"resident if it is not all zero; "
 				"a snapshot made with -p and --save is exact";
 	struct sums sums = {table, is_known};
 	vector_each(arena, &usage->arenas)
