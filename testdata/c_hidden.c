@@ -3,14 +3,39 @@
  */
 #include "truth.h"
 
-struct width { long low, high, step; };
-struct height { long low, high, step; };
-struct cell { struct cell *next; void *value; };
-struct link { struct link *next; };
-struct timer { long due, period; struct link link; long fired; };
-struct alarm { long due, period; struct link link; long fired; };
-struct value { int kind; union { struct width *first; struct height *second; } as; };
-struct huge { long numbers[100]; };
+struct width {
+	long low, high, step;
+};
+struct height {
+	long low, high, step;
+};
+struct cell {
+	struct cell *next;
+	void *value;
+};
+struct link {
+	struct link *next;
+};
+struct timer {
+	long due, period;
+	struct link link;
+	long fired;
+};
+struct alarm {
+	long due, period;
+	struct link link;
+	long fired;
+};
+struct value {
+	int kind;
+	union {
+		struct width *first;
+		struct height *second;
+	} as;
+};
+struct huge {
+	long numbers[100];
+};
 
 struct cell *widths, *heights;
 struct link timers;

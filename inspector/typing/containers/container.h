@@ -1,6 +1,6 @@
 // Containers: library types whose pointers mean more than their declarations say. Each is read through the names of
 // its DWARF members and its template arguments, never by fixed offsets. A new one is a `struct container` and a
-// line in containers.c.
+// line in containers.def.
 #pragma once
 
 #include "base/text.h"

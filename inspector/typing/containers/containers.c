@@ -1,16 +1,13 @@
 #include "typing/containers/container.h"
 
-#define CONTAINERS(X)                                                                                              \
-	X(std_string)                                                                                              \
-	X(std_vector) X(std_deque) X(std_list) X(std_forward_list) X(std_tree) X(std_hashtable) X(std_unique_ptr)  \
-		X(std_shared_ptr) X(borrower) X(std_optional) X(std_variant) X(std_function) X(rust_string)        \
-			X(rust_vec) X(rust_deque) X(rust_table) X(rust_btree_node) X(rust_slice)                   \
-				X(rust_trait_object) X(rust_enum)
+#define CONTAINER(name) extern const struct container name##_container;
+#include "typing/containers/containers.def"
+#undef CONTAINER
 
-#define DECLARE(name) extern const struct container name##_container;
-CONTAINERS(DECLARE)
-#define LIST(name) &name##_container,
-static const struct container *const containers[] = {CONTAINERS(LIST)};
+static const struct container *const containers[] = {
+#define CONTAINER(name) &name##_container,
+#include "typing/containers/containers.def"
+};
 
 // `std::map<K, V>::iterator` is no map.
 static bool is_instance(const char *name, const char *prefix)
