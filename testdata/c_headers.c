@@ -154,6 +154,29 @@ static void make_cached(void)
 	}
 }
 
+// Structs that are carved from a chunk's bytes, and own blocks in turn.
+struct chunk {
+	size_t used;
+	char bytes[];
+};
+struct carved {
+	struct carved *next;
+	struct column *owned;
+};
+
+struct chunk *chunk;
+struct carved *all_carved;
+
+static void make_carved(void)
+{
+	chunk = live(sizeof *chunk + COUNT * sizeof *all_carved, "struct (chunk|carved\\[\\])");
+	for (int i = 0; i < COUNT; i++, chunk->used += sizeof *all_carved) {
+		struct carved *carved = (struct carved *)(chunk->bytes + chunk->used);
+		*carved = (struct carved){all_carved, LIVE(struct column)};
+		all_carved = carved;
+	}
+}
+
 int main(int argc, char **argv)
 {
 	truth_open(argv[1]);
@@ -161,5 +184,6 @@ int main(int argc, char **argv)
 	make_managed();
 	make_sized();
 	make_cached();
+	make_carved();
 	truth_ready();
 }

@@ -49,7 +49,9 @@ def test_base_of_an_undescribed_class_is_no_array(launch):
 
 
 def test_ties_are_broken(launch):
-    check_truth(launch("types/ties"), recall=100, precision=100)
+    target = launch("types/ties")
+    check_truth(target, recall=100, precision=100)
+    assert not {"struct origin[]", "struct promise[]"} & set(counts(target))  # the arena holds both
 
 
 def test_lua(launch):

@@ -66,11 +66,11 @@ static bool simplify(struct typer *typer, struct fact *fact)
 	bool is_flagged = fact->type->kind == TYPE_VOID && fact->offset < graph->word_size && fact->offset &&
 	                  !bytes_are_text(graph, fact->object, fact->offset);
 	fact->offset = is_flagged ? 0 : min_u64(fact->offset, LARGEST_INSET);
-	bool is_choice = fact->visit && fact->visit->step->kind == STEP_CHOICE;
+	if (fact->visit && fact->visit->step->kind == STEP_CHOICE)
+		return true; // the arm that wins may be a void pointer, and bring the object back here
 	return bitmap_claim(fact->type->size ? typer->inference->is_waiting_as_scalar
 	                                     : typer->inference->is_waiting,
-	                    fact->object) ||
-	       is_choice;
+	                    fact->object);
 }
 
 void inference_defer(struct typer *typer, const struct fact *given)

@@ -10,6 +10,7 @@ enum {
 	CONTEXT_DEPTH_MASK = 7,
 	MAX_CONTEXT_DEPTH = 5,
 	ELEMENTS_AT_ONCE = 1024,
+	SMALLEST_WITH_PARTS = 256,
 	NEAR_STEPS = 4,
 	FAR_AHEAD = 16,
 	NEAR_AHEAD = 8
@@ -190,6 +191,26 @@ static void visit_virtual_base(struct visit *visit, const struct step *step, uin
 		visit_value(visit, step->type, offset + distance);
 }
 
+// The graph leaves out an object's pointers into itself.
+static void follow_inwards(struct visit *visit, struct type *type, uint64_t offset)
+{
+	const struct graph *graph = visit->graph;
+	uint64_t depth = graph_word(graph, visit->node, offset) - graph->objects->starts[visit->node];
+	if (depth > visit->typer->usual_prefix && depth < graph_span(graph, visit->node))
+		typer_place(visit->typer, &(struct fact){visit->node, depth, type, visit_route(visit, type),
+		                                         EVIDENCE_DECLARED, visit, offset});
+}
+
+static bool may_have_parts(const struct typer *typer, const struct work *work)
+{
+	if (work->node >= typer->graph->object_count || work->count > 1 ||
+	    block_span(typer->graph->objects, work->node) < SMALLEST_WITH_PARTS)
+		return false;
+	const struct label *label = typing_label(typer->typing, work->node);
+	return label->form == FORM_PART || label->form == FORM_TAILED ||
+	       (label->form == FORM_ARRAY && label->type->kind == TYPE_CHAR);
+}
+
 static inline void take_step(struct visit *visit, struct step *step, uint64_t offset)
 {
 	visit->step = step;
@@ -201,6 +222,9 @@ static inline void take_step(struct visit *visit, struct step *step, uint64_t of
 		else if (pointer && (step->kind != STEP_WORD ||
 		                     pointer_depth(visit->graph, visit->node, pointer) < visit->graph->word_size))
 			follow_pointer(visit, pointer, offset, step->type);
+		else if (!pointer && visit->may_have_parts && step->type->kind == TYPE_STRUCT &&
+		         !step->is_borrowed && !step->is_in_union)
+			follow_inwards(visit, step->type, offset);
 	} else if (step->is_borrowed) {
 		typer_doubt(visit->typer, visit->node, offset, offset + max_u64(step->count, 1) * step->type->size);
 	} else if (step->kind == STEP_REPEAT) {
@@ -258,6 +282,7 @@ static void do_work(struct typer *typer, struct work *work)
 	                      .is_unsure = work->is_unsure};
 	if (visit.near == visit.end)
 		return;
+	visit.may_have_parts = may_have_parts(typer, work);
 	if (work->is_whole)
 		typer_doubt(typer, work->node, 0, UINT64_MAX);
 	if (work->count > 2 * ELEMENTS_AT_ONCE && layout_of(typer->typing, work->type)->steps.count)

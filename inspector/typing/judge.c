@@ -10,7 +10,7 @@
 
 enum { MANY_SAMPLES = 8, SHORTEST_WORD = 3 };
 
-static const float MARGIN = 1.5F, MARGIN_OF_FEW = 3, ENOUGH = 6, ENOUGH_OF_FEW = 10;
+static const float MARGIN = 1.5F, MARGIN_OF_FEW = 3, ENOUGH = 6, ENOUGH_OF_FEW = 10, ENOUGH_OF_TAILED = 3;
 static const float NAME_BITS = 6, EXPECTED_BITS = 3, LENGTH_BITS = 4, TAIL_COST = 2, STRAY_POINTER_COST = 4;
 static const float NEIGHBOUR_BITS = 1.5F, SAME_KIND_BITS = 10;
 
@@ -287,8 +287,10 @@ static struct match match_arm(const struct contest *contest, struct type *type)
 	const struct layout *layout = layout_of(typer->typing, type);
 	struct match match = match_samples(typer, type, contest->samples, contest->count, 0);
 	match.contradictions += layout->least_size > room.most;
-	if (type_is_record(type) && (type->size >= room.least || layout->tail_element))
-		match.bits += layout->tail_element ? 2 : 3;
+	if (layout->tail_element) // it fits any size, so its tail must look right
+		match.bits += 2 + TAIL_COST + weigh_tail(contest, layout);
+	else if (type_is_record(type) && type->size >= room.least)
+		match.bits += 3;
 	return match;
 }
 
@@ -366,6 +368,9 @@ struct verdict judge(struct typer *typer, const struct question *question, const
 	bool is_narrowed = question->arm_count || type_is_record(question->base), has_many = count >= MANY_SAMPLES;
 	float margin = question->is_early ? STRONG_BITS : has_many || is_narrowed ? MARGIN : MARGIN_OF_FEW;
 	float enough = is_narrowed ? -TAIL_COST : has_many ? ENOUGH : ENOUGH_OF_FEW;
+	if (best->form == FORM_TAILED && best->type != question->base &&
+	    layout_of(typer->typing, question->base)->tag.type)
+		enough = ENOUGH_OF_TAILED; // such a type fits the objects of every tag
 	bool is_proven = is_narrowed || best->match.is_strong || (has_many && !question->needs_strong_proof);
 	bool wins = best->type && best->match.bits - best->favour >= enough && is_proven &&
 	            (!contest.second.type || best->match.bits - contest.second.match.bits >= margin);

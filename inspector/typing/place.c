@@ -119,7 +119,7 @@ static void place_part(struct typer *typer, const struct fact *fact)
 	uint64_t key = part_key(fact->object, fact->type, fact->offset);
 	if (label->form && map_get(&typer->seen_parts, key))
 		return;
-	if (!looks_right(typer, fact, false))
+	if (!looks_right(typer, fact, label_is_whole(label)))
 		return;
 	// The label keeps the part that says most about the whole: one that lies inside it.
 	bool says_more =
@@ -153,7 +153,11 @@ static bool is_plainly_array(struct typer *typer, const struct fact *fact, struc
 	struct type *type = fact->type;
 	if (!room_fits_array(room, type->size))
 		return false;
+	const struct label *known = typing_label(typer->typing, fact->object);
 	uint64_t count = typer_count_beside(typer, fact, room);
+	if (!count && known->form == FORM_PART && known->offset > fact->offset &&
+	    !type_contains(typer->types, type, (known->offset - fact->offset) % type->size, known->type))
+		return false; // it is only the first thing in an arena
 	if (typer_has_wider(typer, type, room))
 		return count >= 8;
 	if (!count && !typer_repeats(typer, type, fact->object, fact->offset))
@@ -261,6 +265,21 @@ static bool disproves(struct typer *typer, const struct fact *fact, const struct
 	return true;
 }
 
+// A program may carve structs from an array of bytes, or from what follows another struct in its block.
+static bool is_in_spare_bytes(struct typer *typer, const struct fact *fact, const struct label *label)
+{
+	if (fact->type->kind != TYPE_STRUCT || label->is_certain || !label->type ||
+	    !layout_of(typer->typing, fact->type)->steps.count ||
+	    fact->type->size > typer_room(typer, fact->object, fact->offset).most)
+		return false;
+	if (label->form != FORM_TAILED)
+		return label->form == FORM_ARRAY && label->type->kind == TYPE_CHAR && fact->offset > label->offset;
+	const struct layout *layout = layout_of(typer->typing, label->type);
+	if (!layout->tail_element)
+		return fact->offset >= label->offset + label->type->size;
+	return layout->tail_element->kind == TYPE_CHAR && fact->offset >= label->offset + layout->tail_offset;
+}
+
 static bool place_polymorphic(struct typer *typer, const struct fact *fact)
 {
 	struct type *class = typer_class_of(typer, fact->object);
@@ -283,8 +302,13 @@ void typer_place(struct typer *typer, const struct fact *given)
 		label = typing_label(typer->typing, fact.object);
 	}
 	bool is_typed = label_is_whole(label);
-	if ((is_typed && !refines(typer, &fact, label)) || fact.type->kind == TYPE_FUNCTION)
+	if (fact.type->kind == TYPE_FUNCTION)
 		return;
+	if (is_typed && !refines(typer, &fact, label)) {
+		if (is_in_spare_bytes(typer, &fact, label))
+			place_part(typer, &fact);
+		return;
+	}
 	if (bitmap_get(typer->graph->begins_in_module, fact.object) && place_polymorphic(typer, &fact))
 		return;
 	struct room room = typer_room(typer, fact.object, fact.offset);

@@ -3,7 +3,7 @@
 #include "typing/inference.h"
 #include "typing/judge.h"
 
-enum { SMALLEST_POOL = 256, FEWEST_ELEMENTS = 6, FEWEST_POINTERS = 3 };
+enum { SMALLEST_POOL = 256, FEWEST_ELEMENTS = 6, FEWEST_POINTERS = 3, STRANGERS_ONE_IN = 8 };
 
 /** The pointers of one type into one block. */
 struct pool_facts {
@@ -12,12 +12,14 @@ struct pool_facts {
 	struct route route;
 	uint64_t stride;
 	unsigned count, judged_count;
+	size_t earlier; // one more than the index of the last facts about the same block; or 0
 	uint32_t offsets[MAX_SAMPLES / 2];
 };
 
 struct pools {
 	VECTOR(struct pool_facts) list;
 	struct map by_object; // and type
+	struct map latest;    // by object alone
 };
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
@@ -46,6 +48,31 @@ static struct type *judge_elements(struct typer *typer, const struct pool_facts 
 	return judge(typer, &question, samples, count).type;
 }
 
+/** Whether pointers to other structs, which the elements do not contain, show it to be an arena of many types. */
+static bool is_arena(struct typer *typer, const struct pool_facts *pool, const struct label *label)
+{
+	const struct pools *pools = typer->pools;
+	uint64_t strangers = 0;
+	for (size_t at = map_get(&pools->latest, pool->object); at; at = pools->list.items[at - 1].earlier) {
+		const struct pool_facts *other = &pools->list.items[at - 1];
+		uint64_t inset = (other->offsets[0] - label->offset) % label->type->size;
+		if (type_is_record(other->type) && other->offsets[0] >= label->offset &&
+		    !type_contains(typer->types, label->type, inset, other->type) &&
+		    (inset || !type_contains(typer->types, other->type, 0, label->type)))
+			strangers += other->count;
+	}
+	return STRANGERS_ONE_IN * strangers >= pool->count;
+}
+
+/** Whether it has nothing but pointers to its own kind, so that what it links must be larger. */
+static bool is_bare_link(struct typer *typer, struct type *type)
+{
+	uint64_t links = 0;
+	vector_each(step, &layout_of(typer->typing, type)->steps)
+		links += step->kind == STEP_POINTER && step->type == type;
+	return links * typer->graph->word_size == type->size;
+}
+
 static void judge_pool(struct typer *typer, struct pool_facts *pool, bool is_last_chance)
 {
 	pool->judged_count = pool->count;
@@ -57,7 +84,7 @@ static void judge_pool(struct typer *typer, struct pool_facts *pool, bool is_las
 	               room.most / pool->stride >= FEWEST_ELEMENTS;
 	uint64_t rest = is_even ? first % pool->stride : 0;
 	if (is_even && pool->stride == size) {
-		label.type = pool->type;
+		label.type = is_bare_link(typer, pool->type) ? NULL : pool->type;
 		label.offset = rest;
 	} else if (is_even) { // either the block has no header, or the pointers lead to the elements' starts
 		label.type = judge_elements(typer, pool, rest);
@@ -71,7 +98,7 @@ static void judge_pool(struct typer *typer, struct pool_facts *pool, bool is_las
 	    !match_one(typer, pool->type, pool->object, first ? 0 : size).contradictions)
 		label = (struct label){pool->type, FORM_ARRAY, EVIDENCE_INFERRED,
 		                       .reason = "a pointer of that type leads into it"};
-	if (label.type)
+	if (label.type && !is_arena(typer, pool, &label))
 		typer_label(typer, pool->object, label, pool->route);
 }
 
@@ -82,7 +109,9 @@ void pools_note(struct typer *typer, const struct fact *fact)
 	struct pools *pools = typer->pools = typer->pools ? typer->pools : NEW(struct pools);
 	uint64_t key = (uint64_t)fact->object << 32 | fact->type->id;
 	if (!map_get(&pools->by_object, key)) {
-		vector_push(&pools->list, (struct pool_facts){fact->object, fact->type, fact->route});
+		vector_push(&pools->list, (struct pool_facts){fact->object, fact->type, fact->route,
+		                                              .earlier = map_get(&pools->latest, fact->object)});
+		map_put(&pools->latest, fact->object, pools->list.count);
 		map_put(&pools->by_object, key, pools->list.count);
 	}
 	struct pool_facts *pool = &pools->list.items[map_get(&pools->by_object, key) - 1];
@@ -119,5 +148,6 @@ void pools_free(struct typer *typer)
 		return;
 	vector_free(&typer->pools->list);
 	map_free(&typer->pools->by_object);
+	map_free(&typer->pools->latest);
 	free(typer->pools);
 }

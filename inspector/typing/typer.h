@@ -56,6 +56,7 @@ struct visit {
 	struct pointer *near, *end; // among the node's pointers: the last that was asked for
 	unsigned depth;
 	bool is_unsure;
+	bool may_have_parts; // other structs may lie in the node, where only its own pointers lead
 };
 
 /** That a T lies at an offset in an object, as a pointer to it says. The type is void if it does not say. */

@@ -93,11 +93,46 @@ static void make_picture(void)
 	*(struct picture *)picture = (struct picture){640, 480, "", calloc(1, 64), calloc(1, 64), 1, calloc(1, 64)};
 }
 
+// Of a union's arms, one with a tail of characters fits every block, but numbers are no text.
+struct holder {
+	union {
+		struct name *name;
+		long *numbers;
+	} as;
+};
+
+struct holder holders[COUNT];
+
+static void make_holders(void)
+{
+	for (int i = 0; i < COUNT; i++) {
+		long *numbers = holders[i].as.numbers = live(7 * sizeof *numbers, "long\\[\\]");
+		for (int j = 0; j < 7; j++)
+			numbers[j] = j + 1;
+	}
+}
+
+// An arena of two types, in which the pointers to each lie at even distances.
+struct origin *origins[COUNT];
+struct promise *promises[COUNT];
+
+static void make_arena(void)
+{
+	struct origin *arena = (struct origin *)calloc(3 * COUNT + 1, sizeof *arena) + 1;
+	for (int i = 0; i < COUNT; i++) {
+		origins[i] = arena + 3 * i + i % 2 * 2;
+		*origins[i] = (struct origin){"settings.ini", i + 1, 0.5};
+		promises[i] = (struct promise *)(arena + 3 * i + !(i % 2));
+	}
+}
+
 int main(int argc, char **argv)
 {
 	truth_open(argv[1]);
 	make_options();
 	make_objects();
+	make_arena();
+	make_holders();
 	make_picture();
 	truth_ready();
 }
