@@ -171,8 +171,8 @@ def test_mimalloc_3(launch, conda, version):
 def test_redis(launch, conda):
     target = launch("allocators/redis", prefix=conda("redis-server=7.2"))
     check_heap(target, "jemalloc")
-    # The clients of its script engines point at the databases too.
-    types = target.view("types", "--root", "server", "--ignore-root", "engines|lctx")
+    assert target.view("roots")[0]["root"] == "server"
+    types = target.view("types", "--root", "server")
     assert sum(row["count"] for row in types if row["type"] == "struct dictEntry") >= 100_000
     assert sum(row["count"] for row in types if row["type"] == "struct redisObject") >= 100_000
     assert sum(row["count"] for row in types) >= 3 * 100_000  # each with its key and its value

@@ -58,3 +58,7 @@ def test_a_false_claim_is_caught(launch, claim, fault):
 
 def test_other_data_is_no_mapped_chunk(launch):
     check_truth(launch("c_lookalike"))
+
+
+def test_pointers_to_elements_do_not_own_the_array(launch):
+    check_truth(launch("c_elements"))

@@ -136,6 +136,10 @@ static inline bool room_fits_loosely(const struct typer *typer, struct room room
 	return size <= room.most && size + 2 * (uint64_t)typer->graph->word_size >= room.least;
 }
 
+// elements.c
+/** Takes ownership from pointers to the elements of an array that a global holds. */
+void typer_doubt_element_pointers(struct typer *typer);
+
 // vtables.c
 /** The class of which the object begins with a whole instance, by its vtable; or NULL. */
 struct type *typer_class_of(struct typer *typer, uint32_t object);

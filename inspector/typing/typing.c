@@ -156,6 +156,7 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	inference_run(&typer);
 	inference_sweep(&typer);
 	inference_end(&typer);
+	typer_doubt_element_pointers(&typer);
 	hinted_report(typing);
 	vector_sort(&typing->partly_used, compare_objects);
 
