@@ -196,7 +196,9 @@ static void follow_inwards(struct visit *visit, struct type *type, uint64_t offs
 {
 	const struct graph *graph = visit->graph;
 	uint64_t depth = graph_word(graph, visit->node, offset) - graph->objects->starts[visit->node];
-	if (depth > visit->typer->usual_prefix && depth < graph_span(graph, visit->node))
+	// What comes first in an arena must not give the arena its name.
+	bool would_name = depth <= visit->typer->usual_prefix && !typer_is_typed(visit->typer, visit->node);
+	if (depth && depth < graph_span(graph, visit->node) && !would_name)
 		typer_place(visit->typer, &(struct fact){visit->node, depth, type, visit_route(visit, type),
 		                                         EVIDENCE_DECLARED, visit, offset});
 }
