@@ -15,6 +15,8 @@ struct class_sets {
 
 static uint32_t set_with(struct class_sets *sets, uint32_t set, uint32_t class)
 {
+	if (set && sets->list.items[set].class == class)
+		return set;
 	uint64_t key = (uint64_t)set << 32 | class, known = map_get(&sets->with, key);
 	if (known)
 		return known - 1;
@@ -50,7 +52,7 @@ static void add_retained(const struct classes *classes, const uint64_t *selected
 	map_free(&sets.with);
 }
 
-static size_t bucket_of(const struct classes *classes, uint32_t place)
+static inline __attribute__((always_inline)) size_t bucket_of(const struct classes *classes, uint32_t place)
 {
 	const struct class *class = class_at(classes, place);
 	enum evidence evidence =

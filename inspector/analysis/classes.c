@@ -129,28 +129,45 @@ static uint32_t class_of_untyped(struct naming *naming, uint32_t place)
 	return map_get(&naming->by_key, key);
 }
 
+/** Leaves at each object's place a number for its label and its heap. They lie all over, so this goes in parallel.
+ */
+static void gather_labels(struct classes *classes)
+{
+	const struct ownership *ownership = classes->ownership;
+	const struct heaps *heaps = ownership->graph->heaps;
+	const uint32_t *label_of = classes->typing->label_of, *nodes = ownership->nodes;
+#pragma omp parallel for if (ownership->count > 100000)
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		if (ownership->count - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD)) {
+			__builtin_prefetch(&label_of[nodes[place + LOOK_AHEAD]]);
+			__builtin_prefetch(&heaps->objects.heaps[nodes[place + LOOK_AHEAD]]);
+		}
+		if (ownership_is_object(ownership, place))
+			classes->of_place[place] =
+				label_of[nodes[place]] * heaps->list.count + heaps->objects.heaps[nodes[place]];
+	}
+}
+
 void classes_find(struct classes *classes, struct typing *typing, const struct holdings *holdings)
 {
 	const struct ownership *ownership = holdings->ownership;
 	const struct heaps *heaps = typing->graph->heaps;
-	*classes = (struct classes){ownership, holdings, typing, .of_place = NEW_ARRAY(uint32_t, ownership->count)};
+	*classes = (struct classes){ownership, holdings, typing,
+	                            .of_place = NEW_FULL_ARRAY(uint32_t, ownership->count)};
 	vector_push(&classes->list, (struct class){0});
 	struct naming naming = {classes, name_labels(classes), .holdings = NEW_ARRAY(uint32_t, ownership->count),
 	                        .finder = {ownership}};
 	AUTO_FREE uint32_t *of_label = NEW_ARRAY(uint32_t, typing->labels.count * heaps->list.count);
+	gather_labels(classes);
 	for (uint32_t place = 1; place < ownership->count; place++) {
-		if (ownership->count - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD)) {
-			__builtin_prefetch(&typing->label_of[ownership->nodes[place + LOOK_AHEAD]]);
-			__builtin_prefetch(&heaps->objects.heaps[ownership->nodes[place + LOOK_AHEAD]]);
-		}
 		if (!ownership_is_object(ownership, place))
 			continue;
-		uint32_t object = ownership->nodes[place], label = typing->label_of[object];
-		uint32_t *known = &of_label[label * heaps->list.count + heaps->objects.heaps[object]];
-		if (!*known && naming.label_names[label])
-			*known = class_named(&naming,
-			                     (struct class){naming.label_names[label], heaps_heap_of(heaps, object),
-			                                    &typing->labels.items[label]});
+		uint32_t *known = &of_label[classes->of_place[place]];
+		uint32_t label = *known ? 0 : classes->of_place[place] / heaps->list.count;
+		if (naming.label_names[label])
+			*known = class_named(&naming, (struct class){naming.label_names[label],
+			                                             heaps_heap_of(heaps, ownership->nodes[place]),
+			                                             &typing->labels.items[label]});
 		classes->of_place[place] = *known ? *known : class_of_untyped(&naming, place);
 	}
 	free((void *)naming.label_names);

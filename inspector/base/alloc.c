@@ -30,6 +30,18 @@ void *allocate(size_t count, size_t size)
 	return with_huge_pages(calloc(count ? count : 1, size ? size : 1), count * size);
 }
 
+void *allocate_in_full(size_t count, size_t size)
+{
+	char *memory = allocate(count, size);
+	size_t page = getpagesize();
+	if (count * size < HUGE_PAGE_WORTHWHILE)
+		return memory;
+#pragma omp parallel for schedule(static)
+	for (size_t at = 0; at < count * size; at += page)
+		((volatile char *)memory)[at] = 0;
+	return memory;
+}
+
 void *reallocate(void *memory, size_t count, size_t size)
 {
 	return with_huge_pages(reallocarray(memory, count ? count : 1, size), count * size);

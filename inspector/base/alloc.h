@@ -14,6 +14,7 @@
 
 #define NEW(type) ((type *)allocate(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)allocate(count, sizeof(type)))
+#define NEW_FULL_ARRAY(type, count) ((type *)allocate_in_full(count, sizeof(type)))
 
 #define AUTO(release) __attribute__((cleanup(release)))
 #define AUTO_FREE AUTO(free_indirect)
@@ -21,6 +22,8 @@
 
 /** Zeroed memory, released with free(). */
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+/** The same for memory of which all will be written. All threads have the kernel clear its pages, which is slow. */
+__attribute__((returns_nonnull)) void *allocate_in_full(size_t count, size_t size);
 /** As realloc(): the added part is not zeroed. */
 __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, size_t size);
 

@@ -141,7 +141,7 @@ static void find_dominators(struct ownership *ownership, edge_vector *extra)
 {
 	struct skeleton skeleton = skeleton_build(ownership, extra);
 	AUTO_FREE uint32_t *dominators = dominators_find(skeleton.count, &skeleton.successors);
-	ownership->dominators = reallocate(NULL, ownership->count, sizeof *ownership->dominators);
+	ownership->dominators = NEW_FULL_ARRAY(uint32_t, ownership->count);
 	memcpy(ownership->dominators, ownership->holders, ownership->count * sizeof *ownership->dominators);
 	for (uint32_t member = 1; member < skeleton.count; member++)
 		ownership->dominators[skeleton.places[member]] = skeleton.places[dominators[member]];
@@ -167,8 +167,8 @@ struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ig
 {
 	struct ownership *ownership = NEW(struct ownership);
 	*ownership = (struct ownership){graph, graph->node_count + 1};
-	ownership->nodes = NEW_ARRAY(uint32_t, ownership->count);
-	ownership->holders = NEW_ARRAY(uint32_t, ownership->count);
+	ownership->nodes = NEW_FULL_ARRAY(uint32_t, ownership->count);
+	ownership->holders = NEW_FULL_ARRAY(uint32_t, ownership->count);
 	edge_vector extra = {0};
 	ownership_search(ownership, ignored, &extra);
 	find_cycles(ownership, &extra);

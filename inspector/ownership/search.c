@@ -10,7 +10,7 @@
 
 #include "base/bitmap.h"
 
-enum { FAR_AHEAD = 24, NEAR_AHEAD = 12 };
+enum { FAR_AHEAD = 64, NEAR_AHEAD = 32 };
 
 struct search {
 	struct ownership *ownership;
@@ -40,7 +40,12 @@ static void follow_firm(struct search *search)
 	for (uint32_t place = search->expanded; place < search->count; place++) {
 		if (search->count - place > FAR_AHEAD) {
 			__builtin_prefetch(&graph->first[nodes[place + FAR_AHEAD]]);
-			__builtin_prefetch(&graph->pointers.items[graph->first[nodes[place + NEAR_AHEAD]]]);
+			__builtin_prefetch(&graph->first[nodes[place + FAR_AHEAD] + 1]);
+			const uint32_t *first = &graph->first[nodes[place + NEAR_AHEAD]];
+			if (first[0] != first[1]) {
+				__builtin_prefetch(&graph->pointers.items[first[0]]);
+				__builtin_prefetch(&graph->pointers.items[first[1] - 1]);
+			}
 		}
 		bool has_doubts = false;
 		pointers_each(pointer, graph, nodes[place]) {
@@ -131,6 +136,8 @@ static void follow_entries(struct search *search, bool only_collected)
 	if (only_collected && graph->heaps->notes.is_collected)
 		flood_from_lost(search, seen, &stack);
 	for (uint32_t object = 0; object < graph->object_count; object++) {
+		if (seen[object / 64] == UINT64_MAX)
+			object |= 63;
 		if (bitmap_get(seen, object) || (only_collected && !heaps_is_collected(graph->heaps, object)))
 			continue;
 		bitmap_set(seen, object);

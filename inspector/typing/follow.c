@@ -9,11 +9,11 @@
 enum {
 	CONTEXT_DEPTH_MASK = 7,
 	MAX_CONTEXT_DEPTH = 5,
-	ELEMENTS_AT_ONCE = 1024,
+	ELEMENTS_AT_ONCE = 8192,
 	SMALLEST_WITH_PARTS = 256,
 	NEAR_STEPS = 4,
-	FAR_AHEAD = 16,
-	NEAR_AHEAD = 8
+	FAR_AHEAD = 32,
+	NEAR_AHEAD = 16
 };
 
 void typer_add_work(struct typer *typer, struct work work)
@@ -79,6 +79,8 @@ PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
 	__builtin_prefetch(&typing->label_of[target]);
 	__builtin_prefetch(&typing->graph->objects->sizes[target]);
 	__builtin_prefetch(&typing->graph->first[target]);
+	__builtin_prefetch(&typing->graph->first[target + 1]);
+	__builtin_prefetch(&typing->graph->begins_in_module[target / 64]);
 }
 
 // A pointer that was never set, or that dangles, leads to something other than what it is declared to.

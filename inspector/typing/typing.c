@@ -137,7 +137,8 @@ static int compare_objects(const void *left, const void *right)
 struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 {
 	struct typing *typing = NEW(struct typing);
-	*typing = (struct typing){graph, &graph->heaps->program->types, NEW_ARRAY(uint32_t, graph->object_count)};
+	*typing = (struct typing){graph, &graph->heaps->program->types,
+	                          NEW_FULL_ARRAY(uint32_t, graph->object_count)};
 	vector_push(&typing->labels, (struct label){0});
 	take_runtime_types(typing);
 	hinted_prepare(typing, hints);
