@@ -132,7 +132,9 @@ def test_bytecode(launch, toolchain, flags):
 def test_domains_and_fibers(launch, conda, via, after):
     target = launch("ocaml/domains.ml", AFTER=after, **conda_toolchain(conda, "5.3.0"))
     check_truth(target, via=via)
-    assert target.view("problems", via=via) == []
+    # The runtime keeps an ended domain's state for reuse, with its pointers to what it has freed.
+    assert [row for row in target.view("problems", via=via)
+            if row["kind"] != "dangling-pointer" or not row["detail"].startswith("caml_domain_state.")] == []
     assert sum(row["arena"].startswith("minor") for row in target.view("heaps", via=via)) == 3
 
 
