@@ -52,17 +52,18 @@ static void put_csv_text(FILE *out, const char *text)
 	fputs_unlocked(is_quoted ? "\"" : "", out);
 }
 
-static struct error *answer(const struct report *report, struct report *settled, struct table *ret)
+static struct report with_default_view(const struct report *report)
 {
-	*settled = *report;
-	settled->view = report->view ? report->view : &types_view;
-	return report_answer(settled, ret);
+	struct report settled = *report;
+	settled.view = report->view ? report->view : &types_view;
+	return settled;
 }
 
 static struct error *write_csv(const struct report *report, FILE *out)
 {
 	AUTO(table_free) struct table table = {0};
-	TRY(answer(report, &(struct report){0}, &table));
+	struct report settled = with_default_view(report);
+	TRY(report_answer(&settled, &table));
 	for (size_t i = 0; i < table.column_count; i++)
 		fprintf(out, "%s%c", table.columns[i].name, i + 1 < table.column_count ? ',' : '\n');
 	for (size_t row = 0; row < table.row_count && !ferror_unlocked(out); row++) {
@@ -129,8 +130,8 @@ static void put_json_warnings(FILE *out, const struct journal *journal, const ch
 static struct error *write_json(const struct report *report, FILE *out)
 {
 	AUTO(table_free) struct table table = {0};
-	struct report settled;
-	TRY(answer(report, &settled, &table));
+	struct report settled = with_default_view(report);
+	TRY(report_answer(&settled, &table));
 	fprintf(out, "{\"view\": \"%s\", \"rows\": [", settled.view->name);
 	for (size_t row = 0; row < table.row_count && !ferror_unlocked(out); row++) {
 		struct cell cells[MAX_COLUMNS];

@@ -34,13 +34,6 @@ static void show_real(double value, int digits, struct text *text)
 		text_add(text, ".0");
 }
 
-static double as_double(uint64_t word)
-{
-	double value;
-	memcpy(&value, &word, sizeof value);
-	return value;
-}
-
 void ghc_show_word(struct ghc *ghc, uint64_t word, struct text *text)
 {
 	double size = fabs(as_double(word));

@@ -68,8 +68,7 @@ static bool show_string(struct ocaml *ocaml, struct text *text, uint64_t value)
 
 static void show_float(struct text *text, uint64_t bits)
 {
-	double number;
-	memcpy(&number, &bits, sizeof number);
+	double number = as_double(bits);
 	AUTO_FREE char *digits = string_format("%.12g", number);
 	text_format(text, "%s%s", digits, digits[strspn(digits, "-0123456789")] ? "" : ".");
 }

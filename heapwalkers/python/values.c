@@ -91,8 +91,7 @@ static bool add_int(struct python *python, uint64_t object, struct text *ret)
 static void add_float(struct python *python, uint64_t object, struct text *ret)
 {
 	uint64_t bits = python_word(python, object + OBJECT_HEADER);
-	double value;
-	memcpy(&value, &bits, sizeof value);
+	double value = as_double(bits);
 	char digits[32];
 	for (int precision = 15; precision <= 17; precision++) {
 		snprintf(digits, sizeof digits, "%.*g", precision, value);

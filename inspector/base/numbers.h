@@ -41,6 +41,13 @@ static inline uint64_t load_number(const void *bytes, unsigned size)
 	return value;
 }
 
+static inline double as_double(uint64_t bits)
+{
+	double number;
+	memcpy(&number, &bits, sizeof number);
+	return number;
+}
+
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
 	if (bits == 0 || bits >= 64)

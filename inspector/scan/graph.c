@@ -36,6 +36,19 @@ void graph_destroy(struct graph *graph)
 	free(graph);
 }
 
+const struct module *graph_root_module(const struct graph *graph, uint32_t node)
+{
+	const struct root *root = node == NO_NODE ? NULL : graph_root(graph, node);
+	return root && root->module ? program_module_named(graph->heaps->program, root->module) : NULL;
+}
+
+const struct runtime_type *graph_runtime_type(const struct graph *graph, uint32_t node)
+{
+	static const struct runtime_type none;
+	const struct notes *notes = &graph->heaps->notes;
+	return node < graph->object_count && notes->type_of ? &notes->types.items[notes->type_of[node]] : &none;
+}
+
 uint64_t graph_start(const struct graph *graph, uint32_t node)
 {
 	return node < graph->object_count ? graph->objects->starts[node] : graph_root(graph, node)->address;

@@ -61,6 +61,12 @@ static inline const struct root *graph_root(const struct graph *graph, uint32_t 
 	return node >= graph->object_count ? &graph->roots.items[node - graph->object_count] : NULL;
 }
 
+/** The module of a root; NULL if it has none, or if the node is no root. */
+const struct module *graph_root_module(const struct graph *graph, uint32_t node);
+
+/** The type that a walker gave the node. Without one, all its members are NULL. */
+const struct runtime_type *graph_runtime_type(const struct graph *graph, uint32_t node);
+
 static inline uint64_t pointer_offset(const struct graph *graph, const struct pointer *pointer)
 {
 	return (uint64_t)pointer->slot << graph->word_shift;

@@ -34,9 +34,7 @@ static struct question ask(struct typer *typer, const struct fact *fact, struct 
                            const struct tag *tag, uint64_t tag_number)
 {
 	const struct step *step = fact->visit ? fact->visit->step : NULL;
-	const struct root *root = fact->route.root == NO_NODE ? NULL : graph_root(typer->graph, fact->route.root);
-	const struct module *module =
-		root && root->module ? program_module_named(typer->program, root->module) : NULL;
+	const struct module *module = graph_root_module(typer->graph, fact->route.root);
 	struct question question = {request.start, request.room, fact->type, fact->offset - request.start};
 	question.looks_ahead = true;
 	memcpy(question.files, fact->route.files, sizeof question.files);

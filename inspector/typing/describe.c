@@ -277,8 +277,7 @@ void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, fi
 	const struct root *root = graph_root(graph, node);
 	const struct label *label =
 		root ? &(struct label){root->type, root->type ? FORM_ONE : FORM_NONE} : typing_label(typing, node);
-	const struct notes *notes = &graph->heaps->notes;
-	struct heap *author = label->form == FORM_RUNTIME ? notes->types.items[notes->type_of[node]].author : NULL;
+	struct heap *author = graph_runtime_type(graph, node)->author;
 	if (author && author->walker->describe) {
 		author->walker->describe(author, node, pool, ret);
 	} else if (!label_is_whole(label) || !label->type || !label->type->size || label->form == FORM_STORAGE) {

@@ -4,8 +4,6 @@
 
 enum { LARGEST_HEADER = 64 };
 
-static const char DECLARED[] = "a pointer of that type points at it";
-
 /** Whether the rest of the object looks like the members of a larger struct, of which we have no description. */
 static bool may_be_derived(struct typer *typer, const struct question *question, uint32_t object)
 {
@@ -62,7 +60,7 @@ static struct label fallback_for_record(struct typer *typer, const struct group 
 		                      .reason =
 		                              "the others in the same list, or with the same tag, have that type"};
 	if (!question->offset && base->size >= question->room.least && base->size <= question->room.most)
-		return (struct label){base, FORM_ONE, group->evidence, question->start, .reason = DECLARED};
+		return (struct label){base, FORM_ONE, group->evidence, question->start, .reason = REASON_DECLARED};
 	return (struct label){
 		base, group->verdict.had_candidates ? FORM_NONE : form_of_base(typer, question, object),
 		EVIDENCE_INFERRED, question->start + question->offset,
@@ -91,7 +89,7 @@ static struct label fallback_for_bytes(struct typer *typer, const struct group *
 	const struct field_summary *field = group->field;
 	if (question->base->size && !question->offset)
 		return (struct label){question->base, FORM_ARRAY, group->evidence, question->start,
-		                      .reason = DECLARED};
+		                      .reason = REASON_DECLARED};
 	if (holds_text(typer->graph, question, object))
 		return (struct label){typer->types->char_type, FORM_ARRAY, EVIDENCE_INFERRED, question->start,
 		                      .reason = "it holds text"};

@@ -109,17 +109,15 @@ static const char *name_field(struct typing *typing, uint32_t holder, const stru
 		return cached_name(typing, root->type, offset, style);
 	if (label && label->name && label->type && label->type->size && offset >= label->offset)
 		return name_in_object(typing, label, offset - label->offset, style);
-	const struct type_part *part =
-		label && label->form == FORM_RUNTIME ? notes->types.items[notes->type_of[holder]].parts : NULL;
-	for (; part; part = part->next)
+	const struct runtime_type *noted = graph_runtime_type(graph, holder);
+	for (const struct type_part *part = noted->parts; part; part = part->next)
 		if (offset - part->offset < part->type->size)
 			return cached_name(typing, part->type, offset - part->offset, style);
 	if (style == STYLE_DECLARATION)
 		return "";
 	if (root && pointer->is_precise)
 		return notes->via_names.items[pointer->slot];
-	struct heap *author =
-		label && label->form == FORM_RUNTIME ? notes->types.items[notes->type_of[holder]].author : NULL;
+	struct heap *author = noted->author;
 	const char *name = author && author->walker->name_reference
 	                           ? author->walker->name_reference(author, holder, offset)
 	                           : NULL;

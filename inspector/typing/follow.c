@@ -106,8 +106,7 @@ static void remember_usual(const struct visit *visit, const struct fact *fact)
 	struct step *step = visit->step;
 	const struct label *label = typing_label(visit->typing, fact->object);
 	uint32_t size = visit->graph->objects->sizes[fact->object];
-	bool is_struct = label->form == FORM_ONE && size < 2 * fact->type->size &&
-	                 step->checked >= TARGETS_CHECKED && !step->failed;
+	bool is_struct = label->form == FORM_ONE && size < 2 * fact->type->size && step_is_trusted(step);
 	bool is_string = label->form == FORM_ARRAY && fact->type->kind == TYPE_CHAR;
 	if ((is_struct || is_string) && step->kind == STEP_POINTER && !step->is_in_union &&
 	    label->type == fact->type && label->evidence == EVIDENCE_DECLARED && !label->is_certain &&

@@ -85,7 +85,7 @@ static bool apply_verdict(struct typer *typer, const struct group *group, uint32
 	                      .reason = "no other type matches it, and the objects like it, as well"};
 	if (type == question->base)
 		label = (struct label){type, label.form, group->evidence, question->start,
-		                       .reason = "a pointer of that type points at it"};
+		                       .reason = REASON_DECLARED};
 	else if (!admits(typer, group, object))
 		return false;
 	group->field->won++;

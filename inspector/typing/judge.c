@@ -174,7 +174,7 @@ static void credit_hidden_part(const struct contest *contest, struct type *type,
 static bool is_candidate(struct contest *contest, struct type *type, enum form form)
 {
 	const struct question *question = contest->question;
-	bool is_system = type->origin.module && module_is_system(type->origin.module);
+	bool is_system = type_is_system(type);
 	if (type != question->base && ((is_system && !question->allows_system) || type->kind == TYPE_UNION))
 		return false;
 	if (form == FORM_TAILED && !layout_of(contest->typer->typing, type)->tail_element &&

@@ -39,11 +39,6 @@ static struct tag nearest_tag(struct typing *typing, struct type *record, uint64
 	return tag;
 }
 
-static bool is_systems(const struct type *type)
-{
-	return type->origin.module && module_is_system(type->origin.module);
-}
-
 static void add_member(struct typing *typing, struct layout *layout, const struct member *member)
 {
 	size_t first = layout->steps.count;
@@ -63,7 +58,8 @@ static void add_member(struct typing *typing, struct layout *layout, const struc
 	for (size_t i = first; i < layout->steps.count; i++) {
 		struct step *step = &layout->steps.items[i];
 		// The C library's numbers hold no pointers, but those that it never sets hold stale ones.
-		step->is_borrowed |= member->is_borrowed || (step->kind == STEP_WORD && is_systems(layout->type));
+		step->is_borrowed |=
+			member->is_borrowed || (step->kind == STEP_WORD && type_is_system(layout->type));
 		layout->is_recursive |= step->kind == STEP_POINTER && step->type == layout->type;
 		bool is_hidden =
 			step->kind == STEP_CHOICE || (step->kind == STEP_POINTER && step->type->kind == TYPE_VOID);

@@ -109,6 +109,8 @@ uint64_t type_alignment(struct type_table *types, struct type *type);
 
 /** Whether it belongs to a language's standard library, whose members mean nothing to the user. */
 bool type_is_library(const struct type *type);
+/** Whether its DWARF is that of the C or C++ run-time system. */
+bool type_is_system(const struct type *type);
 
 /** The one arm of a union that holds anything; else NULL. */
 const struct member *union_only_arm(struct type_table *types, struct type *type);

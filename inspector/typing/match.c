@@ -235,13 +235,6 @@ static bool is_everyday(double number)
 	return fabs(number) > 1e-12 && fabs(number) < 1e16;
 }
 
-static double as_double(uint64_t value)
-{
-	double number;
-	memcpy(&number, &value, sizeof number);
-	return number;
-}
-
 static float weigh_float(uint64_t value, uint64_t size)
 {
 	float narrow;

@@ -87,6 +87,11 @@ uint64_t type_alignment(struct type_table *types, struct type *type)
 	return max_u64(min_u64(widest_member(types, type, &budget), types->word_size == 4 ? 4 : 16), 1);
 }
 
+bool type_is_system(const struct type *type)
+{
+	return type->origin.module && module_is_system(type->origin.module);
+}
+
 bool type_is_library(const struct type *type)
 {
 	static const char *const prefixes[] = {"std::", "__gnu_cxx::", "alloc::", "core::", "hashbrown::"};

@@ -9,8 +9,6 @@
 
 enum { NEIGHBOURHOOD = 24, MAX_EXTRA_WORDS = 12, MAX_COUNT = (1 << 30) - 1 };
 
-static const char DECLARED[] = "a pointer of that type points at it";
-
 static void add_tail_work(struct typer *typer, uint32_t object, const struct label *label, struct route route)
 {
 	const struct layout *layout = layout_of(typer->typing, label->type);
@@ -44,6 +42,14 @@ void typer_label(struct typer *typer, uint32_t object, struct label label, struc
 		add_tail_work(typer, object, &label, route);
 }
 
+static void label_for_container(struct typer *typer, uint32_t object, struct label label)
+{
+	label.is_certain = true;
+	label.evidence = EVIDENCE_DECLARED;
+	typer->typing->label_of[object] = typing_intern_label(typer->typing, label);
+	typer->progress++;
+}
+
 bool typer_label_buffer(struct typer *typer, uint32_t object, struct label label, struct range used,
                         struct route route)
 {
@@ -53,10 +59,7 @@ bool typer_label_buffer(struct typer *typer, uint32_t object, struct label label
 	                       type_contains(typer->types, label.type, 0, old->type);
 	if ((old->is_certain && !is_lone_element) || used.start > used.end || used.end > span || !label.type->size)
 		return false;
-	label.is_certain = true;
-	label.evidence = EVIDENCE_DECLARED;
-	typer->typing->label_of[object] = typing_intern_label(typer->typing, label);
-	typer->progress++;
+	label_for_container(typer, object, label);
 	bool is_partly_used = used.start > label.offset ||
 	                      used.end < heaps_smallest_request(typer->graph->heaps, object) ||
 	                      (span - used.end >= label.type->size && label.type->size > 1);
@@ -73,10 +76,7 @@ bool typer_label_storage(struct typer *typer, uint32_t object, struct label labe
 {
 	if (typing_label(typer->typing, object)->is_certain)
 		return false;
-	label.is_certain = true;
-	label.evidence = EVIDENCE_DECLARED;
-	typer->typing->label_of[object] = typing_intern_label(typer->typing, label);
-	typer->progress++;
+	label_for_container(typer, object, label);
 	typer_doubt(typer, object, 0, UINT64_MAX);
 	return true;
 }
@@ -84,7 +84,7 @@ bool typer_label_storage(struct typer *typer, uint32_t object, struct label labe
 static void accept(struct typer *typer, const struct fact *fact, enum form form)
 {
 	const char *reason = fact->evidence == EVIDENCE_DECLARED
-	                             ? DECLARED
+	                             ? REASON_DECLARED
 	                             : "it matches this arm of the union that points at it";
 	typer_label(typer, fact->object,
 	            (struct label){fact->type, form, fact->evidence, fact->offset, .reason = reason}, fact->route);
@@ -94,7 +94,7 @@ static void accept(struct typer *typer, const struct fact *fact, enum form form)
 static bool looks_right(struct typer *typer, const struct fact *fact, bool insists)
 {
 	struct step *step = fact->visit ? fact->visit->step : NULL;
-	if (step && !insists && step->checked >= TARGETS_CHECKED && !step->failed && !step->is_in_union)
+	if (!insists && step_is_trusted(step))
 		return true;
 	struct match match = match_one(typer, fact->type, fact->object, fact->offset);
 	bool is_right = match_is_plausible(match) || (!insists && match.contradictions == 1 &&
@@ -181,8 +181,7 @@ static void place_record(struct typer *typer, const struct fact *fact, struct ro
 		return;
 	}
 	if (layout->least_size > room.most ||
-	    (layout->has_vtable && !fact->offset && !typer_class_of(typer, fact->object) &&
-	     !bitmap_get(typer->graph->begins_in_module, fact->object)))
+	    (layout->has_vtable && !fact->offset && !bitmap_get(typer->graph->begins_in_module, fact->object)))
 		return;
 	bool has_spare_word = room.most >= type->size + typer->graph->word_size;
 	if (layout->tail_element || type->size > room.most)
@@ -234,8 +233,7 @@ static bool refines(struct typer *typer, const struct fact *fact, const struct l
 		return type_contains(typer->types, fact->type, label->offset - fact->offset, label->type) ||
 		       !bytes_are_text(typer->graph, fact->object, label->offset);
 	const struct step *step = fact->visit ? fact->visit->step : NULL;
-	bool is_trusted = step && step->checked >= TARGETS_CHECKED && !step->failed && !step->is_in_union &&
-	                  fact->offset == label->offset;
+	bool is_trusted = step_is_trusted(step) && fact->offset == label->offset;
 	if (label->evidence == EVIDENCE_INFERRED && fact->evidence == EVIDENCE_DECLARED &&
 	    (fact->type->size == label->type->size ||
 	     (is_trusted && layout_of(typer->typing, fact->type)->tail_element)))

@@ -9,9 +9,7 @@ static uint64_t *find_foreign(const struct typer *typer)
 	uint64_t *is_foreign = bitmap_new(graph->object_count);
 	u32_vector stack = {0};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
-		const struct root *root = graph_root(graph, node);
-		const struct module *module =
-			root->module ? program_module_named(typer->program, root->module) : NULL;
+		const struct module *module = graph_root_module(graph, node);
 		if (module && !module->dwarf)
 			vector_push(&stack, node);
 	}

@@ -6,6 +6,14 @@
 /** A field whose first targets, so many, all look like its type is trusted with the rest. */
 enum { TARGETS_CHECKED = 24 };
 
+static inline bool step_is_trusted(const struct step *step)
+{
+	return step && step->checked >= TARGETS_CHECKED && !step->failed && !step->is_in_union;
+}
+
+/** The reason of a label that a pointer's declaration gives. */
+#define REASON_DECLARED "a pointer of that type points at it"
+
 /** How a value was reached: from which root, and by a hash of the first fields on the way. */
 struct route {
 	uint32_t root; // a node; NO_NODE if none leads there

@@ -70,7 +70,7 @@ static inline const struct label *typing_label(const struct typing *typing, uint
 
 static inline enum evidence label_evidence(const struct label *label)
 {
-	return label->name && label->name[0] != '?' ? label->evidence : EVIDENCE_NONE;
+	return label->name ? label->evidence : EVIDENCE_NONE;
 }
 
 const char *evidence_name(enum evidence evidence);

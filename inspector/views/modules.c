@@ -10,14 +10,13 @@ static const struct column columns[] = {
 
 static struct error *answer(const struct query *query, struct table *table)
 {
-	AUTO_FREE uint64_t *selected = NULL;
-	TRY(query_select_retained(query, &selected));
+	AUTO_FREE struct total *totals = NULL;
+	TRY(query_root_totals(query, &totals));
 	const struct holdings *holdings = &query->analysis->holdings;
-	AUTO_FREE struct total *totals = holdings_totals(holdings, selected);
 	struct map rows = {0};
 	for (size_t i = 0; i < holdings->list.count; i++) {
 		const struct root *root = &holdings->list.items[i].root;
-		if (!totals[i].count || holdings->list.items[i].state != STATE_REACHABLE)
+		if (!totals[i].count)
 			continue;
 		const char *none = root->kind == ROOT_SHARED ? "(several modules)" : "(no module)";
 		const char *name = pool_intern(&table->pool, root->module ? root->module : none);

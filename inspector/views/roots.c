@@ -15,13 +15,12 @@ static const struct column columns[] = {
 
 static struct error *answer(const struct query *query, struct table *table)
 {
-	AUTO_FREE uint64_t *selected = NULL;
-	TRY(query_select_retained(query, &selected));
+	AUTO_FREE struct total *totals = NULL;
+	TRY(query_root_totals(query, &totals));
 	const struct holdings *holdings = &query->analysis->holdings;
-	AUTO_FREE struct total *totals = holdings_totals(holdings, selected);
 	for (size_t i = 0; i < holdings->list.count; i++) {
 		const struct root *root = &holdings->list.items[i].root;
-		if (totals[i].count && holdings->list.items[i].state == STATE_REACHABLE)
+		if (totals[i].count)
 			table_add(table, i, TEXT(root->name), TEXT(root_kind_name(root->kind)), TEXT(root->module),
 			          TEXT(root->type_name), number_if(root->address, root->address),
 			          NUMBER(totals[i].count), NUMBER(totals[i].bytes),

@@ -14,8 +14,8 @@ struct totals totals_of(struct analysis *analysis)
 		}
 		totals.objects++;
 		totals.heap_bytes += size;
-		const struct label *label = typing_label(analysis->typing, object);
-		totals.typed_bytes += label->name && label->evidence != EVIDENCE_NONE ? size : 0;
+		totals.typed_bytes +=
+			label_evidence(typing_label(analysis->typing, object)) != EVIDENCE_NONE ? size : 0;
 	}
 	totals.by_state[STATE_REACHABLE] = totals.heap_bytes;
 	for (uint32_t place = ownership->garbage_start; place < ownership->count; place++) {

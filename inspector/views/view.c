@@ -104,6 +104,16 @@ struct error *query_select_retained(const struct query *query, uint64_t **ret)
 	return NULL;
 }
 
+struct error *query_root_totals(const struct query *query, struct total **ret)
+{
+	const struct holdings *holdings = &query->analysis->holdings;
+	AUTO_FREE uint64_t *selected = NULL;
+	TRY(query_select_retained(query, &selected));
+	*ret = holdings_totals(holdings, selected);
+	(*ret)[holdings->garbage] = (*ret)[holdings->leaks] = (struct total){0};
+	return NULL;
+}
+
 struct error *query_node(const struct query *query, const char *view, uint32_t *ret)
 {
 	if (query->node) {
@@ -118,9 +128,7 @@ struct error *query_node(const struct query *query, const char *view, uint32_t *
 const char *query_pointer_name(const struct query *query, uint32_t holder, const struct pointer *pointer)
 {
 	const struct graph *graph = query->analysis->graph;
-	const struct notes *notes = &graph->heaps->notes;
-	bool is_noted = holder < graph->object_count && notes->type_of && notes->type_of[holder];
-	struct heap *author = is_noted ? notes->types.items[notes->type_of[holder]].author : NULL;
+	struct heap *author = graph_runtime_type(graph, holder)->author;
 	const char *name = author && author->walker->name_element && !query->hides_values
 	                           ? author->walker->name_element(author, holder, pointer_offset(graph, pointer))
 	                           : NULL;

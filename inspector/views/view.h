@@ -56,6 +56,8 @@ struct error *view_answer(const struct view *view, const struct query *query, st
 struct error *query_select(const struct query *query, uint64_t **ret);
 /** The same, with all that those places retain. */
 struct error *query_select_retained(const struct query *query, uint64_t **ret);
+/** Sets *ret to what each holding retains of that; nothing for the garbage and the leaks. The caller frees it. */
+struct error *query_root_totals(const struct query *query, struct total **ret);
 /** The node that the query is about. */
 struct error *query_node(const struct query *query, const char *view, uint32_t *ret);
 /** The name of one pointer, with its index or key where a runtime knows it. */
