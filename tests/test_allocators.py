@@ -93,7 +93,7 @@ def test_jemalloc_arena_and_cache_of_the_program(launch):
     ("tcmalloc", "double-free", "double-free"),
     ("mimalloc", "use-after-free", "broken-list"),
     ("mimalloc", "double-free", "double-free"),
-    ("musl", "overflow", "bad-header"),
+    ("musl", "overflow", "damaged-header"),
 ])
 def test_damage_is_named_and_the_rest_is_listed(launch_on, allocator, fault, kind):
     target = launch_on(allocator, "allocators/misuse", {"FAULT": fault})

@@ -233,7 +233,7 @@ def test_damaged_value_is_reported(kinds, tmp_path):
     struct.pack_into("<Q", core, file_offset(core, int(address, 16) + 16), 1 << 50)  # its size
     (tmp_path / "core").write_bytes(core)
     problems = view("problems", tmp_path / "core", kinds.executable)
-    assert [(row["kind"], row["address"]) for row in problems] == [("ghc-closure", address)]
+    assert [(row["kind"], row["address"]) for row in problems] == [("damaged-header", address)]
     found = counts(view("types", tmp_path / "core", kinds.executable))
     assert "Main.Cell" not in found and found["Main.Held"] == 64000
 

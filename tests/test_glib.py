@@ -44,7 +44,7 @@ def test_a_slice_that_is_freed_twice_is_a_problem(launch):
     if small_heap() != "gslice":
         pytest.skip("this GLib has no slice allocator")
     target = launch("glib/objects", env={"HEAP": "gslice", "FREE_TWICE": "1"})
-    assert [row["kind"] for row in target.view("problems")] == ["gslice"]
+    assert [row["kind"] for row in target.view("problems")] == ["double-free"]
     assert target.view("types", "--type", "ZooOtter")[0]["count"] == 2500
 
 

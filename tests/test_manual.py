@@ -41,6 +41,11 @@ def test_summary_keys(books):
     assert [row["key"] for row in books.view("summary", via="save") if row["key"] not in paragraph] == []
 
 
+def test_kinds_of_problem():
+    defined = re.findall(r'\[PROBLEM_\w+\] = "(.*?)"', (ROOT / "inspector/base/journal.c").read_text())
+    assert re.findall(r"^\.B ([a-z-]+)$", SOURCE.split('.BR problems ":')[1].split(".RE")[0], re.M) == defined
+
+
 def test_version():
     assert f'"{heapinspect("--version").stdout.strip()}"' in SOURCE.split("\n")[0]
 

@@ -186,7 +186,7 @@ def test_older_version(launch, conda):
 def test_damaged_heap(launch, toolchain):
     target = launch("ocaml/odd.ml", env={"ODD": "header"}, **toolchain)
     answer = report("problems", *target.words())
-    assert [row["address"] for row in answer["rows"] if "overruns" in row["detail"]] == [target.truth.read_text()]
+    assert [row["address"] for row in answer["rows"] if row["kind"] == "damaged-header"] == [target.truth.read_text()]
     assert "cannot be read" in ocaml_warnings(answer)[0]
 
 

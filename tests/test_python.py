@@ -115,7 +115,8 @@ def test_damage_is_reported_and_the_rest_is_read(launch, python):
     target = launch("python/damaged", python)
     check_truth(target)
     problems = {(row["kind"], row["address"]) for row in target.view("problems")}
-    assert problems == {("free-list", target.tell("looping")), ("header", target.tell("headless"))}
+    assert problems == {("double-free", target.tell("looping")), ("damaged-header", target.tell("headless")),
+                        ("broken-list", target.tell("stray_link")), ("wrong-total", target.tell("miscounted"))}
 
 
 def test_scrambled_objects_crash_nothing(launch, tmp_path):

@@ -94,8 +94,9 @@ static uint64_t read_megablock(struct ghc *ghc, uint64_t megablock)
 	if (block == first_block(megablock)) // it was the inside of a large object, or its pages are gone
 		vector_push(&ghc->groups, (struct group){megablock, end, megablock, .is_free = true});
 	else if (block < end)
-		journal_problem(ghc->heap->journal, "ghc-block", block,
-		                "the block's descriptor is damaged, so the rest of its megablock is left out");
+		journal_problem(
+			ghc->heap->journal, PROBLEM_DAMAGED_RECORD, block,
+			"this Haskell block's descriptor is damaged, so the rest of its megablock is left out");
 	return align_up(block, MEGABLOCK);
 }
 

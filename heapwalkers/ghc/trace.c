@@ -162,7 +162,7 @@ static void report_doubts(const struct tracer *tracer)
 {
 	struct journal *journal = tracer->ghc->heap->journal;
 	if (tracer->damaged) {
-		journal_problem(journal, "ghc-closure", tracer->first_damaged,
+		journal_problem(journal, PROBLEM_DAMAGED_HEADER, tracer->first_damaged,
 		                "a Haskell value is damaged or missing (the first of %" PRIu64 ")",
 		                tracer->damaged);
 		journal_warn(journal,

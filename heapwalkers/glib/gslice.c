@@ -45,11 +45,6 @@ static bool is_allocator(void *context, uint64_t address)
 	       (!word_at(gslice, limit, 0) || word_at(gslice, limit, 0) == largest_chunk(gslice));
 }
 
-static void report_damage(const struct gslice *gslice, uint64_t address, const char *what)
-{
-	journal_problem(gslice->heap->journal, "gslice", address, "%s is damaged, or was caught in a change", what);
-}
-
 static void add_slabs(struct gslice *gslice, uint64_t size_class)
 {
 	uint64_t chunk_size = (size_class + 1) * gslice->granule, record_size = RECORD_WORDS * gslice->word;
@@ -60,7 +55,8 @@ static void add_slabs(struct gslice *gslice, uint64_t size_class)
 	while (record) {
 		uint64_t next = word_at(gslice, record, 2);
 		if ((record + record_size) % slab_size || word_at(gslice, next, 3) != record) {
-			report_damage(gslice, record, "a ring of slabs");
+			journal_problem(gslice->heap->journal, PROBLEM_BROKEN_LIST, record + 2 * gslice->word,
+			                "a ring of GSlice's slabs breaks at this link, or was caught in a change");
 			return;
 		}
 		struct slab *slab = vector_push(&gslice->slabs, (struct slab){align_down(record, slab_size), record,
@@ -71,24 +67,34 @@ static void add_slabs(struct gslice *gslice, uint64_t size_class)
 	}
 }
 
-// False unless it is a chunk of that size that was not yet known to be free.
-static bool mark_free(struct gslice *gslice, uint64_t chunk, uint64_t chunk_size)
+// NULL unless a chunk of that size can start there. The first such chunk gives the slab its colour.
+static struct slab *slab_of_chunk(struct gslice *gslice, uint64_t chunk, uint64_t chunk_size)
 {
 	struct slab *slab = ranges_find(&gslice->slabs, chunk);
 	if (!slab || slab->chunk_size != chunk_size || chunk % gslice->granule || slab->end - chunk < chunk_size)
-		return false;
+		return NULL;
 	uint64_t colour = (chunk - slab->start) % chunk_size;
 	if (colour > slab_padding(slab) || (slab->colour != UNKNOWN_COLOUR && slab->colour != colour))
-		return false;
+		return NULL;
 	slab->colour = colour;
-	return bitmap_claim(gslice->is_free, slab_bit(gslice, slab, chunk));
+	return slab;
 }
 
-static bool mark_list(struct gslice *gslice, uint64_t chunk, uint64_t chunk_size)
+// Marks as free the chunks that follow from the link. False if the list is damaged.
+static bool mark_list(struct gslice *gslice, uint64_t link, uint64_t chunk_size)
 {
-	for (; chunk; chunk = word_at(gslice, chunk, 0)) {
-		if (!mark_free(gslice, chunk, chunk_size)) {
-			report_damage(gslice, chunk, "a list of free chunks");
+	struct journal *journal = gslice->heap->journal;
+	for (uint64_t chunk; (chunk = word_at(gslice, link, 0)); link = chunk) {
+		const struct slab *slab = slab_of_chunk(gslice, chunk, chunk_size);
+		if (!slab) {
+			journal_problem(
+				journal, PROBLEM_BROKEN_LIST, link,
+				"a list of GSlice's free chunks breaks at this link, or was caught in a change");
+			return false;
+		}
+		if (!bitmap_claim(gslice->is_free, slab_bit(gslice, slab, chunk))) {
+			journal_problem(journal, PROBLEM_DOUBLE_FREE, chunk,
+			                "this chunk is twice in GSlice's free lists, or was caught in a move");
 			return false;
 		}
 	}
@@ -98,9 +104,10 @@ static bool mark_list(struct gslice *gslice, uint64_t chunk, uint64_t chunk_size
 // The second word of a magazine's third chunk leads to the next magazine.
 static void mark_shared_magazines(struct gslice *gslice, uint64_t size_class)
 {
-	uint64_t first = word_at(gslice, gslice->magazine_rings, size_class), magazine = first;
-	while (magazine && mark_list(gslice, magazine, (size_class + 1) * gslice->granule)) {
-		uint64_t next = word_at(gslice, word_at(gslice, word_at(gslice, magazine, 0), 0), 1);
+	uint64_t link = gslice->magazine_rings + size_class * gslice->word, first = word_at(gslice, link, 0);
+	for (uint64_t magazine = first; magazine && mark_list(gslice, link, (size_class + 1) * gslice->granule);) {
+		link = word_at(gslice, word_at(gslice, magazine, 0), 0) + gslice->word;
+		uint64_t next = word_at(gslice, link, 0);
 		magazine = next == first ? 0 : next;
 	}
 }
@@ -115,7 +122,7 @@ static void mark_thread_magazines(struct gslice *gslice, const struct blocks *bl
 		    word_at(gslice, start, 1) != arrays + array_size)
 			continue;
 		for (uint64_t i = 0; i < 2 * gslice->size_classes; i++)
-			mark_list(gslice, word_at(gslice, arrays, 2 * i),
+			mark_list(gslice, arrays + i * gslice->granule,
 			          (i % gslice->size_classes + 1) * gslice->granule);
 	}
 }
@@ -124,7 +131,7 @@ static void mark_free_chunks(struct gslice *gslice)
 {
 	gslice->is_free = bitmap_new(gslice->bit_count);
 	vector_each(slab, &gslice->slabs)
-		mark_list(gslice, word_at(gslice, slab->end, 0), slab->chunk_size);
+		mark_list(gslice, slab->end, slab->chunk_size);
 	for (uint64_t size_class = 0; size_class < gslice->size_classes; size_class++)
 		mark_shared_magazines(gslice, size_class);
 	vector_each(outer, &gslice->heap->all->list)

@@ -204,7 +204,7 @@ static void report_abort_of(struct glibc *glibc, const frame_vector *frames, siz
 	                                  : 0;
 	const struct symbol *caller =
 		count < frames->count ? program_symbol_at(glibc->heap->program, frames->items[count].pc) : NULL;
-	journal_problem(glibc->heap->journal, is_double_free ? "double-free" : "malloc-abort", block,
+	journal_problem(glibc->heap->journal, is_double_free ? PROBLEM_DOUBLE_FREE : PROBLEM_MALLOC_ABORT, block,
 	                "malloc ended the process%s%s with \"%s\"%s", caller ? " in a call from " : "",
 	                caller ? program_demangle(glibc->heap->program, caller->name) : "", message,
 	                block && !named ? "; this is the only free block that its frames point at" : "");

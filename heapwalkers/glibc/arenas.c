@@ -168,7 +168,7 @@ static void follow_ring(struct glibc *glibc, uint64_t main_arena)
 	     at = glibc_word(glibc, at + glibc->next_offset)) {
 		if (ring.count == MAX_ARENAS || map_get(&seen, at) || !has_bins(glibc, at + glibc->top_offset)) {
 			if (!glibc->heap->snapshot->lost.count)
-				journal_problem(glibc->heap->journal, "broken-arena",
+				journal_problem(glibc->heap->journal, PROBLEM_BROKEN_LIST,
 				                (ring.count ? *vector_last(&ring) : main_arena) +
 				                        glibc->next_offset,
 				                "the ring of arenas breaks at this link; the others were found by "
@@ -226,7 +226,7 @@ static void check_mapped_bytes(struct glibc *glibc)
 {
 	uint64_t counted = glibc_counted_mapped_bytes(glibc);
 	if (counted != glibc->mapped_bytes && !glibc_excuse_any(glibc))
-		journal_problem(glibc->heap->journal, "wrong-total", 0,
+		journal_problem(glibc->heap->journal, PROBLEM_WRONG_TOTAL, 0,
 		                "malloc counts %" PRIu64 " bytes in mapped chunks, and %" PRIu64
 		                " were found; one whose header is damaged shows as heap `mmap`",
 		                counted, glibc->mapped_bytes);
@@ -241,7 +241,7 @@ void glibc_check_totals(struct glibc *glibc)
 		bool agrees = arena->found_bytes + slack >= arena->system_bytes &&
 		              arena->found_bytes <= arena->system_bytes + slack;
 		if (!agrees && !glibc_excuse_arena(glibc, arena - glibc->arenas.items))
-			journal_problem(glibc->heap->journal, "wrong-total", arena->address,
+			journal_problem(glibc->heap->journal, PROBLEM_WRONG_TOTAL, arena->address,
 			                "malloc counts %" PRIu64 " bytes in this arena, and %" PRIu64 " were found",
 			                arena->system_bytes, arena->found_bytes);
 	}

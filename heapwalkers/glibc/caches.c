@@ -124,10 +124,10 @@ static void report_break(struct withdrawal *withdrawal, const struct list *list,
 		return;
 	const char *name = list->cache ? "thread's cache" : "fastbin";
 	if (holder == list->head_address)
-		journal_problem(glibc->heap->journal, "broken-list", holder, "the head of a %s was overwritten",
-		                name);
+		journal_problem(glibc->heap->journal, PROBLEM_BROKEN_LIST, holder,
+		                "the head of a %s was overwritten", name);
 	else
-		journal_problem(glibc->heap->journal, "broken-list", holder,
+		journal_problem(glibc->heap->journal, PROBLEM_BROKEN_LIST, holder,
 		                "the link of this free chunk in a %s was overwritten, probably after free()", name);
 }
 
@@ -139,7 +139,7 @@ static void follow_list(struct withdrawal *withdrawal, const struct list *list)
 		uint64_t block = block_of(withdrawal, list, link);
 		if (is_free_already(withdrawal, block)) {
 			if (!is_excused(glibc, list, holder))
-				journal_problem(glibc->heap->journal, "double-free", block,
+				journal_problem(glibc->heap->journal, PROBLEM_DOUBLE_FREE, block,
 				                "this chunk is in a %s although it was free already",
 				                list->cache ? "thread's cache" : "fastbin");
 			return;

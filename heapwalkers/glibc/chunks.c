@@ -91,7 +91,7 @@ static void check_links(struct glibc *glibc, const struct run *run, uint64_t chu
 {
 	uint64_t forward = 2 * glibc->word, backward = 3 * glibc->word;
 	if (!links_back(glibc, chunk, forward, backward) && !glibc_excuse_arena(glibc, run->arena))
-		journal_problem(glibc->heap->journal, "broken-list", chunk + forward,
+		journal_problem(glibc->heap->journal, PROBLEM_BROKEN_LIST, chunk + forward,
 		                "this free chunk's link leads to none that links back");
 }
 
@@ -100,7 +100,7 @@ static void add_top(struct glibc *glibc, const struct run *run, uint64_t top)
 	uint64_t size = run->end - top;
 	if (size - chunk_size(glibc, top) >= glibc->alignment && !glibc_is_lost(glibc, top + glibc->word) &&
 	    !glibc_excuse_arena(glibc, run->arena))
-		journal_problem(glibc->heap->journal, "damaged-header", top + glibc->word,
+		journal_problem(glibc->heap->journal, PROBLEM_DAMAGED_HEADER, top + glibc->word,
 		                "the top chunk has %" PRIu64 " bytes, but its size was overwritten", size);
 	heap_add_free(glibc->heap, top + glibc->word, size - glibc->word, 1);
 	ranges_append(&glibc->mergeable, top, run->end);
@@ -119,7 +119,7 @@ static uint64_t bridge(struct glibc *glibc, struct walk *walk, uint64_t chunk, u
 	uint64_t start = chunk + glibc->header_size, end = min_u64(next + glibc->word, walk->run->end);
 	// A chunk that is being split has two headers to write, and the thread has the place of one of them.
 	if (!glibc_excuse_range(glibc, walk->previous ?: chunk, start + 1))
-		journal_problem(glibc->heap->journal, "damaged-header", chunk + glibc->word,
+		journal_problem(glibc->heap->journal, PROBLEM_DAMAGED_HEADER, chunk + glibc->word,
 		                "a chunk's size was overwritten, so the %" PRIu64
 		                " bytes up to the next sound chunk count as one block",
 		                end - start);
@@ -177,7 +177,7 @@ static uint64_t check_unexpected_flag(struct glibc *glibc, struct walk *walk, ui
 		return chunk;
 	if (!glibc_begins_sound_chain(glibc, chunk, end))
 		return recover(glibc, walk, chunk);
-	journal_problem(glibc->heap->journal, "damaged-header", chunk + glibc->word,
+	journal_problem(glibc->heap->journal, PROBLEM_DAMAGED_HEADER, chunk + glibc->word,
 	                "this header calls the chunk before it free, but disagrees about its size");
 	return chunk;
 }

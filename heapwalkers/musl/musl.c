@@ -104,7 +104,7 @@ static void read_areas(struct musl *musl, uint64_t address)
 			if (!snapshot->lost.count &&
 			    snapshot_word(snapshot, address + offsetof(struct record_area, count)))
 				journal_problem(
-					musl->heap->journal, "broken-list", address,
+					musl->heap->journal, PROBLEM_DAMAGED_RECORD, address,
 					"this page of musl's records was overwritten; later blocks are not listed");
 			break;
 		}
@@ -172,8 +172,8 @@ static void walk_group(struct musl *musl, const struct group *group)
 			continue;
 		}
 		if (number_before(musl, start) & 0xff)
-			journal_problem(heap->journal, "bad-header", start,
-			                "the block before this one of musl's was written past its end");
+			journal_problem(heap->journal, PROBLEM_DAMAGED_HEADER, start - SLOT_HEADER,
+			                "the header of one of musl's blocks was overwritten");
 		if (!locate_block(musl, slot, index, &block))
 			block = slot;
 		// What malloc(0) gives has no size, but a pointer to it must still find it.

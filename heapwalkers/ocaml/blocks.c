@@ -4,9 +4,9 @@
 
 enum { MAX_NAME = 200 };
 
-void ocaml_report_damage(struct ocaml *ocaml, uint64_t address, const char *what)
+void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what)
 {
-	journal_problem(ocaml->heap->journal, "ocaml-heap", address, "%s", what);
+	journal_problem(ocaml->heap->journal, kind, address, "%s", what);
 	ocaml->heap->journal->was_bad_moment = true; // the collector may have been moving it to another list
 	journal_warn(ocaml->heap->journal,
 	             "part of the OCaml heap or its roots cannot be read, so some live memory may "

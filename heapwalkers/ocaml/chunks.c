@@ -9,8 +9,8 @@ static void walk_chunk(struct ocaml *ocaml, uint64_t at, uint64_t end)
 	while (at < end) {
 		uint64_t header;
 		if (!reader_word(&ocaml->reader, at, &header) || header_fields(header) >= (end - at) / WORD) {
-			ocaml_report_damage(ocaml, at,
-			                    "a block of the major heap is missing or overruns its chunk");
+			ocaml_report_damage(ocaml, PROBLEM_DAMAGED_HEADER, at,
+			                    "a block of OCaml's major heap is missing or overruns its chunk");
 			return;
 		}
 		if (header_colour(header) == COLOUR_FREE)
@@ -41,8 +41,8 @@ void ocaml_walk_chunks(struct ocaml *ocaml)
 		chunk = ocaml_field(ocaml, head, HEAD_NEXT);
 	}
 	if (total != heap->arenas.items[arena].system_bytes) {
-		ocaml_report_damage(ocaml, last_end,
-		                    "the chunks of the major heap do not add up to the runtime's count");
+		ocaml_report_damage(ocaml, PROBLEM_WRONG_TOTAL, last_end,
+		                    "the chunks of OCaml's major heap do not add up to the runtime's count");
 		heap->arenas.items[arena] = (struct arena){heap->arenas.items[arena].name};
 	}
 }

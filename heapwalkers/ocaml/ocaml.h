@@ -229,7 +229,7 @@ void ocaml_walk_chunks(struct ocaml *ocaml);
 void ocaml_walk_pools(struct ocaml *ocaml);
 /** Whether it is the state of one of OCaml 5's domains: its major heap points back at it. */
 bool ocaml_is_domain(struct ocaml *ocaml, uint64_t state);
-void ocaml_report_damage(struct ocaml *ocaml, uint64_t address, const char *what);
+void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what);
 
 // variables.c, stacks.c, threads.c, roots.c
 

@@ -41,7 +41,8 @@ static void walk_pool(struct ocaml *ocaml, uint64_t pool)
 	for (uint64_t at = end - (POOL_BYTES - POOL_HEAD_WORDS * WORD) / slot * slot; at < end; at += slot) {
 		if (class >= CLASSES || !reader_word(&ocaml->reader, at, &header) ||
 		    header_fields(header) >= slot / WORD) {
-			ocaml_report_damage(ocaml, at, "a block of the major heap is missing or overruns its slot");
+			ocaml_report_damage(ocaml, PROBLEM_DAMAGED_HEADER, at,
+			                    "a block of OCaml's major heap is missing or overruns its slot");
 			return;
 		}
 		if (!header) {
@@ -72,8 +73,8 @@ static void walk_large_blocks(struct major_heap *major, uint64_t large)
 		uint64_t start = large + LARGE_HEADER * WORD, size = header_bytes(ocaml_word(ocaml, start));
 		if (size == WORD || start % WORD || start + size < start ||
 		    !snapshot_is_mapped(ocaml->heap->snapshot, large, start + size)) {
-			ocaml_report_damage(ocaml, start,
-			                    "a large block of the major heap is missing or has no valid size");
+			ocaml_report_damage(ocaml, PROBLEM_DAMAGED_HEADER, start,
+			                    "a large block of OCaml's major heap is missing or has no valid size");
 			return;
 		}
 		heap_add_space(ocaml->heap, major->arena, large, start + size);
@@ -157,7 +158,8 @@ void ocaml_walk_pools(struct ocaml *ocaml)
 		walk_pool(ocaml, *pool);
 	}
 	if (major.pools.count * POOL_WORDS != major.counted_pool_words)
-		ocaml_report_damage(ocaml, 0, "the pools of the major heap do not add up to the runtime's count");
+		ocaml_report_damage(ocaml, PROBLEM_WRONG_TOTAL, 0,
+		                    "the pools of OCaml's major heap do not add up to the runtime's count");
 	heap->arenas.items[major.arena].peak_bytes = major.peak_words * WORD;
 	vector_free(&major.pools);
 	map_free(&major.seen);

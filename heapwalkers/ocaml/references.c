@@ -43,7 +43,8 @@ static void add_continuation(struct ocaml *ocaml, uint32_t object, uint64_t valu
 	struct continuation continuation = {{visit_suspended, ocaml}, object};
 	notes_add_reference(ocaml->notes, object, field_offset(0), ocaml_foreign_object(ocaml, fiber));
 	if (ocaml_fiber_end(ocaml, fiber) && !ocaml_walk_fibers(&continuation.visitor, fiber, 0, NULL))
-		ocaml_report_damage(ocaml, value, "a continuation's stack cannot be followed to its end");
+		ocaml_report_damage(ocaml, PROBLEM_DAMAGED_RECORD, value,
+		                    "an OCaml continuation's stack cannot be followed to its end");
 }
 
 // C stubs keep a pointer in a field as it is (in OCaml 4), or with its lowest bit set.

@@ -198,7 +198,8 @@ static void add_stack(struct ocaml *ocaml, struct saved_stack saved, const struc
 	vector_each(frame, stack)
 		map_put(&roots.frames, frame_sp(ocaml, frame), frame - stack->items + 1);
 	if (!walk_stack(&roots, saved, running))
-		ocaml_report_damage(ocaml, on_c_stack, "a thread's OCaml stack cannot be followed to its end");
+		ocaml_report_damage(ocaml, PROBLEM_DAMAGED_RECORD, on_c_stack,
+		                    "a thread's OCaml stack cannot be followed to its end");
 	add_local_roots(&roots, saved.local_roots);
 	map_free(&roots.roots);
 	map_free(&roots.frames);
@@ -234,7 +235,8 @@ static void add_waiting_threads(struct ocaml *ocaml, struct map *seen)
 		add_stack(ocaml, read_saved_stack(ocaml, objects->starts[object], true), NULL, seen);
 	}
 	if (!found && catalog_unit(&ocaml->catalog, "Thread") && ocaml->thread_count > 2 * ocaml->domains.count)
-		ocaml_report_damage(ocaml, 0, "the records of the OCaml threads were not found");
+		ocaml_report_damage(ocaml, PROBLEM_DAMAGED_RECORD, 0,
+		                    "the records of the OCaml threads were not found");
 }
 
 void ocaml_add_threads(struct ocaml *ocaml)

@@ -79,7 +79,8 @@ void ocaml_find_native_units(struct ocaml *ocaml)
 		add_linked_units(ocaml, linked, read_table(ocaml, table));
 	}
 	if (ocaml->units.count <= 1)
-		ocaml_report_damage(ocaml, table, "the table of modules cannot be read");
+		ocaml_report_damage(ocaml, PROBLEM_DAMAGED_RECORD, table,
+		                    "the table of OCaml modules cannot be read");
 	vector_each(module, &program->modules)
 		if (!module_is_system(module))
 			add_plugin_units(ocaml, module,

@@ -98,7 +98,8 @@ static void warn(struct heapinspect_heap *state, const char *message)
 
 static void report_problem(struct heapinspect_heap *state, uint64_t address, const char *detail)
 {
-	journal_problem(state->heap->journal, "walker", address, "%s: %s", state->heap->walker->name, detail);
+	journal_problem(state->heap->journal, PROBLEM_DAMAGED_RECORD, address, "%s: %s", state->heap->walker->name,
+	                detail);
 }
 
 static void accept_reported(struct heapinspect_heap *state)
@@ -158,7 +159,7 @@ static bool walk(struct heap *heap)
 	accept_reported(state);
 	if (state->rejected)
 		journal_problem(
-			heap->journal, "walker", state->first_rejected,
+			heap->journal, PROBLEM_MISPLACED_BLOCK, state->first_rejected,
 			"%s: %zu range%s left out: a space must be mapped, and a block must lie in a space, "
 			"start on a word and overlap no other",
 			heap->walker->name, state->rejected, plural(state->rejected));

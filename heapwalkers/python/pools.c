@@ -80,14 +80,23 @@ static struct range find_table(const struct pools *pools, uint64_t pool, uint64_
 	return (struct range){0};
 }
 
-/** False if the list leaves the pool or loops. */
+/** False if the list leaves the pool or loops, which is reported. */
 static bool mark_free_blocks(struct python *python, uint64_t pool, const struct pool_header *header, uint64_t *ret)
 {
-	uint64_t size = size_of_blocks(header);
-	for (uint64_t block = header->first_free; block; block = python_word(python, block)) {
+	struct journal *journal = python->heap->journal;
+	uint64_t size = size_of_blocks(header), link = pool + offsetof(struct pool_header, first_free);
+	for (uint64_t block = header->first_free; block; link = block, block = python_word(python, block)) {
 		uint64_t offset = block - pool - POOL_HEADER;
-		if (offset >= header->untouched - POOL_HEADER || offset % size || !bitmap_claim(ret, offset / size))
+		if (offset >= header->untouched - POOL_HEADER || offset % size) {
+			journal_problem(journal, PROBLEM_BROKEN_LIST, link,
+			                "this link in a free list of pymalloc was overwritten");
 			return false;
+		}
+		if (!bitmap_claim(ret, offset / size)) {
+			journal_problem(journal, PROBLEM_DOUBLE_FREE, block,
+			                "this block is twice in a free list of pymalloc");
+			return false;
+		}
 	}
 	return true;
 }
@@ -111,11 +120,11 @@ static void walk_pool(const struct pools *pools, uint64_t pool, const struct poo
 	uint64_t rest = (pools->pool_size - POOL_HEADER) / size - free_from;
 	heap_add_free(python->heap, first + free_from * size, rest * size, used ? rest : 1);
 	// A thread may have stopped between changing the list and changing the count.
-	if (!is_whole || used > header->used + UINT64_C(1) || used + 1 < header->used)
-		journal_problem(python->heap->journal, "free-list", pool,
-		                "the free list of a pymalloc pool is damaged: it leaves %" PRIu64
-		                " blocks in use, and the pool counts %" PRIu32,
-		                used, header->used);
+	if (is_whole && (used > header->used + UINT64_C(1) || used + 1 < header->used))
+		journal_problem(python->heap->journal, PROBLEM_WRONG_TOTAL, pool,
+		                "this pool of pymalloc counts %" PRIu32
+		                " blocks in use, and its free list leaves %" PRIu64,
+		                header->used, used);
 }
 
 static void add_arena(struct pools *pools, struct range arena, uint64_t carved)
@@ -187,7 +196,7 @@ static void walk_arena(const struct pools *pools, struct range arena)
 		else if (read_header(pools, pool, &header))
 			walk_pool(pools, pool, &header);
 		else
-			journal_problem(heap->journal, "header", pool,
+			journal_problem(heap->journal, PROBLEM_DAMAGED_HEADER, pool,
 			                "the header of a pymalloc pool is damaged, so its blocks are not listed");
 	}
 }

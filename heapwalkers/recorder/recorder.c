@@ -33,7 +33,7 @@ static bool claim(struct heap *heap, uint64_t start, uint64_t size)
 {
 	if (start % SMALLEST_PAGE || start + size < start ||
 	    !snapshot_is_mapped(heap->snapshot, start, start + size)) {
-		journal_problem(heap->journal, "recorder", start,
+		journal_problem(heap->journal, PROBLEM_DAMAGED_RECORD, start,
 		                "the recorder's table is damaged; sites are missing");
 		return false;
 	}

@@ -63,13 +63,13 @@ uint64_t slabs_follow(struct slabs *slabs, struct free_list list)
 		const struct slab *slab = list.slab ? list.slab : ranges_find(&slabs->list, block);
 		if (!starts_block(slab, block) || (list.block_size && slab->block_size != list.block_size)) {
 			if (!heap->snapshot->lost.count)
-				journal_problem(heap->journal, "broken-list", holder,
+				journal_problem(heap->journal, PROBLEM_BROKEN_LIST, holder,
 				                "this link in %s's %s was overwritten with 0x%" PRIx64,
 				                heap->walker->name, list.name, block);
 			break;
 		}
 		if (!bitmap_claim(slabs->is_free, block_number(slab, block))) {
-			journal_problem(heap->journal, "double-free", block,
+			journal_problem(heap->journal, PROBLEM_DOUBLE_FREE, block,
 			                "this block is in %s's %s although it was free already", heap->walker->name,
 			                list.name);
 			break;
@@ -112,7 +112,7 @@ void slabs_finish(struct slabs *slabs)
 		report_slab(slabs, slab);
 	// Each thread may have stopped between changing a list and changing its count.
 	if (slabs->mismatches > heap->snapshot->threads.count && !heap->snapshot->lost.count)
-		journal_problem(heap->journal, "miscount", slabs->first_mismatch,
+		journal_problem(heap->journal, PROBLEM_WRONG_TOTAL, slabs->first_mismatch,
 		                "%zu of %s's records disagree with the blocks that they describe",
 		                slabs->mismatches, heap->walker->name);
 	vector_free(&slabs->list);

@@ -12,7 +12,8 @@
 static void blame_neighbour(struct analysis *analysis, struct problem *problem)
 {
 	uint32_t neighbour = heaps_object_at(analysis->heaps, problem->address - 1);
-	if (neighbour == NO_OBJECT || heaps_object_at(analysis->heaps, problem->address) == neighbour)
+	if (neighbour == NO_OBJECT || heaps_object_at(analysis->heaps, problem->address) == neighbour ||
+	    heaps_is_collected(analysis->heaps, neighbour))
 		return;
 	problem->detail = pool_format(
 		&analysis->journal->strings,
@@ -75,7 +76,7 @@ static void report_dangling(struct journal *journal, const struct dangling *dang
 	if (dangling->count > 1)
 		text_format(&others, ", as in %s more place%s", human_count(dangling->count - 1).text,
 		            plural(dangling->count - 1));
-	journal_problem(journal, "dangling-pointer", dangling->address,
+	journal_problem(journal, PROBLEM_DANGLING_POINTER, dangling->address,
 	                "%s%s points at freed memory (0x%" PRIx64 ")%s", dangling->type, dangling->field,
 	                dangling->target, text_string(&others));
 }
@@ -101,7 +102,7 @@ static void find_dangling_pointers(struct analysis *analysis)
 void damage_find(struct analysis *analysis)
 {
 	vector_each(problem, &analysis->journal->problems)
-		if (equal(problem->kind, "damaged-header"))
+		if (problem->kind == PROBLEM_DAMAGED_HEADER)
 			blame_neighbour(analysis, problem);
 	find_dangling_pointers(analysis);
 }

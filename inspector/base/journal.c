@@ -19,7 +19,7 @@ void journal_warn(struct journal *journal, const char *format, ...)
 	vector_push(&journal->warnings, warning);
 }
 
-void journal_problem(struct journal *journal, const char *kind, uint64_t address, const char *format, ...)
+void journal_problem(struct journal *journal, enum problem_kind kind, uint64_t address, const char *format, ...)
 {
 	if (journal->problem_count++ >= MAX_PROBLEMS)
 		return;
@@ -28,6 +28,18 @@ void journal_problem(struct journal *journal, const char *kind, uint64_t address
 	AUTO_FREE char *detail = string_vformat(format, arguments);
 	va_end(arguments);
 	vector_push(&journal->problems, (struct problem){kind, address, pool_intern(&journal->strings, detail)});
+}
+
+const char *problem_kind_name(enum problem_kind kind)
+{
+	static const char *const names[] = {
+		[PROBLEM_DAMAGED_HEADER] = "damaged-header", [PROBLEM_BROKEN_LIST] = "broken-list",
+		[PROBLEM_DOUBLE_FREE] = "double-free",       [PROBLEM_WRONG_TOTAL] = "wrong-total",
+		[PROBLEM_DAMAGED_RECORD] = "damaged-record", [PROBLEM_MISPLACED_BLOCK] = "misplaced-block",
+		[PROBLEM_MALLOC_ABORT] = "malloc-abort",     [PROBLEM_DANGLING_POINTER] = "dangling-pointer",
+		[PROBLEM_MISSING_MEMORY] = "missing-memory", [PROBLEM_MISSING_FILE] = "missing-file",
+	};
+	return names[kind];
 }
 
 void journal_phase(struct journal *journal, const char *phase)

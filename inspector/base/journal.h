@@ -4,9 +4,23 @@
 
 #include "base/pool.h"
 
+/** Every heap uses the same kinds. The comments say what a problem's address is. */
+enum problem_kind {
+	PROBLEM_DAMAGED_HEADER,   // the header of a block, or of a pool of blocks
+	PROBLEM_BROKEN_LIST,      // the link
+	PROBLEM_DOUBLE_FREE,      // the block
+	PROBLEM_WRONG_TOTAL,      // the record whose count disagrees with what was found
+	PROBLEM_DAMAGED_RECORD,   // any other record of an allocator or a runtime
+	PROBLEM_MISPLACED_BLOCK,  // the first that was left out
+	PROBLEM_MALLOC_ABORT,     // the block
+	PROBLEM_DANGLING_POINTER, // the field
+	PROBLEM_MISSING_MEMORY,   // the first missing byte
+	PROBLEM_MISSING_FILE,     // where the module was loaded
+};
+
 /** Something corrupt or missing in the input: a row of the `problems` view. */
 struct problem {
-	const char *kind;
+	enum problem_kind kind;
 	uint64_t address; // 0 if it has none
 	const char *detail;
 };
@@ -34,8 +48,9 @@ struct journal {
 
 /** A warning that is already there is not repeated. */
 void journal_warn(struct journal *journal, const char *format, ...) PRINTF(2, 3);
-void journal_problem(struct journal *journal, const char *kind, uint64_t address, const char *format, ...)
+void journal_problem(struct journal *journal, enum problem_kind kind, uint64_t address, const char *format, ...)
 	PRINTF(4, 5);
+const char *problem_kind_name(enum problem_kind kind);
 
 /** Ends the running phase and starts another, or none. The name must outlive the journal. */
 void journal_phase(struct journal *journal, const char *phase);

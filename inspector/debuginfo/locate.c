@@ -188,7 +188,7 @@ static void report_missing_binary(struct program *program, const struct module *
 	                            : pool_format(&program->pool, "cannot find %s",
 	                                          module->path[0] ? module->path : module->name);
 	journal_warn(program->journal, "%s, so its variables and types are unknown; %s", what, remedy);
-	journal_problem(program->journal, "missing-file", module->start, "%s", what);
+	journal_problem(program->journal, PROBLEM_MISSING_FILE, module->start, "%s", what);
 }
 
 static void locate_binary(struct program *program, struct module *module)

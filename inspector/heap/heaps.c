@@ -126,7 +126,7 @@ static struct error *build_table(struct heaps *heaps)
 		blocks_merge(&heaps->objects, &(*heap)->blocks);
 	size_t dropped = blocks_drop_overlaps(&heaps->objects, heaps->snapshot->word_size);
 	if (dropped)
-		journal_problem(heaps->program->journal, "overlap", 0,
+		journal_problem(heaps->program->journal, PROBLEM_MISPLACED_BLOCK, 0,
 		                "%zu block%s left out for overlapping others or not starting on a word", dropped,
 		                plural(dropped));
 	if (heaps->objects.count > MAX_OBJECTS)

@@ -198,7 +198,7 @@ static void report_truncation(const struct core *core, struct journal *journal)
 	             "%s is truncated: it has %s of %s, so objects may be missing and leaks cannot be told; "
 	             "copy it again, or raise `ulimit -c` and dump again",
 	             core->name, human_size(snapshot->image_size).text, human_size(core->expected_size).text);
-	journal_problem(journal, "missing-memory", snapshot->lost.items[0].start,
+	journal_problem(journal, PROBLEM_MISSING_MEMORY, snapshot->lost.items[0].start,
 	                "the core is truncated: %s of writable memory from here on is not in it",
 	                human_size(ranges_overlap(&snapshot->lost, 0, UINT64_MAX)).text);
 }

@@ -19,7 +19,7 @@ static const char *detail_with_value(const struct snapshot *snapshot, const stru
                                      struct pool *pool)
 {
 	uint64_t word = 0;
-	if ((!equal(problem->kind, "damaged-header") && !equal(problem->kind, "broken-list")) ||
+	if ((problem->kind != PROBLEM_DAMAGED_HEADER && problem->kind != PROBLEM_BROKEN_LIST) ||
 	    !snapshot_read(snapshot, problem->address, &word, snapshot->word_size))
 		return problem->detail;
 	if (is_text(word, snapshot->word_size))
@@ -35,8 +35,9 @@ static struct error *answer(const struct query *query, struct table *table)
 		const char *detail = query->hides_values
 		                             ? problem->detail
 		                             : detail_with_value(analysis->snapshot, problem, &table->pool);
-		table_add(table, heaps_object_at(analysis->heaps, problem->address), TEXT(problem->kind),
-		          number_if(problem->address, problem->address), TEXT(detail));
+		table_add(table, heaps_object_at(analysis->heaps, problem->address),
+		          TEXT(problem_kind_name(problem->kind)), number_if(problem->address, problem->address),
+		          TEXT(detail));
 	}
 	table->omitted = analysis->journal->problem_count - analysis->journal->problems.count;
 	table->if_empty = "No problem was found.";

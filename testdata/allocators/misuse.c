@@ -16,7 +16,7 @@ int main(int argc, char **argv)
 	char *victim = blocks[VICTIM];
 	if (strcmp(fault, "overflow") == 0) {
 		memset(victim, 'x', SIZE + 4);
-		truth_say("%p\n", victim + SIZE + 4);
+		truth_say("%p\n", victim + SIZE);
 	} else {
 		free(victim);
 		free(blocks[VICTIM + 1]);

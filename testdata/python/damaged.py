@@ -29,7 +29,10 @@ word(first_block + 520).value = first_block
 
 # These pools are full, so the allocator does not look at them.
 filler = [bytes(470) for _ in range(500)]
-looping, headless = pool_of(filler[200]), pool_of(filler[300])
-word(looping + 8).value = word(id(filler[200])).value = id(filler[200])
+looping, headless = id(filler[200]), pool_of(filler[300])
+stray_link, miscounted = pool_of(filler[250]) + 8, pool_of(filler[350])
+word(pool_of(filler[200]) + 8).value = word(looping).value = looping
 word(headless + 40).value = 0
-serve(looping=hex(looping), headless=hex(headless))
+word(stray_link).value = 0x1234
+word(miscounted).value += 5
+serve(looping=hex(looping), headless=hex(headless), stray_link=hex(stray_link), miscounted=hex(miscounted))

@@ -43,8 +43,8 @@ static void check(const struct made *made, struct trial trial)
 	assert_no_error(analysis_open(snapshot, &settings, &journal, &analysis));
 	check_blocks(made, analysis->heaps);
 	vector_each(problem, &journal.problems)
-		if (!equal(problem->kind, trial.problem) || problem->address != trial.address)
-			fail_msg("%s: %s at %#lx", made->release->name, problem->kind,
+		if (!equal(problem_kind_name(problem->kind), trial.problem) || problem->address != trial.address)
+			fail_msg("%s: %s at %#lx", made->release->name, problem_kind_name(problem->kind),
 			         (unsigned long)problem->address);
 	assert_int_equal(journal.problem_count, trial.problem != NULL);
 	analysis_destroy(analysis);

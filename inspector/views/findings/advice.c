@@ -7,7 +7,7 @@ void advise_on_problems(struct finder *finder)
 	if (journal->problem_count)
 		finder_add(finder, (struct finding){"problems",
 		                                    0,
-		                                    journal->problems.items[0].kind,
+		                                    problem_kind_name(journal->problems.items[0].kind),
 		                                    pool_format(finder->pool, "%zu thing%s corrupt or missing",
 		                                                journal->problem_count,
 		                                                journal->problem_count == 1 ? " is" : "s are"),
