@@ -111,8 +111,25 @@ def test_types_that_dwz_moved(plain, tmp_path):
     assert "common.dwz, which is missing; give --debug-dir" in heapinspect(core).stderr
 
 
-def pack_with_zstd(folder):
-    run("objcopy", "--compress-debug-sections=zstd", copy(build(AWKWARD).path, folder))
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
+def test_compressed_sections(plain, method):
+    core = saved_core(plain)
+    frames = heapinspect("--view", "threads", core).stdout
+    run("objcopy", f"--compress-debug-sections={method}", plain)
+    assert count_nodes(core) == NODES
+    assert "awkward.c:" in frames == heapinspect("--view", "threads", core).stdout
+
+
+@pytest.mark.parametrize("method", ["zlib", "zstd"])
+@pytest.mark.parametrize("offset, damage", [(8, b"\xff" * 8), (8, b"\x01\x00"), (24, b"\xff" * 64)])
+def test_a_damaged_size_or_stream_of_a_compressed_section(plain, method, offset, damage):
+    core = saved_core(plain)
+    run("objcopy", f"--compress-debug-sections={method}", plain)
+    with plain.open("r+b") as file:
+        file.seek(int(re.search(r"\.debug_info +\w+ +\w+ (\w+)", run("readelf", "-SW", plain))[1], 16) + offset)
+        file.write(damage)
+    assert count_untyped_nodes(core) == NODES
+    assert "damaged" in heapinspect(core).stderr
 
 
 def pack_with_dwz5(folder):
@@ -127,8 +144,7 @@ def pack_with_dwp(folder):
         path.unlink()
 
 
-@pytest.mark.parametrize("pack, way_out", [(pack_with_zstd, "objcopy --decompress-debug-sections"),
-                                           (pack_with_dwz5, "without -5"), (pack_with_dwp, ".dwo")])
+@pytest.mark.parametrize("pack, way_out", [(pack_with_dwz5, "without -5"), (pack_with_dwp, ".dwo")])
 def test_what_libdw_cannot_read_is_named(tmp_path, pack, way_out):
     pack(tmp_path)
     with running(tmp_path / "subject") as target:

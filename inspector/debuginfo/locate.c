@@ -2,15 +2,12 @@
 
 #include "base/files.h"
 #include "debuginfo/debuginfod.h"
+#include "debuginfo/inflate.h"
 
 #include <elfutils/libdwelf.h>
-#include <elfutils/version.h>
 #include <errno.h>
-#include <gelf.h>
 #include <inttypes.h>
 #include <zlib.h>
-
-enum { COMPRESSED_BY_ZSTD = 2 }; // ELFCOMPRESS_ZSTD, which older headers lack
 
 /** A hunt for one file among several places. */
 struct search {
@@ -22,49 +19,6 @@ struct search {
 	const char *mismatch; // the first file there of another build
 };
 
-bool elf_file_open(struct elf_file *file, const char *path, struct pool *pool)
-{
-	int fd = file_open_regular(path);
-	if (fd < 0)
-		return false;
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (!elf || elf_kind(elf) != ELF_K_ELF) {
-		elf_end(elf);
-		close(fd);
-		errno = ENOEXEC;
-		return false;
-	}
-	*file = (struct elf_file){.elf = elf, .fd = fd, .path = pool_intern(pool, path)};
-	file->bytes = (const uint8_t *)elf_rawfile(elf, &file->size);
-	return true;
-}
-
-void elf_file_close(struct elf_file *file)
-{
-	if (file->elf) {
-		elf_end(file->elf);
-		close_indirect(&file->fd);
-	}
-	*file = (struct elf_file){0};
-}
-
-void build_id_set(struct build_id *id, const void *bytes, size_t size)
-{
-	id->size = size <= sizeof id->bytes ? size : 0;
-	if (id->size)
-		memcpy(id->bytes, bytes, id->size);
-}
-
-static struct build_id build_id_of(Elf *elf)
-{
-	struct build_id id = {0};
-	const void *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-	if (size > 0)
-		build_id_set(&id, bytes, size);
-	return id;
-}
-
 static const char *build_id_text(struct program *program, const struct build_id *id)
 {
 	AUTO_TEXT text = {0};
@@ -73,27 +27,9 @@ static const char *build_id_text(struct program *program, const struct build_id 
 	return pool_intern(&program->pool, id->size ? text.items : "none");
 }
 
-static Elf_Scn *find_section(Elf *elf, const char *name)
-{
-	size_t names;
-	if (!elf || elf_getshdrstrndx(elf, &names) < 0)
-		return NULL;
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-		    equal(elf_strptr(elf, names, header.sh_name), name))
-			return section;
-	return NULL;
-}
-
-static bool has_dwarf(Elf *elf)
-{
-	return find_section(elf, ".debug_info") || find_section(elf, ".zdebug_info");
-}
-
 static bool is_wanted(const struct search *search, const struct elf_file *file)
 {
-	struct build_id id = build_id_of(file->elf);
+	struct build_id id = elf_file_build_id(file);
 	if (search->id && search->id->size)
 		return id.size == search->id->size && memcmp(id.bytes, search->id->bytes, id.size) == 0;
 	return !search->checksum || crc32_z(0, file->bytes, file->size) == *search->checksum;
@@ -113,7 +49,7 @@ PRINTF(2, 3) static void try_path(struct search *search, const char *format, ...
 	bool is_right_build = is_wanted(search, &file);
 	if (!is_right_build && !search->mismatch)
 		search->mismatch = file.path;
-	if (is_right_build && (!search->wants_dwarf || has_dwarf(file.elf)))
+	if (is_right_build && (!search->wants_dwarf || elf_file_has_dwarf(&file)))
 		*search->found = file;
 	else
 		elf_file_close(&file);
@@ -260,8 +196,8 @@ void locate_files(struct program *program, struct module *module)
 		                       : pool_format(&program->pool, "the module at %#" PRIx64, module->start);
 	locate_binary(program, module);
 	if (!module->build_id.size && module->file.elf)
-		module->build_id = build_id_of(module->file.elf);
-	if (!has_dwarf(module->file.elf))
+		module->build_id = elf_file_build_id(&module->file);
+	if (!elf_file_has_dwarf(&module->file))
 		locate_debug_file(program, module);
 }
 
@@ -280,36 +216,11 @@ struct error *locate_check_executable(struct program *program)
 		             "the core does not show where %s was loaded, so its types are not used", path);
 		return NULL;
 	}
-	struct build_id id = build_id_of(file.elf);
+	struct build_id id = elf_file_build_id(&file);
 	return error_new("%s is not the executable of this core: its build ID is %s, and the core's is %s; "
 	                 "name that build of %s, or leave the executable out",
 	                 path, build_id_text(program, &id), build_id_text(program, &module->build_id),
 	                 module->name);
-}
-
-static bool is_zstd_compressed(Elf *elf)
-{
-	GElf_Chdr header;
-	Elf_Scn *section = find_section(elf, ".debug_info");
-	return section && gelf_getchdr(section, &header) && header.ch_type == COMPRESSED_BY_ZSTD;
-}
-
-void module_open_dwarf(struct module *module)
-{
-	Elf *elf = module->debug_file.elf ? module->debug_file.elf : module->file.elf;
-	if (!has_dwarf(elf))
-		return;
-	if (find_section(elf, ".debug_sup") && !_ELFUTILS_PREREQ(0, 196)) {
-		module->debug_obstacle =
-			"it was packed by `dwz -5`, which needs elfutils 0.196; pack it without -5";
-		return;
-	}
-	module->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (!module->dwarf && is_zstd_compressed(elf))
-		module->debug_obstacle = "it is compressed with zstd, which needs elfutils 0.189; run "
-					 "`objcopy --decompress-debug-sections` on the file";
-	else if (!module->dwarf)
-		module->debug_obstacle = "libdw finds it damaged; install or copy the file again";
 }
 
 void locate_shared_dwarf(struct program *program, struct module *module)
@@ -324,19 +235,20 @@ void locate_shared_dwarf(struct program *program, struct module *module)
 	struct search search = {program, &id, .found = &module->shared_debug_file};
 	if (name[0] == '/')
 		try_target_path(&search, "", name);
-	AUTO_FREE char *real = realpath(module->debug_file.elf ? module->debug_file.path : module->file.path, NULL);
+	AUTO_FREE char *real = realpath(module_dwarf_file(module)->path, NULL);
 	try_debug_link(&search, real ? real : module->path, name);
 	try_debug_link(&search, module->path, path_base(name));
 	if (strstr(name, ".dwz/"))
 		try_debug_directories(&search, strstr(name, ".dwz/"));
 	try_build_id(&search, ".debug");
 	try_debuginfod(&search, module, DEBUGINFOD_DEBUG_FILE);
+	inflate_debug_sections(&search.found, 1);
 	if (search.found->elf)
 		module->shared_dwarf = dwarf_begin_elf(search.found->elf, DWARF_C_READ, NULL);
 	if (module->shared_dwarf) {
 		dwarf_setalt(module->dwarf, module->shared_dwarf);
 	} else if (!search.found->elf ||
-	           has_dwarf(search.found->elf)) { // else it has only strings, which libdw finds
+	           elf_file_has_dwarf(search.found)) { // else it has only strings, which libdw finds
 		module->debug_obstacle = pool_format(
 			&program->pool, "its types are in %s, which is missing; give --debug-dir", name);
 		dwarf_end(module->dwarf);

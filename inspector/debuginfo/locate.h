@@ -4,14 +4,6 @@
 
 #include "debuginfo/program.h"
 
-#include <libelf.h>
-
-/** False if it is not there, or not ELF. */
-bool elf_file_open(struct elf_file *file, const char *path, struct pool *pool);
-void elf_file_close(struct elf_file *file);
-
-void build_id_set(struct build_id *id, const void *bytes, size_t size);
-
 /** Opens what the target's path leads to, unchecked. */
 bool locate_any_build(struct program *program, const char *path, struct elf_file *ret);
 
@@ -20,9 +12,6 @@ void locate_files(struct program *program, struct module *module);
 
 /** An error if the user named an executable that we could not use. */
 struct error *locate_check_executable(struct program *program);
-
-/** Opens the DWARF that locate_files() found. Touches nothing but the module. */
-void module_open_dwarf(struct module *module);
 
 /** Attaches the file to which dwz moved the module's types, if there is one. */
 void locate_shared_dwarf(struct program *program, struct module *module);

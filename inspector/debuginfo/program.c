@@ -2,8 +2,11 @@
 
 #include "base/text.h"
 #include "debuginfo/dwarf_index.h"
+#include "debuginfo/inflate.h"
 #include "debuginfo/locate.h"
 #include "debuginfo/modules.h"
+
+#include <elfutils/version.h>
 
 struct error *program_open(const struct snapshot *snapshot, const struct search_paths *paths,
                            struct journal *journal, struct program **ret)
@@ -33,6 +36,30 @@ void program_destroy(struct program *program)
 	free(program);
 }
 
+static void inflate_modules(struct program *program)
+{
+	AUTO_FREE struct elf_file **files = NEW_ARRAY(struct elf_file *, program->modules.count);
+	for (size_t i = 0; i < program->modules.count; i++)
+		files[i] = module_dwarf_file(&program->modules.items[i]);
+	inflate_debug_sections(files, program->modules.count);
+}
+
+static void open_dwarf(struct module *module)
+{
+	const struct elf_file *file = module_dwarf_file(module);
+	if (!elf_file_has_dwarf(file))
+		return;
+	if (elf_file_has_section(file, ".debug_sup") && !_ELFUTILS_PREREQ(0, 196)) {
+		module->debug_obstacle =
+			"it was packed by `dwz -5`, which needs elfutils 0.196; pack it without -5";
+		return;
+	}
+	module->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	Dwarf_CU *first;
+	if (!module->dwarf || dwarf_get_units(module->dwarf, NULL, &first, NULL, NULL, NULL, NULL) != 0)
+		module->debug_obstacle = "libdw finds it damaged; install or copy the file again";
+}
+
 static void report_missing_dwarf(struct program *program, const struct module *module)
 {
 	if (module->debug_obstacle)
@@ -53,14 +80,14 @@ void program_index(struct program *program)
 	program->is_indexed = true;
 	const char *interrupted = program->journal->phase;
 	journal_phase(program->journal, "reading debug information");
-#pragma omp parallel for schedule(dynamic)
-	for (size_t i = 0; i < program->modules.count; i++)
-		module_open_dwarf(&program->modules.items[i]); // no libdw handle is shared
-	vector_each(module, &program->modules)
+	inflate_modules(program);
+	vector_each(module, &program->modules) {
+		open_dwarf(module);
 		locate_shared_dwarf(program, module);
+	}
 #pragma omp parallel for schedule(dynamic)
 	for (size_t i = 0; i < program->modules.count; i++)
-		dwarf_index_build(&program->modules.items[i]);
+		dwarf_index_build(&program->modules.items[i]); // no libdw handle is shared
 	vector_each(module, &program->modules)
 		report_missing_dwarf(program, module);
 	journal_phase(program->journal, interrupted);

@@ -4,10 +4,9 @@
 // thread, but for program_read() and program_module_at(), which change nothing.
 #pragma once
 
+#include "debuginfo/elf_file.h"
 #include "debuginfo/types.h"
 #include "snapshot/snapshot.h"
-
-#include <elf.h>
 
 /** Where the user says that the target's files are. Any of it may be absent. */
 struct search_paths {
@@ -23,20 +22,6 @@ struct symbol {
 };
 
 typedef VECTOR(struct symbol) symbol_vector;
-
-struct build_id {
-	uint8_t bytes[64];
-	size_t size; // 0 if there is none
-};
-
-/** An ELF file that we have open. Zeroed, there is none. */
-struct elf_file {
-	struct Elf *elf;
-	int fd; // -1 for one that lies in the snapshot
-	const char *path;
-	const uint8_t *bytes;
-	size_t size;
-};
 
 /** The executable, or a shared library. */
 struct module {
@@ -94,6 +79,12 @@ static inline struct module *program_module_at(const struct program *program, ui
 
 /** The first module whose name begins so, or NULL. */
 struct module *program_module_named(const struct program *program, const char *prefix);
+
+/** The file that has its DWARF, if any has. */
+static inline struct elf_file *module_dwarf_file(struct module *module)
+{
+	return module->debug_file.elf ? &module->debug_file : &module->file;
+}
 
 /** The first segment of that type, or NULL. */
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
