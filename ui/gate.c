@@ -3,7 +3,6 @@
 #include "base/bitmap.h"
 #include "base/text.h"
 #include "ui/messages.h"
-#include "views/totals.h"
 
 // A name such as char[] is no expression, and a run that has no such object must not fail for that.
 static void select_suppressed(const struct gate *gate, struct analysis *analysis, uint64_t *ret)
@@ -74,10 +73,10 @@ static struct error *check_leaks(const struct gate *gate, struct analysis *analy
 static struct error *check_growth(const struct gate *gate, const struct query *query, bool *ret)
 {
 	TRY(analysis_complete(query->baseline));
-	struct totals now = totals_of(query->analysis), before = totals_of(query->baseline);
-	if (totals_live_bytes(&now) > totals_live_bytes(&before) + gate->allowed_growth) {
-		say("failed: the live heap grew by %s; --view roots shows where",
-		    human_size(totals_live_bytes(&now) - totals_live_bytes(&before)).text);
+	uint64_t now = totals_live_bytes(analysis_totals(query->analysis));
+	uint64_t before = totals_live_bytes(analysis_totals(query->baseline));
+	if (now > before + gate->allowed_growth) {
+		say("failed: the live heap grew by %s; --view roots shows where", human_size(now - before).text);
 		*ret = true;
 	}
 	return NULL;

@@ -95,7 +95,7 @@ static void put_memory(FILE *out, const struct overview *overview)
 static void put_change(FILE *out, const struct query *query, const struct totals *now)
 {
 	static const struct column change = {"", COLUMN_BYTES, COLUMN_DELTA};
-	struct totals before = totals_of(query->baseline);
+	struct totals before = *analysis_totals(query->baseline);
 	struct short_text buffer;
 	fprintf(out, "Since the baseline: %s in live objects",
 	        cell_for_reading(&change, NUMBER(totals_live_bytes(now) - totals_live_bytes(&before)), &buffer));

@@ -3,6 +3,7 @@
 
 #include "analysis/classes.h"
 #include "analysis/holdings.h"
+#include "analysis/totals.h"
 #include "analysis/tree.h"
 #include "analysis/usage.h"
 
@@ -31,6 +32,8 @@ struct analysis {
 	// Made on first use: see the functions below.
 	struct tree *tree;
 	struct usage *usage;
+	struct totals totals;
+	bool has_totals;
 };
 
 /** Finds the modules and the objects. Takes the snapshot over, even if it fails. On success the caller owns *ret.
@@ -44,6 +47,8 @@ void analysis_destroy(struct analysis *analysis);
 const struct usage *analysis_usage(struct analysis *analysis);
 
 // The rest needs a complete analysis.
+
+const struct totals *analysis_totals(struct analysis *analysis);
 
 /** The dominator tree, merged. */
 const struct tree *analysis_tree(struct analysis *analysis);

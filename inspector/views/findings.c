@@ -23,7 +23,8 @@ void finder_add(struct finder *finder, struct finding finding)
 static struct error *answer(const struct query *query, struct table *table)
 {
 	struct analysis *analysis = query->analysis;
-	struct finder finder = {query, analysis, table, &table->pool, analysis_tree(analysis), totals_of(analysis)};
+	struct finder finder = {
+		query, analysis, table, &table->pool, analysis_tree(analysis), *analysis_totals(analysis)};
 	table->if_empty = "Nothing stands out.";
 	if (query->baseline)
 		TRY(find_growth(&finder));

@@ -1,7 +1,7 @@
 // The head of a summary, in words, for whatever shows one to a person.
 #pragma once
 
-#include "views/totals.h"
+#include "analysis/analysis.h"
 
 /** One of the largest categories of memory, or all the rest. */
 struct share {

@@ -9,7 +9,7 @@ static struct error *answer(const struct query *query, struct table *table)
 	struct analysis *analysis = query->analysis;
 	const struct snapshot *snapshot = analysis->snapshot;
 	const struct residency *residency = &snapshot->residency;
-	struct totals totals = totals_of(analysis);
+	struct totals totals = *analysis_totals(analysis);
 	const struct {
 		const char *key;
 		struct cell value;
@@ -37,7 +37,7 @@ static struct error *answer(const struct query *query, struct table *table)
 		table_add(table, 0, TEXT(rows[i].key), rows[i].value);
 	if (query->baseline) {
 		TRY(analysis_complete(query->baseline));
-		struct totals before = totals_of(query->baseline);
+		struct totals before = *analysis_totals(query->baseline);
 		table_add(table, 0, TEXT("baseline_resident_bytes"), NUMBER(before.resident));
 		table_add(table, 0, TEXT("baseline_objects"), NUMBER(before.objects));
 		table_add(table, 0, TEXT("baseline_heap_bytes"), NUMBER(before.heap_bytes));

@@ -38,9 +38,11 @@ void advise_on_types(struct finder *finder)
 
 struct error *advise_on_debug_information(struct finder *finder)
 {
+	uint64_t untyped = finder->totals.heap_bytes - finder->totals.typed_bytes;
+	if (!is_notable(untyped, NOTABLE_BYTES, finder->totals.heap_bytes, 10))
+		return NULL; // which spares a pass over the heap
 	AUTO(table_free) struct table modules = {0};
 	TRY(view_answer(&modules_view, &(struct query){finder->analysis}, &modules));
-	uint64_t untyped = finder->totals.heap_bytes - finder->totals.typed_bytes;
 	for (size_t row = 0; row < min_u64(modules.row_count, MOST_OF_A_KIND); row++) {
 		const char *name = table_cell(&modules, row, "module").text;
 		const struct module *module = program_module_named(finder->analysis->program, name);

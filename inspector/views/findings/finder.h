@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/text.h"
-#include "views/totals.h"
 #include "views/view.h"
 
 enum { NOTABLE_BYTES = 1 << 20, MOST_OF_A_KIND = 3 };
