@@ -31,7 +31,7 @@ find_package(OpenMP REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-	libdw>=0.188 libelf libunwind-ptrace libunwind-generic libzstd liblzma liblz4 zlib libdeflate ncursesw)
+	libdw>=0.188 libelf libunwind-ptrace libunwind-generic libzstd liblzma liblz4 zlib libdeflate libmd ncursesw)
 find_library(IBERTY iberty REQUIRED)
 
 # A new file joins the build by lying in its folder.

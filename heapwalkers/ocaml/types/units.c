@@ -1,9 +1,10 @@
 // Reads a unit's .cmi and .cmt, once the digests that the linker left in the program show that they are its own.
 #include "base/text.h"
 #include "heapwalkers/ocaml/types/catalog.h"
-#include "heapwalkers/ocaml/types/md5.h"
 
-enum { MAGIC_SIZE = 12 };
+#include <md5.h>
+
+enum { MAGIC_SIZE = 12, DIGEST_SIZE = MD5_DIGEST_LENGTH };
 enum { CMT_ANNOTATIONS = 1, CMT_IMPORTS = 10, ANNOTATIONS_IMPLEMENTATION = 1 };
 
 static const char stale[] = "is not from the build that made the program";
@@ -91,7 +92,10 @@ static const char *parse_interface(struct catalog *catalog, struct ocaml_unit *u
 		return fault_in_magic(input);
 	const struct datum *signature = datum_at(datum_read(&catalog->pool, &input), 1);
 	uint8_t digest[DIGEST_SIZE];
-	md5_digest(start, input.next - start, digest);
+	MD5_CTX md5;
+	MD5Init(&md5);
+	MD5Update(&md5, start, input.next - start);
+	MD5Final(digest, &md5);
 	if (signature && digest_is(unit->interface_digest, digest)) {
 		unit->signature = signature;
 		return NULL;
