@@ -157,13 +157,8 @@ static inline uint64_t ocaml_variable(struct ocaml *ocaml, const char *name)
 /** For a linked list of the target's: whether to go on to this node, which is then remembered. */
 static inline bool ocaml_is_new(struct map *seen, uint64_t node)
 {
-	if (!node || map_get(seen, node))
-		return false;
-	map_put(seen, node, true);
-	return true;
+	return node && map_claim(seen, node);
 }
-
-#define AUTO_MAP AUTO(map_free) struct map
 
 // blocks.c
 

@@ -1,8 +1,7 @@
 // A hash table from 64-bit keys to non-zero 64-bit values, by open addressing. Zeroed, it is empty.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/alloc.h"
 
 struct map_entry {
 	uint64_t key, value;
@@ -42,6 +41,17 @@ static inline uint64_t map_get(const struct map *map, uint64_t key)
 
 void map_put(struct map *map, uint64_t key, uint64_t value);
 void map_free(struct map *map);
+
+#define AUTO_MAP AUTO(map_free) struct map
+
+/** For a map that serves as a set: adds the key, and tells whether it was new. */
+static inline bool map_claim(struct map *map, uint64_t key)
+{
+	if (map_get(map, key))
+		return false;
+	map_put(map, key, true);
+	return true;
+}
 
 static inline void *map_get_pointer(const struct map *map, uint64_t key)
 {
