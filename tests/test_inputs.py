@@ -43,6 +43,15 @@ def test_gdb_opens_a_saved_snapshot(books):
     assert "$1 = 1907" in output and " in reader (" in output and " in main (" in output
 
 
+def test_gdb_reads_across_written_and_unwritten_pages_of_a_global(tmp_path):
+    source, program, core = tmp_path / "table.c", tmp_path / "table", tmp_path / "core"
+    source.write_text("long table[4096] = {1}; int main(void) { table[1500] = 42; table[3500] = 43; }")
+    run("gcc", "-g", source, "-o", program)
+    heapinspect("--save", core, "--no-report", "--run", "--", program)
+    output = run("gdb", "-nx", "-batch", "-ex", "print table", program, core).decode()
+    assert "{1, 0 <repeats 1499 times>, 42, 0 <repeats 1999 times>, 43, 0 <repeats 595 times>}" in output
+
+
 def test_executable_may_come_first_or_not_at_all(books):
     assert view("types", books.executable, books.core()) == view("types", books.core()) == books.view("types")
 

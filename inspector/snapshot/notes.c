@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { COMMAND_SIZE = 16, TLS_DESCRIPTOR_SIZE = 16 };
+enum { TLS_DESCRIPTOR_SIZE = 16 };
 
 static uint64_t number_at(struct cursor cursor, size_t offset, unsigned size)
 {
@@ -93,7 +93,7 @@ static struct error *read_own_process(struct snapshot *snapshot, struct cursor n
 			"the snapshot has format version %u, and this heapinspect reads up to %d; upgrade it",
 			version, SNAPSHOT_VERSION);
 	snapshot->time = (int64_t)cursor_number(&note, 8);
-	snapshot->residency.resident_bytes = cursor_number(&note, 8);
+	cursor_bytes(&note, 8); // the resident bytes, which the ranges give too
 	snapshot->residency.peak_bytes = cursor_number(&note, 8);
 	snapshot->residency.swapped_bytes = cursor_number(&note, 8);
 	snapshot->residency.known = !note.overran;

@@ -6,8 +6,8 @@
 
 #define OWN_NOTE_OWNER "HEAPINSPECT"
 
-/** Where NT_PRSTATUS has the signal, on every machine. */
-enum { STATUS_SIGNAL = 12 };
+/** On every machine: where NT_PRSTATUS has the signal, and the size of the name in NT_PRPSINFO. */
+enum { STATUS_SIGNAL = 12, COMMAND_SIZE = 16 };
 
 /** Raised only when an older reader would misread the notes; new notes and trailing fields need no new version. */
 enum { SNAPSHOT_VERSION = 1 };

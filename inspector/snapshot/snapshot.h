@@ -42,7 +42,7 @@ struct thread {
 struct residency {
 	bool known;
 	range_vector resident, swapped;
-	uint64_t resident_bytes, peak_bytes, swapped_bytes; // the kernel's own totals
+	uint64_t peak_bytes, swapped_bytes; // the kernel's own totals
 };
 
 typedef VECTOR(struct mapping) mapping_vector;

@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-enum { COMMAND_SIZE = 16, ARGUMENTS_SIZE = 80 };
+enum { ARGUMENTS_SIZE = 80 };
 
 // Moves what `content` holds into a note.
 static void flush_note(byte_vector *notes, const char *owner, uint32_t type, byte_vector *content)
@@ -33,26 +33,31 @@ static void add_info_note(const struct capture *capture, byte_vector *notes)
 	flush_note(notes, "CORE", NT_PRPSINFO, &note);
 }
 
+// gdb reads on in a file to the end of its entry, even over pages that the core has. So an entry is one segment.
 static void add_files_note(const struct capture *capture, byte_vector *notes)
 {
 	unsigned word = capture->machine->word_size;
-	uint64_t count = 0;
-	byte_vector note = {0};
-	vector_each(mapping, &capture->mappings)
-		count += mapping_is_file(mapping);
-	bytes_add_number(&note, count, word);
-	bytes_add_number(&note, SMALLEST_PAGE, word);
-	vector_each(mapping, &capture->mappings) {
-		if (!mapping_is_file(mapping))
-			continue;
-		bytes_add_number(&note, mapping->start, word);
-		bytes_add_number(&note, mapping->end, word);
-		bytes_add_number(&note, mapping->file_offset / SMALLEST_PAGE, word);
+	mapping_vector files = {0};
+	vector_each(segment, &capture->segments) {
+		const struct mapping *mapping = ranges_find(&capture->mappings, segment->start);
+		if (mapping && mapping_is_file(mapping))
+			vector_push(&files,
+			            (struct mapping){segment->start, segment->end,
+			                             mapping->file_offset + (segment->start - mapping->start),
+			                             mapping->path});
 	}
-	vector_each(mapping, &capture->mappings)
-		if (mapping_is_file(mapping))
-			add_string(&note, mapping->path);
+	byte_vector note = {0};
+	bytes_add_number(&note, files.count, word);
+	bytes_add_number(&note, SMALLEST_PAGE, word);
+	vector_each(file, &files) {
+		bytes_add_number(&note, file->start, word);
+		bytes_add_number(&note, file->end, word);
+		bytes_add_number(&note, file->file_offset / SMALLEST_PAGE, word);
+	}
+	vector_each(file, &files)
+		add_string(&note, file->path);
 	flush_note(notes, "CORE", NT_FILE, &note);
+	vector_free(&files);
 }
 
 static void add_own_process_notes(const struct capture *capture, byte_vector *notes)
