@@ -81,6 +81,19 @@ def test_more_segments_than_the_header_can_count(clean, write):
     assert count_nodes(write(image)) == NODES
 
 
+def test_notes_that_are_listed_again_and_again(clean, write):
+    table = segments(clean.image)
+    image = bytearray(clean.image)
+    struct.pack_into("<Q", image, 32, len(image))
+    struct.pack_into("<H", image, 56, len(table) + 1000)
+    image += b"".join(PROGRAM_HEADER.pack(*segment) for segment in table)
+    image += PROGRAM_HEADER.pack(*table[0]._replace(stored=len(clean.image))) * 1000
+    assert table[0].type == PT_NOTE
+    threads = [row["value"] for core in (write(image), clean.core) for row in view("summary", core)
+               if row["key"] == "threads"]
+    assert threads[0] <= 2 * threads[1]
+
+
 def test_a_snapshot_of_a_later_version_is_refused(launch, write):
     image = launch(AWKWARD).core("save").read_bytes()
     later = image.replace(b"HEAPINSPECT\0\1", b"HEAPINSPECT\0\2", 1)

@@ -91,15 +91,17 @@ static struct error *read_segments(struct core *core, const Elf64_Ehdr *header)
 {
 	struct snapshot *snapshot = core->snapshot;
 	struct cursor table = part_of_image(snapshot, header->e_phoff, UINT64_MAX);
+	uint64_t note_bytes = 0; // more than the file has means that the same notes are listed again and again
 	for (uint64_t left = segment_count(snapshot, header); left; left--) {
 		Elf64_Phdr segment;
 		if (!elf_take_segment(&table, snapshot->word_size, &segment))
 			return cut_in_headers(core);
 		if (segment.p_filesz && segment.p_offset < ADDRESS_LIMIT && segment.p_filesz < ADDRESS_LIMIT)
 			core->expected_size = max_u64(core->expected_size, segment.p_offset + segment.p_filesz);
-		if (segment.p_type == PT_NOTE)
-			TRY(notes_read(snapshot, part_of_image(snapshot, segment.p_offset, segment.p_filesz),
-			               &core->files));
+		struct cursor content = part_of_image(snapshot, segment.p_offset, segment.p_filesz);
+		note_bytes += segment.p_type == PT_NOTE ? content.left : 0;
+		if (segment.p_type == PT_NOTE && note_bytes <= snapshot->image_size)
+			TRY(notes_read(snapshot, content, &core->files));
 		else if (segment.p_type == PT_LOAD && is_sound_range(segment.p_vaddr, segment.p_memsz))
 			vector_push(&core->loads, segment);
 	}

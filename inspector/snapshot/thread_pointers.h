@@ -1,3 +1,4 @@
+// Thread pointers that a core does not list.
 #pragma once
 
 #include "snapshot/snapshot.h"

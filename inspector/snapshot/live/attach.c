@@ -17,12 +17,6 @@
 // it cannot run the program's code either, so we go on without its registers.
 static const double SECONDS_FOR_SLEEPER = 0.25, SECONDS_FOR_ANY = 10;
 
-struct error *capture_target_gone(const struct capture *capture)
-{
-	return error_new("process %d exited while it was being read; if it left a core, name that instead",
-	                 capture->pid);
-}
-
 static struct error *seize(struct capture *capture, int tid)
 {
 	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) {

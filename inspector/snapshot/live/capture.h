@@ -61,7 +61,7 @@ void capture_release_threads(struct capture *capture);
 /** watch.c: opens the gate, and instead of stopping the threads, holds each as the process ends. */
 struct error *capture_hold_at_end(struct capture *capture, int gate);
 
-/** The error for a target that went away in the middle. */
+/** obstacle.c: the error for a target that went away in the middle. */
 struct error *capture_target_gone(const struct capture *capture);
 
 /** obstacle.c: why the kernel refused to let us trace the thread, and what to do about it. */

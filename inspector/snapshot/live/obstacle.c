@@ -1,4 +1,4 @@
-// ptrace answers every refusal with EPERM. This finds which rule was the obstacle.
+// Why a process could not be read. ptrace answers every refusal with EPERM, so we find which rule was the obstacle.
 #include "base/files.h"
 #include "snapshot/live/capture.h"
 
@@ -65,4 +65,10 @@ struct error *capture_explain_refusal(int pid, int tid)
 	}
 	AUTO_FREE char *reason = obstacle(pid, &status);
 	return error_new("permission to attach to process %d was denied: %s", pid, reason);
+}
+
+struct error *capture_target_gone(const struct capture *capture)
+{
+	return error_new("process %d exited while it was being read; if it left a core, name that instead",
+	                 capture->pid);
 }
