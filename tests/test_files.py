@@ -164,6 +164,41 @@ def test_deeply_nested_types(tmp_path, level, depth, is_read):
     assert ("\nstruct leaf," in done.stdout) == is_read != ("levels deep" in done.stderr)
 
 
+def test_callbacks_that_take_callbacks(tmp_path):
+    levels = "\n".join(f"typedef void (*f{i + 1})({', '.join([f'f{i}'] * 8)});" for i in range(16))
+    (tmp_path / "calls.c").write_text(f"""#include <stdlib.h>
+        typedef int f0; {levels} struct handler {{ f16 call; long a, b; }} *handler;
+        int main(void) {{ handler = calloc(1, sizeof *handler); }}""")
+    run("gcc", "-g", "calls.c", "-o", "calls", cwd=tmp_path)
+    assert "\nstruct handler," in heapinspect("--csv", "--run", "--", tmp_path / "calls").stdout
+
+
+def build_library(path):
+    """It keeps one part and leaks the rest, which only inference can name."""
+    path.with_suffix(".c").write_text("""#include <stdlib.h>
+        #include <string.h>
+        struct part { char *name; double weight; struct part *self; } *kept;
+        __attribute__((constructor)) static void make(void) {
+            for (int i = 0; i < 50; i++) {
+                kept = malloc(sizeof *kept);
+                *kept = (struct part){strdup("wheel"), 2.5, kept};
+            }
+        }""")
+    run("gcc", "-g", "-shared", "-fPIC", path.with_suffix(".c"), "-o", path)
+    return path
+
+
+@pytest.mark.parametrize("name", ["libparts.so", "libdlib.so", "libpthreadpool.so", "libc-client.so"])
+def test_a_library_that_is_named_like_the_systems(launch, tmp_path, name):
+    target = launch(AWKWARD, {"LAUNCHER": f"env LD_PRELOAD={build_library(tmp_path / name)}"})
+    assert [row["count"] for row in target.view("types", "--type", "struct part")] == [50]
+
+
+def test_a_library_whose_first_page_is_unmapped(launch, tmp_path):
+    target = launch("safety/headless", {"LIBRARY": str(build_library(tmp_path / "libparts.so"))})
+    assert "libparts.so" in [row["module"] for row in target.view("roots", "--root", "kept")]
+
+
 @contextlib.contextmanager
 def debuginfod(files):
     """Serves the files, by the path of their request, on loopback."""

@@ -17,31 +17,6 @@ struct indexer {
 	struct map distinct; // name, size and line of each definition seen
 };
 
-bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *ret)
-{
-	Dwarf_Attribute value;
-	return dwarf_attr_integrate(die, attribute, &value) && dwarf_formref_die(&value, ret);
-}
-
-uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise)
-{
-	Dwarf_Attribute value;
-	Dwarf_Word number;
-	return dwarf_attr(die, attribute, &value) && dwarf_formudata(&value, &number) == 0 ? number : otherwise;
-}
-
-Dwarf_Die die_declaration(Dwarf_Die *die)
-{
-	Dwarf_Die at = *die, next;
-	Dwarf_Attribute value;
-	for (int hops = 0; hops < 8; hops++, at = next)
-		if ((!dwarf_attr(&at, DW_AT_abstract_origin, &value) &&
-		     !dwarf_attr(&at, DW_AT_specification, &value)) ||
-		    !dwarf_formref_die(&value, &next))
-			break;
-	return at;
-}
-
 static const struct indexed_unit *unit_of(const struct dwarf_index *index, const Dwarf_Die *die)
 {
 	uint64_t number = map_get(&index->units_by_handle, (uintptr_t)die->cu);

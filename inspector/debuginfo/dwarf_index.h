@@ -1,10 +1,8 @@
 // One quick pass over a module's DWARF that notes where things are, so that only what is needed is ever decoded.
 #pragma once
 
+#include "debuginfo/die.h"
 #include "debuginfo/program.h"
-
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 
 enum { NO_SCOPE = 0 }; // the first scope of an index stands for none
 
@@ -49,10 +47,6 @@ struct dwarf_index {
 	placed_vector functions, variables, tls_variables;
 };
 
-#define die_children_each(child, parent)                                                                           \
-	for (Dwarf_Die child, *more_ = dwarf_child(parent, &(child)) == 0 ? &(child) : NULL; more_;                \
-	     more_ = dwarf_siblingof(&(child), &(child)) == 0 ? &(child) : NULL)
-
 /** Sets module->index if the module has DWARF. Touches nothing but the module. */
 void dwarf_index_build(struct module *module);
 void dwarf_index_destroy(struct dwarf_index *index);
@@ -61,17 +55,15 @@ void dwarf_index_destroy(struct dwarf_index *index);
 uint32_t dwarf_index_scope_at(const struct dwarf_index *index, const Dwarf_Die *die);
 enum language dwarf_index_language(const struct dwarf_index *index, const Dwarf_Die *die);
 
-static inline Dwarf_Die die_at(void *entry, void *unit)
+static inline Dwarf_Die scope_die(const struct scope *scope)
 {
-	return (Dwarf_Die){.addr = entry, .cu = unit};
+	return die_at(scope->entry, scope->unit);
 }
 
-/** Follows a reference, also one that the entry inherits. */
-bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *ret);
-uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
+/** variables.c: the function whose code holds the address, and its module. NULL if DWARF describes none. */
+struct module *program_function_at(struct program *program, uint64_t address, Dwarf_Die *ret);
 
-/** The entry that first declared this one, and that lies in the scope of its name. */
-Dwarf_Die die_declaration(Dwarf_Die *die);
+// dwarf_types.c
 
 /** `app::Registry::instance`, or `schedule()::overdue`. The type table owns the result. */
 const char *die_qualified_name(struct type_table *table, struct module *module, Dwarf_Die *die);

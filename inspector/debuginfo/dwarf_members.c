@@ -64,8 +64,7 @@ static void read_child(struct type_table *table, struct type *type, Dwarf_Die *c
 	} else if (tag == DW_TAG_enumerator && dwarf_diename(child)) {
 		uint64_t value = low_bits(die_number(child, DW_AT_const_value, 0), 8 * min_u64(type->size, 8));
 		vector_push(&type->composition.enumerators, (struct enumerator){dwarf_diename(child), value});
-	} else if (tag == DW_TAG_inheritance || (tag == DW_TAG_member && !dwarf_hasattr(child, DW_AT_declaration) &&
-	                                         !dwarf_hasattr(child, DW_AT_external))) {
+	} else if (tag == DW_TAG_inheritance || die_is_data_member(child)) {
 		struct member member = read_member(table, type->origin.module, child);
 		if (member.type != type && (member.is_virtual_base || member.offset <= type->size))
 			vector_push(&type->composition.members, member);
@@ -96,20 +95,13 @@ struct type *type_argument(struct type_table *table, struct type *type, unsigned
 	return name_argument(type->name, index, &name) ? types_find(table, text_string(&name)) : NULL;
 }
 
-const char *type_file(const struct type *type)
+const char *origin_file(const struct origin *origin)
 {
-	if (!type->origin.entry)
+	if (!origin->entry)
 		return NULL;
-	Dwarf_Die die = die_at(type->origin.entry, type->origin.unit), unit;
-	// dwarf_decl_file() aborts on a split unit in elfutils 0.188.
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-	bool is_stated = dwarf_formudata(dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute), &number) == 0;
-	if (!dwarf_cu_die(is_stated ? attribute.cu : die.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
-		return NULL;
-	Dwarf_Files *files;
-	size_t count;
-	bool is_listed = is_stated && dwarf_getsrcfiles(&unit, &files, &count) == 0 && number < count;
-	const char *path = is_listed ? dwarf_filesrc(files, number, NULL, NULL) : dwarf_diename(&unit);
-	return path ? path_base(path) : NULL;
+	Dwarf_Die die = die_at(origin->entry, origin->unit), unit;
+	const char *file = die_file(&die, DW_AT_decl_file);
+	if (file || !dwarf_diecu(&die, &unit, NULL, NULL) || !dwarf_diename(&unit))
+		return file;
+	return path_base(dwarf_diename(&unit));
 }

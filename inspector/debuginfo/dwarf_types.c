@@ -5,6 +5,9 @@
 
 enum { MAX_DIMENSIONS = 8 };
 
+/** Callbacks that take callbacks have names that grow exponentially with their nesting. */
+enum { LONGEST_SIGNATURE = 4096 };
+
 struct loader {
 	struct type_table *table;
 	struct module *module;
@@ -27,7 +30,7 @@ static void add_scope_names(struct text *text, const struct dwarf_index *index, 
 		number = index->scopes.items[number].owner;
 	const struct scope *scope = &index->scopes.items[number];
 	if (number && depth < MAX_TYPE_DEPTH) {
-		Dwarf_Die outer = die_at(scope->entry, scope->unit);
+		Dwarf_Die outer = scope_die(scope);
 		add_scope_names(text, index, &outer, depth + 1);
 		text_add(text, scope->tag == DW_TAG_subprogram ? "()::" : "::");
 	}
@@ -94,8 +97,7 @@ static struct type *load_array(struct loader loader, Dwarf_Die *die)
 	unsigned dimensions = 0;
 	die_children_each(range, die)
 		if (dwarf_tag(&range) == DW_TAG_subrange_type && dimensions < MAX_DIMENSIONS)
-			counts[dimensions++] = die_number(&range, DW_AT_count,
-			                                  die_number(&range, DW_AT_upper_bound, UINT64_MAX) + 1);
+			counts[dimensions++] = die_element_count(&range);
 	struct type *type = load_attribute(loader, die);
 	while (dimensions)
 		type = type_array_of(loader.table, type, counts[--dimensions]);
@@ -109,19 +111,15 @@ static struct type *load_signature(struct loader loader, Dwarf_Die *die)
 	Dwarf_Die abstract, *listing = die_follow(die, DW_AT_abstract_origin, &abstract) ? &abstract : die;
 	const char *separator = "";
 	die_children_each(parameter, listing) {
-		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
+		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter || name.count > LONGEST_SIGNATURE)
 			continue;
 		text_format(&name, "%s%s", separator, load_attribute(loader, &parameter)->name);
 		separator = ", ";
 	}
-	text_add(&name, ")");
+	bool is_cut = name.count > LONGEST_SIGNATURE;
+	text_truncate(&name, LONGEST_SIGNATURE);
+	text_add(&name, is_cut ? "...)" : ")");
 	return type_intern(loader.table, &(struct type){.kind = TYPE_FUNCTION, .name = name.items}, 0);
-}
-
-static bool is_data_member(Dwarf_Die *die)
-{
-	return dwarf_tag(die) == DW_TAG_member && !dwarf_hasattr(die, DW_AT_declaration) &&
-	       !dwarf_hasattr(die, DW_AT_external);
 }
 
 // A hash of the names of the members, which with the size tells two types of one name apart.
@@ -129,7 +127,7 @@ static uint64_t layout_of(Dwarf_Die *die, const char **first_name)
 {
 	uint64_t layout = 0;
 	die_children_each(child, die) {
-		const char *name = is_data_member(&child) ? dwarf_diename(&child) : NULL;
+		const char *name = die_is_data_member(&child) ? dwarf_diename(&child) : NULL;
 		if (!name || starts_with(name, "_vptr")) // which gcc and clang spell differently
 			continue;
 		layout = hash_pair(layout, hash_bytes(name, strlen(name)));
@@ -151,7 +149,7 @@ static const char *record_name(struct loader loader, Dwarf_Die *die, const struc
 		                                     : die_qualified_name(loader.table, loader.module, die);
 	const struct scope *alias = &index->scopes.items[map_get(&index->typedefs, (uintptr_t)die->addr)];
 	if (alias->entry) {
-		Dwarf_Die alias_die = die_at(alias->entry, alias->unit);
+		Dwarf_Die alias_die = scope_die(alias);
 		return die_qualified_name(loader.table, loader.module, &alias_die);
 	}
 	if (model->language != LANGUAGE_C && index->scopes.items[dwarf_index_scope_at(index, die)].owner)
@@ -165,7 +163,7 @@ static struct type *load_definition(struct loader loader, struct module *module,
 		module->index ? &module->index->scopes.items[map_get(&module->index->definitions, key)] : NULL;
 	if (!scope || !scope->entry)
 		return NULL;
-	Dwarf_Die die = die_at(scope->entry, scope->unit);
+	Dwarf_Die die = scope_die(scope);
 	loader.module = module;
 	return load(loader, &die);
 }

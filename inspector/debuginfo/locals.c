@@ -25,14 +25,9 @@ static bool find_inner_scope(Dwarf_Die *outer, uint64_t pc, Dwarf_Die *ret)
 
 static void find_scopes(struct program *program, uint64_t pc, struct open_scopes *ret)
 {
-	program_index(program);
-	struct module *module = ret->module = program_module_at(program, pc);
-	const struct placed *function = module && module->index ? ranges_find(&module->index->functions, pc) : NULL;
-	ret->count = 0;
-	if (!function)
-		return;
-	ret->dies[ret->count++] = die_at(function->entry, function->unit);
-	while (ret->count < LENGTH(ret->dies) &&
+	const struct module *module = ret->module = program_function_at(program, pc, &ret->dies[0]);
+	ret->count = module != NULL;
+	while (module && ret->count < LENGTH(ret->dies) &&
 	       find_inner_scope(&ret->dies[ret->count - 1], pc - module->bias, &ret->dies[ret->count]))
 		ret->count++;
 }
@@ -83,16 +78,8 @@ void frame_locals(struct program *program, const struct frame *frame, local_vect
 
 static const char *call_site(struct program *program, Dwarf_Die *inlined)
 {
-	Dwarf_Die unit;
-	Dwarf_Files *files;
-	size_t count;
-	uint64_t file = die_number(inlined, DW_AT_call_file, UINT64_MAX);
-	if (!dwarf_diecu(inlined, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, &count) != 0 ||
-	    file >= count)
-		return NULL;
-	const char *path = dwarf_filesrc(files, file, NULL, NULL);
-	return path ? pool_format(&program->pool, "%s:%u", path_base(path),
-	                          (unsigned)die_number(inlined, DW_AT_call_line, 0))
+	const char *file = die_file(inlined, DW_AT_call_file);
+	return file ? pool_format(&program->pool, "%s:%u", file, (unsigned)die_number(inlined, DW_AT_call_line, 0))
 	            : NULL;
 }
 

@@ -110,9 +110,9 @@ bool locate_any_build(struct program *program, const char *path, struct elf_file
 static void open_vdso(struct program *program, struct module *module)
 {
 	const struct mapping *mapping = ranges_find(&program->snapshot->mappings, module->start);
-	size_t size = min_u64(mapping->end - module->start, 1 << 20);
+	size_t size = mapping ? min_u64(mapping->end - module->start, 1 << 20) : 0;
 	uint8_t *bytes = pool_allocate(&program->pool, size);
-	if (snapshot_read(program->snapshot, module->start, bytes, size))
+	if (size && snapshot_read(program->snapshot, module->start, bytes, size))
 		module->file = (struct elf_file){elf_memory((char *)bytes, size), -1, module->path, bytes, size};
 }
 
@@ -135,13 +135,12 @@ static void locate_binary(struct program *program, struct module *module)
 		try_path(&search, "%s", program->paths->executable);
 		return;
 	}
-	if (snapshot->is_live) {
-		const struct mapping *first = ranges_find(&snapshot->mappings, module->start);
+	const struct mapping *first = ranges_find(&snapshot->mappings, module->start); // it may have been unmapped
+	if (snapshot->is_live && first)
 		try_path(&search, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, living_thread(snapshot), first->start,
 		         first->end);
-		if (module->is_executable)
-			try_path(&search, "/proc/%d/exe", living_thread(snapshot));
-	}
+	if (snapshot->is_live && module->is_executable)
+		try_path(&search, "/proc/%d/exe", living_thread(snapshot));
 	if (module->path[0]) {
 		try_target_path(&search, "", module->path);
 		if (program->paths->sysroot)

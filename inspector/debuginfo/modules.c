@@ -195,27 +195,23 @@ static void read_link_maps(struct program *program, u64_vector *ret)
 	map_free(&seen);
 }
 
-static void match_link_maps(struct program *program, const u64_vector *maps)
+typedef VECTOR(struct module *) module_list;
+
+/** Appends the modules in the loader's order. */
+static void match_link_maps(struct program *program, const u64_vector *maps, module_list *ret)
 {
 	const struct snapshot *snapshot = program->snapshot;
-	VECTOR(struct module *) loaded = {0};
 	vector_each(map, maps) {
 		uint64_t dynamic = snapshot_word(snapshot, *map + 2 * (uint64_t)snapshot->word_size);
 		struct module *module = program_module_at(program, dynamic);
 		if (module && !module->link_map) {
 			module->link_map = *map;
-			vector_push(&loaded, module);
+			vector_push(ret, module);
 		}
 	}
 	// When the loader was run by hand, the kernel took it for the executable.
-	if (loaded.count && program->executable && starts_with(program->executable->name, "ld-"))
-		program->executable = loaded.items[0];
-	if (program->executable)
-		program->executable->is_executable = true;
-	vector_each(module, &program->modules)
-		locate_files(program, module);
-	modules_assign_tls(program, loaded.items, loaded.count);
-	vector_free(&loaded);
+	if (ret->count && program->executable && starts_with(program->executable->name, "ld-"))
+		program->executable = ret->items[0];
 }
 
 struct error *modules_discover(struct program *program)
@@ -231,7 +227,14 @@ struct error *modules_discover(struct program *program)
 	}
 	u64_vector maps = {0};
 	read_link_maps(program, &maps);
-	match_link_maps(program, &maps);
+	module_list loaded = {0};
+	match_link_maps(program, &maps, &loaded);
 	vector_free(&maps);
+	if (program->executable)
+		program->executable->is_executable = true;
+	vector_each(module, &program->modules)
+		locate_files(program, module);
+	modules_assign_tls(program, loaded.items, loaded.count);
+	vector_free(&loaded);
 	return locate_check_executable(program);
 }

@@ -8,5 +8,5 @@ struct error *modules_discover(struct program *program);
 
 void module_free(struct module *module);
 
-/** Numbers the modules that have thread-locals, as the loader did. `loaded` is in its order. */
+/** tls.c: numbers the modules that have thread-locals, as the loader did. `loaded` is in its order. */
 void modules_assign_tls(struct program *program, struct module **loaded, size_t count);

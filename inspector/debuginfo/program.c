@@ -6,6 +6,7 @@
 #include "debuginfo/locate.h"
 #include "debuginfo/modules.h"
 
+#include <ctype.h>
 #include <elfutils/version.h>
 
 struct error *program_open(const struct snapshot *snapshot, const struct search_paths *paths,
@@ -157,12 +158,22 @@ void module_pages(const struct module *module, range_vector *ret)
 	}
 }
 
+// "libdl.so.2" and "libdl-2.31.so", but not "libdlib.so" or "libc-client.so".
+static bool is_library(const char *name, const char *stem)
+{
+	const char *rest = starts_with(name, stem) ? name + strlen(stem) : "";
+	return starts_with(rest, ".so") || (rest[0] == '-' && isdigit((unsigned char)rest[1]));
+}
+
 bool module_is_system(const struct module *module)
 {
-	static const char *const prefixes[] = {"libc.so", "libc-",  "ld-",   "libpthread", "libm.so",   "libm-",
-	                                       "libdl",   "librt.", "[vdso", "libgcc_s",   "libstdc++", "libnss_"};
+	static const char *const stems[] = {"libc",  "libpthread", "libm",     "libdl",
+	                                    "librt", "libgcc_s",   "libstdc++"};
+	static const char *const prefixes[] = {"ld-", "[vdso", "libnss_"};
+	bool is_system = false;
+	for (size_t i = 0; i < LENGTH(stems); i++)
+		is_system = is_system || is_library(module->name, stems[i]);
 	for (size_t i = 0; i < LENGTH(prefixes); i++)
-		if (starts_with(module->name, prefixes[i]))
-			return !module->is_executable;
-	return false;
+		is_system = is_system || starts_with(module->name, prefixes[i]);
+	return is_system && !module->is_executable;
 }

@@ -11,18 +11,12 @@ struct named_scope {
 	struct named_scope *next;
 };
 
-static Dwarf_Die scope_die(const struct module *module, uint32_t number)
-{
-	const struct scope *scope = &module->index->scopes.items[number];
-	return die_at(scope->entry, scope->unit);
-}
-
 static void name_module_stem(struct type_table *table, struct module *module, uint64_t stem)
 {
 	const struct dwarf_index *index = module->index;
 	for (uint32_t scope = index ? map_get(&index->stems, stem) : 0; scope;
 	     scope = index->scopes.items[scope].next) {
-		Dwarf_Die die = scope_die(module, scope);
+		Dwarf_Die die = scope_die(&index->scopes.items[scope]);
 		uintptr_t name = (uintptr_t)die_qualified_name(table, module, &die);
 		struct named_scope *named = POOL_NEW(&table->pool, struct named_scope);
 		*named = (struct named_scope){module, scope, map_get_pointer(&table->by_name, name)};
@@ -64,7 +58,7 @@ void types_find_all(struct type_table *table, const char *name, type_vector *ret
 	size_t first = ret->count;
 	for (const struct named_scope *named = map_get_pointer(&table->by_name, (uintptr_t)bare); named;
 	     named = named->next) {
-		Dwarf_Die die = scope_die(named->module, named->scope);
+		Dwarf_Die die = scope_die(&named->module->index->scopes.items[named->scope]);
 		if (!wants_tag || dwarf_tag(&die) != DW_TAG_typedef)
 			add_once(ret, first, die_as_type(table, named->module, &die));
 	}
@@ -106,7 +100,7 @@ static void collect_records(struct type_table *table, struct range sizes, bool (
 		const struct dwarf_index *index = module->index;
 		for (size_t i = index ? first_of_size(index, sizes.start) : 0;
 		     index && i < index->records.count && index->records.items[i].size < sizes.end; i++) {
-			Dwarf_Die die = scope_die(module, index->records.items[i].scope);
+			Dwarf_Die die = scope_die(&index->scopes.items[index->records.items[i].scope]);
 			struct type *type = !wanted || wanted(&die) ? die_as_type(table, module, &die) : NULL;
 			if (type && type_is_record(type) && !map_get(&seen, type->id)) {
 				map_put(&seen, type->id, 1);
@@ -136,7 +130,7 @@ static bool ends_in_open_array(Dwarf_Die *die)
 	if (dwarf_tag(&array) == DW_TAG_union_type) // of flexible arrays
 		return dwarf_bytesize(&array) == 0;
 	return dwarf_tag(&array) == DW_TAG_array_type && dwarf_child(&array, &range) == 0 &&
-	       die_number(&range, DW_AT_count, die_number(&range, DW_AT_upper_bound, UINT64_MAX) + 1) <= 1;
+	       die_element_count(&range) <= 1;
 }
 
 void types_with_tail(struct type_table *table, type_vector *ret)

@@ -116,8 +116,13 @@ const char *type_enumerator(struct type_table *table, struct type *type, uint64_
 /** Its index-th template argument that is a type; or NULL. */
 struct type *type_argument(struct type_table *table, struct type *type, unsigned index);
 
-/** The name of the source file that defines it; or NULL. */
-const char *type_file(const struct type *type);
+/** The name of the source file that declares what is there, else of its unit; or NULL. */
+const char *origin_file(const struct origin *origin);
+
+static inline const char *type_file(const struct type *type)
+{
+	return origin_file(&type->origin);
+}
 
 /** Appends every definition of `struct node`, `node`, `app::Order` or a typedef's name. */
 void types_find_all(struct type_table *table, const char *name, type_vector *ret);

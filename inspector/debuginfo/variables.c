@@ -43,12 +43,7 @@ bool program_tls_variable_at(struct program *program, struct module *module, uin
 	return describe(program, module, true, offset, ret);
 }
 
-const char *variable_file(const struct variable *variable)
-{
-	return type_file(&(struct type){.origin = variable->origin});
-}
-
-static struct module *function_at(struct program *program, uint64_t address, Dwarf_Die *ret)
+struct module *program_function_at(struct program *program, uint64_t address, Dwarf_Die *ret)
 {
 	program_index(program);
 	struct module *module = program_module_at(program, address);
@@ -63,7 +58,7 @@ static struct module *function_at(struct program *program, uint64_t address, Dwa
 const char *program_function_name(struct program *program, uint64_t address)
 {
 	Dwarf_Die die;
-	struct module *module = function_at(program, address, &die);
+	struct module *module = program_function_at(program, address, &die);
 	if (module && dwarf_diename(&die))
 		return die_qualified_name(&program->types, module, &die);
 	const struct symbol *symbol = program_symbol_at(program, address);
@@ -73,14 +68,14 @@ const char *program_function_name(struct program *program, uint64_t address)
 struct type *program_function_type(struct program *program, uint64_t address)
 {
 	Dwarf_Die die;
-	struct module *module = function_at(program, address, &die);
+	struct module *module = program_function_at(program, address, &die);
 	return module ? die_as_type(&program->types, module, &die) : NULL;
 }
 
 struct type *program_function_class(struct program *program, uint64_t address)
 {
 	Dwarf_Die die;
-	struct module *module = function_at(program, address, &die);
+	struct module *module = program_function_at(program, address, &die);
 	if (!module)
 		return NULL;
 	die = die_declaration(&die);
@@ -88,7 +83,7 @@ struct type *program_function_class(struct program *program, uint64_t address)
 	const struct scope *scope = &scopes[dwarf_index_scope_at(module->index, &die)];
 	if (scope->entry == die.addr)
 		scope = &scopes[scope->parent];
-	die = die_at(scope->entry, scope->unit);
+	die = scope_die(scope);
 	struct type *type = scope->entry ? die_as_type(&program->types, module, &die) : NULL;
 	return type && type_is_record(type) ? type : NULL;
 }
@@ -96,7 +91,7 @@ struct type *program_function_class(struct program *program, uint64_t address)
 const char *program_source_line(struct program *program, uint64_t address)
 {
 	Dwarf_Die die, unit;
-	const struct module *module = function_at(program, address, &die);
+	const struct module *module = program_function_at(program, address, &die);
 	Dwarf_Line *line = module && dwarf_diecu(&die, &unit, NULL, NULL)
 	                           ? dwarf_getsrc_die(&unit, address - module->bias)
 	                           : NULL;

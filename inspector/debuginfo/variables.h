@@ -14,8 +14,10 @@ struct variable {
 bool program_variable_at(struct program *program, uint64_t address, struct variable *ret);
 bool program_tls_variable_at(struct program *program, struct module *module, uint64_t offset, struct variable *ret);
 
-/** The name of the source file whose unit defines it; or NULL. */
-const char *variable_file(const struct variable *variable);
+static inline const char *variable_file(const struct variable *variable)
+{
+	return origin_file(&variable->origin);
+}
 
 /** The qualified name of the function that holds the address, without parameters; or NULL. */
 const char *program_function_name(struct program *program, uint64_t address);
