@@ -75,6 +75,12 @@ def test_evidence(shop):
     assert rows["? via closure Shop.scale (partial) (tag 0, 3 fields)"]["evidence"] == "none"
 
 
+def test_the_minor_collectors_tables_are_named(shop):
+    sizes = [row["size"] for row in shop.view("objects", "--type", "OCaml remembered set") if row["size"] > 4096]
+    minor = by("arena", shop.view("heaps"))["minor"]["system_bytes"]
+    assert 1 <= len(sizes) <= 3 and min(sizes) == pytest.approx(minor / 8, rel=0.05)
+
+
 def test_fields_are_values(shop):
     order = shop.truth.read_text().split("object\t")[1].split("\t")[0]
     expected = {"id": "-7", "item": '"tea\\n"', "price": "2.", "paid": "true", "note": "None", "grade": "'A'"}

@@ -61,6 +61,7 @@ static void annotate(struct heap *heap, struct notes *notes)
 	ocaml_add_runtime_roots(ocaml);
 	ocaml_add_threads(ocaml);
 	ocaml_add_references(ocaml);
+	ocaml_add_remembered_sets(ocaml);
 	ocaml_add_types(ocaml);
 	free(ocaml->first_reference);
 }

@@ -263,6 +263,7 @@ void ocaml_global_roots(struct ocaml *ocaml, u64_vector *ret);
 
 bool ocaml_is_bigarray(struct ocaml *ocaml, uint64_t custom);
 void ocaml_find_mapped_files(struct ocaml *ocaml);
+void ocaml_add_remembered_sets(struct ocaml *ocaml);
 /** Adds a custom block's references; false if they are unknown. */
 bool ocaml_add_payloads(struct ocaml *ocaml, uint32_t object);
 
