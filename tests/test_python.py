@@ -78,6 +78,15 @@ def test_frames_holders_in_c_and_a_missing_decref(launch, python):
     assert row["thread"] == int(threads.tell("worker"))
 
 
+def test_an_int_behind_a_marked_pointer_is_no_leak(launch, python):
+    check_truth(launch("python/shapes", python))
+
+
+def test_an_inner_dict_is_not_merged_with_an_outer_one(launch):
+    rows = launch("python/shapes").view("tree", "--root", "__main__.cache")
+    assert [row["count"] for row in rows if row["type"] == "dict table"] == [1, 5_000]
+
+
 def test_no_int_is_taken_for_a_chunk_of_malloc(launch):
     target = launch("python/integers")
     check_truth(target)

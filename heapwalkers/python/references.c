@@ -76,6 +76,9 @@ static void add_guess(struct tally *tally, uint32_t holder, uint64_t slot, bool 
 	if (target == NO_OBJECT || offset > UINT32_MAX)
 		return;
 	bool is_object = tally->python->roles[target] >= ROLE_OBJECT;
+	// Classes that mypyc has compiled keep a small int in the word itself, and mark a pointer to a large one.
+	if (is_object && may_own_memory && word & 1 && python_has_shape(tally->python, word - 1, SHAPE_INT))
+		word--;
 	if (is_object ? block_address(&tally->heaps->objects, target) == word : may_own_memory)
 		vector_push(&tally->guesses, (struct guess){holder, target, offset});
 }

@@ -7,12 +7,15 @@ struct merging {
 	struct pointer_finder finder;
 };
 
+// A container's own block has no label, so only the label of the container tells whether it is the same step again.
 static uint32_t find_fold(const struct tree *tree, uint32_t parent, const char *label, uint32_t class)
 {
-	if (tree->branches.items[parent].class == class)
+	const struct branch *branches = tree->branches.items;
+	if (branches[parent].class == class)
 		return parent;
-	for (uint32_t above = parent; above; above = tree->branches.items[above].parent)
-		if (tree->branches.items[above].class == class && tree->branches.items[above].label == label)
+	for (uint32_t above = parent; above; above = branches[above].parent)
+		if (branches[above].class == class && branches[above].label == label &&
+		    (*label || branches[branches[above].parent].label == branches[parent].label))
 			return above;
 	return 0;
 }
