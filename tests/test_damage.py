@@ -39,7 +39,10 @@ def test_the_neighbour_is_named_with_its_type(launch):
 
 
 def test_dangling_pointers_of_one_field_are_one_problem(launch):
-    [problem] = launch(DAMAGED, {"MODE": "dangling"}).view("problems")
+    target = launch(DAMAGED, {"MODE": "dangling"})
+    [problem] = target.view("problems")
+    [note] = [row["explanation"] for row in target.view("findings") if row["kind"] == "problems"]
+    assert note.startswith("1 field points at freed memory")
     assert problem["detail"].startswith("struct session.account points at freed memory")
     assert problem["detail"].endswith("as in 1 more place")
 

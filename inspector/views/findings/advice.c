@@ -1,17 +1,25 @@
 // Findings about what keeps the answer from being better.
 #include "views/findings/finder.h"
 
+// Sound programs have dangling pointers too, so those alone are no cause for alarm.
 void advise_on_problems(struct finder *finder)
 {
 	const struct journal *journal = finder->analysis->journal;
-	if (journal->problem_count)
-		finder_add(finder, (struct finding){"problems",
-		                                    0,
-		                                    problem_kind_name(journal->problems.items[0].kind),
-		                                    pool_format(finder->pool, "%zu thing%s corrupt or missing",
-		                                                journal->problem_count,
-		                                                journal->problem_count == 1 ? " is" : "s are"),
-		                                    {&problems_view}});
+	size_t count = journal->problem_count, dangling = 0;
+	if (!count)
+		return;
+	vector_each(problem, &journal->problems)
+		dangling += problem->kind == PROBLEM_DANGLING_POINTER;
+	const char *text = dangling == journal->problems.count
+	                           ? pool_format(finder->pool,
+	                                         "%zu field%s at freed memory, which is harmless unless it is used",
+	                                         count, count == 1 ? " points" : "s point")
+	                           : pool_format(finder->pool, "%zu thing%s corrupt or missing", count,
+	                                         count == 1 ? " is" : "s are");
+	finder_add(
+		finder,
+		(struct finding){
+			"problems", 0, problem_kind_name(journal->problems.items[0].kind), text, {&problems_view}});
 }
 
 void advise_on_types(struct finder *finder)
