@@ -115,6 +115,35 @@ static void waste(void)
 	}
 }
 
+struct document {
+	struct document *next;
+	struct page *pages[ROUND];
+	void *notes;
+} * current;
+
+struct {
+	struct document *first_document;
+} all_documents;
+
+struct page *last_page;
+
+// Two variables point at one document, and a third into the list of its pages. So no root owns either.
+static void tangle(void)
+{
+	current = all_documents.first_document = calloc(1, sizeof *current);
+	current->notes = memset(malloc(2 * MEGABYTE), 0xff, 2 * MEGABYTE);
+	for (int i = 0; i < ROUND; i++) {
+		current->pages[i] = calloc(1, sizeof(struct page));
+		current->pages[i]->next = last_page;
+		last_page = current->pages[i];
+	}
+}
+
+static void reserve(void)
+{
+	scratch = memset(malloc(64 * MEGABYTE), 0xff, 6 * MEGABYTE);
+}
+
 static void stay_healthy(void)
 {
 	home = calloc(1, sizeof *home);
@@ -133,7 +162,7 @@ int main(void)
 		void (*plant)(void);
 	} causes[] = {{"cache", grow_cache},       {"leak", leak_jobs},   {"cycle", leak_cycles},
 	              {"fragmentation", fragment}, {"mmap", map_scratch}, {"waste", waste},
-	              {"none", stay_healthy}};
+	              {"tangle", tangle},          {"reserve", reserve},  {"none", stay_healthy}};
 	char line[64];
 	do {
 		for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)

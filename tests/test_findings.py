@@ -29,6 +29,26 @@ def test_first_finding_names_the_cause(launch, cause, kind, words):
     assert heapinspect(*shlex.split(first["next"])[1:]).stdout
 
 
+def test_each_part_of_a_shared_row_is_named_by_the_way_to_most_of_it(launch):
+    piles = [row["explanation"] for row in planted(launch, "tangle").view("findings") if row["kind"] == "retention"]
+    assert [pile.split(" keeps ")[0] for pile in piles] == ["current.pages", "current.notes"]
+    assert "20,000 struct page" in piles[0]
+
+
+def test_a_hint_for_a_shared_object_can_be_used(launch):
+    target = planted(launch, "tangle")
+    [field] = [row["subject"] for row in target.view("findings") if row["kind"] == "hint"]
+    assert field == "struct document.notes"
+    assert target.view("types", "--type", "long[]", "--hint", f"{field} = long[]")[0]["count"] == 1
+
+
+def test_a_block_that_is_mostly_untouched_says_so(launch):
+    first = planted(launch, "reserve").view("findings")[0]
+    assert first["bytes"] == pytest.approx(64 << 20, rel=0.01)
+    resident = re.search(r"but only ([\d.]+) MiB is resident", first["explanation"])
+    assert 6 <= float(resident[1]) <= 10  # huge pages round it up
+
+
 def test_healthy_process_has_no_finding(launch):
     assert planted(launch, "none").view("findings") == []
 

@@ -114,9 +114,11 @@ static struct holder find_holder(struct naming *naming, uint32_t place)
 	}
 	const struct pointer *pointer = pointer_finder_get(&naming->finder, place);
 	const struct holding *holding = &classes->holdings->list.items[holding_at(naming, above)];
-	holder.root = holding->state == STATE_REACHABLE ? holding->root.name : NULL;
 	holder.field = typing_field_declaration(classes->typing, node, pointer);
 	holder.type = holder.field ? NULL : class->name;
+	// The names in a shared row tell little, and no hint could use them.
+	if (holding->state == STATE_REACHABLE && holding->root.kind != ROOT_SHARED)
+		holder.root = holding->root.name;
 	return holder;
 }
 

@@ -42,6 +42,16 @@ static inline struct next_step tree_of_root(const char *root)
 	return (struct next_step){&tree_view, "--root", root};
 }
 
+static inline bool finder_is_shared(const struct finder *finder, const struct branch *branch)
+{
+	return finder->analysis->holdings.list.items[branch->holding].root.kind == ROOT_SHARED;
+}
+
+// paths.c
+
+/** Appends the path to a branch. A long one has ... for its middle. */
+void finder_name_branch(const struct finder *finder, const struct branch *branch, struct text *ret);
+
 // owners.c: what the ownership of objects shows.
 struct error *find_growth(struct finder *finder);
 void find_piles(struct finder *finder);

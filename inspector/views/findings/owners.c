@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { NOTABLE_GROWTH = 64 << 10, MAX_LABELS = 6 };
+enum { NOTABLE_GROWTH = 64 << 10, LARGE_BLOCK = 64 << 10 };
 
 // From a root down through its one large child at each level, to where there are many objects or a single big one.
 static const struct branch *descend(const struct tree *tree, const struct branch *branch)
@@ -17,86 +17,85 @@ static const struct branch *descend(const struct tree *tree, const struct branch
 	return branch;
 }
 
-// What several roots share is named after the nearest of them.
-static void name_nearest_root(struct analysis *analysis, uint32_t place, struct text *ret)
+static bool lies_under(const struct tree *tree, uint32_t branch, const struct branch *above)
 {
+	while (&tree->branches.items[branch] > above)
+		branch = tree->branches.items[branch].parent;
+	return &tree->branches.items[branch] == above;
+}
+
+// A large block costs no memory until it is written to.
+static uint64_t resident_part(const struct finder *finder, const struct branch *pile)
+{
+	const struct analysis *analysis = finder->analysis;
 	const struct ownership *ownership = analysis->ownership;
-	uint32_t steps[MAX_LABELS];
-	size_t count = 0;
-	for (; ownership->holders[place]; place = ownership->holders[place])
-		steps[count++ % MAX_LABELS] = place;
-	text_add(ret, graph_root(analysis->graph, ownership->nodes[place])->name);
-	for (size_t i = 0; i < min_u64(count, MAX_LABELS); i++) {
-		uint32_t step = steps[(count - 1 - i) % MAX_LABELS],
-			 holder = ownership->nodes[ownership->holders[step]];
-		const char *field =
-			typing_field_name(analysis->typing, holder,
-		                          ownership_pointer(analysis->graph, holder, ownership->nodes[step]));
-		text_add(ret, *field == '.' ? field : "");
+	uint64_t bytes = pile->retained;
+	const struct residency *residency = &analysis->snapshot->residency;
+	for (uint32_t place = 1; residency->known && place < ownership->count; place++) {
+		uint32_t object = ownership->nodes[place];
+		if (ownership->retained[place] < LARGE_BLOCK || ownership_size(ownership, place) < LARGE_BLOCK ||
+		    heaps_is_mapping(analysis->heaps, object) ||
+		    !lies_under(finder->tree, finder->tree->of_place[place], pile))
+			continue;
+		uint64_t start = graph_start(analysis->graph, object), size = ownership_size(ownership, place);
+		bytes -= size - ranges_overlap(&residency->resident, start, start + size);
 	}
+	return bytes;
 }
 
-static bool is_shared(const struct finder *finder, const struct branch *branch)
+static const char *name_contents(const struct finder *finder, const struct branch *pile)
 {
-	return finder->analysis->holdings.list.items[branch->holding].root.kind == ROOT_SHARED;
+	if (pile->class == ROOT_CLASS)
+		return "objects of many types";
+	const char *type = branch_type_name(finder->tree, pile),
+		   *count = pool_intern(finder->pool, human_count(pile->count).text);
+	return starts_with(type, "?") ? pool_format(finder->pool, "%s untyped object%s", count, plural(pile->count))
+	                              : pool_format(finder->pool, "%s %s", count, type);
 }
 
-/** Appends the path to a branch, as in "cache.buckets". */
-static void name_branch(const struct finder *finder, const struct branch *branch, struct text *ret)
+static void add_pile(struct finder *finder, const struct branch *top, const struct branch *start)
 {
-	u32_vector chain = {0};
-	const struct branch *branches = finder->tree->branches.items;
-	for (; branch->parent; branch = &branches[branch->parent])
-		vector_push(&chain, branch - branches);
-	if (is_shared(finder, branch) && chain.count)
-		name_nearest_root(finder->analysis, branches[vector_pop(&chain)].largest, ret);
-	else
-		text_add(ret, branch->label);
-	for (unsigned labels = 0; chain.count && labels < MAX_LABELS;) {
-		const char *label = branches[vector_pop(&chain)].label;
-		labels += *label == '.';
-		text_add(ret, *label == '.' ? label : "");
-	}
-	vector_free(&chain);
+	const struct branch *pile = descend(finder->tree, start);
+	if (pile != top &&
+	    heaps_is_mapping(finder->analysis->heaps, finder->analysis->ownership->nodes[pile->largest]))
+		return;
+	AUTO_TEXT path = {0}, text = {0};
+	finder_name_branch(finder, pile, &path);
+	uint64_t whole = finder->tree->branches.items[0].retained, resident = resident_part(finder, pile);
+	text_format(&text, "%s keeps %s, %u%% of the heap", path.items, name_contents(finder, pile),
+	            percent_of(pile->retained, whole));
+	if (finder->totals.mapped_bytes > whole / 50)
+		text_add(&text, " and mappings");
+	if (resident < pile->retained / 2)
+		text_format(&text, ", but only %s is resident", human_size(resident).text);
+	if (finder_is_shared(finder, top) && pile != top)
+		text_add(&text, "; other roots reach it too");
+	finder_add(finder, (struct finding){"retention", pile->retained, path.items,
+	                                    pool_intern(finder->pool, text.items), tree_of_root(top->label), pile});
 }
 
-static void add_pile(struct finder *finder, const struct branch *top)
+static bool is_pile(const struct finder *finder, const struct branch *branch)
 {
-	const struct tree *tree = finder->tree;
-	AUTO_TEXT path = {0};
-	const struct branch *pile = descend(tree, top);
-	name_branch(finder, pile, &path);
-	const char *what = "objects of many types";
-	if (pile != top) {
-		const struct class *class = &tree->classes->list.items[pile->class];
-		if (heaps_is_mapping(finder->analysis->heaps, finder->analysis->ownership->nodes[pile->largest]))
-			return;
-		what = pool_format(finder->pool, "%s %s", human_count(pile->count).text,
-		                   class->label       ? class->name
-		                   : pile->count == 1 ? "untyped object"
-		                                      : "untyped objects");
-	}
-	uint64_t whole = tree->branches.items[0].retained;
-	bool counts_mappings = finder->totals.mapped_bytes > whole / 50;
-	finder_add(finder,
-	           (struct finding){
-			   "retention", pile->retained, path.items,
-			   pool_format(finder->pool, "%s keeps %s, %u%% of the heap%s%s", path.items, what,
-	                               percent_of(pile->retained, whole), counts_mappings ? " and mappings" : "",
-	                               is_shared(finder, top) && pile != top ? "; other roots reach it too" : ""),
-			   tree_of_root(top->label), pile});
+	return is_notable(branch->retained, NOTABLE_BYTES, finder->totals.heap_bytes, 10);
 }
 
+// Where all is linked to all, most of a heap is in one shared row, whose parts have little to do with each other.
 void find_piles(struct finder *finder)
 {
-	const struct branch *whole = finder->tree->branches.items;
+	const struct tree *tree = finder->tree;
+	const struct branch *whole = tree->branches.items;
 	for (uint32_t i = 0, found = 0; i < whole->child_count && found < MOST_OF_A_KIND; i++) {
-		const struct branch *top = tree_child(finder->tree, whole, i);
-		if (finder->analysis->holdings.list.items[top->holding].state == STATE_REACHABLE &&
-		    is_notable(top->retained, NOTABLE_BYTES, finder->totals.heap_bytes, 10)) {
-			add_pile(finder, top);
-			found++;
-		}
+		const struct branch *top = tree_child(tree, whole, i);
+		if (finder->analysis->holdings.list.items[top->holding].state != STATE_REACHABLE ||
+		    !is_pile(finder, top))
+			continue;
+		uint32_t parts = 0;
+		while (finder_is_shared(finder, top) && parts < min_u64(top->child_count, MOST_OF_A_KIND) &&
+		       is_pile(finder, tree_child(tree, top, parts)))
+			add_pile(finder, top, tree_child(tree, top, parts++));
+		if (!parts)
+			add_pile(finder, top, top);
+		found++;
 	}
 }
 
@@ -134,7 +133,7 @@ void find_mappings(struct finder *finder)
 		return;
 	const struct root *root = &finder->analysis->holdings.list.items[largest->holding].root;
 	AUTO_TEXT path = {0};
-	name_branch(finder, largest, &path);
+	finder_name_branch(finder, largest, &path);
 	const char *holder = root->kind == ROOT_MAPPING
 	                             ? "nothing points at the largest"
 	                             : pool_format(finder->pool, "%s holds the largest", path.items);
