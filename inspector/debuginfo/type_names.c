@@ -36,9 +36,11 @@ static bool is_word_character(char c)
 
 static int nesting_change(const char *text, const char *at)
 {
+	static const signed char changes[256] = {
+		['<'] = 1, ['('] = 1, ['['] = 1, ['{'] = 1, ['>'] = -1, [')'] = -1, [']'] = -1, ['}'] = -1};
 	if (*at == '>' && at > text && at[-1] == '-') // Rust's arrow
 		return 0;
-	return strchr("<([{", *at) ? 1 : strchr(">)]}", *at) ? -1 : 0;
+	return changes[(unsigned char)*at];
 }
 
 // Where the argument that begins at `text` ends: at a comma or the closing bracket of its own level.
@@ -155,7 +157,8 @@ static const char *add_arguments(struct text *out, const char *at, const char *e
 		at = argument_end(start);
 		AUTO_TEXT argument = {0};
 		rewrite(&argument, start, at < end ? at : end, language, depth + 1);
-		text_format(out, "%s%s", index ? ", " : "", text_string(&argument));
+		text_add(out, index ? ", " : "");
+		text_add(out, text_string(&argument));
 		if (!index)
 			text_add(&first, text_string(&argument));
 		if (!index || opening != '<' ||
