@@ -13,6 +13,22 @@ struct Shared { count: [u64; 6] }
 #[derive(Debug)]
 struct State { queue: VecDeque<Box<Job>>, paths: Vec<Box<[Point]>>, counted: Vec<Rc<Shared>>, any: Vec<Rc<dyn Debug>> }
 
+#[derive(Debug)]
+enum Mode { Plain(String), Numbered(u64) }
+#[derive(Debug)]
+#[repr(align(32))]
+struct Wide { modes: [Mode; 4] }
+
+static mut WIDE: Vec<(Box<Wide>, Vec<u8>)> = Vec::new();
+
+// With blocks of other sizes between them, malloc leaves some of these longer than it would without the alignment.
+fn make_wide(truth: &mut String, id: u64) {
+    let modes = [Mode::Plain(id.to_string()), Mode::Numbered(id), Mode::Numbered(1), Mode::Numbered(2)];
+    let wide = Box::new(Wide { modes });
+    claim(truth, &*wide as *const Wide as usize, "app::Wide");
+    unsafe { (*std::ptr::addr_of_mut!(WIDE)).push((wide, vec![1; 200 + id as usize % 5 * 16])) };
+}
+
 fn claim(truth: &mut String, address: usize, name: &str) {
     writeln!(truth, "object\t{address:#x}\t16\t{name}").unwrap();
 }
@@ -34,6 +50,7 @@ fn main() {
         let (shared, other) = (Rc::new(Shared { count: [id; 6] }), Rc::new(Point { x: 1.5, y: 2.5 }));
         claim(&mut truth, Rc::as_ptr(&shared) as usize - 16, ".*<app::Shared>");
         claim(&mut truth, Rc::as_ptr(&other) as usize - 16, ".*<app::Point>");
+        make_wide(&mut truth, id);
         state.counted.push(shared);
         state.any.push(other);
     }
@@ -42,4 +59,5 @@ fn main() {
     println!("ready");
     let _ = std::io::stdin().read_line(&mut String::new());
     println!("{:?}", unsafe { &*std::ptr::addr_of!(STATE) });
+    println!("{:?}", unsafe { &*std::ptr::addr_of!(WIDE) });
 }

@@ -7,7 +7,7 @@
 #include "typing/inference.h"
 #include "typing/match.h"
 
-enum { NEIGHBOURHOOD = 24, MAX_EXTRA_WORDS = 12, MAX_COUNT = (1 << 30) - 1 };
+enum { NEIGHBOURHOOD = 24, MAX_EXTRA_WORDS = 12, WIDE_ALIGNMENT = 32, MAX_COUNT = (1 << 30) - 1 };
 
 static void add_tail_work(struct typer *typer, uint32_t object, const struct label *label, struct route route)
 {
@@ -171,6 +171,16 @@ static bool is_plainly_array(struct typer *typer, const struct fact *fact, struc
 	       (!second.contradictions && (second.bits >= 3 || !layout_of(typer->typing, type)->is_recursive));
 }
 
+// To align a block to more than usual, malloc takes a larger one, and keeps an end that is too small to give back.
+// In C that end may as well be the rest of a larger struct, so there inference decides.
+static bool is_aligned_with_slack(struct typer *typer, const struct fact *fact, struct room room)
+{
+	uint64_t size = fact->type->size;
+	return size > WIDE_ALIGNMENT && size % WIDE_ALIGNMENT == 0 && size + WIDE_ALIGNMENT >= room.least &&
+	       (graph_start(typer->graph, fact->object) + fact->offset) % WIDE_ALIGNMENT == 0 &&
+	       fact->type->language == LANGUAGE_RUST;
+}
+
 static void place_record(struct typer *typer, const struct fact *fact, struct room room, bool insists)
 {
 	struct type *type = fact->type;
@@ -195,6 +205,8 @@ static void place_record(struct typer *typer, const struct fact *fact, struct ro
 		form = FORM_TAILED;
 	else if (is_plainly_array(typer, fact, room))
 		form = FORM_ARRAY;
+	else if (is_aligned_with_slack(typer, fact, room))
+		form = FORM_ONE;
 	if (form == FORM_ONE && room.most >= 2 * type->size &&
 	    graph_pointer_from(typer->graph, fact->object, type->size) !=
 	            graph_pointer_from(typer->graph, fact->object, 2 * type->size) &&
