@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-enum { MAX_NAME_DEPTH = 40 };
+enum { MAX_NAME_DEPTH = 40, LONGEST_UNABRIDGED = 60 };
 
 struct spelling {
 	const char *from, *to;
@@ -205,6 +205,26 @@ const char *name_normalise(struct pool *pool, const char *name, enum language la
 	AUTO_TEXT out = {0};
 	rewrite(&out, name, name + strlen(name), language, 0);
 	return pool_intern(pool, text_string(&out));
+}
+
+const char *name_abridge(struct pool *pool, const char *name)
+{
+	if (strlen(name) <= LONGEST_UNABRIDGED)
+		return name;
+	AUTO_TEXT out = {0};
+	for (const char *at = name; *at;) {
+		if (*at != '<' || at == name) { // Rust's <T as Trait> has no arguments
+			text_add_part(&out, at++, 1);
+			continue;
+		}
+		do
+			at = argument_end(at + 1);
+		while (*at == ',');
+		if (*at++ != '>') // as in operator<
+			return name;
+		text_add(&out, "<...>");
+	}
+	return pool_intern(pool, out.items);
 }
 
 const char *name_stem(const char *name, size_t *length)

@@ -8,6 +8,9 @@
  */
 const char *name_normalise(struct pool *pool, const char *name, enum language language);
 
+/** A long name with ... for its template arguments; any other as it is. */
+const char *name_abridge(struct pool *pool, const char *name);
+
 /** The last component of a qualified name, without its template arguments: *length bytes from the result. */
 const char *name_stem(const char *name, size_t *length);
 

@@ -1,4 +1,5 @@
 // Roots that threads hold: their local variables, the other words of their frames, and their registers.
+#include "debuginfo/type_names.h"
 #include "debuginfo/variables.h"
 #include "scan/scan.h"
 
@@ -49,7 +50,8 @@ static void scan_local(struct root_scan *scan, struct draft draft, const struct 
 	}
 	if (draft.number)
 		scan->graph->roots.items[draft.number - 1].name =
-			pool_format(&scan->graph->pool, "%s(): %s", pieces->function, pieces->name);
+			pool_format(&scan->graph->pool, "%s(): %s",
+		                    name_abridge(&scan->graph->pool, pieces->function), pieces->name);
 }
 
 static size_t count_pieces(const struct local *first, const struct local *end)
@@ -88,7 +90,9 @@ static void scan_raw(struct root_scan *scan, const struct thread *thread, const 
 	struct root *root = &scan->graph->roots.items[draft.number - 1];
 	const char *function = program_function_name(scan->program, frames->items[frame].pc);
 	root->module = module_name_at(scan, frames->items[frame].pc);
-	root->name = function ? pool_format(&scan->graph->pool, "%s(): stack", function) : root->name;
+	root->name = function ? pool_format(&scan->graph->pool, "%s(): stack",
+	                                    name_abridge(&scan->graph->pool, function))
+	                      : root->name;
 }
 
 // What lies below the stack pointer is dead. A local's word is scanned again here, at a rank that comes too late to

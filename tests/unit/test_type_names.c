@@ -60,6 +60,20 @@ static void names_come_apart_at_their_own_level(void **state)
 	assert_string_equal(text_string(&arguments), "longstd::pair<int, c::Y>");
 }
 
+static void long_names_lose_their_arguments(void **state)
+{
+	static const char *const cases[][2] = {
+		{"Table<int>::add", "Table<int>::add"},
+		{"core::result::Result<app::Args, Box<dyn Error>>::and_then<fn(app::Args) -> (), u8>",
+	         "core::result::Result<...>::and_then<...>"},
+		{"a_very_long_name_of_a_namespace::and_one_of_a_class_within_it::operator<",
+	         "a_very_long_name_of_a_namespace::and_one_of_a_class_within_it::operator<"}};
+	struct pool pool = {0};
+	for (size_t i = 0; i < LENGTH(cases); i++)
+		assert_string_equal(name_abridge(&pool, cases[i][0]), cases[i][1]);
+	pool_free(&pool);
+}
+
 // Names come from the target's files, so any text must be safe. The sanitizers see to the bounds.
 static void damaged_names_keep_their_words(void **state)
 {
@@ -85,6 +99,7 @@ int main(void)
 		cmocka_unit_test(compilers_spellings_become_one),
 		cmocka_unit_test(what_the_programmer_chose_stays),
 		cmocka_unit_test(names_come_apart_at_their_own_level),
+		cmocka_unit_test(long_names_lose_their_arguments),
 		cmocka_unit_test(damaged_names_keep_their_words),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
