@@ -271,3 +271,9 @@ def test_warnings_show_in_it_and_after_it(terminal, demo):
     terminal.press("8")
     terminal.wait("^> +warning  --ignore-root 'nonesuch' matches no root")
     assert "heapinspect: warning: --ignore-root 'nonesuch'" in leave(terminal)
+
+
+def test_a_path_under_a_shared_row_names_the_shared_type(terminal, launch):
+    browse(terminal, launch("c_planted", env={"CAUSE": "tangle"}))
+    terminal.press("Down", "Enter")
+    terminal.wait(r"alive through several roots: all_documents \+ current > struct document\.notes")

@@ -126,8 +126,12 @@ const char *source_branch_path(struct source *source, uint32_t branch)
 	const char *labels[LONGEST_PATH];
 	size_t count = 0;
 	const struct branch *step = source_branch(source, branch);
-	for (; step->parent && count < LONGEST_PATH; step = source_branch(source, step->parent))
-		labels[count++] = step->label;
+	for (; step->parent && count < LONGEST_PATH; step = source_branch(source, step->parent)) {
+		// What roots share hangs on no field, and its own fields are not theirs.
+		bool is_shared = source_branch(source, step->parent)->class == ROOT_CLASS &&
+		                 source_holding(source, step)->root.kind == ROOT_SHARED;
+		labels[count++] = is_shared ? branch_type_name(source->tree, step) : step->label;
+	}
 	AUTO_TEXT path = {0};
 	text_format(&path, "%s%s", source_holding(source, step)->root.name, step->parent ? " ... " : "");
 	while (count--) {
