@@ -162,7 +162,9 @@ def test_zoom_details_and_export(terminal, demo):
     terminal.wait("^Inside sessions", rf"^>.* {USERS}  \+ \[\]  struct session", "q back")
     terminal.type("oi")
     terminal.wait("^Details", r"--view\s+objects\s+--type\s+'struct\s+session'\s+--root\s+sessions")
-    terminal.type("qeout.csv\r")
+    terminal.type("qeout")
+    terminal.wait(r"^Export to: out +\.txt \.csv \.json \.pprof \.massif \.folded \.html")
+    terminal.type(".csv\r")
     terminal.wait(r"Wrote out\.csv")
     path = terminal.folder / "out.csv"
     assert [row["type"] for row in csv.DictReader(path.open())] == ["struct session"] * USERS
@@ -248,7 +250,7 @@ def test_escape_stops_long_work(terminal, launch):
     terminal.run(*launch("awkward", env={"LINKS": "1000000"}).words())
     terminal.wait("q quit")
     terminal.type("oeall.json")
-    terminal.wait("row 1 of 1,000,000", r"all\.json$")
+    terminal.wait("row 1 of 1,000,000", r"all\.json  ")
     terminal.press("Enter", "Escape")
     terminal.wait(r"^Stopped\.")
     assert not (terminal.folder / "all.json").exists()

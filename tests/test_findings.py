@@ -49,6 +49,13 @@ def test_a_block_that_is_mostly_untouched_says_so(launch):
     assert 6 <= float(resident[1]) <= 10  # huge pages round it up
 
 
+def test_printed_command_can_be_pasted_whatever_the_path(launch, tmp_path):
+    core = tmp_path / "it's a core"
+    heapinspect("--no-report", "--save", core, *planted(launch, "cache").words())
+    command = re.search(r"\$ (heapinspect .*)", heapinspect("--view", "findings", core).stdout)[1]
+    assert shlex.split(command)[1] == str(core)
+
+
 def test_healthy_process_has_no_finding(launch):
     assert planted(launch, "none").view("findings") == []
 
@@ -114,6 +121,21 @@ def test_growth_between_two_runs(grown):
     assert (first("findings")["kind"], first("findings")["subject"]) == ("growth", "cache.pages")
     heapinspect("--baseline", baseline, "--fail-on", "growth=8M", *target.words(), status=3)
     heapinspect("--baseline", baseline, "--fail-on", "growth=9M", *target.words())
+
+
+def test_text_of_heaps_fits_a_screen(grown):
+    target, baseline = grown
+    for options in [], ["--baseline", baseline]:
+        text = heapinspect("--view", "heaps", *options, *target.words("save")).stdout
+        assert "ARENA" in text and max(map(len, text.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("form", ["json", "html"])
+def test_warnings_about_the_baseline_are_in_the_report(books, tmp_path, form):
+    image = books.core().read_bytes()
+    (tmp_path / "cut").write_bytes(image[:-16384])
+    report = heapinspect("--format", form, "--baseline", tmp_path / "cut", books.core()).stdout
+    assert f"baseline: {tmp_path}/cut is truncated" in report
 
 
 def test_vanished_rows_stay(launch):

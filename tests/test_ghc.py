@@ -190,6 +190,13 @@ def test_live_process_is_stopped_again_after_its_collection(launch, prefix):
     assert "\nMain.Later,ghc,40000," in done.stdout and "in the middle" not in done.stderr
 
 
+def test_no_report_waits_for_the_collection_too(launch, prefix, tmp_path):
+    words = ["--no-report", "--save", tmp_path / "core"]
+    assert heapinspect(*words, *launch(BUSY, {"STOP": "moment"}, prefix).words()).stderr == ""
+    assert "\nMain.Later,ghc,40000," in heapinspect("--csv", tmp_path / "core").stdout
+    assert "collector at work" in heapinspect(*words, *launch(BUSY, {"STOP": "collection"}, prefix).words()).stderr
+
+
 def test_unknown_version(tmp_path):
     program = build(KINDS)
     contents = program.path.read_bytes()

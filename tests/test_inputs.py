@@ -172,10 +172,25 @@ def test_address_that_no_object_holds(books):
     (["--view", "fields"], "--address"),
     (["-p", "twelve"], "twelve"),
     (["--save", "copy"], "--save"),
+    (["--view", "types", "--depth", "2"], "--depth"),
+    (["--view", "path"], "--address"),
+    (["--view", "path", "--address", "shelf", "--type", "book"], "either"),
+    (["--suppress", "book"], "--fail-on leaks"),
 ])
 def test_wrong_usage(books, tmp_path, monkeypatch, words, saying):
     monkeypatch.chdir(tmp_path)
     assert_refused(*words, books.core(), status=2, saying=saying)
+
+
+@pytest.mark.parametrize("words", [["--no-values"], ["--top", "1"], ["--ignore-root", "shelf"], ["--hints", "file"]])
+def test_no_report_refuses_what_it_would_ignore(books, tmp_path, words):
+    assert_refused("--no-report", "--save", tmp_path / "core", *words, *books.words(), status=2, saying="--no-report")
+
+
+@pytest.mark.parametrize("option", ["--sysroot", "--debug-dir"])
+def test_folder_that_is_not_there(books, tmp_path, option):
+    assert f"{option} {tmp_path}/typo is no folder" in heapinspect(option, tmp_path / "typo", books.core()).stderr
+    assert heapinspect(option, tmp_path, books.core()).stderr == ""
 
 
 def test_one_target_is_needed(books):

@@ -172,6 +172,12 @@ def test_mid_collection(launch, toolchain, functions, name, env):
     assert_malloc_level(report("heaps", core, target.executable), f"middle of a {name}")
 
 
+def test_no_report_stops_a_resting_program_once(launch, toolchain, tmp_path):
+    words = launch("ocaml/cache.ml", **toolchain).words()
+    done = heapinspect("--timings", "--no-report", "--save", tmp_path / "core", *words)
+    assert done.stderr.count("the target's pause") == 1
+
+
 def assert_malloc_level(answer, cause):
     [warning] = ocaml_warnings(answer)
     assert cause in warning and GAVE_UP in warning

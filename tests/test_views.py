@@ -209,3 +209,14 @@ def test_address_filter(books, made):
 @pytest.mark.parametrize("name", ["types", "roots", "objects"])
 def test_top_keeps_the_first_rows(books, name):
     assert books.view(name, "--top", 2, via="save") == books.view(name, via="save")[:2]
+
+
+def test_depth_alone_chooses_the_tree(books):
+    words = ["--depth", 2, *books.words("save")]
+    assert heapinspect(*words).stdout == heapinspect("--view", "tree", *words).stdout
+
+
+@pytest.mark.parametrize("top", [1, 4])
+def test_top_sets_the_length_of_the_summarys_lists(books, top):
+    *_, roots, types = heapinspect("--top", top, *books.words("save")).stdout.split("\n\n")
+    assert len(roots.splitlines()) == len(types.splitlines()) == 1 + top

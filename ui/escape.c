@@ -50,9 +50,8 @@ size_t escape_text(struct text *ret, const char *text, bool allows_utf8)
 void escape_for_file(struct text *ret, const char *text)
 {
 	while (*text) {
-		uint32_t character;
-		size_t length = utf8_decode(text, strnlen(text, 4), &character);
-		if (length && !character_is_hidden(character)) {
+		size_t length = plain_length(text);
+		if (length) {
 			text_add_part(ret, text, length);
 			text += length;
 		} else {

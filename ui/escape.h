@@ -17,3 +17,13 @@ void escape_for_file(struct text *ret, const char *text);
 
 /** Whether a character is a control, or one that is invisible or turns the direction of writing. */
 bool character_is_hidden(uint32_t character);
+
+/** The length of the first character if a file can hold it as it is; else 0. */
+static inline size_t plain_length(const char *text)
+{
+	if (*text >= ' ' && *text <= '~')
+		return 1;
+	uint32_t character;
+	size_t length = utf8_decode(text, strnlen(text, 4), &character);
+	return length && !character_is_hidden(character) ? length : 0;
+}

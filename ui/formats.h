@@ -34,11 +34,3 @@ struct error *report_answer(const struct report *report, struct table *ret);
 
 /** Writes to the file, which appears only once it is whole; to stdout if the path is NULL or "-". */
 struct error *report_write(const struct report *report, const struct format *format, const char *path);
-
-/** A cell as a person reads it, not yet escaped. It may lie in the buffer. */
-const char *cell_for_reading(const struct column *column, struct cell cell, struct short_text *buffer);
-
-/** text_summary.c: the first screen. */
-struct error *write_text_summary(const struct report *report, FILE *out);
-/** The rows of `findings` as sentences, each with its command. */
-void write_text_findings(const struct table *findings, FILE *out);

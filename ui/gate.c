@@ -84,7 +84,7 @@ static struct error *check_growth(const struct gate *gate, const struct query *q
 
 struct error *gate_check(const struct gate *gate, const struct query *query, bool *ret)
 {
-	if (!gate->on_leaks && !gate->on_problems && !gate->on_growth)
+	if (!gate_is_set(gate))
 		return NULL;
 	TRY(analysis_complete(query->analysis));
 	TRY(gate->on_leaks ? check_leaks(gate, query->analysis, ret) : NULL);

@@ -23,16 +23,6 @@ static bool is_number(const struct column *column, struct cell cell)
 	return column->kind != COLUMN_TEXT && cell.number != UNKNOWN_NUMBER;
 }
 
-/** The length of the character at `text` if it can be written as it is; else 0. */
-static size_t plain_length(const char *text)
-{
-	if (*text >= ' ' && *text <= '~')
-		return 1;
-	uint32_t character;
-	size_t length = utf8_decode(text, strnlen(text, 4), &character);
-	return length && !character_is_hidden(character) ? length : 0;
-}
-
 // CSV gets printed on terminals too, so controls are spelt out. The quote keeps a spreadsheet from running a
 // formula.
 static void put_csv_text(FILE *out, const char *text)
@@ -118,13 +108,15 @@ static void put_json_cell(FILE *out, const struct column *column, struct cell ce
 	}
 }
 
-static void put_json_warnings(FILE *out, const struct journal *journal, const char *prefix, size_t *count)
+static void put_json_warnings(FILE *out, const struct query *query, struct pool *pool)
 {
-	vector_each(warning, &journal->warnings) {
-		AUTO_FREE char *text = string_format("%s%s", prefix, *warning);
-		fputs((*count)++ ? ", " : "", out);
-		put_json_text(out, text);
+	name_vector warnings = {0};
+	query_warnings(query, pool, &warnings);
+	for (size_t i = 0; i < warnings.count; i++) {
+		fputs(i ? ", " : "", out);
+		put_json_text(out, warnings.items[i]);
 	}
+	vector_free(&warnings);
 }
 
 static struct error *write_json(const struct report *report, FILE *out)
@@ -143,10 +135,7 @@ static struct error *write_json(const struct report *report, FILE *out)
 		}
 	}
 	fputs("\n], \"warnings\": [", out);
-	size_t count = 0;
-	if (report->query.baseline)
-		put_json_warnings(out, report->query.baseline->journal, "baseline: ", &count);
-	put_json_warnings(out, report->query.analysis->journal, "", &count);
+	put_json_warnings(out, &report->query, &table.pool);
 	fputs("]}\n", out);
 	return NULL;
 }

@@ -64,13 +64,19 @@ static bool is_program_file(const char *path)
 	       memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_type != ET_CORE;
 }
 
-static bool asks_for_report(const struct options *options)
+bool options_choose_report(const struct options *options)
 {
-	const struct query *query = &options->report.query;
-	const struct gate *gate = &options->gate;
-	return options->report.view || options->format || options->output || options->baseline ||
-	       options->interval || query->type || query->root || query->address || gate->on_leaks ||
-	       gate->on_problems;
+	const struct report *report = &options->report;
+	const struct query *query = &report->query;
+	return report->view || report->top || report->depth || query->type || query->root || query->address ||
+	       options->format || options->output || gate_is_set(&options->gate);
+}
+
+static bool asks_about_heap(const struct options *options)
+{
+	return options_choose_report(options) || options->baseline || options->interval ||
+	       options->report.query.hides_values || options->settings.ignored_roots.count ||
+	       options->hints.list.count || options->hint_files.count || options->plugins.count;
 }
 
 static struct error *settle_target(struct options *options, const name_vector *operands)
@@ -91,43 +97,59 @@ static struct error *settle_target(struct options *options, const name_vector *o
 	if (options->records && !options->is_run)
 		return error_new(
 			"--record goes with --run; otherwise start the program with the recorder in LD_PRELOAD");
-	if (options->only_saves && (!options->save || asks_for_report(options)))
+	if (options->only_saves && (!options->save || asks_about_heap(options)))
 		return error_new("--no-report goes with --save, and with no option that asks about the heap");
 	if (options->interval && (!options->pid || options->baseline))
 		return error_new("--interval goes with -p, and takes the place of --baseline");
 	if (options->gate.on_growth && !options->interval && !options->baseline)
 		return error_new("--fail-on growth needs --baseline or --interval");
+	if (options->gate.suppressed.count && !options->gate.on_leaks)
+		return error_new("--suppress goes with --fail-on leaks");
 	return NULL;
 }
 
-// A filter that would do nothing is refused. Given alone, it chooses a view to which it applies.
+static bool needs_comparison(const struct options *options)
+{
+	return (options->baseline || options->interval) && !options->gate.on_growth;
+}
+
+static struct error *check_export(const struct options *options)
+{
+	const char *name = options->format->name;
+	if (needs_comparison(options) && !options->format->compares)
+		return error_new("--format %s shows one snapshot; export each by itself, or use --format html",
+		                 name);
+	if (options->report.view || options->report.query.address)
+		return error_new("--format %s shows the whole heap, and takes no --view or --address", name);
+	return NULL;
+}
+
+// An option that would do nothing is refused. Given alone, it chooses a view to which it applies.
 static struct error *settle_view(struct options *options)
 {
 	struct report *report = &options->report;
-	bool has_filter = report->query.type || report->query.root,
-	     compares = options->baseline || options->interval;
-	if (options->format && options->format->is_export && !options->format->compares && compares &&
-	    !options->gate.on_growth)
-		return error_new("--format %s shows one snapshot; export each by itself, or use --format html",
-		                 options->format->name);
-	if (options->format && options->format->is_export)
-		return report->view || report->query.address
-		               ? error_new("--format %s shows the whole heap, and takes no --view or --address",
-		                           options->format->name)
-		               : NULL;
+	bool has_filter = report->query.type || report->query.root, has_address = report->query.address;
 	if (!report->view)
-		report->view = report->query.address ? &fields_view : has_filter ? &types_view : NULL;
-	unsigned flags = report->view ? report->view->flags : VIEW_COMPARES;
+		report->view = has_address     ? &fields_view
+		               : report->depth ? &tree_view
+		               : has_filter    ? &types_view
+		                               : NULL;
+	if (!report->view)
+		return NULL;
+	const char *name = report->view->name;
+	unsigned flags = report->view->flags;
 	if (has_filter && !(flags & VIEW_FILTERS))
-		return error_new("--type and --root do not apply to --view %s", report->view->name);
-	if (report->query.address && !(flags & VIEW_ADDRESS))
-		return error_new("--address does not apply to --view %s", report->view->name);
-	if (!report->query.address && flags & VIEW_ADDRESS && !(flags & VIEW_FILTERS))
-		return error_new("--view %s needs --address", report->view->name);
-	if (report->view == &path_view && !report->query.address && !has_filter)
-		return error_new("--view path needs --address or --type");
-	if (compares && !options->gate.on_growth && !(flags & (VIEW_COMPARES | VIEW_READS_BASELINE)))
-		return error_new("--view %s cannot be compared with a baseline", report->view->name);
+		return error_new("--type and --root do not apply to --view %s", name);
+	if (has_address && !(flags & VIEW_ADDRESS))
+		return error_new("--address does not apply to --view %s", name);
+	if (report->depth && !(flags & VIEW_TREE))
+		return error_new("--depth does not apply to --view %s", name);
+	if (!has_address && flags & VIEW_ADDRESS && !(flags & VIEW_FILTERS))
+		return error_new("--view %s needs --address", name);
+	if (report->view == &path_view && has_address == has_filter)
+		return error_new("--view path needs either --address, or --type or --root");
+	if (needs_comparison(options) && !(flags & (VIEW_COMPARES | VIEW_READS_BASELINE)))
+		return error_new("--view %s cannot be compared with a baseline", name);
 	return NULL;
 }
 
@@ -140,7 +162,9 @@ struct error *options_parse(int argc, char **argv, struct options *ret)
 	if (!error && is_question)
 		error = settle_target(ret, &operands);
 	vector_free(&operands);
-	return error || !is_question ? error : settle_view(ret);
+	if (error || !is_question)
+		return error;
+	return ret->format && ret->format->is_export ? check_export(ret) : settle_view(ret);
 }
 
 void options_free(struct options *options)

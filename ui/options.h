@@ -3,15 +3,9 @@
 
 #include "typing/hints.h"
 #include "ui/formats.h"
+#include "ui/gate.h"
 
 enum exit_status { EXIT_DONE, EXIT_COULD_NOT, EXIT_USAGE, EXIT_GATE, EXIT_COMMAND_FAILED };
-
-/** What --fail-on and --suppress ask for. */
-struct gate {
-	bool on_leaks, on_problems, on_growth;
-	uint64_t allowed_leaks, allowed_growth;
-	name_vector suppressed;
-};
 
 struct options {
 	bool wants_help, wants_version;
@@ -42,5 +36,8 @@ struct options {
 /** An error is one of usage. *ret begins zeroed, and the caller frees it whatever the result. */
 struct error *options_parse(int argc, char **argv, struct options *ret);
 void options_free(struct options *options);
+
+/** Whether they say what to print or to check, and so leave nothing to browse. */
+bool options_choose_report(const struct options *options);
 
 void options_write_help(FILE *out);

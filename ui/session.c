@@ -2,11 +2,13 @@
 
 #include "base/files.h"
 #include "snapshot/live.h"
+#include "ui/ask_again.h"
 #include "ui/messages.h"
+#include "ui/retake.h"
 #include "ui/run.h"
 
 #include <errno.h>
-#include <time.h>
+#include <sys/stat.h>
 
 static bool is_input(const struct options *options, const struct analysis *analysis, const char *path)
 {
@@ -59,41 +61,6 @@ static struct error *save_unread(struct new_file *file, const struct snapshot *s
 	return save(file, snapshot, journal);
 }
 
-static void sleep_until(double due)
-{
-	for (double left; (left = due - seconds_now()) > 0;)
-		nanosleep(&(struct timespec){(time_t)left, (long)((left - (double)(time_t)left) * 1e9)}, NULL);
-}
-
-// A busy program can spend half its time collecting. If it cannot be stopped again, the answer so far stands.
-static struct error *retake_at_better_moment(int pid, struct analysis **analysis)
-{
-	enum { MOST_RETAKES = 5 };
-	const struct settings *settings = (*analysis)->settings;
-	struct journal *journal = (*analysis)->journal;
-	for (unsigned retakes = 0; pid && journal->was_bad_moment && retakes < MOST_RETAKES; retakes++) {
-		journal_phase(journal, "waiting for a collection to end");
-		sleep_until(seconds_now() + 0.02 * (1 << retakes));
-		journal_phase(journal, NULL);
-		struct journal fresh = {.on_phase = journal->on_phase, .listener = journal->listener};
-		vector_each(timing, &journal->timings) // every pause counts
-			vector_push(&fresh.timings, *timing);
-		struct snapshot *snapshot;
-		struct error *error = snapshot_take(pid, &fresh, &snapshot);
-		if (error) {
-			error_destroy(error);
-			journal_free(&fresh);
-			break;
-		}
-		analysis_destroy(*analysis);
-		*analysis = NULL;
-		journal_free(journal);
-		*journal = fresh;
-		TRY(analysis_open(snapshot, settings, journal, analysis));
-	}
-	return NULL;
-}
-
 static struct error *open_baseline(const struct options *options, struct session *session)
 {
 	struct snapshot *snapshot;
@@ -111,7 +78,7 @@ static struct error *open_baseline(const struct options *options, struct session
 		error = analysis_open(snapshot, &session->baseline_settings, &session->baseline_journal, ret);
 	}
 	TRY(error);
-	TRY(retake_at_better_moment(options->baseline ? 0 : options->pid, ret));
+	TRY(options->baseline ? NULL : retake_analysis(options->pid, ret));
 	journal_phase(&session->baseline_journal, options->interval ? "waiting for the second snapshot" : NULL);
 	sleep_until(due);
 	journal_phase(&session->baseline_journal, NULL);
@@ -125,60 +92,25 @@ static struct error *open_target(const struct options *options, struct session *
 	    : options->command ? run_command(options, &session->journal, &snapshot, &session->command_failed)
 	                       : snapshot_open_core(options->core, &session->journal, &snapshot));
 	if (options->only_saves) {
+		if (options->pid)
+			retake_snapshot(options->pid, &session->settings, &session->journal, &snapshot);
 		struct error *error = save_unread(saved, snapshot, &session->journal);
 		snapshot_destroy(snapshot);
 		return error;
 	}
 	TRY(analysis_open(snapshot, &session->settings, &session->journal, &session->report.query.analysis));
-	TRY(retake_at_better_moment(options->pid, &session->report.query.analysis));
+	TRY(options->pid ? retake_analysis(options->pid, &session->report.query.analysis) : NULL);
 	TRY(session_check_output(options, session, options->save));
 	snapshot = session->report.query.analysis->snapshot;
 	return options->save ? save(saved, snapshot, &session->journal) : NULL;
 }
 
-// A saved snapshot is the better thing to ask again: it will not have changed.
-static const char *command_to_ask_again(const struct options *options, struct pool *pool)
+static void warn_unless_folder(struct journal *journal, const char *option, const char *path)
 {
-	const struct search_paths *paths = &options->settings.paths;
-	const char *core = options->save ? options->save : options->core;
-	AUTO_TEXT text = {0};
-	text_add(&text, "heapinspect");
-	if (core)
-		text_format(&text, " %s", shell_quote(pool, core));
-	else if (options->pid)
-		text_format(&text, " -p %d", options->pid);
-	if (paths->executable)
-		text_format(&text, " %s", shell_quote(pool, paths->executable));
-	if (paths->sysroot)
-		text_format(&text, " --sysroot %s", shell_quote(pool, paths->sysroot));
-	vector_each(directory, &paths->debug_dirs)
-		text_format(&text, " --debug-dir %s", shell_quote(pool, *directory));
-	vector_each(file, &options->hint_files)
-		text_format(&text, " --hints %s", shell_quote(pool, *file));
-	vector_each(hint, &options->hints.list) // those of the files have not been read yet
-		text_format(&text, " --hint %s", shell_quote(pool, hint->text));
-	vector_each(file, &options->plugins)
-		text_format(&text, " --walker %s", shell_quote(pool, *file));
-	vector_each(pattern, &options->settings.ignored_roots)
-		text_format(&text, " --ignore-root %s", shell_quote(pool, *pattern));
-	text_add(&text, options->report.query.hides_values ? " --no-values" : "");
-	return pool_intern(pool, text.items);
-}
-
-static const char *command_baseline(const struct options *options, struct pool *pool)
-{
-	if (options->baseline)
-		return pool_format(pool, " --baseline %s", shell_quote(pool, options->baseline));
-	return options->interval && !options->save ? pool_format(pool, " --interval %g", options->interval) : "";
-}
-
-static const char *command_tail(const struct options *options, struct pool *pool)
-{
-	AUTO_TEXT text = {0};
-	const char *run = options->records ? " --record --run --" : " --run --";
-	for (char **word = options->save ? NULL : options->command; word && *word; word++)
-		text_format(&text, "%s %s", word == options->command ? run : "", shell_quote(pool, *word));
-	return pool_intern(pool, text_string(&text));
+	struct stat status;
+	if (path && (stat(path, &status) < 0 || !S_ISDIR(status.st_mode)))
+		journal_warn(journal, "%s %s is no folder, so nothing is found there; check its name", option,
+		             path);
 }
 
 struct error *session_open(struct options *options, struct session *ret)
@@ -188,8 +120,6 @@ struct error *session_open(struct options *options, struct session *ret)
 	ret->settings.walkers = ret->walkers.walkers.items;
 	ret->report = options->report;
 	ret->report.query.command = command_to_ask_again(options, &ret->pool);
-	ret->report.query.command_baseline = command_baseline(options, &ret->pool);
-	ret->report.query.command_tail = command_tail(options, &ret->pool);
 	if (!options->is_quiet) {
 		messages_show_progress(&ret->journal);
 		messages_show_progress(&ret->baseline_journal);
@@ -205,6 +135,9 @@ struct error *session_open(struct options *options, struct session *ret)
 	TRY(options->baseline || options->interval ? open_baseline(options, ret) : NULL);
 	TRY(open_target(options, ret, &saved));
 	journal_phase(&ret->journal, NULL);
+	warn_unless_folder(&ret->journal, "--sysroot", ret->settings.paths.sysroot);
+	vector_each(folder, &ret->settings.paths.debug_dirs)
+		warn_unless_folder(&ret->journal, "--debug-dir", *folder);
 	return session_check_output(options, ret, options->output);
 }
 

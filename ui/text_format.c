@@ -1,27 +1,10 @@
 // Aligned text with human sizes. Numbers come first, so that a long name does not push them off the screen.
 #include "ui/escape.h"
-#include "ui/formats.h"
+#include "ui/text_summary.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 enum { DEFAULT_TOP = 25, DEFAULT_DEPTH = 6, WIDEST_ALIGNED = 48, GAP = 2 };
-
-const char *cell_for_reading(const struct column *column, struct cell cell, struct short_text *buffer)
-{
-	if (cell.text || column->kind == COLUMN_TEXT || cell.number == UNKNOWN_NUMBER)
-		return cell.text ? cell.text : "";
-	bool is_delta = column->flags & COLUMN_DELTA, is_negative = is_delta && (int64_t)cell.number < 0;
-	uint64_t number = is_negative ? -cell.number : cell.number;
-	const char *sign = is_negative ? "-" : is_delta && number ? "+" : "";
-	if (column->kind == COLUMN_BYTES || column->kind == COLUMN_COUNT)
-		snprintf(buffer->text, sizeof buffer->text, "%s%.30s", sign,
-		         (column->kind == COLUMN_BYTES ? human_size(number) : human_count(number)).text);
-	else
-		snprintf(buffer->text, sizeof buffer->text,
-		         column->kind == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, number);
-	return buffer->text;
-}
 
 struct page {
 	const struct table *table;
@@ -31,11 +14,6 @@ struct page {
 	size_t widths[MAX_COLUMNS];
 	struct text scratch;
 };
-
-static bool is_amount(const struct column *column)
-{
-	return column->kind == COLUMN_BYTES || column->kind == COLUMN_COUNT;
-}
 
 static bool is_long_text(const struct column *column)
 {
@@ -51,7 +29,7 @@ static unsigned column_turn(const struct column *column, bool is_ranking)
 {
 	if (!is_ranking)
 		return 0;
-	if (is_amount(column))
+	if (column_is_amount(column))
 		return column->flags & COLUMN_RANKS ? !(column->flags & COLUMN_DELTA) : 2;
 	return is_long_text(column) ? 4 : 3;
 }
@@ -128,13 +106,28 @@ static void measure(struct page *page)
 	page->count = kept;
 }
 
+static void drop_spare_columns(struct page *page)
+{
+	size_t width = 0, kept = 0;
+	for (size_t i = 0; i < page->count; i++)
+		width += page->widths[page->order[i]] + (i ? GAP : 0);
+	for (size_t i = 0; i < page->count; i++) {
+		size_t column = page->order[i];
+		if (width > SCREEN_WIDTH && page->table->columns[column].flags & COLUMN_SPARE)
+			width -= page->widths[column] + GAP;
+		else
+			page->order[kept++] = column;
+	}
+	page->count = kept;
+}
+
 static void put_row(struct page *page, const struct cell *cells)
 {
 	size_t blanks = 0;
 	for (size_t i = 0; i < page->count; i++) {
 		size_t column = page->order[i], width = render(page, cells, column);
 		size_t padding = page->widths[column] - min_u64(width, page->widths[column]);
-		bool is_right = is_amount(&page->table->columns[column]) ||
+		bool is_right = column_is_amount(&page->table->columns[column]) ||
 		                page->table->columns[column].kind == COLUMN_NUMBER;
 		blanks += is_right ? padding : 0;
 		if (page->scratch.count) {
@@ -146,11 +139,12 @@ static void put_row(struct page *page, const struct cell *cells)
 	putc('\n', page->out);
 }
 
-static void write_table(const struct table *table, FILE *out)
+static void write_table(const struct table *table, size_t top, FILE *out)
 {
 	struct page page = {table, out, locale_is_utf8()};
 	choose_columns(&page);
 	measure(&page);
+	drop_spare_columns(&page);
 	put_row(&page, NULL);
 	for (size_t row = 0; row < table->row_count && !ferror(out); row++) {
 		struct cell cells[MAX_COLUMNS];
@@ -158,9 +152,12 @@ static void write_table(const struct table *table, FILE *out)
 		put_row(&page, cells);
 	}
 	text_free(&page.scratch);
+	const char *way_to_more = table->is_tree            ? "; --top or --depth shows more"
+	                          : table->row_count == top ? "; --top shows more"
+	                                                    : " cannot be listed";
 	if (table->omitted)
-		fprintf(out, "%s more row%s; %s shows more.\n", human_count(table->omitted).text,
-		        plural(table->omitted), table->is_tree ? "--top or --depth" : "--top");
+		fprintf(out, "%s more row%s%s.\n", human_count(table->omitted).text, plural(table->omitted),
+		        way_to_more);
 	if (table->caption)
 		fprintf(out, "%s\n", table->caption);
 }
@@ -180,7 +177,7 @@ static struct error *write_text(const struct report *report, FILE *out)
 	else if (report->view == &findings_view)
 		write_text_findings(&table, out);
 	else
-		write_table(&table, out);
+		write_table(&table, settled.top, out);
 	return NULL;
 }
 

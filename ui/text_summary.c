@@ -1,17 +1,10 @@
 // The summary as one screen of text: what is resident, what to look at first, and the largest roots and types.
+#include "ui/text_summary.h"
+
 #include "ui/escape.h"
-#include "ui/formats.h"
 #include "views/overview.h"
 
-// The width is fixed, so that one input gives the same bytes everywhere.
-enum {
-	FINDINGS_SHOWN = 3,
-	ROWS_SHOWN = 3,
-	BAR_CELLS = 20,
-	SCREEN_WIDTH = 80,
-	AMOUNT_WIDTH = 11,
-	MARGIN = AMOUNT_WIDTH + 2
-};
+enum { DEFAULT_TOP = 3, BAR_CELLS = 20, AMOUNT_WIDTH = 11, MARGIN = AMOUNT_WIDTH + 2 };
 
 static void put_escaped(FILE *out, const char *text)
 {
@@ -110,7 +103,7 @@ static void put_ranking(FILE *out, const char *title, const struct table *table,
 {
 	if (table->row_count)
 		fprintf(out, "\n%s\n", title);
-	for (size_t row = 0; row < min_u64(table->row_count, ROWS_SHOWN); row++) {
+	for (size_t row = 0; row < table->row_count; row++) {
 		fprintf(out, "%11s %11s  ", human_size(table_cell(table, row, "retained_bytes").number).text,
 		        human_count(table_cell(table, row, count).number).text);
 		AUTO_TEXT text = {0};
@@ -127,9 +120,10 @@ struct error *write_text_summary(const struct report *report, FILE *out)
 	AUTO(table_free) struct table findings = {0}, roots = {0}, types = {0};
 	struct query now = {report->query.analysis};
 	TRY(overview_make(report->query.analysis, &overview));
-	TRY(view_answer(&findings_view, &report->query, &findings));
-	TRY(view_answer(&roots_view, &now, &roots));
-	TRY(view_answer(&types_view, &now, &types));
+	size_t top = report->top ? report->top : DEFAULT_TOP;
+	TRY(report_answer(&(struct report){report->query, &findings_view, top}, &findings));
+	TRY(report_answer(&(struct report){now, &roots_view, top}, &roots));
+	TRY(report_answer(&(struct report){now, &types_view, top}, &types));
 
 	put_escaped(out, overview.title);
 	putc('\n', out);
@@ -139,7 +133,7 @@ struct error *write_text_summary(const struct report *report, FILE *out)
 	fprintf(out, "\n%s\n",
 	        findings.row_count ? "Look here first (--view findings has all, with commands)"
 	                           : findings.if_empty);
-	for (size_t row = 0; row < min_u64(findings.row_count, FINDINGS_SHOWN); row++)
+	for (size_t row = 0; row < findings.row_count; row++)
 		put_finding(out, &findings, row, false);
 	put_ranking(out, "Roots: bytes and objects that each retains (--view roots)", &roots, "root",
 	            "retained_count");

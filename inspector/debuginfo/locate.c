@@ -94,7 +94,7 @@ static void try_build_id(struct search *search, const char *suffix)
 
 static void try_debuginfod(struct search *search, const struct module *module, enum debuginfod_file kind)
 {
-	if (search->found->elf || !search->id->size)
+	if (search->found->elf || !search->id->size || search->program->paths->is_offline)
 		return;
 	AUTO_FREE char *path = debuginfod_fetch(search->id, module->name, kind, search->program->journal);
 	if (path)

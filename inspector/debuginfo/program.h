@@ -13,6 +13,7 @@ struct search_paths {
 	const char *executable;
 	const char *sysroot;
 	name_vector debug_dirs;
+	bool is_offline; // debuginfod is not asked
 };
 
 struct symbol {

@@ -2,20 +2,14 @@
 // In a tree the names of all ancestors count too. Rows of one name are matched in their order.
 #include "views/table.h"
 
-#include <string.h>
-
 static uint64_t *row_keys(const struct table *table)
 {
 	uint64_t *keys = NEW_ARRAY(uint64_t, table->row_count);
 	struct map uses = {0};
 	for (size_t row = 0; row < table->row_count; row++) {
 		uint32_t parent = table->is_tree ? table->parents.items[row] : NO_ROW;
-		uint64_t key = parent == NO_ROW ? 0 : keys[parent];
-		for (size_t i = 0; i < table->column_count; i++) {
-			const char *text = table->cells.items[row * table->column_count + i].text;
-			if (table->columns[i].flags & COLUMN_KEY)
-				key = hash_pair(key, text ? hash_bytes(text, strlen(text)) : 0);
-		}
+		uint64_t key = table_key(table, &table->cells.items[row * table->column_count],
+		                         parent == NO_ROW ? 0 : keys[parent]);
 		map_put(&uses, key, map_get(&uses, key) + 1);
 		keys[row] = hash_pair(key, map_get(&uses, key));
 	}
@@ -50,11 +44,10 @@ static void add_compared(struct table *table, size_t own_columns, uint32_t item,
 static void add_vanished(struct table *table, size_t own_columns, const struct cell *before)
 {
 	struct cell now[MAX_COLUMNS];
-	for (size_t i = 0; i < own_columns; i++) {
-		bool is_amount = table->columns[i].kind == COLUMN_COUNT || table->columns[i].kind == COLUMN_BYTES;
-		now[i] = is_amount ? NUMBER(0)
-		                   : TEXT(before[i].text ? pool_intern(&table->pool, before[i].text) : NULL);
-	}
+	for (size_t i = 0; i < own_columns; i++)
+		now[i] = column_is_amount(&table->columns[i])
+		                 ? NUMBER(0)
+		                 : TEXT(before[i].text ? pool_intern(&table->pool, before[i].text) : NULL);
 	add_compared(table, own_columns, NO_ROW, now, before);
 }
 

@@ -24,7 +24,7 @@ static struct error *answer(const struct query *query, struct table *table)
 {
 	struct analysis *analysis = query->analysis;
 	uint32_t node;
-	TRY(query_node(query, "fields", &node));
+	TRY(query_node(query, &node));
 	if (!graph_root(analysis->graph, node))
 		add_type_row(analysis, table, node);
 	field_vector fields = {0};

@@ -17,7 +17,7 @@ void finder_add(struct finder *finder, struct finding finding)
 	table_add(finder->table, finding.branch ? finding.branch - finder->tree->branches.items : 0,
 	          TEXT(finding.kind), number_if(finding.bytes, finding.bytes),
 	          TEXT(pool_intern(finder->pool, finding.subject)), TEXT(finding.explanation),
-	          TEXT(query_command(finder->query, next.view, text_string(&options), finder->pool)));
+	          TEXT(command_with(&finder->query->command, next.view, text_string(&options), finder->pool)));
 }
 
 static struct error *answer(const struct query *query, struct table *table)

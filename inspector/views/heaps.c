@@ -9,9 +9,9 @@ static const struct column columns[] = {
 	{"free_count", COLUMN_COUNT, COLUMN_DETAIL},
 	{"free_bytes", COLUMN_BYTES, COLUMN_COMPARED},
 	{"system_bytes", COLUMN_BYTES, COLUMN_COMPARED | COLUMN_RANKS},
-	{"peak_bytes", COLUMN_BYTES},
-	{"free_resident_bytes", COLUMN_BYTES},
-	{"trimmable_bytes", COLUMN_BYTES},
+	{"peak_bytes", COLUMN_BYTES, COLUMN_SPARE},
+	{"free_resident_bytes", COLUMN_BYTES, COLUMN_SPARE},
+	{"trimmable_bytes", COLUMN_BYTES, COLUMN_SPARE},
 	{0},
 };
 

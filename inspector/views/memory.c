@@ -14,24 +14,13 @@ static const struct column columns[] = {
 struct sums {
 	struct table *table;
 	bool knows_swap;
-	struct map rows;
 };
 
 static void add(struct sums *sums, const char *category, const char *detail, struct amount amount)
 {
-	struct table *table = sums->table;
-	if (!amount.virtual && !amount.resident)
-		return;
-	detail = pool_intern(&table->pool, detail);
-	uint64_t key = hash_pair(hash_bytes(category, strlen(category)), (uintptr_t)detail);
-	if (!map_get(&sums->rows, key)) {
-		table_add(table, 0, TEXT(category), TEXT(detail), NUMBER(0), NUMBER(0), NUMBER(0));
-		map_put(&sums->rows, key, table->row_count);
-	}
-	struct cell *cells = &table->cells.items[(map_get(&sums->rows, key) - 1) * table->column_count];
-	cells[2].number += amount.virtual;
-	cells[3].number += amount.resident;
-	cells[4].number = sums->knows_swap ? cells[4].number + amount.swapped : UNKNOWN_NUMBER;
+	if (amount.virtual || amount.resident)
+		table_sum(sums->table, 0, TEXT(category), TEXT(detail), NUMBER(amount.virtual),
+		          NUMBER(amount.resident), number_if(sums->knows_swap, amount.swapped));
 }
 
 static uint64_t left_of(uint64_t all, uint64_t used, uint64_t unused)
@@ -113,7 +102,6 @@ static struct error *answer(const struct query *query, struct table *table)
 			take_records(&sums, analysis, area, &amount);
 		add_area(&sums, analysis->snapshot, area, amount);
 	}
-	map_free(&sums.rows);
 	return NULL;
 }
 

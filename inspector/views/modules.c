@@ -1,4 +1,5 @@
 // Which library or language module keeps the memory alive: the rows of `roots`, summed by module.
+// A row's item is the first of its holdings.
 #include "views/view.h"
 
 static const struct column columns[] = {
@@ -13,23 +14,13 @@ static struct error *answer(const struct query *query, struct table *table)
 	AUTO_FREE struct total *totals = NULL;
 	TRY(query_root_totals(query, &totals));
 	const struct holdings *holdings = &query->analysis->holdings;
-	struct map rows = {0};
 	for (size_t i = 0; i < holdings->list.count; i++) {
 		const struct root *root = &holdings->list.items[i].root;
-		if (!totals[i].count)
-			continue;
 		const char *none = root->kind == ROOT_SHARED ? "(several modules)" : "(no module)";
-		const char *name = pool_intern(&table->pool, root->module ? root->module : none);
-		if (!map_get(&rows, (uintptr_t)name)) {
-			table_add(table, i, TEXT(name), NUMBER(0), NUMBER(0));
-			map_put(&rows, (uintptr_t)name, table->row_count);
-		}
-		struct cell *cells =
-			&table->cells.items[(map_get(&rows, (uintptr_t)name) - 1) * table->column_count];
-		cells[1].number += totals[i].count;
-		cells[2].number += totals[i].bytes;
+		if (totals[i].count)
+			table_sum(table, i, TEXT(root->module ? root->module : none), NUMBER(totals[i].count),
+			          NUMBER(totals[i].bytes));
 	}
-	map_free(&rows);
 	return NULL;
 }
 

@@ -37,7 +37,7 @@ static struct error *answer(const struct query *query, struct table *table)
 	TRY(query_select(query, &selected));
 	uint32_t first = 0, end = analysis->graph->object_count;
 	if (query->address) {
-		TRY(query_node(query, "objects", &first));
+		TRY(query_node(query, &first));
 		end = first + 1;
 	}
 	table->compute_row = compute_row;

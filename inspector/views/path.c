@@ -29,7 +29,7 @@ static void add_step(struct table *table, struct analysis *analysis, struct path
 	          number_if(address, address), TEXT(node == NO_NODE ? NULL : analysis_type_name(analysis, node)));
 }
 
-static const char *name_step(const struct query *query, uint32_t place)
+static const char *name_step(const struct query *query, struct pool *pool, uint32_t place)
 {
 	struct analysis *analysis = query->analysis;
 	const struct ownership *ownership = analysis->ownership;
@@ -38,7 +38,7 @@ static const char *name_step(const struct query *query, uint32_t place)
 	uint32_t holder = ownership->nodes[ownership->holders[place]];
 	const struct pointer *pointer = ownership_pointer(analysis->graph, holder, ownership->nodes[place]);
 	const char *field = query_pointer_name(query, holder, pointer);
-	return pointer->is_doubtful ? pool_format(&analysis->classes.pool, "%s (doubtful)", field) : field;
+	return pointer->is_doubtful ? pool_format(pool, "%s (doubtful)", field) : field;
 }
 
 static void add_path_to(const struct query *query, struct table *table, uint32_t node)
@@ -52,7 +52,7 @@ static void add_path_to(const struct query *query, struct table *table, uint32_t
 	for (size_t left = places.count; left; left--) {
 		uint32_t place = places.items[left - 1];
 		size_t step = places.count - left, run = 0;
-		add_step(table, analysis, (struct path){1, 1}, step, name_step(query, place),
+		add_step(table, analysis, (struct path){1, 1}, step, name_step(query, &table->pool, place),
 		         analysis->ownership->nodes[place]);
 		while (query->is_for_reading && run + 1 < left &&
 		       class_of[places.items[left - 2 - run]] == class_of[place])
@@ -100,7 +100,7 @@ static void add_commonest_paths(const struct query *query, struct table *table, 
 	AUTO_FREE struct ending *endings = NEW_ARRAY(struct ending, tree->branches.count);
 	for (uint32_t place = analysis->ownership->count; --place;) {
 		struct ending *ending = &endings[tree->of_place[place]];
-		if (bitmap_get(selected, place) && ownership_is_object(analysis->ownership, place))
+		if ((!selected || bitmap_get(selected, place)) && ownership_is_object(analysis->ownership, place))
 			*ending = (struct ending){ending->count + 1, tree->of_place[place], place};
 	}
 	qsort(endings, tree->branches.count, sizeof *endings, compare_endings);
@@ -118,14 +118,12 @@ static struct error *answer(const struct query *query, struct table *table)
 {
 	if (query->address || query->node) {
 		uint32_t node;
-		TRY(query_node(query, "path", &node));
+		TRY(query_node(query, &node));
 		add_path_to(query, table, node);
 		return NULL;
 	}
 	AUTO_FREE uint64_t *selected = NULL;
 	TRY(query_select(query, &selected));
-	if (!selected)
-		return error_new("--view path needs a goal; give --address or --type");
 	add_commonest_paths(query, table, selected);
 	return NULL;
 }

@@ -26,7 +26,7 @@ static struct error *answer(const struct query *query, struct table *table)
 {
 	const struct graph *graph = query->analysis->graph;
 	uint32_t target;
-	TRY(query_node(query, "referrers", &target));
+	TRY(query_node(query, &target));
 	add_referrers(query, table, target, graph->object_count, graph->node_count);
 	add_referrers(query, table, target, 0, graph->object_count);
 	table->if_empty = "Nothing points at it.";

@@ -1,7 +1,25 @@
 #include "views/table.h"
 
 #include "base/numbers.h"
-#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const char *cell_for_reading(const struct column *column, struct cell cell, struct short_text *buffer)
+{
+	if (cell.text || column->kind == COLUMN_TEXT || cell.number == UNKNOWN_NUMBER)
+		return cell.text ? cell.text : "";
+	bool is_delta = column->flags & COLUMN_DELTA, is_negative = is_delta && (int64_t)cell.number < 0;
+	uint64_t number = is_negative ? -cell.number : cell.number;
+	const char *sign = is_negative ? "-" : is_delta && number ? "+" : "";
+	if (column_is_amount(column))
+		snprintf(buffer->text, sizeof buffer->text, "%s%.30s", sign,
+		         (column->kind == COLUMN_BYTES ? human_size(number) : human_count(number)).text);
+	else
+		snprintf(buffer->text, sizeof buffer->text,
+		         column->kind == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, number);
+	return buffer->text;
+}
 
 void table_init(struct table *table, const struct column *columns)
 {
@@ -15,6 +33,7 @@ void table_free(struct table *table)
 	vector_free(&table->cells);
 	vector_free(&table->items);
 	vector_free(&table->parents);
+	map_free(&table->sums);
 	pool_free(&table->pool);
 	*table = (struct table){0};
 }
@@ -25,6 +44,30 @@ void table_add_row(struct table *table, uint32_t item, const struct cell *cells)
 		vector_push(&table->cells, cells[i]);
 	vector_push(&table->items, item);
 	table->row_count++;
+}
+
+uint64_t table_key(const struct table *table, const struct cell *cells, uint64_t seed)
+{
+	for (size_t i = 0; i < table->column_count; i++)
+		if (table->columns[i].flags & COLUMN_KEY)
+			seed = hash_pair(seed,
+			                 cells[i].text ? hash_bytes(cells[i].text, strlen(cells[i].text)) : 0);
+	return seed;
+}
+
+void table_sum_row(struct table *table, uint32_t item, const struct cell *cells)
+{
+	uint64_t key = table_key(table, cells, 0), row = map_get(&table->sums, key);
+	if (!row) {
+		table_add_row(table, item, cells);
+		map_put(&table->sums, key, table->row_count);
+		return;
+	}
+	struct cell *sums = &table->cells.items[(row - 1) * table->column_count];
+	for (size_t i = 0; i < table->column_count; i++)
+		if (column_is_amount(&table->columns[i]))
+			sums[i] = number_if(sums[i].number != UNKNOWN_NUMBER && cells[i].number != UNKNOWN_NUMBER,
+			                    sums[i].number + cells[i].number);
 }
 
 void table_get_row(const struct table *table, size_t row, struct cell ret[MAX_COLUMNS])

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "base/text.h"
 
 enum column_kind {
 	COLUMN_TEXT,
@@ -18,6 +19,7 @@ enum column_flags {
 	COLUMN_RANKS = 4,    // rows come largest first by it
 	COLUMN_DELTA = 8,    // a difference, and so signed
 	COLUMN_DETAIL = 16,  // left out of text, where width counts
+	COLUMN_SPARE = 32,   // left out of text that would be wider than a screen, the first such column first
 };
 
 struct column {
@@ -43,6 +45,14 @@ static inline struct cell number_if(bool is_known, uint64_t value)
 	return NUMBER(is_known ? value : UNKNOWN_NUMBER);
 }
 
+static inline bool column_is_amount(const struct column *column)
+{
+	return column->kind == COLUMN_BYTES || column->kind == COLUMN_COUNT;
+}
+
+/** A cell as a person reads it, not yet escaped. It may lie in the buffer. */
+const char *cell_for_reading(const struct column *column, struct cell cell, struct short_text *buffer);
+
 enum { MAX_COLUMNS = 20 };
 
 /** The first columns of a tree, which table_rank() fills in. */
@@ -64,6 +74,7 @@ struct table {
 	VECTOR(struct cell) cells;
 	u32_vector items;   // by row: what it stands for, as its view defines
 	u32_vector parents; // of a tree's rows; a parent comes before its children
+	struct map sums;    // for table_sum(): by key, one more than its row
 	struct pool pool;   // strings that nothing else owns
 };
 
@@ -73,6 +84,12 @@ void table_free(struct table *table);
 
 void table_add_row(struct table *table, uint32_t item, const struct cell *cells);
 #define table_add(table, item, ...) table_add_row(table, item, (struct cell[MAX_COLUMNS]){__VA_ARGS__})
+/** The same, but if a row has the same texts in the key columns, the amounts are added to that one. */
+void table_sum_row(struct table *table, uint32_t item, const struct cell *cells);
+#define table_sum(table, item, ...) table_sum_row(table, item, (struct cell[MAX_COLUMNS]){__VA_ARGS__})
+
+/** A hash of `seed` and the texts in the key columns. */
+uint64_t table_key(const struct table *table, const struct cell *cells, uint64_t seed);
 
 void table_get_row(const struct table *table, size_t row, struct cell ret[MAX_COLUMNS]);
 /** The column's index, or -1. */
@@ -84,5 +101,5 @@ struct cell table_cell(const struct table *table, size_t row, const char *column
  */
 void table_rank(struct table *table, size_t top, size_t depth);
 
-/** Adds the differences from the same view of an earlier snapshot, and its rows that have vanished. */
+/** baseline.c: adds the differences from the same view of an earlier snapshot, and its rows that have vanished. */
 void table_compare(struct table *table, const struct table *baseline);

@@ -44,7 +44,6 @@ static struct error *answer(const struct query *query, struct table *table)
 		narrow(tree, selected, branches);
 	AUTO_FREE uint32_t *rows = NEW_ARRAY(uint32_t, tree->branches.count);
 	rows[0] = NO_ROW;
-	table->is_tree = true;
 	for (size_t i = 1; i < tree->branches.count; i++) {
 		const struct branch *branch = &branches[i];
 		if (!branch->retained)
@@ -58,4 +57,4 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view tree_view = {"tree", "who owns what?", VIEW_FILTERS | VIEW_COMPARES, columns, answer};
+const struct view tree_view = {"tree", "who owns what?", VIEW_FILTERS | VIEW_COMPARES | VIEW_TREE, columns, answer};

@@ -1,7 +1,5 @@
 #include "views/view.h"
 
-#include "base/bitmap.h"
-#include "base/pattern.h"
 #include "base/text.h"
 
 const struct view *const all_views[] = {
@@ -21,6 +19,7 @@ const struct view *view_named(const char *name)
 static struct error *answer_alone(const struct view *view, const struct query *query, struct table *ret)
 {
 	table_init(ret, view->columns);
+	ret->is_tree = view->flags & VIEW_TREE;
 	if (!(view->flags & VIEW_OBJECTS_ONLY))
 		TRY(analysis_complete(query->analysis));
 	TRY(view->answer(query, ret));
@@ -45,110 +44,4 @@ struct error *view_answer(const struct view *view, const struct query *query, st
 	ret->caveat = ret->caveat ? ret->caveat : baseline.caveat;
 	table_rank(ret, SIZE_MAX, SIZE_MAX);
 	return NULL;
-}
-
-// A name in only one of two snapshots is a name in both, and no expression. So the other's names follow our own.
-static struct error *match_classes(const struct query *query, uint64_t **ret)
-{
-	name_vector names = {0};
-	const struct analysis *both[] = {query->analysis, query->baseline};
-	for (size_t i = 0; i < LENGTH(both) && both[i]; i++)
-		vector_each(class, &both[i]->classes.list)
-			vector_push(&names, class->name ? class->name : "");
-	struct error *error = pattern_match("--type", query->type, &names, ret);
-	vector_free(&names);
-	if (!error)
-		bitmap_clear(*ret, ROOT_CLASS);
-	return error;
-}
-
-static struct error *match_holdings(const struct query *query, uint64_t **ret)
-{
-	name_vector names = {0};
-	const struct analysis *both[] = {query->analysis, query->baseline};
-	for (size_t i = 0; i < LENGTH(both) && both[i]; i++)
-		vector_each(holding, &both[i]->holdings.list)
-			vector_push(&names, holding->root.name);
-	struct error *error = pattern_match("--root", query->root, &names, ret);
-	vector_free(&names);
-	return error;
-}
-
-struct error *query_select(const struct query *query, uint64_t **ret)
-{
-	const struct analysis *analysis = query->analysis;
-	AUTO_FREE uint64_t *classes = NULL, *holdings = NULL;
-	*ret = NULL;
-	if (query->type)
-		TRY(match_classes(query, &classes));
-	if (query->root)
-		TRY(match_holdings(query, &holdings));
-	if (!classes && !holdings)
-		return NULL;
-	AUTO_FREE uint32_t *holding_of = holdings ? holdings_by_place(&analysis->holdings) : NULL;
-	*ret = bitmap_new(analysis->ownership->count);
-	for (uint32_t place = 1; place < analysis->ownership->count; place++)
-		if ((!classes || bitmap_get(classes, analysis->classes.of_place[place])) &&
-		    (!holdings || bitmap_get(holdings, holding_of[place])))
-			bitmap_set(*ret, place);
-	return NULL;
-}
-
-struct error *query_select_retained(const struct query *query, uint64_t **ret)
-{
-	TRY(query_select(query, ret));
-	const struct ownership *ownership = query->analysis->ownership;
-	for (uint32_t place = 1; *ret && place < ownership->count; place++)
-		if (bitmap_get(*ret, ownership->dominators[place]))
-			bitmap_set(*ret, place);
-	return NULL;
-}
-
-struct error *query_root_totals(const struct query *query, struct total **ret)
-{
-	const struct holdings *holdings = &query->analysis->holdings;
-	AUTO_FREE uint64_t *selected = NULL;
-	TRY(query_select_retained(query, &selected));
-	*ret = holdings_totals(holdings, selected);
-	(*ret)[holdings->garbage] = (*ret)[holdings->leaks] = (struct total){0};
-	return NULL;
-}
-
-struct error *query_node(const struct query *query, const char *view, uint32_t *ret)
-{
-	if (query->node) {
-		*ret = query->node - 1;
-		return NULL;
-	}
-	if (!query->address)
-		return error_new("--view %s is about one object; name it with --address", view);
-	return analysis_find(query->analysis, query->address, ret);
-}
-
-const char *query_pointer_name(const struct query *query, uint32_t holder, const struct pointer *pointer)
-{
-	const struct graph *graph = query->analysis->graph;
-	struct heap *author = graph_runtime_type(graph, holder)->author;
-	const char *name = author && author->walker->name_element && !query->hides_values
-	                           ? author->walker->name_element(author, holder, pointer_offset(graph, pointer))
-	                           : NULL;
-	return name ? name : typing_field_place(query->analysis->typing, holder, pointer);
-}
-
-const char *query_command(const struct query *query, const struct view *view, const char *options,
-                          struct pool *pool)
-{
-	bool compares = !view || view->flags & (VIEW_COMPARES | VIEW_READS_BASELINE);
-	return pool_format(pool, "%s %s%s%s", query->command, options, compares ? query->command_baseline : "",
-	                   query->command_tail);
-}
-
-const char *shell_quote(struct pool *pool, const char *text)
-{
-	if (*text && !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@,")])
-		return text;
-	AUTO_TEXT quoted = {0};
-	for (const char *at = text; *at; at++)
-		text_add_part(&quoted, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
-	return pool_format(pool, "'%s'", text_string(&quoted));
 }

@@ -8,11 +8,18 @@
 
 bool browser_is_wanted(const struct options *options)
 {
-	const struct gate *gate = &options->gate;
-	const struct report *report = &options->report;
-	return !report->view && !report->top && !report->depth && !options->format && !options->output &&
-	       !gate->on_leaks && !gate->on_problems && !gate->on_growth && isatty(STDIN_FILENO) &&
-	       isatty(STDOUT_FILENO);
+	return !options_choose_report(options) && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+static struct short_text describe_time(time_t taken)
+{
+	struct short_text result = {""};
+	struct tm then, now;
+	if (taken && localtime_r(&taken, &then) && localtime_r(&(time_t){time(NULL)}, &now)) {
+		bool is_today = then.tm_year == now.tm_year && then.tm_yday == now.tm_yday;
+		strftime(result.text, sizeof result.text, is_today ? "%H:%M" : "%F %H:%M", &then);
+	}
+	return result;
 }
 
 static void answer_key(struct browser *browser, struct watcher *watcher, struct key key)
@@ -40,9 +47,7 @@ static void answer_key(struct browser *browser, struct watcher *watcher, struct 
 struct error *browser_run(const struct options *options, struct session *session)
 {
 	AUTO(browser_free) struct browser browser = {options, session};
-	struct tm now;
-	if (!options->core && localtime_r(&(time_t){time(NULL)}, &now))
-		strftime(browser.taken_at.text, sizeof browser.taken_at.text, "%H:%M", &now);
+	browser.taken_at = describe_time(session->report.query.analysis->snapshot->time);
 	TRY(source_open(&session->report.query, &browser.progress, &browser.source));
 	struct terminal *terminal = terminal_open();
 	if (!terminal)

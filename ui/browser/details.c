@@ -1,7 +1,6 @@
 // More about the selected row: two lines under the list, and all of it on request.
 #include "ui/browser/actions.h"
 #include "ui/browser/kinds.h"
-#include "ui/formats.h"
 
 enum { LONGEST_STRING_SHOWN = 4096 };
 
@@ -52,9 +51,9 @@ static void add_string(struct browser *browser, uint32_t place)
 static void add_command(struct browser *browser)
 {
 	const struct page *page = browser_page(browser);
-	document_add(
-		&browser->document, "command",
-		query_command(&page->query, page_report(page).view, page_options(page), &browser->source.scratch));
+	document_add(&browser->document, "command",
+	             command_with(&page->query.command, page_report(page).view, page_options(page),
+	                          &browser->source.scratch));
 }
 
 void show_details(struct browser *browser, int unused)

@@ -204,6 +204,10 @@ static void draw_prompt(const struct browser *browser, struct pen pen)
 	canvas->cursor_x = pen.x;
 	pen.x += GAP;
 	pen_write(&pen, STYLE_YELLOW, browser->message.items, shorten_text, pen_room(&pen));
+	AUTO_TEXT hint = {0};
+	if (browser->prompt.add_hint)
+		browser->prompt.add_hint(&hint);
+	pen_write(&pen, STYLE_DIM, hint.items, shorten_text, pen_room(&pen));
 }
 
 // A long message grows upwards, over the details.

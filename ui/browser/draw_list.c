@@ -1,7 +1,6 @@
 // A row of a list: its figures and a bar, and then its name in the tree.
 #include "ui/browser/draw.h"
 #include "ui/browser/names.h"
-#include "ui/formats.h"
 
 #include <inttypes.h>
 

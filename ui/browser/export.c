@@ -82,7 +82,13 @@ static void accept_path(struct browser *browser)
 		write_export(browser);
 }
 
+static void add_extensions(struct text *ret)
+{
+	for (const struct format *const *format = all_formats; *format; format++)
+		text_format(ret, "%s.%s", ret->count ? " " : "", *format == &text_output ? "txt" : (*format)->name);
+}
+
 void ask_export(struct browser *browser, int unused)
 {
-	prompt_open(browser, (struct prompt){"Export to (.csv, .json, .txt): ", .on_accept = accept_path});
+	prompt_open(browser, (struct prompt){"Export to: ", .on_accept = accept_path, .add_hint = add_extensions});
 }

@@ -194,6 +194,8 @@ struct report page_report(const struct page *page)
 	const struct root *root =
 		page->query.node ? graph_root(page->query.analysis->graph, page->query.node - 1) : NULL;
 	report.query.is_for_reading = false;
+	if (page->topic == TOPIC_SUMMARY) // which is no list, and stays one screen
+		report.top = 0;
 	if (root) {
 		report.view = &tree_view;
 		report.query.root = root->name;

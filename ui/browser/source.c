@@ -34,15 +34,6 @@ static void index_tree(struct source *source)
 	}
 }
 
-static void collect_warnings(struct source *source)
-{
-	vector_each(warning, &source->analysis->journal->warnings)
-		vector_push(&source->warnings, *warning);
-	if (source->query.baseline)
-		vector_each(warning, &source->query.baseline->journal->warnings)
-			vector_push(&source->warnings, pool_format(&source->pool, "baseline: %s", *warning));
-}
-
 struct error *source_open(const struct query *query, struct progress *progress, struct source *ret)
 {
 	*ret = (struct source){*query, query->analysis, progress};
@@ -60,7 +51,7 @@ struct error *source_open(const struct query *query, struct progress *progress, 
 	source_table(ret, TOPIC_LEAKS);
 	if (ret->analysis->graph->node_count)
 		source_place(ret, 0); // the first call is slow, and no key should wait for it
-	collect_warnings(ret);
+	query_warnings(query, &ret->pool, &ret->warnings);
 	journal_phase(ret->analysis->journal, NULL);
 	return NULL;
 }

@@ -15,6 +15,7 @@ struct prompt {
 	void (*on_change)(struct browser *browser); // may be NULL, as may on_cancel
 	void (*on_accept)(struct browser *browser);
 	void (*on_cancel)(struct browser *browser);
+	void (*add_hint)(struct text *ret); // what shows after the answer, as far as there is room; may be NULL
 };
 
 /** A paragraph of the help, or of a row's details. The label is the browser's own text. */

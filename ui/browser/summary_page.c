@@ -52,7 +52,8 @@ static struct link link_of_finding(struct source *source, size_t finding)
 {
 	static const enum topic_id candidates[] = {TOPIC_LEAKS, TOPIC_HEAPS, TOPIC_WASTE, TOPIC_PROBLEMS};
 	const char *kind = table_cell(&source->findings, finding, "kind").text;
-	const char *options = table_cell(&source->findings, finding, "next").text + strlen(source->query.command);
+	const char *options =
+		table_cell(&source->findings, finding, "next").text + strlen(source->query.command.head);
 	for (size_t i = 0; i < LENGTH(candidates); i++)
 		if (starts_with(options,
 		                pool_format(&source->scratch, " --view %s", topics[candidates[i]].view->name)))

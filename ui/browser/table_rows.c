@@ -1,7 +1,6 @@
 // The rows of the views that are plain lists.
 #include "ui/browser/kinds.h"
 #include "ui/browser/page.h"
-#include "ui/formats.h"
 
 uint32_t read_table_row(struct page *page, struct link origin, struct row *ret)
 {

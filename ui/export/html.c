@@ -18,6 +18,7 @@ struct contents {
 	struct overview overview;
 	struct table findings, memory, types;
 	struct frames frames;
+	name_vector warnings;
 };
 
 static void contents_free(struct contents *contents)
@@ -27,6 +28,7 @@ static void contents_free(struct contents *contents)
 	table_free(&contents->memory);
 	table_free(&contents->types);
 	frames_free(&contents->frames);
+	vector_free(&contents->warnings);
 }
 
 /** Appends valid UTF-8 as the text of an element, cut between characters once it has taken `room` bytes. */
@@ -186,7 +188,9 @@ static struct error *gather(const struct report *report, struct contents *ret)
 	TRY(report_answer(&(struct report){whole, &findings_view}, &ret->findings));
 	TRY(report_answer(&(struct report){whole, &memory_view}, &ret->memory));
 	TRY(report_answer(&(struct report){report->query, &types_view, report->top}, &ret->types));
-	return frames_make(report, MOST_FRAMES, &ret->frames);
+	TRY(frames_make(report, MOST_FRAMES, &ret->frames));
+	query_warnings(&whole, &ret->overview.pool, &ret->warnings);
+	return NULL;
 }
 
 static struct error *write_html(const struct report *report, FILE *out)
@@ -195,7 +199,7 @@ static struct error *write_html(const struct report *report, FILE *out)
 	TRY(gather(report, &contents));
 	AUTO_TEXT page = {0};
 	add_head(&page, &contents.overview);
-	add_warnings(&page, &report->query.analysis->journal->warnings);
+	add_warnings(&page, &contents.warnings);
 	add_findings(&page, &contents.findings);
 	add_memory(&page, &contents.overview, &contents.memory);
 	text_add(&page, "<h2>Who owns what</h2>\n");

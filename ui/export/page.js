@@ -7,10 +7,11 @@ const GROUP_SIZE = 200; // so the largest of a zoomed group is wide enough
 const picture = document.getElementById("picture");
 const detail = document.getElementById("detail");
 
+// As human_size() writes the sizes in the tables.
 function humanSize(bytes) {
 	const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
 	let unit = 0;
-	for (; bytes >= 1023.95; bytes /= 1024)
+	for (; bytes >= (unit ? 999.95 : 1024); bytes /= 1024)
 		unit++;
 	return `${bytes.toFixed(unit ? 1 : 0)} ${units[unit]}`;
 }

@@ -55,7 +55,7 @@ struct error *advise_on_debug_information(struct finder *finder)
 		const char *name = table_cell(&modules, row, "module").text;
 		const struct module *module = program_module_named(finder->analysis->program, name);
 		uint64_t bytes = min_u64(table_cell(&modules, row, "retained_bytes").number, untyped);
-		if (module && !module->dwarf && !module->needs_no_dwarf &&
+		if (module && equal(module->name, name) && !module->dwarf && !module->needs_no_dwarf &&
 		    is_notable(bytes, NOTABLE_BYTES, finder->totals.heap_bytes, 10))
 			finder_add(
 				finder,

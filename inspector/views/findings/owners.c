@@ -139,7 +139,7 @@ void find_mappings(struct finder *finder)
 	                             : pool_format(finder->pool, "%s holds the largest", path.items);
 	uint64_t address = analysis_address(finder->analysis, finder->analysis->ownership->nodes[largest->largest]);
 	struct next_step next = {&path_view, "--address", pool_format(finder->pool, "0x%" PRIx64, address)};
-	if (finder->query->command_tail && *finder->query->command_tail) // another run has other addresses
+	if (*finder->query->command.tail) // another run has other addresses
 		next = tree_of_root(root->name);
 	finder_add(finder,
 	           (struct finding){

@@ -1,0 +1,34 @@
+// What the user asks about: the snapshots, and which of their objects.
+#pragma once
+
+#include "analysis/analysis.h"
+#include "views/command.h"
+
+#include <stdatomic.h>
+
+struct query {
+	struct analysis *analysis;
+	struct analysis *baseline; // NULL if there is none
+
+	const char *type, *root; // patterns; NULL for all
+	const char *address;     // as the user wrote it; or NULL
+	uint32_t node;           // one more than a node, instead of `address`; or 0
+	bool hides_values;
+	bool is_for_reading; // a long run of like rows may be shortened
+	struct command command;
+	const atomic_bool *is_stopped; // once it is set, a slow view may leave its answer unfinished; or NULL
+};
+
+/** Sets *ret to a bitmap of the places that --type and --root select, or to NULL for all. The caller frees it. */
+struct error *query_select(const struct query *query, uint64_t **ret);
+/** The same, with all that those places retain. */
+struct error *query_select_retained(const struct query *query, uint64_t **ret);
+/** Sets *ret to what each holding retains of that; nothing for the garbage and the leaks. The caller frees it. */
+struct error *query_root_totals(const struct query *query, struct total **ret);
+/** The node that the query is about. It has an address or a node. */
+struct error *query_node(const struct query *query, uint32_t *ret);
+/** The name of one pointer, with its index or key where a runtime knows it. */
+const char *query_pointer_name(const struct query *query, uint32_t holder, const struct pointer *pointer);
+
+/** Appends the warnings of both snapshots so far, the baseline's first and marked so. */
+void query_warnings(const struct query *query, struct pool *pool, name_vector *ret);

@@ -1,0 +1,93 @@
+#include "ui/retake.h"
+
+#include "snapshot/live.h"
+
+#include <time.h>
+
+/** A busy program can spend half its time collecting. Each wait is twice the one before. */
+enum { MOST_RETAKES = 5 };
+static const double FIRST_WAIT = 0.02;
+
+void sleep_until(double due)
+{
+	for (double left; (left = due - seconds_now()) > 0;)
+		nanosleep(&(struct timespec){(time_t)left, (long)((left - (double)(time_t)left) * 1e9)}, NULL);
+}
+
+/** NULL if there is no other. Else the journal has begun again. */
+static struct snapshot *take_again(int pid, unsigned retakes, struct journal *journal)
+{
+	if (retakes == MOST_RETAKES)
+		return NULL;
+	journal_phase(journal, "waiting for a collection to end");
+	sleep_until(seconds_now() + FIRST_WAIT * (1 << retakes));
+	journal_phase(journal, NULL);
+	struct journal fresh = {.on_phase = journal->on_phase, .listener = journal->listener};
+	vector_each(timing, &journal->timings) // every pause counts
+		vector_push(&fresh.timings, *timing);
+	struct snapshot *snapshot;
+	struct error *error = snapshot_take(pid, &fresh, &snapshot);
+	if (error) {
+		error_destroy(error);
+		journal_free(&fresh);
+		return NULL;
+	}
+	journal_free(journal);
+	*journal = fresh;
+	return snapshot;
+}
+
+struct error *retake_analysis(int pid, struct analysis **analysis)
+{
+	const struct settings *settings = (*analysis)->settings;
+	struct journal *journal = (*analysis)->journal;
+	for (unsigned retakes = 0; journal->was_bad_moment; retakes++) {
+		struct snapshot *snapshot = take_again(pid, retakes, journal);
+		if (!snapshot)
+			break;
+		analysis_destroy(*analysis);
+		*analysis = NULL;
+		TRY(analysis_open(snapshot, settings, journal, analysis));
+	}
+	return NULL;
+}
+
+// Only collected heaps have bad moments, and their walkers are quick to see that a process has none.
+static bool is_bad_moment(const struct snapshot *snapshot, const struct settings *settings)
+{
+	VECTOR(const struct heap_walker *) walkers = {0};
+	for (const struct heap_walker *const *walker = settings->walkers; *walker; walker++)
+		if ((*walker)->is_collected)
+			vector_push(&walkers, *walker);
+	vector_push(&walkers, NULL);
+	struct search_paths paths = settings->paths;
+	paths.is_offline = true;
+	AUTO(journal_free) struct journal journal = {0};
+	struct program *program = NULL;
+	struct heaps *heaps = NULL;
+	struct error *error = program_open(snapshot, &paths, &journal, &program);
+	error = error ? error : heaps_walk(program, walkers.items, &heaps);
+	if (error) // whoever reads the snapshot will meet it again
+		error_destroy(error);
+	heaps_destroy(heaps);
+	program_destroy(program);
+	vector_free(&walkers);
+	return journal.was_bad_moment;
+}
+
+void retake_snapshot(int pid, const struct settings *settings, struct journal *journal, struct snapshot **snapshot)
+{
+	for (unsigned retakes = 0;; retakes++) {
+		journal_phase(journal, "looking for a collection");
+		if (!is_bad_moment(*snapshot, settings))
+			return;
+		struct snapshot *later = take_again(pid, retakes, journal);
+		if (!later)
+			break;
+		snapshot_destroy(*snapshot);
+		*snapshot = later;
+	}
+	journal_warn(journal,
+	             "the snapshot caught a garbage collector at work, so part of its heap cannot be read; "
+	             "take another");
+}
