@@ -104,6 +104,7 @@ static void map_scratch(void)
 {
 	scratch = mmap(NULL, 64 * MEGABYTE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	memset(scratch, 1, 24 * MEGABYTE);
+	home = calloc(1, sizeof *home);
 }
 
 static void waste(void)

@@ -36,6 +36,11 @@ def test_malloc_family_wrappers_and_threads(launch, compiler, flags, via):
     assert {row["module"] for row in rows if row["function"] == "worker"} == {"sites"}
 
 
+def test_a_mapping_has_no_site(launch):
+    rows = launch("c_planted", env={**PRELOAD, "CAUSE": "mmap"}).view("sites")
+    assert [(row["function"], row["count"]) for row in rows] == [("map_scratch", 1)]
+
+
 def test_a_child_keeps_its_parents_sites(launch):
     target = launch("recorder/sites", env={**PRELOAD, "FORK": "1"})
     assert target.pid != target.process.pid

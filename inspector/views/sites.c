@@ -24,7 +24,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	AUTO_FREE struct total *totals = NEW_ARRAY(struct total, notes->sites.count);
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		if (!ownership_is_object(ownership, place) || (selected && !bitmap_get(selected, place)) ||
-		    ownership_state(ownership, place) == STATE_GARBAGE)
+		    ownership_state(ownership, place) == STATE_GARBAGE ||
+		    heaps_is_mapping(query->analysis->heaps, ownership->nodes[place]))
 			continue;
 		struct total *total = &totals[notes->site_of[ownership->nodes[place]]];
 		total->count++;
