@@ -138,6 +138,11 @@ def test_warnings_about_the_baseline_are_in_the_report(books, tmp_path, form):
     assert f"baseline: {tmp_path}/cut is truncated" in report
 
 
+def test_growth_under_a_shared_row_names_the_shared_type(launch):
+    first = planted(launch, "tangle").view("findings", "--baseline", planted(launch, "none").core())[0]
+    assert first["subject"] == "all_documents + current + more > struct page"
+
+
 def test_vanished_rows_stay(launch):
     rows = planted(launch, "none").view("tree", "--baseline", planted(launch, "cache").core())
     assert [(row["retained_bytes"], row["count_delta"]) for row in rows if row["label"] == ".pages"] == [(0, -ROUND)]

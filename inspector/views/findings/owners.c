@@ -149,7 +149,7 @@ void find_mappings(struct finder *finder)
 }
 
 /** The deepest row under the first that still has most of its growth, while there is one object on the way. */
-static size_t follow_growth(const struct table *tree, size_t top, struct text *path)
+static size_t follow_growth(const struct table *tree, size_t top, bool is_shared, struct text *path)
 {
 	int64_t growth = (int64_t)table_cell(tree, top, "retained_bytes_delta").number;
 	size_t row = top;
@@ -158,6 +158,8 @@ static size_t follow_growth(const struct table *tree, size_t top, struct text *p
 	       (row == top || (int64_t)table_cell(tree, row, "count_delta").number <= 1) &&
 	       (int64_t)table_cell(tree, row + 1, "retained_bytes_delta").number >= growth / 3) {
 		const char *label = table_cell(tree, ++row, "label").text;
+		if (row == top + 1 && is_shared)
+			text_format(path, " > %s", table_cell(tree, row, "type").text);
 		text_add(path, label[0] == '.' ? label : "");
 	}
 	return row;
@@ -172,7 +174,8 @@ struct error *find_growth(struct finder *finder)
 		if (tree.parents.items[top] != NO_ROW || growth < NOTABLE_GROWTH)
 			continue;
 		AUTO_TEXT path = {0};
-		size_t row = follow_growth(&tree, top, &path);
+		bool is_shared = finder_is_shared(finder, &finder->tree->branches.items[tree.items.items[top]]);
+		size_t row = follow_growth(&tree, top, is_shared, &path);
 		int64_t more = (int64_t)table_cell(&tree, row, "count_delta").number;
 		const char *by = row != top && more > 0
 		                         ? pool_format(finder->pool, ", by %s %s", human_count(more).text,
