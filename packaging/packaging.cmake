@@ -2,6 +2,9 @@
 include(GNUInstallDirs)
 include(${CMAKE_CURRENT_LIST_DIR}/static.cmake)
 
+# After `sudo cmake --install` the list is root's, and a later install or cpack could not write it.
+install(CODE "file(REMOVE \"${CMAKE_BINARY_DIR}/install_manifest.txt\")")
+
 # `--record` looks in ../lib/heapinspect, so the binary's folder is no choice.
 install(TARGETS heapinspect RUNTIME DESTINATION bin)
 install(FILES man/heapinspect.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

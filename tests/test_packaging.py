@@ -161,3 +161,13 @@ def test_build_from_a_clone(books, tmp_path):
     run("cmake", "--install", build_from(tmp_path / "clone", tmp_path / "clone/build"), "--prefix", tmp_path / "prefix")
     shutil.rmtree(tmp_path / "clone")
     check_prefix(tmp_path / "prefix", books, tmp_path)
+
+
+def test_an_earlier_list_of_installed_files_is_replaced_and_not_written_to(prefix, tmp_path):
+    """After sudo it belongs to root."""
+    with open(BINARY.parent / "install_manifest.txt") as earlier:
+        before = earlier.read()
+        run("cmake", "--install", BINARY.parent, "--prefix", tmp_path)
+        earlier.seek(0)
+        assert earlier.read() == before
+    assert str(tmp_path) in (BINARY.parent / "install_manifest.txt").read_text()
