@@ -160,7 +160,7 @@ def test_fields_show_values(kinds):
 def test_fields_of_a_long_array_are_cut_short(kinds):
     rows = fields(kinds, "Array#")
     assert [(row["field"], row["value"]) for row in rows[1:3]] == [("[0]", "Cell 1"), ("[1]", "Cell 2")]
-    assert rows[-1]["value"] == f"{30000 - (len(rows) - 2):,} more"
+    assert rows[-1]["field"] == f"({30000 - (len(rows) - 2):,} more)"
 
 
 def test_stripped(kinds, roots, tmp_path):

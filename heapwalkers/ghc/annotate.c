@@ -61,11 +61,9 @@ static void visit_slot(void *context, enum slot_kind kind, uint64_t address, uin
 static void scan_bytes(const struct annotator *annotator)
 {
 	const struct closure *array = &annotator->closure;
-	struct range rest = {array->address + BYTES_PAYLOAD, array->address + array->size};
-	for (struct extent extent; snapshot_next_stored(annotator->ghc->heap->snapshot, &rest, &extent);)
-		for (uint64_t at = align_up(extent.start, WORD); at + WORD <= extent.end; at += WORD)
-			add_foreign(annotator, at - array->address,
-			            load_number(extent.bytes + (at - extent.start), WORD));
+	struct range bytes = {array->address + BYTES_PAYLOAD, array->address + array->size};
+	for (struct word_cursor word = {annotator->ghc->heap->snapshot, bytes}; word_cursor_next(&word);)
+		add_foreign(annotator, word.address - array->address, word.value);
 }
 
 static void classify(const struct annotator *annotator, struct info *info)

@@ -9,8 +9,7 @@ struct ghc;
 
 #define WORD UINT64_C(8)
 
-/** The runtime's numbering, the same in 8.10 and 9.0. Those left out differ from a neighbour only in size or state.
- */
+/** The runtime's numbering, the same in 8.10 and 9.0. One left out differs from a neighbour in size or state. */
 enum closure_type {
 	CONSTR = 1,
 	CONSTR_NOCAF = 7,

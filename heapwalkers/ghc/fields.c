@@ -1,9 +1,8 @@
 // The fields of a closure: their names in paths, and the rows of the `fields` view.
+#include "heapwalkers/common/fields.h"
 #include "heapwalkers/ghc/show.h"
 
 #include <inttypes.h>
-
-enum { MOST_ROWS = 1000 };
 
 struct describer {
 	struct ghc *ghc;
@@ -104,7 +103,7 @@ static void describe_slot(void *context, enum slot_kind kind, uint64_t address, 
 {
 	struct describer *describer = context;
 	struct ghc *ghc = describer->ghc;
-	if (describer->rows->count >= MOST_ROWS) {
+	if (describer->rows->count >= MAX_FIELD_ROWS) {
 		describer->left_out++;
 		return;
 	}
@@ -159,7 +158,5 @@ void ghc_describe(struct heap *heap, uint32_t object, struct pool *pool, field_v
 		describe_bytes(&describer);
 	ghc_visit_slots(ghc, closure, &(struct slot_visitor){describe_slot, &describer});
 	if (describer.left_out)
-		vector_push(ret,
-		            (struct field){vector_last(ret)->offset + WORD, "...", "",
-		                           pool_format(pool, "%s more", human_count(describer.left_out).text)});
+		vector_push(ret, field_for_rest(pool, vector_last(ret)->offset + WORD, describer.left_out, 0));
 }

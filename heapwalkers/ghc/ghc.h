@@ -3,6 +3,7 @@
 
 #include "base/bitmap.h"
 #include "heap/heaps.h"
+#include "heapwalkers/common/search.h"
 #include "heapwalkers/ghc/closures.h"
 
 #define BLOCK UINT64_C(4096)

@@ -32,11 +32,9 @@ static bool is_whole_megablocks(const struct mapping *mapping)
 
 static bool holds_descriptors(const struct snapshot *snapshot, struct range rest)
 {
-	for (struct extent extent; snapshot_next_stored(snapshot, &rest, &extent);)
-		for (uint64_t at = align_up(extent.start, MEGABLOCK); at >= extent.start && at < extent.end;
-		     at += MEGABLOCK)
-			if (has_descriptors(snapshot, at))
-				return true;
+	for (uint64_t at; next_aligned_address(snapshot, &rest, MEGABLOCK, &at);)
+		if (has_descriptors(snapshot, at))
+			return true;
 	return false;
 }
 

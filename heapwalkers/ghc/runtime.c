@@ -72,10 +72,8 @@ static bool is_collecting(struct ghc *ghc, uint64_t generation)
 static void add_thread(struct ghc *ghc, uint64_t tso, struct map *seen)
 {
 	uint64_t capability = ghc_word(ghc, tso + TSO_CAPABILITY);
-	if (capability && !map_get(seen, capability)) {
-		map_put(seen, capability, true);
+	if (capability && map_claim(seen, capability))
 		vector_push(&ghc->capabilities, capability);
-	}
 	uint16_t state = ghc_word(ghc, tso + TSO_STATE);
 	if (state == THREAD_KILLED || state == THREAD_COMPLETE)
 		return;
@@ -90,11 +88,10 @@ static const char *read_threads(struct ghc *ghc, uint64_t tso, struct map *seen)
 	for (; ghc_in_heap(ghc, tso); tso = ghc_word(ghc, tso + TSO_NEXT)) {
 		if (ghc_word(ghc, tso) & 1)
 			return GHC_IS_COLLECTING;
-		if (map_get(seen, tso) || !ghc_is_a(ghc, tso, TSO))
+		if (!map_claim(seen, tso) || !ghc_is_a(ghc, tso, TSO))
 			break;
 		if (ghc_is_a(ghc, ghc_word(ghc, tso + PROFILING_HEADER + TSO_STACK), STACK))
 			return "built this program for profiling";
-		map_put(seen, tso, true);
 		add_thread(ghc, tso, seen);
 	}
 	return ghc_is_a(ghc, tso, CONSTR) ? NULL : "has a damaged list of threads";
@@ -102,8 +99,8 @@ static const char *read_threads(struct ghc *ghc, uint64_t tso, struct map *seen)
 
 static void read_weaks(struct ghc *ghc, uint64_t address, struct map *seen)
 {
-	for (; ghc_in_heap(ghc, address) && !map_get(seen, address); address = ghc_word(ghc, address + WEAK_NEXT)) {
-		map_put(seen, address, true);
+	for (; ghc_in_heap(ghc, address) && map_claim(seen, address);
+	     address = ghc_word(ghc, address + WEAK_NEXT)) {
 		if (!ghc_is_a(ghc, address, WEAK)) // it was finalised early
 			continue;
 		uint64_t key = ghc_resolve(ghc, ghc_word(ghc, address + WEAK_KEY));
@@ -123,7 +120,7 @@ const char *ghc_read_runtime(struct ghc *ghc)
 		if (is_collecting(ghc, *generation))
 			return GHC_IS_COLLECTING;
 
-	AUTO(map_free) struct map seen = {0};
+	AUTO_MAP seen = {0};
 	vector_each(generation, &ghc->generations) {
 		const char *obstacle = read_threads(ghc, ghc_word(ghc, *generation + GENERATION_THREADS), &seen);
 		if (obstacle)

@@ -25,14 +25,10 @@ static void search(struct ghc *ghc, matcher *matches, u64_vector *ret)
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
 			continue;
 		uint64_t start = ghc->runtime->bias + segment->p_vaddr;
-		struct range rest = {align_up(start + segment->p_filesz, WORD), start + segment->p_memsz};
-		for (struct extent extent; snapshot_next_stored(ghc->heap->snapshot, &rest, &extent);) {
-			for (uint64_t at = 0; at + WORD <= extent.end - extent.start; at += WORD) {
-				uint64_t value = load_number(extent.bytes + at, WORD);
-				if (value && matches(ghc, value))
-					vector_push(ret, value);
-			}
-		}
+		struct range bss = {start + segment->p_filesz, start + segment->p_memsz};
+		for (struct word_cursor word = {ghc->heap->snapshot, bss}; word_cursor_next(&word);)
+			if (matches(ghc, word.value))
+				vector_push(ret, word.value);
 	}
 }
 
@@ -90,16 +86,13 @@ static bool is_kept_caf(struct ghc *ghc, uint64_t link)
 
 void ghc_find_kept_cafs(struct ghc *ghc, u64_vector *ret)
 {
-	AUTO(map_free) struct map seen = {0};
+	AUTO_MAP seen = {0};
 	u64_vector heads = {0};
 	search(ghc, is_kept_caf, &heads);
-	vector_each(head, &heads) {
-		for (uint64_t link = *head; is_kept_caf(ghc, link) && !map_get(&seen, link);
-		     link = ghc_word(ghc, untag(link) + CAF_LINK)) {
-			map_put(&seen, link, true);
+	vector_each(head, &heads)
+		for (uint64_t link = *head; is_kept_caf(ghc, link) && map_claim(&seen, link);
+		     link = ghc_word(ghc, untag(link) + CAF_LINK))
 			vector_push(ret, untag(link));
-		}
-	}
 	vector_free(&heads);
 }
 

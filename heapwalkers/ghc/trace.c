@@ -84,9 +84,8 @@ static void scan(struct tracer *tracer, const struct closure *closure)
 static void trace_static(struct tracer *tracer, uint64_t address)
 {
 	struct closure closure;
-	if (map_get(&tracer->seen_statics, address))
+	if (!map_claim(&tracer->seen_statics, address))
 		return;
-	map_put(&tracer->seen_statics, address, true);
 	if (!ghc_closure(tracer->ghc, address, &closure)) {
 		note_damage(tracer, address);
 		return;

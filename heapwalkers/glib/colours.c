@@ -31,19 +31,16 @@ static void list_open_slabs(struct election *election)
 	}
 }
 
-static void note_pointers(struct election *election, struct range rest)
+static void note_pointers(struct election *election, struct range range)
 {
 	const struct gslice *gslice = election->gslice;
-	for (struct extent part; snapshot_next_stored(gslice->heap->snapshot, &rest, &part);) {
-		for (uint64_t at = 0; at + gslice->word <= part.end - part.start; at += gslice->word) {
-			uint64_t value = load_number(part.bytes + at, gslice->word);
-			if (value < election->hull.start || value >= election->hull.end ||
-			    value & (gslice->granule - 1))
-				continue;
-			const struct slab *slab = map_get_pointer(&election->open_slabs, value >> STEP_BITS);
-			if (slab && value < slab->end)
-				bitmap_set(election->is_pointed_at, slab_bit(gslice, slab, value));
-		}
+	for (struct word_cursor word = {gslice->heap->snapshot, range}; word_cursor_next(&word);) {
+		uint64_t value = word.value;
+		if (value < election->hull.start || value >= election->hull.end || value & (gslice->granule - 1))
+			continue;
+		const struct slab *slab = map_get_pointer(&election->open_slabs, value >> STEP_BITS);
+		if (slab && value < slab->end)
+			bitmap_set(election->is_pointed_at, slab_bit(gslice, slab, value));
 	}
 }
 
@@ -59,8 +56,7 @@ static void note_all_pointers(struct election *election)
 	vector_each(mapping, &heap->snapshot->mappings) {
 		struct range rest = {mapping->start, mapping->end}, gap;
 		while (mapping->flags & MAPPING_WRITE && ranges_next_gap(&unused, &rest, &gap))
-			note_pointers(election,
-			              (struct range){align_up(gap.start, heap->snapshot->word_size), gap.end});
+			note_pointers(election, gap);
 	}
 	vector_free(&unused);
 }

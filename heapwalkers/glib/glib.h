@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/heaps.h"
+#include "heapwalkers/common/search.h"
 
 extern const struct heap_walker gslice_walker;
 
@@ -11,12 +12,9 @@ struct module *glib_module(struct program *program, const char *name, const char
 /** The 74 of GLib 2.74; 0 if unknown. */
 unsigned glib_minor_version(struct program *program, struct module *libglib);
 
-/** The first word of the module's variables at which `matches` holds; or 0. */
+/** The first of the module's variables that is not zero and at which `matches` holds; or 0. */
 uint64_t glib_search_data(const struct snapshot *snapshot, const struct module *module,
                           bool (*matches)(void *context, uint64_t address), void *context);
-
-/** 0 if it is not known. */
-uint64_t glib_number(const struct snapshot *snapshot, uint64_t address, unsigned size);
 
 /** A GType that can have instances, and whose class has been made. */
 struct gtype {

@@ -43,12 +43,9 @@ static const uint32_t *offsets_for(struct offset_table *table, const struct gtyp
 	if (!map_get(&table->lists, key)) {
 		struct map listed = {0};
 		map_put(&table->lists, key, table->offsets.count + 1);
-		vector_each(type, &types->list) {
-			if (!fits(heaps, object, type) || map_get(&listed, type->private_size))
-				continue;
-			map_put(&listed, type->private_size, 1);
-			vector_push(&table->offsets, type->private_size);
-		}
+		vector_each(type, &types->list)
+			if (fits(heaps, object, type) && map_claim(&listed, type->private_size))
+				vector_push(&table->offsets, type->private_size);
 		vector_push(&table->offsets, (uint32_t)END_OF_LIST);
 		map_free(&listed);
 	}

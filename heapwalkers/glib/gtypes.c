@@ -66,7 +66,7 @@ static bool are_fundamentals(void *context, uint64_t address)
 
 static const char *name_of(const struct registry *registry, uint64_t node)
 {
-	uint64_t quark = glib_number(registry->snapshot, node_field(registry, node, NAME_BACK), 4);
+	uint64_t quark = read_number(registry->snapshot, node_field(registry, node, NAME_BACK), 4);
 	uint64_t text = snapshot_word(registry->snapshot, registry->quarks + quark * registry->word);
 	char name[256];
 	if (!text || !program_read_string(registry->heap->program, text, name, sizeof name) || !name[0])
@@ -93,8 +93,8 @@ static uint32_t add_type(const struct registry *registry, uint64_t node, uint32_
 	uint64_t class_field = data + 6 * registry->word + 8, sizes = class_field + registry->word;
 	struct gtype type = {name_of(registry, node),
 	                     snapshot_word(snapshot, class_field),
-	                     glib_number(snapshot, sizes + 2, 2),
-	                     glib_number(snapshot, sizes, 2),
+	                     read_number(snapshot, sizes + 2, 2),
+	                     read_number(snapshot, sizes, 2),
 	                     parent,
 	                     is_object};
 	if (!data || !type.name || !type.class || type.instance_size < registry->word ||
@@ -113,14 +113,13 @@ static void add_family(const struct registry *registry, unsigned index, struct m
 	while (pending.count && seen->count < MAX_TYPES) {
 		struct pending_node next = vector_pop(&pending);
 		uint64_t field = node_field(registry, next.node, CHILDREN_BACK);
-		uint64_t children = snapshot_word(snapshot, field), count = glib_number(snapshot, field - 8, 4);
+		uint64_t children = snapshot_word(snapshot, field), count = read_number(snapshot, field - 8, 4);
 		uint32_t number = add_type(registry, next.node, next.parent, index == OBJECT_INDEX, ret);
 		for (uint64_t i = 0; i < count; i++) {
 			uint64_t child = snapshot_word(snapshot, children + i * registry->word);
 			if (!child || snapshot_word(snapshot, child + registry->supers) != child ||
-			    map_get(seen, child))
+			    !map_claim(seen, child))
 				break;
-			map_put(seen, child, 1);
 			vector_push(&pending, (struct pending_node){child, number});
 		}
 	}
@@ -141,7 +140,7 @@ bool gtypes_read(struct heap *heap, struct gtypes *ret)
 	struct map seen = {0};
 	for (unsigned index = 0; index < FUNDAMENTAL_COUNT; index++)
 		if (is_fundamental(&registry, index) &&
-		    glib_number(snapshot, fundamental_node(&registry, index) - registry.word, 4) & INSTANTIATABLE)
+		    read_number(snapshot, fundamental_node(&registry, index) - registry.word, 4) & INSTANTIATABLE)
 			add_family(&registry, index, &seen, ret);
 	map_free(&seen);
 	return true;

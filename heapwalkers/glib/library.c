@@ -19,22 +19,8 @@ unsigned glib_minor_version(struct program *program, struct module *libglib)
 uint64_t glib_search_data(const struct snapshot *snapshot, const struct module *module,
                           bool (*matches)(void *context, uint64_t address), void *context)
 {
-	vector_each(segment, &module->segments) {
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
-			continue;
-		struct range rest = {module->bias + segment->p_vaddr,
-		                     module->bias + segment->p_vaddr + segment->p_memsz};
-		for (struct extent part; snapshot_next_stored(snapshot, &rest, &part);)
-			for (uint64_t at = align_up(part.start, snapshot->word_size);
-			     at >= part.start && at < part.end; at += snapshot->word_size)
-				if (matches(context, at))
-					return at;
-	}
+	for (struct word_cursor word = {snapshot, module_statics(module)}; word_cursor_next(&word);)
+		if (matches(context, word.address))
+			return word.address;
 	return 0;
-}
-
-uint64_t glib_number(const struct snapshot *snapshot, uint64_t address, unsigned size)
-{
-	uint8_t bytes[8];
-	return snapshot_read(snapshot, address, bytes, size) ? load_number(bytes, size) : 0;
 }

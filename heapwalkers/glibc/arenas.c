@@ -166,7 +166,7 @@ static void follow_ring(struct glibc *glibc, uint64_t main_arena)
 	u64_vector ring = {0};
 	for (uint64_t at = glibc_word(glibc, main_arena + glibc->next_offset); at != main_arena;
 	     at = glibc_word(glibc, at + glibc->next_offset)) {
-		if (ring.count == MAX_ARENAS || map_get(&seen, at) || !has_bins(glibc, at + glibc->top_offset)) {
+		if (ring.count == MAX_ARENAS || !map_claim(&seen, at) || !has_bins(glibc, at + glibc->top_offset)) {
 			if (!glibc->heap->snapshot->lost.count)
 				journal_problem(glibc->heap->journal, PROBLEM_BROKEN_LIST,
 				                (ring.count ? *vector_last(&ring) : main_arena) +
@@ -175,7 +175,6 @@ static void follow_ring(struct glibc *glibc, uint64_t main_arena)
 				                "their heaps");
 			break;
 		}
-		map_put(&seen, at, 1);
 		vector_push(&ring, at);
 	}
 	while (ring.count)

@@ -3,7 +3,6 @@
 
 enum {
 	BASE_ALIGNMENT = 2 << 20,
-	NO_ARENA = 0xfff,
 	SLAB_FLAG = 1 << 12,
 	HUGE_PAGE_ALLOCATOR_FLAG = 1 << 14, // since 5.3
 	RECORD_ALIGNMENT = 64,
@@ -23,7 +22,8 @@ static const struct jemalloc_build builds[] = {
 	{17, 2, 16}, {17, 2, 8}, // 5.0
 };
 
-uint64_t jemalloc_class_size(unsigned quantum, unsigned number)
+/** Above the small steps, there are four classes to each doubling. */
+static uint64_t class_size(unsigned quantum, unsigned number)
 {
 	if (quantum > 8 && !number--)
 		return 8;
@@ -126,7 +126,7 @@ static void add_extent(struct jemalloc *jemalloc, const struct jemalloc_build *b
 		.is_slab = record->flags & SLAB_FLAG,
 	};
 	if (extent.state == EXTENT_ACTIVE && size_class < class_count(build))
-		extent.class_size = jemalloc_class_size(build->quantum, size_class);
+		extent.class_size = class_size(build->quantum, size_class);
 	if (build->state_bits == 3 && record->flags & HUGE_PAGE_ALLOCATOR_FLAG)
 		journal_warn(
 			jemalloc->heap->journal,

@@ -10,36 +10,27 @@
 
 enum { BITMAP_OFFSET = 64, FREE_COUNT_BITS = 10 };
 
-static int compare_numbers(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
-/** Maps each arena's number to its row, plus 1. */
-static void add_arenas(struct jemalloc *jemalloc, struct map *ret)
+/** Gives a row of `heaps` to each arena that has an extent. */
+static void add_arenas(struct jemalloc *jemalloc, unsigned ret[NO_ARENA])
 {
 	struct heap *heap = jemalloc->heap;
-	u64_vector numbers = {0};
-	vector_each(extent, &jemalloc->extents) {
-		if (!map_get(ret, extent->arena))
-			vector_push(&numbers, extent->arena);
-		map_put(ret, extent->arena, 1);
-	}
-	vector_sort(&numbers, compare_numbers);
-	vector_each(number, &numbers) {
-		const char *name = pool_format(&heap->pool, "arena %u", (unsigned)*number);
-		map_put(ret, *number, heap_add_arena(heap, (struct arena){name, .can_trim = true}) + 1);
-	}
-	vector_free(&numbers);
+	bool is_used[NO_ARENA] = {0};
+	vector_each(extent, &jemalloc->extents)
+		is_used[extent->arena] = true;
+	for (unsigned number = 0; number < NO_ARENA; number++)
+		if (is_used[number])
+			ret[number] =
+				heap_add_arena(heap, (struct arena){pool_format(&heap->pool, "arena %u", number),
+			                                            .can_trim = true});
 }
 
 static void add_spaces(struct jemalloc *jemalloc)
 {
 	struct heap *heap = jemalloc->heap;
-	struct map rows = {0};
-	add_arenas(jemalloc, &rows);
+	unsigned rows[NO_ARENA] = {0};
+	add_arenas(jemalloc, rows);
 	vector_each(extent, &jemalloc->extents) {
-		unsigned row = map_get(&rows, extent->arena) - 1;
+		unsigned row = rows[extent->arena];
 		if (extent->state == EXTENT_RETAINED) {
 			add_idle_space(heap, row, extent->start, extent->end);
 			continue;
@@ -50,7 +41,6 @@ static void add_spaces(struct jemalloc *jemalloc)
 			ranges_append(&heap->trimmable, extent->start, extent->end);
 		}
 	}
-	map_free(&rows);
 	vector_each(arena, &heap->arenas)
 		arena->is_returned = !arena->system_bytes;
 	unsigned metadata = heap_add_arena(heap, (struct arena){"metadata"});
@@ -115,8 +105,8 @@ static bool walk(struct heap *heap)
 			read_bitmap(&jemalloc, slab);
 		jemalloc_withdraw_cached(&jemalloc);
 		slabs_finish(&jemalloc.slabs);
-		heap->state = NEW(struct jemalloc_build);
-		*(struct jemalloc_build *)heap->state = jemalloc.base_blocks.items[0].build;
+		heap->state =
+			pool_copy(&heap->pool, &jemalloc.base_blocks.items[0].build, sizeof(struct jemalloc_build));
 	} else if (has_prefixed_copy(heap->program)) {
 		warn_of_unknown_build(heap, "a 64-bit jemalloc 5.1 to 5.3");
 	}
@@ -124,11 +114,6 @@ static bool walk(struct heap *heap)
 	vector_free(&jemalloc.extents);
 	vector_free(&jemalloc.other_pointers);
 	return found;
-}
-
-static void destroy(struct heap *heap)
-{
-	free(heap->state);
 }
 
 static uint64_t smallest_request(const struct heap *heap, uint64_t size)
@@ -141,6 +126,5 @@ const struct heap_walker jemalloc_walker = {
 	.name = "jemalloc",
 	.is_malloc = true,
 	.walk = walk,
-	.destroy = destroy,
 	.smallest_request = smallest_request,
 };

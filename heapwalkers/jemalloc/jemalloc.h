@@ -1,7 +1,7 @@
 // What the parts of the jemalloc walker share. jemalloc.c tells how it works.
 #pragma once
 
-#include "heapwalkers/slabs/slabs.h"
+#include "heapwalkers/common/slabs.h"
 
 /** What differs between versions and configurations. A process may hold several copies of jemalloc. */
 struct jemalloc_build {
@@ -15,6 +15,9 @@ struct base_block {
 	uint64_t start, end;
 	struct jemalloc_build build;
 };
+
+/** Also the mask of an arena's number in a record's flags. */
+enum { NO_ARENA = 0xfff };
 
 enum extent_state { EXTENT_ACTIVE, EXTENT_DIRTY, EXTENT_MUZZY, EXTENT_RETAINED };
 
@@ -42,8 +45,6 @@ struct jemalloc {
 bool jemalloc_find_base_blocks(struct jemalloc *jemalloc);
 /** Finds every extent, and sorts them. */
 void jemalloc_find_extents(struct jemalloc *jemalloc);
-/** The size of the class with that number. Above the small steps, there are four to each doubling. */
-uint64_t jemalloc_class_size(unsigned quantum, unsigned number);
 
 // caches.c
 /** Marks the blocks that wait in thread caches as free. */

@@ -1,7 +1,7 @@
 // What the parts of the mimalloc walker share. mimalloc.c tells how it works.
 #pragma once
 
-#include "heapwalkers/slabs/slabs.h"
+#include "heapwalkers/common/slabs.h"
 
 enum { SLICE = 64 << 10 };
 

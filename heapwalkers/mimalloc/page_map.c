@@ -82,10 +82,9 @@ static void read_page_map(struct mimalloc *mimalloc, struct range root, u64_vect
 	struct map seen = {0};
 	vector_push(&mimalloc->metadata, root);
 	for (struct word_cursor leaf = {snapshot, root}; word_cursor_next(&leaf);) {
-		if (leaf.value % SMALLEST_PAGE || map_get(&seen, leaf.value) ||
-		    !is_mapped_array(snapshot, leaf.value, 1, LEAF_SIZE))
+		if (leaf.value % SMALLEST_PAGE || !is_mapped_array(snapshot, leaf.value, 1, LEAF_SIZE) ||
+		    !map_claim(&seen, leaf.value))
 			continue;
-		map_put(&seen, leaf.value, 1);
 		struct word_cursor entry = {snapshot, {leaf.value, leaf.value + LEAF_SIZE}};
 		vector_push(&mimalloc->metadata, entry.rest);
 		while (word_cursor_next(&entry))
@@ -116,10 +115,9 @@ static void find_record_slices(struct mimalloc *mimalloc, struct range arena)
 	const struct snapshot *snapshot = mimalloc->heap->snapshot;
 	struct range gap;
 	for (struct range rest = arena; ranges_next_gap(&mimalloc->held, &rest, &gap);)
-		for (struct extent stored; snapshot_next_stored(snapshot, &gap, &stored);)
-			for (uint64_t at = align_up(stored.start, SLICE); at && at < stored.end; at += SLICE)
-				if (memory_of(snapshot, at + 8).start == at)
-					vector_push(&mimalloc->metadata, (struct range){at, at + SLICE});
+		for (uint64_t at; next_aligned_address(snapshot, &gap, SLICE, &at);)
+			if (memory_of(snapshot, at + 8).start == at)
+				vector_push(&mimalloc->metadata, (struct range){at, at + SLICE});
 }
 
 // The header has the number of slices, and of those that it takes itself. Since 3.2 an index comes first.

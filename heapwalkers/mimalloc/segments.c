@@ -182,10 +182,8 @@ static uint64_t add_segment(struct mimalloc *mimalloc, const struct segment *seg
 	vector_each(run, &runs) {
 		if (run->block_size)
 			vector_push(&mimalloc->pages, *run);
-		if (run->block_size && run->owner && !map_get(owners, run->owner)) {
-			map_put(owners, run->owner, 1);
+		if (run->block_size && run->owner && map_claim(owners, run->owner))
 			add_owner(mimalloc, run->owner, segment->tail.thread);
-		}
 	}
 	// A segment without pages was given up, and newer ones may lie in it.
 	bool is_live = mimalloc->pages.count > pages_before;

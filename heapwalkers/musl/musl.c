@@ -5,9 +5,9 @@
 // has a bit for each that is free; there are no caches. A group has a mapping of its own, or lies in a slot of a
 // larger group, or in the spare end of a library's data. A block starts some way into its slot, and the bytes
 // around it tell where, and exactly how many the program asked for.
-#include "heapwalkers/slabs/slabs.h"
-
 #include "base/text.h"
+#include "heapwalkers/common/search.h"
+#include "heapwalkers/common/spaces.h"
 
 enum {
 	UNIT = 16,
@@ -100,7 +100,7 @@ static void read_areas(struct musl *musl, uint64_t address)
 	struct map seen = {0};
 	struct record_area area;
 	for (; address; address = area.next) {
-		if (map_get(&seen, address) || !read_area(snapshot, address, secret, &area)) {
+		if (!map_claim(&seen, address) || !read_area(snapshot, address, secret, &area)) {
 			if (!snapshot->lost.count &&
 			    snapshot_word(snapshot, address + offsetof(struct record_area, count)))
 				journal_problem(
@@ -108,7 +108,6 @@ static void read_areas(struct musl *musl, uint64_t address)
 					"this page of musl's records was overwritten; later blocks are not listed");
 			break;
 		}
-		map_put(&seen, address, 1);
 		ranges_append(&musl->areas, address, address + AREA_SIZE);
 		for (size_t i = 0; i < LENGTH(area.records); i++)
 			add_group(musl, address + offsetof(struct record_area, records) + i * sizeof *area.records,

@@ -4,15 +4,6 @@
 
 enum { MAX_NAME = 200 };
 
-void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what)
-{
-	journal_problem(ocaml->heap->journal, kind, address, "%s", what);
-	ocaml->heap->journal->was_bad_moment = true; // the collector may have been moving it to another list
-	journal_warn(ocaml->heap->journal,
-	             "part of the OCaml heap or its roots cannot be read, so some live memory may "
-	             "be missing or shown as garbage or leaked; see --view problems, or take another snapshot");
-}
-
 uint32_t ocaml_object(struct ocaml *ocaml, uint64_t value)
 {
 	uint32_t object = value % WORD ? NO_OBJECT : heaps_object_at(ocaml->heap->all, value);

@@ -1,10 +1,11 @@
 // Shows a block's fields as OCaml values, and names them in paths.
 #include "base/text.h"
+#include "heapwalkers/common/fields.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
 #include <inttypes.h>
 
-enum { MAX_ROWS = 1000, MAX_SHOWN_BYTES = 200 };
+enum { MAX_SHOWN_BYTES = 200 };
 
 static const char *const positions[] = {"0", "1", "2",  "3",  "4",  "5",  "6",  "7",
                                         "8", "9", "10", "11", "12", "13", "14", "15"};
@@ -199,9 +200,8 @@ void ocaml_describe(struct heap *heap, uint32_t object, struct pool *pool, field
 	if (!ocaml_owns(ocaml, object))
 		return;
 	uint64_t count = header_fields(ocaml_header(ocaml, ocaml_value_of(ocaml, object)));
-	for (uint64_t i = describe_head(ocaml, object, pool, ret); i < min_u64(count, MAX_ROWS); i++)
+	for (uint64_t i = describe_head(ocaml, object, pool, ret); i < min_u64(count, MAX_FIELD_ROWS); i++)
 		vector_push(ret, describe_field(ocaml, object, i, pool));
-	if (count > MAX_ROWS)
-		vector_push(ret, (struct field){field_offset(MAX_ROWS), "...", "",
-		                                pool_format(pool, "%" PRIu64 " more", count - MAX_ROWS)});
+	if (count > MAX_FIELD_ROWS)
+		vector_push(ret, field_for_rest(pool, field_offset(MAX_FIELD_ROWS), count - MAX_FIELD_ROWS, 0));
 }

@@ -187,8 +187,7 @@ static uint32_t site_of_function(struct labelling *labelling, const struct ocaml
 	return map_get(&labelling->known, (uintptr_t)function);
 }
 
-// OCaml does not record who allocated a block. A closure has its function; for the rest, a module is the best
-// guess.
+// OCaml does not record who allocated a block. A closure has its function; the rest can only get a module.
 static uint32_t site_note(struct labelling *labelling, uint32_t object, struct label *label)
 {
 	struct ocaml *ocaml = labelling->ocaml;

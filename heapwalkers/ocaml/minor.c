@@ -5,8 +5,7 @@
 
 enum { MAX_YOUNG_FIELDS = 256, MAX_UNFINISHED_WORDS = MAX_YOUNG_FIELDS + 1 };
 
-/** Whether blocks tile the heap from there to its end. Marks the words that it tries, since they will fail again.
- */
+/** Whether blocks tile the heap from there to its end. Marks the words tried, which would fail again. */
 static bool is_tiled(struct ocaml *ocaml, struct range blocks, uint64_t start, uint64_t *tried)
 {
 	uint64_t at = start;
@@ -26,8 +25,7 @@ bool ocaml_walk_minor_heap(struct ocaml *ocaml, const struct domain *domain)
 	if (used.start > used.end || (whole.start | used.start | used.end) % WORD ||
 	    !snapshot_is_mapped(heap->snapshot, whole.start, whole.end))
 		return false;
-	// Code moves the pointer first and writes the headers afterwards, so the newest words may not be blocks
-	// yet.
+	// Code moves the pointer first and writes the headers afterwards, so the newest words may be no blocks.
 	AUTO_FREE uint64_t *tried = bitmap_new((used.end - used.start) / WORD);
 	uint64_t start = used.start;
 	while (!is_tiled(ocaml, used, start, tried)) {

@@ -10,8 +10,8 @@
 struct ocaml_version {
 	const char *series; // "4.14"
 	bool has_domains;
-	const char *first_symbol,
-		*later_symbol; // one that its runtime was the first to have, and one that it lacks
+	const char *first_symbol; // that its runtime was the first to have
+	const char *later_symbol; // that it lacks
 	unsigned chunk_head_size;
 	struct file_format files;
 };
@@ -183,6 +183,8 @@ const char *ocaml_custom_identifier(struct ocaml *ocaml, uint64_t value);
 bool ocaml_find_runtime(struct ocaml *ocaml);
 /** Warns that the heap is left to the malloc level. */
 void ocaml_give_up(struct ocaml *ocaml, const char *cause, const char *next_step);
+/** Adds a problem, and warns that the answer may be incomplete. */
+void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what);
 
 // units.c, bytecode.c
 
@@ -224,7 +226,6 @@ void ocaml_walk_chunks(struct ocaml *ocaml);
 void ocaml_walk_pools(struct ocaml *ocaml);
 /** Whether it is the state of one of OCaml 5's domains: its major heap points back at it. */
 bool ocaml_is_domain(struct ocaml *ocaml, uint64_t state);
-void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what);
 
 // variables.c, stacks.c, threads.c, roots.c
 
@@ -244,8 +245,7 @@ struct stack_place {
 
 /** Visits the frames from the place up. In OCaml 5 `end` is the top of their fiber; else 0. */
 bool ocaml_walk_frames(struct stack_visitor *visitor, struct stack_place place, uint64_t end);
-/** Visits a fiber and its parents. `first` may tell where the first one's frames start, in place of its own word.
- */
+/** Visits a fiber and its parents. `first`, if not NULL, is where the first one's frames start. */
 bool ocaml_walk_fibers(struct stack_visitor *visitor, uint64_t fiber, uint64_t registers,
                        const struct stack_place *first);
 /** Visits each word as if it were a value. */

@@ -1,5 +1,6 @@
 // OCaml 5's major heap. Small blocks lie in pools of equal slots, and large ones come from malloc. Each domain has
 // lists of both, and one more set of lists has the empty pools and what ended domains left.
+#include "heapwalkers/common/search.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
 enum { POOL_WORDS = 4096, POOL_HEAD_WORDS = 4, CLASSES = 32 };
@@ -109,13 +110,10 @@ static bool looks_like_common_lists(struct ocaml *ocaml, uint64_t lists)
 static uint64_t find_common_lists(struct ocaml *ocaml)
 {
 	uint64_t lists = ocaml_symbol(ocaml, "pool_freelist");
-	vector_each(segment, &ocaml->runtime->segments) {
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
-			continue;
-		uint64_t start = align_up(ocaml->runtime->bias + segment->p_vaddr, WORD);
-		for (uint64_t at = start; !lists && at < min_u64(start + segment->p_memsz, ocaml->runtime->end);
-		     at += WORD)
-			lists = looks_like_common_lists(ocaml, at) ? at : 0;
+	struct word_cursor count = {ocaml->heap->snapshot, module_statics(ocaml->runtime)};
+	while (!lists && word_cursor_next(&count)) {
+		uint64_t start = count.address - (COMMON_STATISTICS + POOL_WORDS_NOW) * WORD;
+		lists = looks_like_common_lists(ocaml, start) ? start : 0;
 	}
 	return lists;
 }

@@ -3,6 +3,7 @@
 #include "heapwalkers/ocaml/ocaml.h"
 
 enum { EPHEMERON_NEXT, EPHEMERON_DATA };
+enum { EPHEMERONS_UNMARKED, EPHEMERONS_MARKED };
 
 static const char ephemeron[] = "weak array or ephemeron";
 
@@ -17,12 +18,13 @@ static void mark_ephemerons(struct ocaml *ocaml, uint64_t value)
 static void find_ephemerons(struct ocaml *ocaml)
 {
 	mark_ephemerons(ocaml, ocaml_variable(ocaml, "caml_ephe_list_head"));
-	vector_each(domain, &ocaml->domains)
-		for (unsigned list = 0; ocaml->version->has_domains && list < 2;
-		     list++) // yet to be marked, and marked
-			mark_ephemerons(
-				ocaml,
-				ocaml_field(ocaml, ocaml_field(ocaml, domain->state, STATE5_EPHEMERONS), list));
+	if (!ocaml->version->has_domains)
+		return;
+	vector_each(domain, &ocaml->domains) {
+		uint64_t lists = ocaml_field(ocaml, domain->state, STATE5_EPHEMERONS);
+		mark_ephemerons(ocaml, ocaml_field(ocaml, lists, EPHEMERONS_UNMARKED));
+		mark_ephemerons(ocaml, ocaml_field(ocaml, lists, EPHEMERONS_MARKED));
+	}
 }
 
 struct continuation {

@@ -2,6 +2,7 @@
 // frame's size and live slots. A special one ends a run of frames that C code called, and leads to the run before.
 // OCaml 5 keeps its frames in fibers, blocks from malloc that each know their parent. Bytecode stacks hold values
 // only.
+#include "heapwalkers/common/search.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
 // Places in words: in a fiber, in the handlers at its top, and where a run of frames ends.
@@ -12,10 +13,8 @@ enum { LINK5_REGISTERS = 3, LINK5_SIZE };
 
 void ocaml_walk_words(struct stack_visitor *visitor, struct range words, uint64_t return_address)
 {
-	struct extent stored;
-	while (snapshot_next_stored(visitor->ocaml->heap->snapshot, &words, &stored))
-		for (uint64_t at = align_up(stored.start, WORD); at < stored.end; at += WORD)
-			visitor->visit(visitor, ocaml_word(visitor->ocaml, at), return_address, 0);
+	for (struct word_cursor word = {visitor->ocaml->heap->snapshot, words}; word_cursor_next(&word);)
+		visitor->visit(visitor, word.value, return_address, 0);
 }
 
 static void visit_live_slots(struct stack_visitor *visitor, struct stack_place place, uint64_t descriptor,

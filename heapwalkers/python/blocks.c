@@ -4,9 +4,8 @@
 /** How far into its block a part can begin: attribute values follow a record of their order. */
 enum { MAX_PART_LEAD = 80 };
 
-static void claim(struct python *python, struct range block, uint8_t lead)
+static void take_over(struct python *python, struct range block, uint8_t lead)
 {
-	map_put(&python->claimed, block.start, 1);
 	heap_add_space(python->heap, python->malloc_arena, block.start, block.end);
 	heap_add_block(python->heap, block.start, block.end - block.start, lead);
 }
@@ -19,8 +18,8 @@ static void claim_parts(struct python *python, const struct instance *instance)
 			continue;
 		struct range block = heap_outer_block(python->heap, run->block);
 		if (block.end && run->block - block.start <= MAX_PART_LEAD &&
-		    !map_get(&python->claimed, block.start))
-			claim(python, block, 0);
+		    map_claim(&python->claimed, block.start))
+			take_over(python, block, 0);
 	}
 }
 
@@ -41,9 +40,9 @@ void python_claim_large_objects(struct python *python)
 			struct range block = {blocks->starts[i], block_end(blocks, i)};
 			struct instance instance;
 			if (!python_recognize(python, block.start, block.end, &instance) ||
-			    map_get(&python->claimed, block.start))
+			    !map_claim(&python->claimed, block.start))
 				continue;
-			claim(python, block, instance.address - block.start);
+			take_over(python, block, instance.address - block.start);
 			claim_parts(python, &instance);
 		}
 	}

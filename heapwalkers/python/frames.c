@@ -79,8 +79,7 @@ static void add_frames(struct python *python, uint64_t state)
 	const struct layout *layout = &python->layout;
 	int thread = find_thread(python, state);
 	uint64_t frame = innermost_frame(python, state);
-	while (frame && !map_get(&python->is_active, frame) && python->is_active.count < MAX_FRAMES) {
-		map_put(&python->is_active, frame, 1);
+	while (frame && python->is_active.count < MAX_FRAMES && map_claim(&python->is_active, frame)) {
 		bool is_python = !layout->frame_owner ||
 		                 python_number(python, frame + layout->frame_owner, 1) < OWNER_IS_NO_PYTHON;
 		if (is_python && python_frame_code(python, frame))

@@ -1,9 +1,8 @@
 // Names for references, and the rows of the `fields` view.
+#include "heapwalkers/common/fields.h"
 #include "heapwalkers/python/python.h"
 
 #include <inttypes.h>
-
-enum { MAX_ROWS = 1000 }; // of one run
 
 static uint32_t owner_of(const struct python *python, uint32_t object)
 {
@@ -126,9 +125,10 @@ static void add_rows(const struct listing *listing, uint32_t owner, uint32_t hol
 	size_t first_row = listing->fields->count;
 	AUTO_TEXT name = {0};
 	for (uint64_t i = 0; i < count; i++) {
-		if (listing->fields->count - first_row >= MAX_ROWS) {
-			vector_push(listing->fields, (struct field){run_slot(run, i) - objects->starts[holder],
-			                                            "...", "", "", .depth = depth});
+		if (listing->fields->count - first_row >= MAX_FIELD_ROWS) {
+			vector_push(listing->fields,
+			            field_for_rest(listing->pool, run_slot(run, i) - objects->starts[holder],
+			                           count - i, depth));
 			return;
 		}
 		text_truncate(&name, 0);
@@ -177,7 +177,7 @@ void python_describe(struct heap *heap, uint32_t object, struct pool *pool, fiel
 		uint32_t holder = run->part ? heaps_object_at(heap->all, run->block) : owner;
 		bool is_nested = object == owner && holder != owner;
 		if (holder == NO_OBJECT || run->kind == RUN_KEYS || (holder != object && !is_nested) ||
-		    ret->count > 2 * MAX_ROWS)
+		    ret->count > 2 * MAX_FIELD_ROWS)
 			continue;
 		if (is_nested)
 			vector_push(ret, (struct field){run->pointer - heap->all->objects.starts[owner],

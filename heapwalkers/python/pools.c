@@ -5,6 +5,7 @@
 #include "heapwalkers/python/python.h"
 
 #include "base/bitmap.h"
+#include "heapwalkers/common/search.h"
 
 #include <inttypes.h>
 
@@ -163,8 +164,7 @@ static void consider_pool(struct pools *pools, uint64_t pool)
 			add_arenas_of_table(pools, table);
 		pools->failed_searches += !map_get(&pools->states, pool);
 	}
-	// The table may be in a heap that we cannot walk. But in one that we can, a pool without one is a mere
-	// copy.
+	// The table may be in a heap that we cannot walk. In one that we can, a pool without one is a mere copy.
 	if (!heap_outer_block(pools->python->heap, pool).end)
 		add_arena(pools, (struct range){pool, pool + pools->pool_size}, pool + pools->pool_size);
 }
@@ -176,11 +176,8 @@ static void find_arenas(struct pools *pools)
 		if (mapping_is_file(mapping) || !(mapping->flags & MAPPING_WRITE))
 			continue;
 		struct range rest = {mapping->start, mapping->end};
-		for (struct extent stored; snapshot_next_stored(snapshot, &rest, &stored);) {
-			uint64_t pool = align_up(stored.start, pools->pool_size);
-			for (; pool >= stored.start && pool < stored.end; pool += pools->pool_size)
-				consider_pool(pools, pool);
-		}
+		for (uint64_t pool; next_aligned_address(snapshot, &rest, pools->pool_size, &pool);)
+			consider_pool(pools, pool);
 	}
 	ranges_make_disjoint(&pools->python->arenas);
 }

@@ -224,8 +224,7 @@ bool python_recognize(struct python *python, uint64_t start, uint64_t end, struc
 // contents.c
 
 const char *python_part_name(enum part part);
-/** Replaces python->runs. Parts that form a chain, of which there can be any number, are left out unless asked for.
- */
+/** Replaces python->runs. Parts that form a chain, which may be of any length, are left out unless asked for. */
 void python_find_runs(struct python *python, const struct instance *instance, bool with_chains);
 /** The entries of a dict's table, as the run of its keys. */
 struct run python_table_keys(struct python *python, uint64_t table);

@@ -4,6 +4,7 @@
 // Its header is found by a magic number in the library's data, so the library's file is not needed.
 #include "client/recorder/format.h"
 #include "heap/heaps.h"
+#include "heapwalkers/common/search.h"
 #include "heapwalkers/recorder/sites.h"
 
 #include "base/text.h"
@@ -17,15 +18,10 @@ struct recorder {
 
 static bool find_header(const struct snapshot *snapshot, const struct module *module, struct recording *ret)
 {
-	vector_each(segment, &module->segments) {
-		uint64_t start = align_up(module->bias + segment->p_vaddr, 8);
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
-			continue;
-		for (uint64_t offset = 0; offset < min_u64(segment->p_filesz, 1 << 16); offset += 8)
-			if (snapshot_read(snapshot, start + offset, ret, sizeof *ret) &&
-			    ret->magic == RECORDING_MAGIC)
-				return true;
-	}
+	for (struct word_cursor word = {snapshot, module_statics(module)}; word_cursor_next(&word);)
+		if ((uint32_t)word.value == (uint32_t)RECORDING_MAGIC &&
+		    snapshot_read(snapshot, word.address, ret, sizeof *ret) && ret->magic == RECORDING_MAGIC)
+			return true;
 	return false;
 }
 

@@ -66,9 +66,8 @@ static void follow_thread_caches(struct tcmalloc *tcmalloc)
 		while (word_cursor_next(&word)) {
 			uint64_t cache = word.value,
 				 tail = cache + tcmalloc->classes.room * sizeof(struct cache_list);
-			if (cache % CACHE_ALIGNMENT || map_get(&seen, cache) || !is_cache(tcmalloc, cache))
+			if (cache % CACHE_ALIGNMENT || !map_claim(&seen, cache) || !is_cache(tcmalloc, cache))
 				continue;
-			map_put(&seen, cache, 1);
 			follow_cache(tcmalloc, cache);
 			vector_push(&to_search, (struct range){tail, tail + CACHE_TAIL});
 			vector_push(&tcmalloc->metadata, (struct range){cache, tail});

@@ -45,10 +45,9 @@ static void read_page_map(struct tcmalloc *tcmalloc)
 	struct map seen = {0};
 	while (word_cursor_next(&leaf)) {
 		struct word_cursor entry = {snapshot, {leaf.value, leaf.value + (UINT64_C(8) << bits)}};
-		if (map_get(&seen, leaf.value >> bits) ||
-		    !is_mapped_array(snapshot, leaf.value, 8, UINT64_C(1) << bits))
+		if (!is_mapped_array(snapshot, leaf.value, 8, UINT64_C(1) << bits) ||
+		    !map_claim(&seen, leaf.value >> bits))
 			continue;
-		map_put(&seen, leaf.value >> bits, 1);
 		vector_push(&tcmalloc->metadata, entry.rest);
 		while (word_cursor_next(&entry)) {
 			uint64_t page = (leaf.address - root) / 8 << bits | (entry.address - leaf.value) / 8;
@@ -121,8 +120,7 @@ static void walk_tables(struct tcmalloc *tcmalloc)
 	slabs_finish(&tcmalloc->slabs);
 	add_metadata(tcmalloc);
 	vector_free(&tcmalloc->metadata);
-	heap->state = NEW(struct size_classes);
-	*(struct size_classes *)heap->state = tcmalloc->classes;
+	heap->state = pool_copy(&heap->pool, &tcmalloc->classes, sizeof tcmalloc->classes);
 }
 
 static bool walk(struct heap *heap)
@@ -145,11 +143,6 @@ static bool walk(struct heap *heap)
 	return false;
 }
 
-static void destroy(struct heap *heap)
-{
-	free(heap->state);
-}
-
 static uint64_t smallest_request(const struct heap *heap, uint64_t size)
 {
 	const struct size_classes *classes = heap->state;
@@ -165,6 +158,5 @@ const struct heap_walker tcmalloc_walker = {
 	.name = "tcmalloc",
 	.is_malloc = true,
 	.walk = walk,
-	.destroy = destroy,
 	.smallest_request = smallest_request,
 };

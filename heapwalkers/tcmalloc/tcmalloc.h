@@ -1,7 +1,7 @@
 // What the parts of the tcmalloc walker share. tcmalloc.c tells how it works.
 #pragma once
 
-#include "heapwalkers/slabs/slabs.h"
+#include "heapwalkers/common/slabs.h"
 
 enum { MAX_CLASSES = 128 };
 

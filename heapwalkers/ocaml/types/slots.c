@@ -75,8 +75,7 @@ static const struct datum *add_until(struct scope *scope, const struct datum *it
 	return items;
 }
 
-/** Appends what is nested in the structure and, below the top, its own members. `*sure` is how many are in order.
- */
+/** Appends what is nested in the structure and, below the top, its own members. The first `*sure` are in order. */
 static void add_nested(struct catalog *catalog, struct scope *scope, bool is_top, item_vector *ret, size_t *sure)
 {
 	if (ret->count > MAX_SLOTS || !catalog_descend(catalog))

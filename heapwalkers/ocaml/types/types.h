@@ -61,8 +61,7 @@ void ocaml_type_complete(struct catalog *catalog, struct ocaml_type *type);
 /** The number that stands for a polymorphic variant's constructor, such as "`Red", as an OCaml value. */
 uint64_t ocaml_variant_hash(const char *constructor);
 
-/** The one type of that name and those arguments, made from the model if it is new. `origin` tells namesakes apart.
- */
+/** The one type of the model's name and arguments, made if it is new. `origin` tells namesakes apart. */
 struct ocaml_type *ocaml_type_intern(struct catalog *catalog, const void *origin, struct ocaml_type model);
 
 // builtins.c. `arguments` is a model of which only the arguments count.

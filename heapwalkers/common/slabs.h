@@ -5,7 +5,8 @@
 // free list or a thread's cache holds. A large block is a slab of one.
 #pragma once
 
-#include "heapwalkers/slabs/search.h"
+#include "heapwalkers/common/search.h"
+#include "heapwalkers/common/spaces.h"
 
 enum { MAX_SLAB_BLOCKS = 1 << 16 };
 
@@ -65,11 +66,6 @@ static inline void slabs_check_count(struct slabs *slabs, uint64_t record, uint6
 
 /** Gives the heap its blocks and free ranges, and frees the slabs. */
 void slabs_finish(struct slabs *slabs);
-
-/** A space that counts towards the arena's system bytes. */
-void add_held_space(struct heap *heap, unsigned arena, uint64_t start, uint64_t end);
-/** A space that was never used, or was given back to the system: what is resident of it counts, as free. */
-void add_idle_space(struct heap *heap, unsigned arena, uint64_t start, uint64_t end);
 
 /** For sizes that go from 8 in steps of the quantum, until a quarter of the last power of two is a larger step. */
 static inline uint64_t smallest_request_by_quarters(uint64_t size, uint64_t quantum)

@@ -1,4 +1,4 @@
-// Finding an allocator's records by their shape, where there are no symbols. Words have 8 bytes.
+// Finding an allocator's records by their shape, where there are no symbols.
 #pragma once
 
 #include "heap/walker.h"
@@ -16,11 +16,12 @@ bool word_cursor_refill(struct word_cursor *cursor);
 static inline bool word_cursor_next(struct word_cursor *cursor)
 {
 	struct extent *stored = &cursor->stored;
-	while (stored->end - stored->start >= 8 || word_cursor_refill(cursor)) {
+	unsigned size = cursor->snapshot->word_size;
+	while (stored->end - stored->start >= size || word_cursor_refill(cursor)) {
 		cursor->address = stored->start;
-		cursor->value = load_number(stored->bytes, 8);
-		stored->start += 8;
-		stored->bytes += 8;
+		cursor->value = load_number(stored->bytes, size);
+		stored->start += size;
+		stored->bytes += size;
 		if (cursor->value)
 			return true;
 	}
@@ -29,6 +30,9 @@ static inline bool word_cursor_next(struct word_cursor *cursor)
 
 /** The module's .data and .bss. */
 struct range module_statics(const struct module *module);
+
+/** Takes from the front of *rest its first multiple of the alignment at which something is stored. */
+bool next_aligned_address(const struct snapshot *snapshot, struct range *rest, uint64_t alignment, uint64_t *ret);
 
 /** Appends each multiple of the alignment that is stored, and not mapped from a file. */
 void find_aligned_addresses(const struct snapshot *snapshot, uint64_t alignment, u64_vector *ret);

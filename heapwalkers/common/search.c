@@ -1,11 +1,11 @@
-#include "heapwalkers/slabs/search.h"
+#include "heapwalkers/common/search.h"
 
 bool word_cursor_refill(struct word_cursor *cursor)
 {
 	struct extent stored;
 	while (snapshot_next_stored(cursor->snapshot, &cursor->rest, &stored)) {
-		uint64_t padding = -stored.start % 8;
-		if (stored.end - stored.start >= padding + 8) {
+		uint64_t size = cursor->snapshot->word_size, padding = -stored.start % size;
+		if (stored.end - stored.start >= padding + size) {
 			cursor->stored =
 				(struct extent){stored.start + padding, stored.end, stored.bytes + padding};
 			return true;
@@ -27,16 +27,27 @@ struct range module_statics(const struct module *module)
 	return hull;
 }
 
+bool next_aligned_address(const struct snapshot *snapshot, struct range *rest, uint64_t alignment, uint64_t *ret)
+{
+	for (struct extent stored; snapshot_next_stored(snapshot, rest, &stored);) {
+		uint64_t padding = -stored.start % alignment;
+		if (padding < stored.end - stored.start) {
+			*ret = stored.start + padding;
+			rest->start = *ret + 1;
+			return true;
+		}
+	}
+	return false;
+}
+
 void find_aligned_addresses(const struct snapshot *snapshot, uint64_t alignment, u64_vector *ret)
 {
 	vector_each(mapping, &snapshot->mappings) {
 		struct range rest = {mapping->start, mapping->end};
 		if (mapping_is_file(mapping) && !mapping_is_shared_memory(mapping))
 			continue;
-		for (struct extent stored; snapshot_next_stored(snapshot, &rest, &stored);)
-			for (uint64_t at = -stored.start % alignment; at < stored.end - stored.start;
-			     at += alignment)
-				vector_push(ret, stored.start + at);
+		for (uint64_t at; next_aligned_address(snapshot, &rest, alignment, &at);)
+			vector_push(ret, at);
 	}
 }
 
