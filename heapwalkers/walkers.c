@@ -1,5 +1,8 @@
 #include "heapwalkers/walkers.h"
 
+#include "base/text.h"
+#include "heapwalkers/plugin/plugin.h"
+
 #define WALKER(name) extern const struct heap_walker name##_walker;
 #include "heapwalkers/walkers.def"
 #undef WALKER
@@ -9,3 +12,58 @@ const struct heap_walker *const built_in_walkers[] = {
 #include "heapwalkers/walkers.def"
 	NULL,
 };
+
+static bool is_name_taken(const struct walker_list *list, const struct plugin *newest)
+{
+	const char *name = newest->walker.name;
+	bool is_taken = equal(name, "mmap");
+	for (const struct heap_walker *const *walker = built_in_walkers; *walker; walker++)
+		is_taken |= equal((*walker)->name, name);
+	vector_each(plugin, &list->plugins)
+		is_taken |= *plugin != newest && equal((*plugin)->walker.name, name);
+	return is_taken;
+}
+
+static struct error *load(struct walker_list *list, const char *path)
+{
+	struct plugin *plugin = *vector_push(&list->plugins, NEW(struct plugin));
+	TRY(plugin_open(plugin, path));
+	if (is_name_taken(list, plugin))
+		return error_new(
+			"there is already a heap called %s; load %s only once, or give its walker another name",
+			plugin->walker.name, path);
+	return NULL;
+}
+
+static void add_plugins(struct walker_list *list, bool is_malloc)
+{
+	vector_each(plugin, &list->plugins)
+		if ((*plugin)->walker.is_malloc == is_malloc)
+			vector_push(&list->walkers, &(*plugin)->walker);
+}
+
+// A heap comes after those in whose blocks it can live. A pool lives in malloc, and a runtime perhaps in a pool.
+struct error *walker_list_load(struct walker_list *list, const name_vector *plugin_paths)
+{
+	vector_each(path, plugin_paths)
+		TRY(load(list, *path));
+	const struct heap_walker *const *built_in = built_in_walkers;
+	while (*built_in && (*built_in)->is_malloc)
+		vector_push(&list->walkers, *built_in++);
+	add_plugins(list, true);
+	add_plugins(list, false);
+	while (*built_in)
+		vector_push(&list->walkers, *built_in++);
+	vector_push(&list->walkers, NULL);
+	return NULL;
+}
+
+void walker_list_free(struct walker_list *list)
+{
+	vector_each(plugin, &list->plugins) {
+		plugin_close(*plugin);
+		free(*plugin);
+	}
+	vector_free(&list->plugins);
+	vector_free(&list->walkers);
+}

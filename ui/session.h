@@ -1,7 +1,7 @@
 // The snapshots that the command line names, opened.
 #pragma once
 
-#include "heapwalkers/plugin/plugin.h"
+#include "heapwalkers/walkers.h"
 #include "ui/options.h"
 
 struct session {

@@ -1,8 +1,5 @@
-// Opens plug-ins, checks what they say of themselves, and gives them their place among the built-in walkers.
+// Opens plug-ins, and checks what they say of themselves.
 #include "heapwalkers/plugin/plugin.h"
-#include "heapwalkers/walkers.h"
-
-#include "base/text.h"
 
 #ifdef HEAPINSPECT_STATIC
 
@@ -13,7 +10,7 @@ static struct error *open_library(struct plugin *plugin, const char *path)
 	                 path);
 }
 
-static void close_library(void *library)
+void plugin_close(struct plugin *plugin)
 {
 }
 
@@ -37,10 +34,10 @@ static struct error *open_library(struct plugin *plugin, const char *path)
 	return NULL;
 }
 
-static void close_library(void *library)
+void plugin_close(struct plugin *plugin)
 {
-	if (library)
-		dlclose(library);
+	if (plugin->library)
+		dlclose(plugin->library);
 }
 
 #endif
@@ -58,58 +55,10 @@ static struct error *check_definition(const struct heapinspect_walker *definitio
 	return NULL;
 }
 
-static bool is_name_taken(const struct walker_list *list, const char *name)
+struct error *plugin_open(struct plugin *plugin, const char *path)
 {
-	bool is_taken = equal(name, "mmap");
-	for (const struct heap_walker *const *walker = built_in_walkers; *walker; walker++)
-		is_taken |= equal((*walker)->name, name);
-	vector_each(plugin, &list->plugins)
-		is_taken |= equal((*plugin)->walker.name, name);
-	return is_taken;
-}
-
-static struct error *load(struct walker_list *list, const char *path)
-{
-	struct plugin *plugin = *vector_push(&list->plugins, NEW(struct plugin));
 	TRY(open_library(plugin, path));
 	TRY(check_definition(plugin->definition, path));
-	if (is_name_taken(list, plugin->definition->name))
-		return error_new(
-			"there is already a heap called %s; load %s only once, or give its walker another name",
-			plugin->definition->name, path);
 	plugin->walker = plugin_adapt(plugin->definition);
 	return NULL;
-}
-
-static void add_plugins(struct walker_list *list, bool is_malloc)
-{
-	vector_each(plugin, &list->plugins)
-		if ((*plugin)->walker.is_malloc == is_malloc)
-			vector_push(&list->walkers, &(*plugin)->walker);
-}
-
-// A heap comes after those in whose blocks it can live. A pool lives in malloc, and a runtime perhaps in a pool.
-struct error *walker_list_load(struct walker_list *list, const name_vector *plugin_paths)
-{
-	vector_each(path, plugin_paths)
-		TRY(load(list, *path));
-	const struct heap_walker *const *built_in = built_in_walkers;
-	while (*built_in && (*built_in)->is_malloc)
-		vector_push(&list->walkers, *built_in++);
-	add_plugins(list, true);
-	add_plugins(list, false);
-	while (*built_in)
-		vector_push(&list->walkers, *built_in++);
-	vector_push(&list->walkers, NULL);
-	return NULL;
-}
-
-void walker_list_free(struct walker_list *list)
-{
-	vector_each(plugin, &list->plugins) {
-		close_library((*plugin)->library);
-		free(*plugin);
-	}
-	vector_free(&list->plugins);
-	vector_free(&list->walkers);
 }
