@@ -54,6 +54,11 @@ def test_one_object_or_an_array(launch_on, allocator):
 
 
 @pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_aligned_blocks(launch_on, allocator):
+    check_truth(launch_on(allocator, "allocators/aligned"), recall=100, precision=100)
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
 def test_own_records_are_overhead(launch_on, allocator):
     rows = launch_on(allocator, "c_census").view("memory")
     resident = {category: sum(row["resident_bytes"] for row in rows if row["category"] == category)
@@ -159,12 +164,13 @@ def test_other_versions(launch, conda, allocator, package, percent):
 
 @pytest.mark.matrix
 @pytest.mark.parametrize("version", ["3.1.5", "3.2.8", "3.3.2", "3.4.1"])
-def test_mimalloc_3(launch, conda, version):
+@pytest.mark.parametrize("name", ["allocators/churn", "allocators/aligned", "c_census"])
+def test_mimalloc_3(launch, conda, version, name):
     prefix = conda(f"mimalloc={version}")  # it exports no malloc, so the program is built against it
     [header] = prefix.glob("include/**/mimalloc-override.h")
     flags = (f"-D_GNU_SOURCE= -I{header.parent} -include malloc.h -include {header} "
-             f"-Wl,-rpath,{prefix}/lib {prefix}/lib/libmimalloc.so")
-    check_heap(launch("allocators/churn", FLAGS=flags), "mimalloc")
+             f"-Wl,--no-as-needed,-rpath,{prefix}/lib {prefix}/lib/libmimalloc.so")
+    check_heap(launch(name, FLAGS=flags), "mimalloc")
 
 
 @pytest.mark.matrix

@@ -1,7 +1,5 @@
 #include "heapwalkers/common/slabs.h"
 
-#include "base/bitmap.h"
-
 #include <inttypes.h>
 
 bool slabs_add(struct slabs *slabs, uint64_t start, uint64_t block_size, uint64_t count, uint64_t record)
@@ -16,30 +14,18 @@ bool slabs_add(struct slabs *slabs, uint64_t start, uint64_t block_size, uint64_
 void slabs_seal(struct slabs *slabs)
 {
 	ranges_make_disjoint(&slabs->list);
-	size_t blocks = 0;
 	vector_each(slab, &slabs->list) {
-		slab->first_block = blocks;
-		blocks += slab_count(slab);
+		slab->first_block = slabs->block_count;
+		slabs->block_count += slab_count(slab);
 	}
-	slabs->is_free = bitmap_new(blocks);
-	slabs->is_internal = bitmap_new(blocks);
-}
-
-static bool starts_block(const struct slab *slab, uint64_t address)
-{
-	return slab && address >= slab->start && address < slab->end &&
-	       (address - slab->start) % slab->block_size == 0;
-}
-
-static size_t block_number(const struct slab *slab, uint64_t address)
-{
-	return slab->first_block + (address - slab->start) / slab->block_size;
+	slabs->is_free = bitmap_new(slabs->block_count);
+	slabs->is_internal = bitmap_new(slabs->block_count);
 }
 
 bool slabs_mark_free(struct slabs *slabs, uint64_t address)
 {
 	const struct slab *slab = ranges_find(&slabs->list, address);
-	return starts_block(slab, address) && bitmap_claim(slabs->is_free, block_number(slab, address));
+	return slab_has_block_at(slab, address) && bitmap_claim(slabs->is_free, slab_block_number(slab, address));
 }
 
 void slabs_mark_free_in(struct slabs *slabs, const struct slab *slab, uint64_t index)
@@ -51,7 +37,7 @@ void slabs_mark_internal(struct slabs *slabs, uint64_t address)
 {
 	const struct slab *slab = ranges_find(&slabs->list, address);
 	if (slab)
-		bitmap_set(slabs->is_internal, block_number(slab, address));
+		bitmap_set(slabs->is_internal, slab_block_number(slab, address));
 }
 
 uint64_t slabs_follow(struct slabs *slabs, struct free_list list)
@@ -61,14 +47,14 @@ uint64_t slabs_follow(struct slabs *slabs, struct free_list list)
 	uint64_t count = 0;
 	for (uint64_t block = list.head, holder = list.holder; block;) {
 		const struct slab *slab = list.slab ? list.slab : ranges_find(&slabs->list, block);
-		if (!starts_block(slab, block) || (list.block_size && slab->block_size != list.block_size)) {
+		if (!slab_has_block_at(slab, block) || (list.block_size && slab->block_size != list.block_size)) {
 			if (!heap->snapshot->lost.count)
 				journal_problem(heap->journal, PROBLEM_BROKEN_LIST, holder,
 				                "this link in %s's %s was overwritten with 0x%" PRIx64,
 				                heap->walker->name, list.name, block);
 			break;
 		}
-		if (!bitmap_claim(slabs->is_free, block_number(slab, block))) {
+		if (!bitmap_claim(slabs->is_free, slab_block_number(slab, block))) {
 			journal_problem(heap->journal, PROBLEM_DOUBLE_FREE, block,
 			                "this block is in %s's %s although it was free already", heap->walker->name,
 			                list.name);
@@ -99,8 +85,9 @@ static void report_slab(struct slabs *slabs, const struct slab *slab)
 		}
 		heap_add_free(slabs->heap, at - free_run * size, free_run * size, free_run);
 		free_run = 0;
+		uint64_t skipped = slabs->skipped ? slabs->skipped[block] : 0;
 		if (!bitmap_get(slabs->is_internal, block))
-			heap_add_block(slabs->heap, at, size, 0);
+			heap_add_block(slabs->heap, at + skipped, size - skipped, 0);
 	}
 	heap_add_free(slabs->heap, slab->end - free_run * size, free_run * size, free_run);
 }
@@ -118,4 +105,5 @@ void slabs_finish(struct slabs *slabs)
 	vector_free(&slabs->list);
 	free(slabs->is_free);
 	free(slabs->is_internal);
+	free(slabs->skipped);
 }

@@ -5,6 +5,7 @@
 // free list or a thread's cache holds. A large block is a slab of one.
 #pragma once
 
+#include "base/bitmap.h"
 #include "heapwalkers/common/search.h"
 #include "heapwalkers/common/spaces.h"
 
@@ -21,7 +22,9 @@ struct slab {
 struct slabs {
 	struct heap *heap;
 	VECTOR(struct slab) list;
+	size_t block_count;
 	uint64_t *is_free, *is_internal; // bitmaps, by block
+	uint32_t *skipped;               // by block, the bytes before those that the program got; NULL for none
 	size_t mismatches;
 	uint64_t first_mismatch;
 };
@@ -29,6 +32,23 @@ struct slabs {
 static inline uint64_t slab_count(const struct slab *slab)
 {
 	return (slab->end - slab->start) / slab->block_size;
+}
+
+/** The slab may be NULL. */
+static inline bool slab_has_block_at(const struct slab *slab, uint64_t address)
+{
+	return slab && address >= slab->start && address < slab->end &&
+	       (address - slab->start) % slab->block_size == 0;
+}
+
+static inline size_t slab_block_number(const struct slab *slab, uint64_t address)
+{
+	return slab->first_block + (address - slab->start) / slab->block_size;
+}
+
+static inline bool slabs_is_used(const struct slabs *slabs, size_t block)
+{
+	return !bitmap_get(slabs->is_free, block) && !bitmap_get(slabs->is_internal, block);
 }
 
 /** False if no such slab can be: it is empty, too large, misaligned or not mapped. */

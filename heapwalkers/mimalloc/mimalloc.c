@@ -4,7 +4,8 @@
 // A page holds blocks of one size, and has three lists of free ones: those to hand out, those that its own thread
 // freed, and those that others did (pages.c). The versions differ in how pages are found: through aligned segments
 // in 2 (segments.c), and through a table in 3 (page_map.c). Both take their memory from large arenas. What is in an
-// arena but in no page is free, and counts as far as it is resident.
+// arena but in no page is free, and counts as far as it is resident. The program may know an aligned block by an
+// address inside it (aligned.c).
 #include "heapwalkers/mimalloc/mimalloc.h"
 
 enum { LARGEST_SURE_BIN = 64 << 10, LARGEST_ROUNDING = 4 << 20 };
@@ -68,7 +69,8 @@ static uint64_t smallest_request(const struct heap *heap, uint64_t size)
 {
 	if (size > LARGEST_SURE_BIN)
 		return size - min_u64(size / 4, 2 * (uint64_t)LARGEST_ROUNDING) + 1;
-	return smallest_request_by_quarters(size, 16);
+	bool is_class = smallest_request_by_quarters(size + 1, 16) > size; // else the rest of an aligned block
+	return is_class ? smallest_request_by_quarters(size, 16) : 1;
 }
 
 const struct heap_walker mimalloc_walker = {

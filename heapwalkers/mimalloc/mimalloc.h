@@ -3,7 +3,7 @@
 
 #include "heapwalkers/common/slabs.h"
 
-enum { SLICE = 64 << 10 };
+enum { SLICE = 64 << 10, PAGE_HAS_ALIGNED = 2 };
 
 enum page_list { LIST_FREE, LIST_LOCAL, LIST_THREAD, PAGE_LISTS };
 
@@ -16,7 +16,9 @@ struct mimalloc_page {
 	unsigned capacity; // those of them that have ever been on a list
 	unsigned used;     // including those that another thread has freed
 	uint64_t heads[PAGE_LISTS];
-	uint64_t owner; // in version 2, the heap that it belongs to; else 0
+	uint64_t owner;                   // in version 2, the heap that it belongs to; else 0
+	bool has_aligned;                 // it has handed out an address inside a block
+	uint8_t head_offsets[PAGE_LISTS]; // in its record
 };
 
 typedef VECTOR(struct mimalloc_page) mimalloc_page_vector;
@@ -39,6 +41,10 @@ bool mimalloc_page_fits(const struct mimalloc_page *page);
 bool mimalloc_page_is_sound(const struct mimalloc_page *page);
 /** Reports the blocks of all pages. */
 void mimalloc_walk_pages(struct mimalloc *mimalloc);
+
+// aligned.c
+/** Sets slabs->skipped. The spaces and the free blocks must be known. */
+void mimalloc_find_aligned(const struct mimalloc *mimalloc, struct slabs *slabs);
 
 // segments.c
 enum mimalloc_finding mimalloc_read_version_2(struct mimalloc *mimalloc);

@@ -20,7 +20,8 @@ struct memory_id {
 
 /** How a page's record begins. */
 struct record {
-	uint64_t thread, free;
+	uint64_t thread; // with flags in its low bits
+	uint64_t free;
 	uint16_t used, capacity, reserved, flags;
 	uint64_t local_free, thread_free, block_size;
 	uint64_t first_block;
@@ -73,6 +74,9 @@ static struct mimalloc_page read_page(const struct snapshot *snapshot, const str
 		record.capacity,
 		record.used,
 		{record.free, record.local_free, align_down(record.thread_free, 4)},
+		.has_aligned = record.thread & PAGE_HAS_ALIGNED,
+		.head_offsets = {offsetof(struct record, free), offsetof(struct record, local_free),
+	                         offsetof(struct record, thread_free)},
 	};
 }
 

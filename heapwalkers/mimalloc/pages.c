@@ -24,7 +24,8 @@ bool mimalloc_page_is_sound(const struct mimalloc_page *page)
 static uint64_t follow(struct slabs *slabs, const struct slab *slab, const struct mimalloc_page *page,
                        enum page_list list)
 {
-	return slabs_follow(slabs, (struct free_list){"free list", page->heads[list], page->record, slab});
+	uint64_t holder = page->record + page->head_offsets[list];
+	return slabs_follow(slabs, (struct free_list){"free list", page->heads[list], holder, slab});
 }
 
 static void mark_free_blocks(struct slabs *slabs, const struct slab *slab, const struct mimalloc_page *page)
@@ -52,5 +53,6 @@ void mimalloc_walk_pages(struct mimalloc *mimalloc)
 	vector_each(holder, &mimalloc->delayed_lists)
 		slabs_follow(&slabs, (struct free_list){"list of delayed frees",
 		                                        snapshot_word(mimalloc->heap->snapshot, *holder), *holder});
+	mimalloc_find_aligned(mimalloc, &slabs);
 	slabs_finish(&slabs);
 }

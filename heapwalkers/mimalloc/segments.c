@@ -33,7 +33,7 @@ struct layout {
 	uint64_t (*lead)(uint64_t block_size);
 };
 
-enum { RECORD_CAPACITY = 10, RECORD_RESERVED = 12, RECORD_FIRST_BLOCK = 48 };
+enum { RECORD_CAPACITY = 10, RECORD_RESERVED = 12, RECORD_FLAGS = 14, RECORD_FIRST_BLOCK = 48 };
 
 static uint64_t lead_of_2_1_0(uint64_t block_size)
 {
@@ -100,8 +100,11 @@ static void decode_page(const struct layout *layout, const uint8_t *record, stru
 	page->capacity = load_number(record + RECORD_CAPACITY, 2);
 	page->reserved = load_number(record + RECORD_RESERVED, 2);
 	page->owner = load_number(record + layout->owner, 8);
-	for (unsigned list = 0; list < PAGE_LISTS; list++)
+	page->has_aligned = record[RECORD_FLAGS] & PAGE_HAS_ALIGNED;
+	for (unsigned list = 0; list < PAGE_LISTS; list++) {
+		page->head_offsets[list] = layout->heads[list];
 		page->heads[list] = align_down(load_number(record + layout->heads[list], 8), 4);
+	}
 	page->first_block = layout->lead ? page->start + layout->lead(page->block_size)
 	                                 : load_number(record + RECORD_FIRST_BLOCK, 8);
 	if (layout->lead && page->block_size >= UINT64_C(1) << 31) // too large for its field
