@@ -9,7 +9,7 @@
 #include <heapinspect_walker.h>
 
 enum { NEXT, SLOT_SIZE, USED, LABEL, HEADER_WORDS };
-enum { MAX_SLABS = 1 << 20, MAX_SLOT_SIZE = 1 << 20 };
+enum { MAX_SLOT_SIZE = 1 << 20 };
 
 static bool walk_slab(const struct heapinspect_host *host, struct heapinspect_heap *heap, uint64_t slab)
 {
@@ -40,12 +40,14 @@ static bool walk(const struct heapinspect_host *host, struct heapinspect_heap *h
 	uint64_t list = host->find_symbol(heap, "pool_slabs");
 	if (!list)
 		return false;
-	uint64_t slab = host->read_word(heap, list);
-	for (unsigned count = 0; slab; count++) {
-		if (count == MAX_SLABS || !walk_slab(host, heap, slab)) {
+	uint64_t slab = host->read_word(heap, list), landmark = 0;
+	for (uint64_t count = 1; slab; count++) {
+		if (slab == landmark || !walk_slab(host, heap, slab)) {
 			host->report_problem(heap, slab, "the list of slabs is damaged");
 			break;
 		}
+		if (!(count & (count - 1))) /* it moves at each power of two, so any cycle comes back to it */
+			landmark = slab;
 		slab = host->read_word(heap, slab + NEXT * host->word_size);
 	}
 	return true;

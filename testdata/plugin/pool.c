@@ -89,5 +89,7 @@ int main(int argc, char **argv)
 		unused += __builtin_popcountl(~slab->used);
 	}
 	truth_say("heap\tpool\tused_count\t%zu\t0\nheap\tpool\tfree_count\t%zu\t0\n", used, unused);
+	if (getenv("CYCLE"))
+		pool_slabs->next->next->next = pool_slabs->next;
 	truth_ready();
 }
