@@ -58,8 +58,7 @@ struct heapinspect_host {
 	void (*add_block)(struct heapinspect_heap *heap, uint64_t start, uint64_t size, const char *type);
 	/* A free block, in a space. */
 	void (*add_free)(struct heapinspect_heap *heap, uint64_t start, uint64_t size);
-	/* Records of the allocator in a global or a mapping outside its spaces, whose pointers keep nothing alive.
-	 */
+	/* The allocator's records in globals or mappings outside its spaces. Their pointers keep nothing alive. */
 	void (*exclude)(struct heapinspect_heap *heap, uint64_t start, uint64_t size);
 
 	/* A warning for the user, such as that the allocator is of an unknown version. */

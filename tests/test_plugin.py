@@ -63,6 +63,19 @@ def test_mistakes_of_a_plugin_are_problems(pool, tmp_path):
     assert "careless: order 32, slot 48, unknown -1 and -1" in heapinspect(*words, *pool.words()).stderr
 
 
+def test_the_example_ends_a_cycle(launch, example):
+    target = launch("plugin/pool", env={"CYCLE": "1"})
+    problems = {row["kind"]: row["detail"] for row in target.view("problems", "--walker", example)}
+    assert problems == {"damaged-record": "pool: the list of slabs is damaged"}
+
+
+def test_the_walkers_in_the_docs_compile():
+    plugin, built_in = re.findall(r"```c\n(.*?)```", (ROOT / "docs/walkers.md").read_text(), re.S)
+    for source, folders in (plugin, ["client"]), (built_in, [".", "inspector"]):
+        subprocess.run(["gcc", "-fsyntax-only", "-D_GNU_SOURCE", "-Wall", "-Werror", "-x", "c", "-",
+                        *(f"-I{ROOT / folder}" for folder in folders)], input=source, text=True, check=True)
+
+
 def test_a_heap_that_is_absent_gets_a_warning(launch, example):
     target = launch("c_declared")
     assert "walker pool did not find its heap" in heapinspect("--walker", example, *target.words()).stderr
