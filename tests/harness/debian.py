@@ -11,8 +11,9 @@ from .programs import locked
 def debian_root(suite: str, architecture: str = "amd64", packages: tuple[str, ...] = ()) -> Path:
     """A folder with the release's C library, and with the packages and the libraries that they need. It is kept."""
     root = CACHE / f"debian-{suite}-{architecture}"
+    stamp, listed = root / ".complete", " ".join(packages)
     with locked(root):
-        if not (root / ".complete").exists():
+        if not stamp.exists() or stamp.read_text() != listed:
             shutil.rmtree(root, ignore_errors=True)
             included = [f"--include={','.join(packages)}"] if packages else []
             done = subprocess.run(["/usr/sbin/debootstrap", "--download-only", "--variant=minbase",
@@ -24,7 +25,7 @@ def debian_root(suite: str, architecture: str = "amd64", packages: tuple[str, ..
                 subprocess.run(["dpkg-deb", "--extract", archive, root], check=True)
             shutil.rmtree(root / "download")
             keep_links_inside(root)
-            (root / ".complete").touch()
+            stamp.write_text(listed)
     return root
 
 
