@@ -1,6 +1,6 @@
 // Following the pointers of typed values, step by step. A typed object's pointers all begin as doubtful, and each
 // that a step follows becomes firm. What stays doubtful lies in padding, numbers, text or unused capacity.
-#include "base/bitmap.h"
+#include "typing/bulk.h"
 #include "typing/containers/container.h"
 #include "typing/hinted.h"
 #include "typing/inference.h"
@@ -11,6 +11,7 @@ enum {
 	MAX_CONTEXT_DEPTH = 5,
 	ELEMENTS_AT_ONCE = 8192,
 	SMALLEST_WITH_PARTS = 256,
+	USUAL_BEFORE_BULK = 2048,
 	NEAR_STEPS = 4,
 	FAR_AHEAD = 32,
 	NEAR_AHEAD = 16
@@ -118,19 +119,15 @@ static void remember_usual(const struct visit *visit, const struct fact *fact)
 
 static inline bool follow_as_usual(struct visit *visit, struct pointer *pointer)
 {
-	const struct graph *graph = visit->graph;
-	const struct step *step = visit->step;
+	struct step *step = visit->step;
 	uint32_t target = pointer->target;
-	if (!step->usual_label || !pointer->is_start || visit->typing->label_of[target] ||
-	    bitmap_get(graph->begins_in_module, target))
+	if (!pointer->is_start || visit->typing->label_of[target] || !step_finds_usual(visit->graph, step, target))
 		return false;
-	bool has_pointers = graph_has_pointers(graph, target);
-	if (step->usual_size ? graph->objects->sizes[target] != step->usual_size : has_pointers)
-		return false;
+	step->usual_count += step->usual_count < USUAL_BEFORE_BULK;
 	pointer->is_doubtful = false;
 	visit->typing->label_of[target] = step->usual_label;
 	visit->typer->progress++;
-	if (has_pointers)
+	if (graph_has_pointers(visit->graph, target))
 		typer_add_work(visit->typer, (struct work){target, visit_route(visit, step->type), 1,
 		                                           .is_whole = true, .type = step->type});
 	return true;
@@ -144,9 +141,9 @@ static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_
 		return;
 	pointer->is_doubtful = false;
 	const struct label *label = typing_label(visit->typing, pointer->target);
-	bool is_same =
-		label->type == type && (pointer->is_start || label->form != FORM_ARRAY || !type_is_record(type));
-	if (label->form == FORM_RUNTIME || (label_is_whole(label) && (is_same || type->kind <= TYPE_OPAQUE)))
+	bool is_element =
+		!pointer->is_start && label->form == FORM_ARRAY && label->type == type && type_is_record(type);
+	if (label_explains(label, type) && !is_element)
 		return;
 	struct fact fact = {pointer->target,
 	                    pointer_depth(visit->graph, visit->node, pointer),
@@ -214,6 +211,15 @@ static bool may_have_parts(const struct typer *typer, const struct work *work)
 	       (label->form == FORM_ARRAY && label->type->kind == TYPE_CHAR);
 }
 
+// The first targets are followed singly, so that their own fields have shown what is usual before a round begins.
+static bool goes_in_bulk(const struct visit *visit, const struct pointer *pointer)
+{
+	const struct typer *typer = visit->typer;
+	return visit->step->usual_count == USUAL_BEFORE_BULK && pointer->is_start &&
+	       (typer->waiting_in_bulk || typer->later.count ||
+	        typer->work.count - typer->next_work >= SMALLEST_BULK);
+}
+
 static inline void take_step(struct visit *visit, struct step *step, uint64_t offset)
 {
 	visit->step = step;
@@ -222,6 +228,8 @@ static inline void take_step(struct visit *visit, struct step *step, uint64_t of
 		// An integer counts as a pointer only if no more than flag bits keep it from an object's start.
 		if (pointer && step->is_borrowed)
 			pointer->is_doubtful = true;
+		else if (pointer && goes_in_bulk(visit, pointer))
+			bulk_add(visit, pointer);
 		else if (pointer && (step->kind != STEP_WORD ||
 		                     pointer_depth(visit->graph, visit->node, pointer) < visit->graph->word_size))
 			follow_pointer(visit, pointer, offset, step->type);
@@ -251,10 +259,7 @@ void visit_value(struct visit *visit, struct type *type, uint64_t offset)
 	if (outer)
 		visit->route = visit_route(visit, type);
 	struct layout *layout = layout_of(visit->typing, type);
-	if (layout->file && layout->file != visit->route.files[0]) {
-		visit->route.files[1] = visit->route.files[0];
-		visit->route.files[0] = layout->file;
-	}
+	visit->route = route_into(visit->route, layout);
 	for (size_t i = 0; i < layout->steps.count; i++)
 		take_step(visit, &layout->steps.items[i], offset + layout->steps.items[i].offset);
 	visit->step = outer;
@@ -273,16 +278,7 @@ static void put_off_rest(struct typer *typer, struct work *work)
 
 static void do_work(struct typer *typer, struct work *work)
 {
-	struct graph *graph = typer->graph;
-	struct visit visit = {typer,
-	                      typer->typing,
-	                      graph,
-	                      work->node,
-	                      work->route,
-	                      work->type,
-	                      .near = graph->pointers.items + graph->first[work->node],
-	                      .end = graph->pointers.items + graph->first[work->node + 1],
-	                      .is_unsure = work->is_unsure};
+	struct visit visit = visit_begin(typer, work);
 	if (visit.near == visit.end)
 		return;
 	visit.may_have_parts = may_have_parts(typer, work);
@@ -313,7 +309,11 @@ PREFETCHER prefetch_ahead(const struct typer *typer)
 
 void typer_propagate(struct typer *typer)
 {
-	while (typer->next_work < typer->work.count || typer->later.count) {
+	while (typer->next_work < typer->work.count || typer->later.count || typer->waiting_in_bulk) {
+		if (typer->next_work == typer->work.count && !typer->later.count) {
+			bulk_run_round(typer);
+			continue;
+		}
 		prefetch_ahead(typer);
 		struct work work = typer->next_work < typer->work.count ? typer->work.items[typer->next_work++]
 		                                                        : vector_pop(&typer->later);

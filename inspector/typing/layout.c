@@ -18,7 +18,7 @@ void layout_add_value(struct typing *typing, struct layout *layout, struct type 
 		struct step *step = vector_push(&layout->steps, inner->steps.items[i]);
 		step->offset += offset;
 		step->checked = step->failed = 0;
-		step->usual_label = 0;
+		step->usual_label = step->usual_size = step->usual_count = 0;
 	}
 }
 

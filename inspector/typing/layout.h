@@ -40,6 +40,7 @@ struct step {
 	struct rule *rule;
 	int8_t prefix_balance;            // its inner targets that follow a size prefix, less those that do not
 	uint32_t usual_label, usual_size; // what its targets of that size turn out to be; 0 while that is not known
+	uint16_t usual_count;             // of its first targets that did
 	uint16_t checked, failed; // of its first targets, how many were looked at and did not look like `type`
 };
 

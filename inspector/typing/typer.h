@@ -21,6 +21,15 @@ struct route {
 	uint16_t files[2]; // the last two that declare structs on the way, as in struct layout
 };
 
+static inline struct route route_into(struct route route, const struct layout *layout)
+{
+	if (layout->file && layout->file != route.files[0]) {
+		route.files[1] = route.files[0];
+		route.files[0] = layout->file;
+	}
+	return route;
+}
+
 /** Values of one type in a node, whose pointers are yet to be followed. */
 struct work {
 	uint32_t node;
@@ -41,6 +50,8 @@ struct typer {
 	VECTOR(struct work) work;
 	VECTOR(struct work) later; // the rest of long arrays, which wait so that `work` stays short
 	size_t next_work;
+	struct bulk *bulk; // NULL until it is needed
+	size_t waiting_in_bulk;
 	uint64_t progress;     // counts the objects that have got a type
 	bool looks_ahead;      // matching also looks inside the untyped objects that pointers lead to
 	uint64_t usual_prefix; // the length of most size prefixes
@@ -66,6 +77,20 @@ struct visit {
 	bool is_unsure;
 	bool may_have_parts; // other structs may lie in the node, where only its own pointers lead
 };
+
+static inline struct visit visit_begin(struct typer *typer, const struct work *work)
+{
+	const struct graph *graph = typer->graph;
+	return (struct visit){typer,
+	                      typer->typing,
+	                      graph,
+	                      work->node,
+	                      work->route,
+	                      work->type,
+	                      .near = graph->pointers.items + graph->first[work->node],
+	                      .end = graph->pointers.items + graph->first[work->node + 1],
+	                      .is_unsure = work->is_unsure};
+}
 
 /** That a T lies at an offset in an object, as a pointer to it says. The type is void if it does not say. */
 struct fact {

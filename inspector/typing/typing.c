@@ -5,7 +5,7 @@
 //   4. inference for what those pointers reach but do not explain;
 //   5. vtables, allocation sites and at last mere contents, for what nothing typed points at.
 // Each new type is followed at once, so later steps see all that earlier ones revealed.
-#include "base/bitmap.h"
+#include "typing/bulk.h"
 #include "typing/hinted.h"
 #include "typing/inference.h"
 #include "typing/match.h"
@@ -163,6 +163,7 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 
 	vector_free(&typer.work);
 	vector_free(&typer.later);
+	bulk_destroy(typer.bulk);
 	map_free(&typer.seen_parts);
 	map_free(&typer.vtables);
 	map_free(&typer.candidates);
