@@ -9,8 +9,7 @@
 #include "ownership/search.h"
 
 #include "base/bitmap.h"
-
-enum { FAR_AHEAD = 64, NEAR_AHEAD = 32 };
+#include "ownership/gather.h"
 
 struct search {
 	struct ownership *ownership;
@@ -21,6 +20,7 @@ struct search {
 	uint32_t wave_start;
 	u32_vector doubters; // places with doubtful pointers that are yet to be followed
 	edge_vector *extra;  // from a place to a node, until the search ends
+	held_vector parts[GATHER_PARTS];
 };
 
 static inline void reach(struct search *search, uint32_t holder, uint32_t node)
@@ -33,31 +33,37 @@ static inline void reach(struct search *search, uint32_t holder, uint32_t node)
 	}
 }
 
+static inline void follow(struct search *search, uint32_t place, struct pointer pointer)
+{
+	if (!pointer.is_doubtful)
+		reach(search, place, pointer.target);
+	else if (!bitmap_get(search->reached, pointer.target) &&
+	         (!search->doubters.count || *vector_last(&search->doubters) != place))
+		vector_push(&search->doubters, place);
+}
+
+static void follow_many(struct search *search)
+{
+	uint32_t count = min_u64(search->count - search->expanded, MOST_GATHERED);
+	size_t parts =
+		gather_pointers(search->graph, search->ownership->nodes, search->expanded, count, search->parts);
+	search->expanded += count;
+	for (size_t i = 0; i < parts; i++)
+		vector_each(held, &search->parts[i])
+			follow(search, held->place, held->pointer);
+}
+
 static void follow_firm(struct search *search)
 {
-	const struct graph *graph = search->graph;
-	const uint32_t *nodes = search->ownership->nodes;
-	for (uint32_t place = search->expanded; place < search->count; place++) {
-		if (search->count - place > FAR_AHEAD) {
-			__builtin_prefetch(&graph->first[nodes[place + FAR_AHEAD]]);
-			__builtin_prefetch(&graph->first[nodes[place + FAR_AHEAD] + 1]);
-			const uint32_t *first = &graph->first[nodes[place + NEAR_AHEAD]];
-			if (first[0] != first[1]) {
-				__builtin_prefetch(&graph->pointers.items[first[0]]);
-				__builtin_prefetch(&graph->pointers.items[first[1] - 1]);
-			}
+	while (search->expanded < search->count) {
+		if (search->count - search->expanded >= FEWEST_GATHERED) {
+			follow_many(search);
+			continue;
 		}
-		bool has_doubts = false;
-		pointers_each(pointer, graph, nodes[place]) {
-			if (!pointer->is_doubtful)
-				reach(search, place, pointer->target);
-			else if (!bitmap_get(search->reached, pointer->target))
-				has_doubts = true;
-		}
-		if (has_doubts)
-			vector_push(&search->doubters, place);
+		uint32_t place = search->expanded++;
+		pointers_each(pointer, search->graph, search->ownership->nodes[place])
+			follow(search, place, *pointer);
 	}
-	search->expanded = search->count;
 }
 
 static void end_wave(struct search *search)
@@ -201,4 +207,6 @@ void ownership_search(struct ownership *ownership, const uint64_t *ignored, edge
 	free(search.reached);
 	free(search.settled);
 	vector_free(&search.doubters);
+	for (size_t i = 0; i < GATHER_PARTS; i++)
+		vector_free(&search.parts[i]);
 }

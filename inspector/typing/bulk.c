@@ -11,7 +11,7 @@ enum {
 	BUCKETS = 256,
 	FAR_AHEAD = 32,
 	NEAR_AHEAD = 16,
-	POINTERS_AHEAD = 4,
+	NEIGHBOURS = 4,
 	MOST_SLOTS = 512,
 	DEEPEST_ARRAY = 3,
 	MOST_OPEN_LINKS = 4096
@@ -257,8 +257,8 @@ static void follow_bucket(struct task *task)
 			__builtin_prefetch(&graph->first[far]);
 			__builtin_prefetch(&graph->first[far + 1]);
 			__builtin_prefetch(&graph->pointers.items[first]);
-			__builtin_prefetch(&graph->pointers.items[first + POINTERS_AHEAD]);
-			__builtin_prefetch(&graph->pointers.items[first - (first > 3 ? 3 : 0)]);
+			__builtin_prefetch(&graph->pointers.items[first + NEIGHBOURS]);
+			__builtin_prefetch(&graph->pointers.items[first - min_u64(first, NEIGHBOURS)]);
 		}
 		for (struct lead lead = *next;; lead = vector_pop(&task->nearby)) {
 			follow_lead(task, &lead);
