@@ -6,13 +6,6 @@
 
 enum { CHUNKS_TO_TRUST = 6, PREFETCH_AHEAD = 1024 };
 
-static inline bool is_valid_head(const struct glibc *glibc, uint64_t head, uint64_t room)
-{
-	uint64_t size = head & ~(uint64_t)CHUNK_FLAGS;
-	return !(head & IS_MAPPED) && size >= glibc->smallest_chunk && !(size & (glibc->alignment - 1)) &&
-	       size <= room;
-}
-
 /** Past the headers that close a run, if they are at `chunk`; else 0. */
 static uint64_t after_fenceposts(struct glibc *glibc, uint64_t chunk, uint64_t end)
 {
@@ -40,7 +33,7 @@ uint64_t glibc_follow_chunks(struct glibc *glibc, uint64_t chunk, uint64_t limit
 	for (*run_end = 0; steps && chunk < limit; steps--) {
 		uint64_t head = chunk_head(glibc, chunk), size = head & ~(uint64_t)CHUNK_FLAGS;
 		*run_end = end_of_run(glibc, chunk, limit);
-		if (*run_end || !is_valid_head(glibc, head, limit - chunk))
+		if (*run_end || !glibc_is_valid_head(glibc, head, limit - chunk))
 			break;
 		if (!(chunk_head(glibc, chunk + size) & PREVIOUS_IN_USE) && glibc_word(glibc, chunk + size) != size)
 			break;
@@ -172,7 +165,7 @@ static uint64_t recover(struct glibc *glibc, struct walk *walk, uint64_t chunk)
 static uint64_t check_unexpected_flag(struct glibc *glibc, struct walk *walk, uint64_t chunk)
 {
 	uint64_t end = walk->run->end;
-	if (chunk >= walk->limit || !is_valid_head(glibc, chunk_head(glibc, chunk), walk->limit - chunk) ||
+	if (chunk >= walk->limit || !glibc_is_valid_head(glibc, chunk_head(glibc, chunk), walk->limit - chunk) ||
 	    glibc_excuse_arena(glibc, walk->run->arena))
 		return chunk;
 	if (!glibc_begins_sound_chain(glibc, chunk, end))
@@ -193,7 +186,7 @@ static void walk_mapped(struct glibc *glibc, const struct run *run)
 static inline uint64_t step(struct glibc *glibc, struct walk *walk, uint64_t chunk)
 {
 	uint64_t head = chunk_head(glibc, chunk), size = head & ~(uint64_t)CHUNK_FLAGS, next = chunk + size;
-	if (!is_valid_head(glibc, head, walk->limit - chunk))
+	if (!glibc_is_valid_head(glibc, head, walk->limit - chunk))
 		return recover(glibc, walk, chunk);
 	const struct extent *extent = &glibc->reader.extent;
 	if (extent->bytes && chunk >= extent->start && chunk + PREFETCH_AHEAD < extent->end)
@@ -221,8 +214,14 @@ void glibc_walk_run(struct glibc *glibc, const struct run *run)
 	uint64_t top = glibc->arenas.items[run->arena].top, chunk = run->first_chunk;
 	bool has_top = top >= chunk && top < run->end && run->end - top >= glibc->header_size;
 	struct walk walk = {run, has_top ? top : 0, has_top ? top : run->end - glibc->header_size};
-	while (chunk < walk.limit)
-		chunk = step(glibc, &walk, chunk);
+	AUTO(glibc_survey_free) struct survey survey = {0};
+	while (chunk < walk.limit) {
+		uint64_t next = glibc_take_surveyed(glibc, &survey, chunk, walk.limit);
+		const struct blocks *blocks = &glibc->heap->blocks;
+		if (next != chunk)
+			walk.previous = blocks->starts[blocks->count - 1] - glibc->header_size;
+		chunk = step(glibc, &walk, next);
+	}
 	if (has_top)
 		add_top(glibc, run, top);
 }

@@ -6,9 +6,9 @@
 //   - the main arena's, at the program break or, where that is blocked, in mappings that nothing lists;
 //   - other arenas', in aligned heaps that each lead to the one before;
 //   - large chunks, each with a mapping of its own, which nothing lists either.
-// We find the arenas (arenas.c) and the runs (runs.c), and walk each run by its sizes (chunks.c). A flag in the
-// next header tells whether a chunk is in use, but chunks in a thread's cache or a fastbin keep it set, so those
-// lists are followed last (caches.c). What looks like damage may be a thread half way through a change
+// We find the arenas (arenas.c) and the runs (runs.c), and walk each run by its sizes (chunks.c, survey.c). A flag
+// in the next header tells whether a chunk is in use, but chunks in a thread's cache or a fastbin keep it set, so
+// those lists are followed last (caches.c). What looks like damage may be a thread half way through a change
 // (activity.c).
 #include "heapwalkers/glibc/glibc.h"
 

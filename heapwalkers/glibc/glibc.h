@@ -70,6 +70,13 @@ static inline uint64_t chunk_size(struct glibc *glibc, uint64_t chunk)
 	return chunk_head(glibc, chunk) & ~(uint64_t)CHUNK_FLAGS;
 }
 
+static inline bool glibc_is_valid_head(const struct glibc *glibc, uint64_t head, uint64_t room)
+{
+	uint64_t size = head & ~(uint64_t)CHUNK_FLAGS;
+	return !(head & IS_MAPPED) && size >= glibc->smallest_chunk && !(size & (glibc->alignment - 1)) &&
+	       size <= room;
+}
+
 /** The first place at or after the address where a chunk can begin. */
 static inline uint64_t chunk_align(const struct glibc *glibc, uint64_t address)
 {
@@ -116,6 +123,18 @@ uint64_t glibc_follow_chunks(struct glibc *glibc, uint64_t chunk, uint64_t limit
 bool glibc_begins_sound_chain(struct glibc *glibc, uint64_t chunk, uint64_t limit);
 /** Reports the run's chunks. Those in a thread's cache or a fastbin look like blocks in use. */
 void glibc_walk_run(struct glibc *glibc, const struct run *run);
+
+// survey.c
+/** What all threads have found out about the chunks ahead of a walk. Zeroed, it knows nothing. */
+struct survey {
+	uint64_t start, end;
+	struct piece *pieces;
+	size_t piece_count;
+};
+
+/** Reports the blocks in use that follow each other from the chunk on, if any are known. Returns the next chunk. */
+uint64_t glibc_take_surveyed(struct glibc *glibc, struct survey *survey, uint64_t chunk, uint64_t limit);
+void glibc_survey_free(struct survey *survey);
 
 // caches.c
 /** Turns the blocks that wait in thread caches and fastbins into free ones. */

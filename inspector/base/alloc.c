@@ -1,11 +1,13 @@
 #include "base/alloc.h"
 
+#include "base/numbers.h"
+
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE_WORTHWHILE = 8 << 20 };
+enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_WORTHWHILE = 2 * HUGE_PAGE, MALLOC_OVERHEAD = 64 };
 
 _Noreturn static void out_of_memory(void)
 {
@@ -25,26 +27,43 @@ static void *with_huge_pages(void *memory, size_t bytes)
 	return memory;
 }
 
+// The kernel aligns a mapping to huge pages only if it fills them, and one that moves otherwise loses those it has.
+static size_t bytes_for(size_t count, size_t size)
+{
+	size_t bytes;
+	if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
+		out_of_memory();
+	if (bytes < HUGE_PAGE_WORTHWHILE)
+		return bytes ? bytes : 1;
+	return align_up(bytes + MALLOC_OVERHEAD, HUGE_PAGE) - MALLOC_OVERHEAD;
+}
+
 void *allocate(size_t count, size_t size)
 {
-	return with_huge_pages(calloc(count ? count : 1, size ? size : 1), count * size);
+	return with_huge_pages(calloc(bytes_for(count, size), 1), count * size);
+}
+
+void prepare_pages(void *memory, size_t bytes)
+{
+	size_t page = getpagesize();
+	if (bytes < 2 * HUGE_PAGE)
+		return;
+#pragma omp parallel for schedule(dynamic)
+	for (size_t part = 0; part < bytes; part += HUGE_PAGE)
+		for (size_t at = part; at < bytes && at < part + HUGE_PAGE; at += page)
+			((volatile char *)memory)[at] = 0;
 }
 
 void *allocate_in_full(size_t count, size_t size)
 {
-	char *memory = allocate(count, size);
-	size_t page = getpagesize();
-	if (count * size < HUGE_PAGE_WORTHWHILE)
-		return memory;
-#pragma omp parallel for schedule(static)
-	for (size_t at = 0; at < count * size; at += page)
-		((volatile char *)memory)[at] = 0;
+	void *memory = allocate(count, size);
+	prepare_pages(memory, count * size);
 	return memory;
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
 {
-	return with_huge_pages(reallocarray(memory, count ? count : 1, size), count * size);
+	return with_huge_pages(realloc(memory, bytes_for(count, size)), count * size);
 }
 
 char *string_copy(const char *text)

@@ -56,6 +56,35 @@ void blocks_add(struct blocks *blocks, const struct block *block)
 	    (struct packed_block){block->start, is_unusual ? UNUSUAL_SIZE : block->size, block->heap, block->lead});
 }
 
+uint64_t blocks_add_adjacent(struct blocks *blocks, uint8_t heap, uint64_t start, const uint16_t *distances,
+                             size_t count, unsigned gap)
+{
+	if (!count)
+		return start;
+	blocks->is_unsorted |= blocks->count && start < blocks->starts[blocks->count - 1];
+	reserve(blocks, blocks->count + count);
+	uint64_t *starts = blocks->starts + blocks->count;
+	uint32_t *sizes = blocks->sizes + blocks->count;
+	for (size_t i = 0; i < count; start += distances[i++]) {
+		starts[i] = start;
+		sizes[i] = distances[i] - gap;
+	}
+	memset(blocks->heaps + blocks->count, heap, count);
+	if (blocks->leads)
+		memset(blocks->leads + blocks->count, 0, count);
+	blocks->count += count;
+	return start;
+}
+
+void blocks_expect(struct blocks *blocks, size_t count)
+{
+	if (!count)
+		return;
+	reserve(blocks, blocks->count + count);
+	prepare_pages(blocks->starts + blocks->count, count * sizeof *blocks->starts);
+	prepare_pages(blocks->sizes + blocks->count, count * sizeof *blocks->sizes);
+}
+
 static int compare_starts(const void *left, const void *right)
 {
 	const struct packed_block *a = left, *b = right;

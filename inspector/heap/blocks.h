@@ -29,6 +29,12 @@ struct blocks {
 };
 
 void blocks_add(struct blocks *blocks, const struct block *block);
+/** Adds blocks that begin those distances apart, and each end `gap` before the next. Returns where that would
+ * begin. */
+uint64_t blocks_add_adjacent(struct blocks *blocks, uint8_t heap, uint64_t start, const uint16_t *distances,
+                             size_t count, unsigned gap);
+/** Gets the memory ready for that many more. */
+void blocks_expect(struct blocks *blocks, size_t count);
 void blocks_sort(struct blocks *blocks);
 /** In sorted blocks: the one that holds the address, by binary search; or NO_OBJECT. */
 uint32_t blocks_search(const struct blocks *blocks, uint64_t address);
