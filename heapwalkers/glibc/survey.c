@@ -4,13 +4,14 @@
 // over. A wrong guess is never arrived at, and costs only time. Free chunks and damage are left to the walk.
 #include "heapwalkers/glibc/glibc.h"
 
+#include "base/prefetch.h"
+
 enum {
 	PIECE_SIZE = 1 << 20,
 	MOST_PIECES = 256,
 	FEWEST_PIECES = 2,
 	LONGEST_SEARCH = 4096,
 	CHUNKS_TO_GUESS = 4,
-	PREFETCH_AHEAD = 2048,
 };
 
 /** Sizes are multiples of 8, so this bit is free in a piece's list. */
@@ -59,9 +60,9 @@ static struct piece survey_piece(struct glibc glibc, struct stretch stretch, uin
 		if (chunk + glibc.alignment >= min_u64(start + LONGEST_SEARCH, end))
 			return (struct piece){0};
 	struct piece piece = {chunk};
+	uintptr_t fetched = 0;
 	for (uint64_t size; chunk < end && (size = small_size(&glibc, &stretch, chunk)); chunk += size) {
-		if (stretch.end - chunk > PREFETCH_AHEAD)
-			__builtin_prefetch(stretch.bytes + (chunk - stretch.start) + PREFETCH_AHEAD);
+		prefetch_stream(&fetched, stretch.bytes + (chunk - stretch.start));
 		vector_push(&piece.sizes,
 		            head_at(&glibc, &stretch, chunk + size) & PREVIOUS_IN_USE ? size : size | NEEDS_WALK);
 	}

@@ -9,6 +9,11 @@ struct range {
 
 typedef VECTOR(struct range) range_vector;
 
+static inline bool range_holds(struct range range, uint64_t address)
+{
+	return address - range.start < range.end - range.start;
+}
+
 /** In sorted, disjoint ranges: the index of the first that ends above the address, or their count. */
 #define ranges_index(vector, address)                                                                              \
 	ranges_search((vector)->items, (vector)->count, sizeof *(vector)->items, address)

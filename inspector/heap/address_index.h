@@ -5,6 +5,7 @@
 // waste bits, so they divide the address space into regions, each with a bitmap of its own.
 #pragma once
 
+#include "base/prefetch.h"
 #include "heap/blocks.h"
 
 struct __attribute__((packed, aligned(4))) index_cell {
@@ -33,6 +34,14 @@ static inline const struct index_cell *address_index_cell(const struct address_i
                                                           const struct index_region *region, uint64_t address)
 {
 	return &region->cells[(address - region->start) >> index->word_shift >> 6];
+}
+
+PREFETCHER address_index_prefetch(const struct address_index *index, const struct index_region *region,
+                                  uint64_t address)
+{
+	const struct index_cell *cell = address_index_cell(index, region, address);
+	__builtin_prefetch(cell);
+	__builtin_prefetch((const char *)(cell + 1) - 1);
 }
 
 /** The object, or NO_OBJECT, for an address in the region. *is_start tells whether it is the first byte. */

@@ -6,15 +6,15 @@
 
 enum {
 	BATCH_OBJECTS = 1 << 13,
-	MAX_WAITING = 1 << 12,
-	LOOK_AHEAD = 16,
-	READ_AHEAD = 1024,
+	ROUND_BATCHES = 128,
+	MAX_WAITING = 1 << 11,
+	WORDS_AT_ONCE = 256,
+	LOOK_AHEAD = 32,
 	ROOM_FOR_ROOTS = 1 << 16
 };
 
 struct candidate {
 	uint64_t value;
-	const struct index_region *region;
 	uint32_t holder, slot;
 };
 
@@ -22,13 +22,17 @@ struct task {
 	struct graph *graph;
 	const struct heaps *heaps;
 	struct range modules, hull; // the latter of all objects and spaces
+	struct range no_modules;    // the gap between modules that a first word last pointed into
 	bool has_collected_heap;
 
 	struct extent extent;
+	uintptr_t fetched;
 	const struct index_region *region; // the last that a word pointed into
-	struct candidate waiting[MAX_WAITING];
+	struct candidate waiting[MAX_WAITING + WORDS_AT_ONCE];
+	const struct index_region *regions[MAX_WAITING + WORDS_AT_ONCE];
 	size_t waiting_count;
-	pointer_vector pointers; // of all its batches. Until they are joined, first[] counts each object's
+	pointer_vector
+		pointers; // of its batches in this round. Until they are joined, first[] counts each object's
 };
 
 static void note_stray(struct task *task, const struct candidate *candidate)
@@ -38,29 +42,36 @@ static void note_stray(struct task *task, const struct candidate *candidate)
 		bitmap_set(task->graph->has_stray_word, candidate->holder);
 }
 
+static void find_regions(struct task *task)
+{
+	const struct index_region *last = task->region;
+	for (size_t i = 0; i < task->waiting_count; i++) {
+		uint64_t value = task->waiting[i].value;
+		const struct index_region *region = value - last->start < last->end - last->start
+		                                            ? last
+		                                            : ranges_find(&task->heaps->index.regions, value);
+		task->regions[i] = region;
+		last = region ? region : last;
+	}
+	task->region = last;
+}
+
 static void look_up_waiting(struct task *task)
 {
 	const struct heaps *heaps = task->heaps;
-	size_t count = 0;
-	for (size_t i = 0; i < task->waiting_count; i++) {
-		struct candidate candidate = task->waiting[i];
-		candidate.region = task->region;
-		if (candidate.value < candidate.region->start || candidate.value >= candidate.region->end)
-			candidate.region = ranges_find(&heaps->index.regions, candidate.value);
-		if (candidate.region) {
-			task->region = candidate.region;
-			task->waiting[count++] = candidate;
-		} else {
-			note_stray(task, &candidate);
-		}
-	}
+	size_t count = task->waiting_count;
+	find_regions(task);
 	vector_reserve(&task->pointers, task->pointers.count + count);
-	for (const struct candidate *next = task->waiting, *end = next + count; next < end; next++) {
-		if (end - next > LOOK_AHEAD && next[LOOK_AHEAD].region->cells)
-			__builtin_prefetch(
-				address_index_cell(&heaps->index, next[LOOK_AHEAD].region, next[LOOK_AHEAD].value));
-		bool is_start;
-		uint32_t target = address_index_find_in(&heaps->index, next->region, next->value, &is_start);
+	struct pointer *into = task->pointers.items + task->pointers.count;
+	for (size_t i = 0; i < count; i++) {
+		const struct candidate *next = &task->waiting[i];
+		const struct index_region *region = task->regions[i];
+		const struct index_region *later = count - i > LOOK_AHEAD ? task->regions[i + LOOK_AHEAD] : NULL;
+		if (later && later->cells)
+			address_index_prefetch(&heaps->index, later, next[LOOK_AHEAD].value);
+		bool is_start = false;
+		uint32_t target =
+			region ? address_index_find_in(&heaps->index, region, next->value, &is_start) : NO_OBJECT;
 		if (target == NO_OBJECT)
 			note_stray(task, next);
 		if (target == NO_OBJECT || target == next->holder ||
@@ -69,33 +80,47 @@ static void look_up_waiting(struct task *task)
 		struct pointer pointer = scan_pointer(heaps, next->value, target, is_start);
 		pointer.slot = next->slot;
 		pointer.is_doubtful |= heaps_is_mapping(heaps, next->holder);
-		task->pointers.items[task->pointers.count++] = pointer;
+		*into++ = pointer;
 		task->graph->first[next->holder]++;
 	}
+	task->pointers.count = into - task->pointers.items;
 	task->waiting_count = 0;
 }
 
-static inline void scan_words(struct task *task, uint32_t object, const uint8_t *bytes, uint64_t slot,
-                              uint64_t count, unsigned word_size)
+static void check_first_word(struct task *task, uint32_t object, uint64_t value)
+{
+	const struct program *program = task->heaps->program;
+	size_t next = ranges_index(&program->modules, value);
+	if (next < program->modules.count && program->modules.items[next].start <= value)
+		bitmap_set(task->graph->begins_in_module, object);
+	else if (next && next < program->modules.count)
+		task->no_modules =
+			(struct range){program->modules.items[next - 1].end, program->modules.items[next].start};
+}
+
+static inline __attribute__((always_inline)) void scan_words(struct task *task, uint32_t object,
+                                                             const uint8_t *bytes, uint64_t slot, uint64_t count,
+                                                             unsigned word_size)
 {
 	uint64_t lowest = task->hull.start, breadth = task->hull.end - lowest;
-	if (!slot && count &&
-	    load_number(bytes, word_size) - task->modules.start < task->modules.end - task->modules.start &&
-	    program_module_at(task->heaps->program, load_number(bytes, word_size)))
-		bitmap_set(task->graph->begins_in_module, object);
-	for (uint64_t i = 0; i < count; i++) {
-		uint64_t value = load_number(bytes + i * word_size, word_size);
-		if (value - lowest >= breadth)
-			continue;
-		task->waiting[task->waiting_count++] =
-			(struct candidate){value, NULL, object, min_u64(slot + i, LAST_SLOT)};
-		if (task->waiting_count == MAX_WAITING)
+	uint64_t first = !slot && count ? load_number(bytes, word_size) : 0;
+	if (range_holds(task->modules, first) & !range_holds(task->no_modules, first))
+		check_first_word(task, object, first);
+	for (uint64_t i = 0; i < count;) {
+		struct candidate *into = task->waiting + task->waiting_count;
+		for (uint64_t end = min_u64(count, i + WORDS_AT_ONCE); i < end; i++) {
+			uint64_t value = load_number(bytes + i * word_size, word_size);
+			if (value - lowest < breadth)
+				*into++ = (struct candidate){value, object, min_u64(slot + i, LAST_SLOT)};
+		}
+		task->waiting_count = into - task->waiting;
+		if (task->waiting_count >= MAX_WAITING)
 			look_up_waiting(task);
 	}
 }
 
-static inline void scan_stretch(struct task *task, uint32_t object, const uint8_t *bytes, uint64_t offset,
-                                uint64_t size)
+static inline __attribute__((always_inline)) void scan_stretch(struct task *task, uint32_t object,
+                                                               const uint8_t *bytes, uint64_t offset, uint64_t size)
 {
 	if (task->graph->word_size == 8)
 		scan_words(task, object, bytes, offset / 8, size / 8, 8);
@@ -109,8 +134,7 @@ static void scan_object(struct task *task, uint32_t object)
 	uint64_t start = task->heaps->objects.starts[object], end = block_end(&task->heaps->objects, object);
 	if (start >= task->extent.start && end <= task->extent.end) {
 		const uint8_t *bytes = task->extent.bytes + (start - task->extent.start);
-		if (task->extent.end - start > READ_AHEAD)
-			__builtin_prefetch(bytes + READ_AHEAD);
+		prefetch_stream(&task->fetched, bytes);
 		scan_stretch(task, object, bytes, 0, end - start);
 		return;
 	}
@@ -195,25 +219,32 @@ static struct range batch_objects(const struct graph *graph, size_t batch)
 	return (struct range){batch * BATCH_OBJECTS, min_u64((batch + 1) * BATCH_OBJECTS, graph->object_count)};
 }
 
-static void join_batches(struct graph *graph, pointer_vector *batches, size_t count)
+/** Where a task has put a batch's pointers. */
+struct batch {
+	const struct task *task;
+	size_t start, count;
+	size_t first; // among the graph's
+};
+
+static void make_room(struct graph *graph, struct batch *batches, size_t count)
 {
-	AUTO_FREE size_t *starts = NEW_ARRAY(size_t, count + 1);
-	for (size_t i = 0; i < count; i++)
-		starts[i + 1] = starts[i] + batches[i].count;
-	graph->pointers.count = starts[count];
-	vector_reserve(&graph->pointers, graph->pointers.count + ROOM_FOR_ROOTS);
-#pragma omp parallel for schedule(static) if (count > 1)
 	for (size_t i = 0; i < count; i++) {
-		struct range objects = batch_objects(graph, i);
-		for (size_t object = objects.start, next = starts[i]; object < objects.end; object++) {
-			uint32_t own = graph->first[object];
-			graph->first[object] = next;
-			next += own;
-		}
-		if (batches[i].count)
-			memcpy(graph->pointers.items + starts[i], batches[i].items,
-			       batches[i].count * sizeof *batches[i].items);
+		batches[i].first = graph->pointers.count;
+		graph->pointers.count += batches[i].count;
 	}
+	vector_reserve(&graph->pointers, graph->pointers.count + ROOM_FOR_ROOTS);
+}
+
+static void join_batch(struct graph *graph, const struct batch *batch, struct range objects)
+{
+	for (size_t object = objects.start, next = batch->first; object < objects.end; object++) {
+		uint32_t own = graph->first[object];
+		graph->first[object] = next;
+		next += own;
+	}
+	if (batch->count)
+		memcpy(graph->pointers.items + batch->first, batch->task->pointers.items + batch->start,
+		       batch->count * sizeof *graph->pointers.items);
 }
 
 static struct task *task_new(struct graph *graph)
@@ -236,39 +267,35 @@ static struct task *task_new(struct graph *graph)
 	return task;
 }
 
+// In rounds, so that the tasks' own copies of the pointers stay small.
 void scan_objects(struct graph *graph)
 {
-	graph->first = NEW_ARRAY(uint32_t, (size_t)graph->object_count + 1);
+	graph->first = NEW_FULL_ARRAY(uint32_t, (size_t)graph->object_count + 1);
 	graph->begins_in_module = bitmap_new(graph->object_count);
 	graph->has_stray_word = bitmap_new(graph->object_count);
 	struct noted noted = sort_noted(graph);
-	size_t count = ((size_t)graph->object_count + BATCH_OBJECTS - 1) / BATCH_OBJECTS;
-	AUTO_FREE pointer_vector *batches = NEW_ARRAY(pointer_vector, count);
-	VECTOR(struct pointer *) stores = {0};
-#pragma omp parallel if (count > 1)
+	size_t total = ((size_t)graph->object_count + BATCH_OBJECTS - 1) / BATCH_OBJECTS;
+	struct batch batches[ROUND_BATCHES];
+#pragma omp parallel if (total > 1)
 	{
 		AUTO_FREE struct task *task = task_new(graph);
-		u64_vector own = {0};
-#pragma omp for schedule(dynamic) nowait
-		for (size_t i = 0; i < count; i++) {
-			size_t before = task->pointers.count;
-			scan_batch(task, &noted, batch_objects(graph, i));
-			batches[i].count = task->pointers.count - before;
-			vector_push(&own, i);
+		for (size_t done = 0; done < total; done += ROUND_BATCHES) {
+			size_t count = min_u64(total - done, ROUND_BATCHES);
+			task->pointers.count = 0;
+#pragma omp for schedule(dynamic)
+			for (size_t i = 0; i < count; i++) {
+				size_t start = task->pointers.count;
+				scan_batch(task, &noted, batch_objects(graph, done + i));
+				batches[i] = (struct batch){task, start, task->pointers.count - start};
+			}
+#pragma omp single
+			make_room(graph, batches, count);
+#pragma omp for schedule(static)
+			for (size_t i = 0; i < count; i++)
+				join_batch(graph, &batches[i], batch_objects(graph, done + i));
 		}
-		struct pointer *next = task->pointers.items;
-		vector_each(batch, &own) {
-			batches[*batch].items = next;
-			next += batches[*batch].count;
-		}
-		vector_free(&own);
-#pragma omp critical
-		vector_push(&stores, task->pointers.items);
+		vector_free(&task->pointers);
 	}
-	join_batches(graph, batches, count);
-	vector_each(store, &stores)
-		free(*store);
-	vector_free(&stores);
 	free(noted.first);
 	free(noted.pointers);
 }

@@ -1,5 +1,6 @@
 // Following the pointers of typed values, step by step. A typed object's pointers all begin as doubtful, and each
 // that a step follows becomes firm. What stays doubtful lies in padding, numbers, text or unused capacity.
+#include "base/prefetch.h"
 #include "typing/bulk.h"
 #include "typing/containers/container.h"
 #include "typing/hinted.h"
@@ -71,9 +72,6 @@ struct route visit_route(const struct visit *visit, const struct type *target)
 	}
 	return route;
 }
-
-// Always inlined, because gcc takes a function that only prefetches for one without effect, and drops its calls.
-#define PREFETCHER static inline __attribute__((always_inline)) void
 
 PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
 {

@@ -1,0 +1,21 @@
+// Asking for memory before it is needed.
+#pragma once
+
+#include <stdint.h>
+
+/** Always inlined, because gcc takes a function that only prefetches for one without effect, and drops its calls.
+ */
+#define PREFETCHER static inline __attribute__((always_inline)) void
+
+/** For a pass upwards through a core, where the processor stops fetching at each page's end. Begin with *next 0. */
+PREFETCHER prefetch_stream(uintptr_t *next, const void *position)
+{
+	enum { LINE = 64, STRIDE = 1024, DISTANCE = 4096 };
+	uintptr_t wanted = (uintptr_t)position + DISTANCE;
+	if (wanted < *next && *next - wanted <= STRIDE)
+		return;
+	uintptr_t from = wanted - *next < STRIDE ? *next : wanted;
+	for (unsigned i = 0; i < STRIDE; i += LINE)
+		__builtin_prefetch((const void *)(from + i));
+	*next = from + STRIDE;
+}
