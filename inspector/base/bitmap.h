@@ -32,6 +32,21 @@ static inline bool bitmap_claim(uint64_t *bitmap, size_t bit)
 	return true;
 }
 
+/** The first set bit from that one on; `bits` if there is none. */
+static inline size_t bitmap_next(const uint64_t *bitmap, size_t bits, size_t from)
+{
+	for (; from < bits; from = (from | 63) + 1) {
+		uint64_t rest = bitmap[from / 64] >> from % 64;
+		if (rest)
+			return from + __builtin_ctzll(rest);
+	}
+	return bits;
+}
+
+#define bitmap_each(bit, bitmap, bits)                                                                             \
+	for (size_t bit = bitmap_next(bitmap, bits, 0); (bit) < (bits);                                            \
+	     (bit) = bitmap_next(bitmap, bits, (bit) + 1))
+
 /** A table for bitmap_rank(), released with free(). */
 static inline uint32_t *bitmap_ranks(const uint64_t *bitmap, size_t bits)
 {

@@ -1,50 +1,12 @@
-// Most objects have one pointer to them, and its holder is their dominator. Only the pointers that the search did
-// not need can change that. So the general algorithm runs on a skeleton: both ends of those pointers, and the
-// search's paths to them.
+// The search gives each node its place and its holder. The general algorithm for dominators then runs on a skeleton
+// of the graph, and sizes are summed up the tree.
 #include "ownership/ownership.h"
 
 #include "base/bitmap.h"
 #include "ownership/search.h"
+#include "ownership/skeleton.h"
 
-enum { LOOK_AHEAD = 32 };
-
-struct skeleton {
-	uint32_t count;
-	uint32_t *places; // in order
-	struct adjacency successors;
-};
-
-static void mark_path(const struct ownership *ownership, uint64_t *is_member, uint32_t place)
-{
-	while (bitmap_claim(is_member, place))
-		place = ownership->holders[place];
-}
-
-/** Takes the edges over. */
-static struct skeleton skeleton_build(const struct ownership *ownership, edge_vector *edges)
-{
-	AUTO_FREE uint64_t *is_member = bitmap_new(ownership->count);
-	bitmap_set(is_member, 0);
-	vector_each(edge, edges) {
-		mark_path(ownership, is_member, edge->from);
-		mark_path(ownership, is_member, edge->to);
-	}
-	AUTO_FREE uint32_t *ranks = bitmap_ranks(is_member, ownership->count);
-	vector_each(edge, edges)
-		*edge = (struct edge){bitmap_rank(is_member, ranks, edge->from),
-		                      bitmap_rank(is_member, ranks, edge->to)};
-	struct skeleton skeleton = {1, NEW_ARRAY(uint32_t, bitmap_rank(is_member, ranks, ownership->count))};
-	for (uint32_t place = 1; place < ownership->count; place++) {
-		if (!bitmap_get(is_member, place))
-			continue;
-		vector_push(edges, (struct edge){bitmap_rank(is_member, ranks, ownership->holders[place]),
-		                                 skeleton.count});
-		skeleton.places[skeleton.count++] = place;
-	}
-	skeleton.successors = adjacency_of_successors(skeleton.count, edges);
-	vector_free(edges);
-	return skeleton;
-}
+enum { LOOK_AHEAD = 32, PLACES_IN_TASK = 1 << 16 };
 
 struct named_member {
 	const char *name;
@@ -137,30 +99,46 @@ static void find_cycles(struct ownership *ownership, const edge_vector *extra)
 	ownership->cycles.count = kept;
 }
 
-static void find_dominators(struct ownership *ownership, edge_vector *extra)
+static void fetch_sizes(struct ownership *ownership, uint32_t start, uint32_t end)
 {
-	struct skeleton skeleton = skeleton_build(ownership, extra);
-	AUTO_FREE uint32_t *dominators = dominators_find(skeleton.count, &skeleton.successors);
-	ownership->dominators = NEW_FULL_ARRAY(uint32_t, ownership->count);
-	memcpy(ownership->dominators, ownership->holders, ownership->count * sizeof *ownership->dominators);
-	for (uint32_t member = 1; member < skeleton.count; member++)
+	for (uint32_t place = start; place < end; place++) {
+		if (end - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD))
+			__builtin_prefetch(&ownership->graph->objects->sizes[ownership->nodes[place + LOOK_AHEAD]]);
+		ownership->retained[place] = ownership_size(ownership, place);
+	}
+}
+
+// The general algorithm has one thread, so the others meanwhile give each place its holder and its own size.
+static void find_dominators_and_sizes(struct ownership *ownership, edge_vector *extra)
+{
+	ownership->dominators = NEW_ARRAY(uint32_t, ownership->count);
+	ownership->retained = NEW_ARRAY(uint64_t, ownership->count);
+	AUTO(skeleton_free) struct skeleton skeleton = {0};
+	AUTO_FREE uint32_t *dominators = NULL;
+#pragma omp parallel if (ownership->count > PLACES_IN_TASK)
+	{
+#pragma omp master
+		{
+			skeleton = skeleton_build(ownership, extra);
+			dominators = dominators_find(skeleton.count, &skeleton.successors);
+		}
+#pragma omp for schedule(dynamic)
+		for (size_t start = 0; start < ownership->count; start += PLACES_IN_TASK) {
+			uint32_t end = min_u64(start + PLACES_IN_TASK, ownership->count);
+			memcpy(ownership->dominators + start, ownership->holders + start,
+			       (end - start) * sizeof(uint32_t));
+			fetch_sizes(ownership, start, end);
+		}
+	}
+	bitmap_each(member, skeleton.is_joined, skeleton.count)
 		ownership->dominators[skeleton.places[member]] = skeleton.places[dominators[member]];
 	find_shared(ownership, &skeleton);
-	adjacency_free(&skeleton.successors);
-	free(skeleton.places);
 }
 
 static void sum_retained(struct ownership *ownership)
 {
-	uint64_t *retained = ownership->retained = NEW_ARRAY(uint64_t, ownership->count);
-#pragma omp parallel for if (ownership->count > 100000)
-	for (uint32_t place = 1; place < ownership->count; place++) {
-		if (ownership->count - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD))
-			__builtin_prefetch(&ownership->graph->objects->sizes[ownership->nodes[place + LOOK_AHEAD]]);
-		retained[place] = ownership_size(ownership, place);
-	}
 	for (uint32_t place = ownership->count; --place;)
-		retained[ownership->dominators[place]] += retained[place];
+		ownership->retained[ownership->dominators[place]] += ownership->retained[place];
 }
 
 struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ignored)
@@ -172,7 +150,7 @@ struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ig
 	edge_vector extra = {0};
 	ownership_search(ownership, ignored, &extra);
 	find_cycles(ownership, &extra);
-	find_dominators(ownership, &extra);
+	find_dominators_and_sizes(ownership, &extra);
 	sum_retained(ownership);
 	return ownership;
 }
