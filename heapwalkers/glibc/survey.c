@@ -5,7 +5,6 @@
 #include "heapwalkers/glibc/glibc.h"
 
 #include "base/prefetch.h"
-#include <sys/mman.h>
 
 enum {
 	PIECE_SIZE = 1 << 20,
@@ -61,7 +60,7 @@ static struct piece survey_piece(struct glibc glibc, struct stretch stretch, uin
 		if (chunk + glibc.alignment >= min_u64(start + LONGEST_SEARCH, end))
 			return (struct piece){0};
 	struct piece piece = {chunk};
-	madvise((void *)align_down((uintptr_t)stretch.bytes + (start - stretch.start), 4096), end - start, 22);
+	snapshot_expect_reading(stretch.bytes + (chunk - stretch.start), end - chunk);
 	uintptr_t fetched = 0;
 	for (uint64_t size; chunk < end && (size = small_size(&glibc, &stretch, chunk)); chunk += size) {
 		prefetch_stream(&fetched, stretch.bytes + (chunk - stretch.start));

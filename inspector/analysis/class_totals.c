@@ -4,62 +4,77 @@
 #include "analysis/classes.h"
 #include "base/bitmap.h"
 
+enum { RECENT_SETS = 1024 };
+
 struct class_set {
 	uint32_t rest, class;
 };
 
-struct class_sets {
-	VECTOR(struct class_set) list; // 0 is the empty set
-	struct map with;               // by set and class: one more than the set that has both
+/** A recent answer of set_with(). Zeroed, it is none, as its result is the empty set. */
+struct recent_set {
+	uint32_t set, class, result;
 };
 
-static uint32_t set_with(struct class_sets *sets, uint32_t set, uint32_t class)
+struct class_sets {
+	VECTOR(struct class_set) list; // 0 is the empty set
+	struct map with;               // by set and class: the set that has both
+	struct recent_set recent[RECENT_SETS];
+};
+
+static uint32_t find_set_with(struct class_sets *sets, uint32_t set, uint32_t class)
 {
-	if (set && sets->list.items[set].class == class)
-		return set;
 	uint64_t key = (uint64_t)set << 32 | class, known = map_get(&sets->with, key);
 	if (known)
-		return known - 1;
+		return known;
 	uint32_t member = set;
 	while (member && sets->list.items[member].class != class)
 		member = sets->list.items[member].rest;
 	uint32_t result = member ? set : sets->list.count;
 	if (!member)
 		vector_push(&sets->list, (struct class_set){set, class});
-	map_put(&sets->with, key, result + 1);
+	map_put(&sets->with, key, result);
 	return result;
+}
+
+static inline uint32_t set_with(struct class_sets *sets, uint32_t set, uint32_t class)
+{
+	struct recent_set *recent = &sets->recent[(set * 37 + class) % RECENT_SETS];
+	if (recent->set != set || recent->class != class || !recent->result)
+		*recent = (struct recent_set){set, class, find_set_with(sets, set, class)};
+	return recent->result;
 }
 
 static void add_retained(const struct classes *classes, const uint64_t *selected, struct class_total *totals)
 {
 	const struct ownership *ownership = classes->ownership;
-	AUTO_FREE uint32_t *set_of = NEW_ARRAY(uint32_t, ownership->count);
+	// Each place's set, in two halves. As a rule the upper ones are never touched, and take no memory.
+	AUTO_FREE uint16_t *lower = NEW_ARRAY(uint16_t, ownership->count);
+	AUTO_FREE uint16_t *upper = NEW_ARRAY(uint16_t, ownership->count);
 	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, classes->list.count);
-	struct class_sets sets = {0};
-	vector_push(&sets.list, (struct class_set){0});
+	AUTO_FREE struct class_sets *sets = NEW(struct class_sets);
+	vector_push(&sets->list, (struct class_set){0});
 	for (uint32_t place = 1; place < ownership->count; place++) {
-		uint32_t above = set_of[ownership->dominators[place]], class = classes->of_place[place];
-		set_of[place] = selected && !bitmap_get(selected, place) ? above : set_with(&sets, above, class);
-		if (set_of[place] == above)
-			continue;
-		totals[class].retained += ownership->retained[place];
-		if (ownership->retained[place] >= most[class]) {
-			most[class] = ownership->retained[place] + 1;
+		uint32_t dominator = ownership->dominators[place], class = classes->of_place[place];
+		uint32_t above =
+			lower[dominator] | (sets->list.count > UINT16_MAX ? (uint32_t)upper[dominator] << 16 : 0);
+		uint32_t set = selected && !bitmap_get(selected, place) ? above : set_with(sets, above, class);
+		lower[place] = set;
+		if (set > UINT16_MAX)
+			upper[place] = set >> 16;
+		uint64_t if_topmost = -(uint64_t)(set != above), retained = ownership->retained[place];
+		totals[class].retained += retained & if_topmost;
+		if (((retained + 1) & if_topmost) > most[class]) {
+			most[class] = retained + 1;
 			totals[class].largest = place;
 		}
 	}
-	vector_free(&sets.list);
-	map_free(&sets.with);
+	vector_free(&sets->list);
+	map_free(&sets->with);
 }
 
-static inline __attribute__((always_inline)) size_t bucket_of(const struct classes *classes, uint32_t place)
+static inline size_t bucket_of(const struct classes *classes, uint32_t place)
 {
-	const struct class *class = class_at(classes, place);
-	enum evidence evidence =
-		class->has_mixed_evidence
-			? label_evidence(typing_label(classes->typing, classes->ownership->nodes[place]))
-			: class_evidence(class);
-	return (size_t)classes->of_place[place] * EVIDENCE_COUNT + evidence;
+	return (size_t)classes->of_place[place] * EVIDENCE_COUNT + classes->evidence[place];
 }
 
 // An object's size is what it retains less what its children do. Those lie in order, while the sizes are all over.

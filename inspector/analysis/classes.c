@@ -53,8 +53,6 @@ static uint32_t class_named(struct naming *naming, struct class class)
 		map_put(&naming->by_name, key, naming->classes->list.count);
 		vector_push(&naming->classes->list, class);
 	}
-	struct class *known = &naming->classes->list.items[map_get(&naming->by_name, key)];
-	known->has_mixed_evidence |= class_evidence(known) != class_evidence(&class);
 	return map_get(&naming->by_name, key);
 }
 
@@ -144,9 +142,11 @@ static void gather_labels(struct classes *classes)
 			__builtin_prefetch(&label_of[nodes[place + LOOK_AHEAD]]);
 			__builtin_prefetch(&heaps->objects.heaps[nodes[place + LOOK_AHEAD]]);
 		}
-		if (ownership_is_object(ownership, place))
-			classes->of_place[place] =
-				label_of[nodes[place]] * heaps->list.count + heaps->objects.heaps[nodes[place]];
+		if (!ownership_is_object(ownership, place))
+			continue;
+		uint32_t label = label_of[nodes[place]];
+		classes->of_place[place] = label * heaps->list.count + heaps->objects.heaps[nodes[place]];
+		classes->evidence[place] = label_evidence(&classes->typing->labels.items[label]);
 	}
 }
 
@@ -154,8 +154,8 @@ void classes_find(struct classes *classes, struct typing *typing, const struct h
 {
 	const struct ownership *ownership = holdings->ownership;
 	const struct heaps *heaps = typing->graph->heaps;
-	*classes = (struct classes){ownership, holdings, typing,
-	                            .of_place = NEW_FULL_ARRAY(uint32_t, ownership->count)};
+	*classes = (struct classes){ownership, holdings, typing, .of_place = NEW_ARRAY(uint32_t, ownership->count),
+	                            NEW_ARRAY(uint8_t, ownership->count)};
 	vector_push(&classes->list, (struct class){0});
 	struct naming naming = {classes, name_labels(classes), .holdings = NEW_ARRAY(uint32_t, ownership->count),
 	                        .finder = {ownership}};
@@ -182,5 +182,6 @@ void classes_free(struct classes *classes)
 {
 	vector_free(&classes->list);
 	free(classes->of_place);
+	free(classes->evidence);
 	pool_free(&classes->pool);
 }

@@ -12,8 +12,7 @@ struct class
 	const char *name;
 	const struct heap *heap;
 	const struct label *label; // of its first object; NULL if it is untyped
-	bool has_mixed_evidence;
-	const char *held_by; // if untyped: the left side of the hint that would type it; or NULL
+	const char *held_by;       // if untyped: the left side of the hint that would type it; or NULL
 };
 
 struct classes {
@@ -22,6 +21,7 @@ struct classes {
 	struct typing *typing;
 	VECTOR(struct class) list;
 	uint32_t *of_place;
+	uint8_t *evidence; // by place
 	struct pool pool;
 };
 
@@ -31,12 +31,6 @@ void classes_free(struct classes *classes);
 static inline const struct class *class_at(const struct classes *classes, uint32_t place)
 {
 	return &classes->list.items[classes->of_place[place]];
-}
-
-/** That of its first object. */
-static inline enum evidence class_evidence(const struct class *class)
-{
-	return class->label ? label_evidence(class->label) : EVIDENCE_NONE;
 }
 
 struct class_total {

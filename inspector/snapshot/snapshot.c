@@ -5,6 +5,18 @@
 
 #include <sys/mman.h>
 
+enum { PART_TO_UNMAP = 32 << 20 };
+
+// Taking down the pages of a large core costs as much as reading them, and munmap() has only one thread for it.
+static void unmap_image(const struct snapshot *snapshot)
+{
+	uint8_t *image = (uint8_t *)snapshot->image;
+#pragma omp parallel for schedule(dynamic) if (snapshot->image_size > PART_TO_UNMAP)
+	for (size_t at = 0; at < snapshot->image_size; at += PART_TO_UNMAP)
+		madvise(image + at, min_u64(PART_TO_UNMAP, snapshot->image_size - at), MADV_DONTNEED);
+	munmap(image, snapshot->image_size);
+}
+
 void snapshot_destroy(struct snapshot *snapshot)
 {
 	if (!snapshot)
@@ -19,7 +31,7 @@ void snapshot_destroy(struct snapshot *snapshot)
 	vector_free(&snapshot->residency.swapped);
 	pool_free(&snapshot->pool);
 	if (snapshot->image)
-		munmap((void *)snapshot->image, snapshot->image_size);
+		unmap_image(snapshot);
 	free(snapshot);
 }
 
@@ -65,6 +77,14 @@ bool snapshot_next_stored(const struct snapshot *snapshot, struct range *rest, s
 		return true;
 	}
 	return false;
+}
+
+void snapshot_expect_reading(const uint8_t *bytes, size_t size)
+{
+#ifdef MADV_POPULATE_READ
+	size_t into_page = (uintptr_t)bytes % (size_t)getpagesize();
+	madvise((void *)(bytes - into_page), into_page + size, MADV_POPULATE_READ); // fails before Linux 5.14
+#endif
 }
 
 bool snapshot_is_mapped(const struct snapshot *snapshot, uint64_t start, uint64_t end)

@@ -93,6 +93,9 @@ bool snapshot_next_stored(const struct snapshot *snapshot, struct range *rest, s
 /** Appends the resident parts of the range. Where residency is not known, a page counts if it is not all zero. */
 void snapshot_resident_ranges(const struct snapshot *snapshot, struct range range, range_vector *ret);
 
+/** Maps at once stored bytes that are about to be read, which is quicker than a fault for every few pages. */
+void snapshot_expect_reading(const uint8_t *bytes, size_t size);
+
 /** Whether all of [start, end) lies in mappings. */
 bool snapshot_is_mapped(const struct snapshot *snapshot, uint64_t start, uint64_t end);
 

@@ -54,7 +54,8 @@ struct bucket {
 struct bulk {
 	VECTOR(struct link) links;
 	struct map link_ids; // each one more than its index
-	unsigned shift;      // from a target to its bucket
+	uint32_t last_link;
+	unsigned shift; // from a target to its bucket
 
 	lead_vector added, sorted;
 	struct batch added_batch;
@@ -90,22 +91,27 @@ void bulk_destroy(struct bulk *bulk)
 	free(bulk);
 }
 
+static inline bool link_fits(const struct link *link, const struct visit *visit)
+{
+	return link->step == visit->step && link->holder_type == visit->type &&
+	       link->is_unsure == visit->is_unsure && link->route.root == visit->route.root &&
+	       link->route.context == visit->route.context && link->route.files[0] == visit->route.files[0] &&
+	       link->route.files[1] == visit->route.files[1];
+}
+
 static uint32_t link_of(struct bulk *bulk, const struct visit *visit)
 {
-	const struct link *last = bulk->links.count ? vector_last(&bulk->links) : NULL;
-	if (last && last->step == visit->step && last->holder_type == visit->type &&
-	    last->is_unsure == visit->is_unsure && memcmp(&last->route, &visit->route, sizeof last->route) == 0)
-		return bulk->links.count - 1; // as along an array
-	uint64_t field = (uintptr_t)visit->step ^ (uint64_t)visit->type->id << 44 ^ visit->is_unsure;
-	uint64_t key = hash_pair(hash_pair(field, visit->route.files[0] << 16 | visit->route.files[1]),
+	if (bulk->links.count && link_fits(&bulk->links.items[bulk->last_link], visit))
+		return bulk->last_link; // as along an array
+	uint64_t field = hash_pair((uintptr_t)visit->step, (uint64_t)visit->type->id << 1 | visit->is_unsure);
+	uint64_t key = hash_pair(field ^ ((uint32_t)visit->route.files[0] << 16 | visit->route.files[1]),
 	                         (uint64_t)visit->route.root << 32 | visit->route.context);
-	uint64_t known = map_get(&bulk->link_ids, key);
-	if (known)
-		return known - 1;
-	vector_push(&bulk->links, (struct link){visit->step, visit->type, visit->route,
-	                                        visit_route(visit, visit->step->type), visit->is_unsure});
-	map_put(&bulk->link_ids, key, bulk->links.count);
-	return bulk->links.count - 1;
+	if (!map_get(&bulk->link_ids, key)) {
+		vector_push(&bulk->links, (struct link){visit->step, visit->type, visit->route,
+		                                        visit_route(visit, visit->step->type), visit->is_unsure});
+		map_put(&bulk->link_ids, key, bulk->links.count);
+	}
+	return bulk->last_link = map_get(&bulk->link_ids, key) - 1;
 }
 
 /** Enters in the slots the fields of a value at that offset, as a visit would find them. False if only one can. */
