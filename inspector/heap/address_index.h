@@ -41,7 +41,7 @@ PREFETCHER address_index_prefetch(const struct address_index *index, const struc
 {
 	const struct index_cell *cell = address_index_cell(index, region, address);
 	__builtin_prefetch(cell);
-	__builtin_prefetch((const char *)(cell + 1) - 1);
+	__builtin_prefetch((const char *)(cell + 1) - 1); // it may lie across two lines
 }
 
 /** The object, or NO_OBJECT, for an address in the region. *is_start tells whether it is the first byte. */

@@ -43,7 +43,9 @@ bool snapshot_read(const struct snapshot *snapshot, uint64_t address, void *ret,
 			return false;
 		const struct extent *extent = &snapshot->extents.items[i];
 		size_t part = min_u64(size, extent->end - address);
-		if (extent->bytes)
+		if (extent->bytes && part == sizeof(uint64_t)) // the usual case, which then needs no call
+			memcpy(into, extent->bytes + (address - extent->start), sizeof(uint64_t));
+		else if (extent->bytes)
 			memcpy(into, extent->bytes + (address - extent->start), part);
 		else
 			memset(into, 0, part);

@@ -13,6 +13,7 @@ enum {
 	ELEMENTS_AT_ONCE = 8192,
 	SMALLEST_WITH_PARTS = 256,
 	USUAL_BEFORE_BULK = 2048,
+	MOST_BYTES_AHEAD = 256,
 	NEAR_STEPS = 4,
 	FAR_AHEAD = 32,
 	NEAR_AHEAD = 16
@@ -77,6 +78,7 @@ PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
 {
 	__builtin_prefetch(&typing->label_of[target]);
 	__builtin_prefetch(&typing->graph->objects->sizes[target]);
+	__builtin_prefetch(&typing->graph->objects->heaps[target]);
 	__builtin_prefetch(&typing->graph->first[target]);
 	__builtin_prefetch(&typing->graph->first[target + 1]);
 	__builtin_prefetch(&typing->graph->begins_in_module[target / 64]);
@@ -291,6 +293,22 @@ static void do_work(struct typer *typer, struct work *work)
 		            work->is_unsure && type_is_record(work->type));
 }
 
+// Containers read their sizes from the holder itself.
+PREFETCHER prefetch_holders(const struct graph *graph, const struct work *far, const struct work *near)
+{
+	if (far->node < graph->object_count && far->type->language != LANGUAGE_C) {
+		__builtin_prefetch(&graph->objects->starts[far->node]);
+		__builtin_prefetch(&graph->objects->sizes[far->node]);
+	}
+	if (near->node >= graph->object_count || near->type->language == LANGUAGE_C)
+		return;
+	uint64_t address = graph->objects->starts[near->node] + near->offset;
+	const struct extent *extent = ranges_find(&graph->heaps->snapshot->extents, address);
+	if (extent && extent->bytes)
+		prefetch_bytes(extent->bytes + (address - extent->start),
+		               min_u64(near->type->size * near->count, MOST_BYTES_AHEAD));
+}
+
 PREFETCHER prefetch_ahead(const struct typer *typer)
 {
 	const struct graph *graph = typer->graph;
@@ -299,6 +317,7 @@ PREFETCHER prefetch_ahead(const struct typer *typer)
 		return;
 	__builtin_prefetch(&graph->first[next[FAR_AHEAD + NEAR_AHEAD].node]);
 	__builtin_prefetch(&graph->pointers.items[graph->first[next[FAR_AHEAD].node]]);
+	prefetch_holders(graph, &next[FAR_AHEAD], &next[NEAR_AHEAD]);
 	const struct pointer *pointer = graph->pointers.items + graph->first[next[NEAR_AHEAD].node];
 	const struct pointer *end = graph->pointers.items + graph->first[next[NEAR_AHEAD].node + 1];
 	for (unsigned i = 0; i < NEAR_STEPS && pointer + i < end; i++)
