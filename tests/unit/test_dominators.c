@@ -1,5 +1,6 @@
-// Semi-NCA against the definition: a node dominates all that cannot be reached without it.
-#include "ownership/dominators.h"
+// Semi-NCA and the skeleton against the definition: a node dominates all that cannot be reached without it.
+#include "base/bitmap.h"
+#include "ownership/skeleton.h"
 #include "unit.h"
 
 enum { MAX_NODES = 60 };
@@ -73,6 +74,34 @@ static void random_graphs_agree_with_the_definition(void **state)
 	}
 }
 
+// The tree is the first edge to each node from an earlier one. Spreading the places out tries the bitmaps' words.
+static void the_skeleton_leaves_out_nothing_that_matters(void **state)
+{
+	uint64_t seed = 0;
+	for (uint32_t round = 0; round < 3000; round++) {
+		uint32_t count = 1 + round % MAX_NODES, spread = 1 + round % 7, expected[MAX_NODES] = {0};
+		edge_vector edges = random_graph(&seed, count), extra = {0};
+		find_naively(count, &edges, expected);
+		AUTO_FREE uint32_t *holders = NEW_ARRAY(uint32_t, (size_t)count * spread);
+		uint64_t is_held = 0;
+		vector_each(edge, &edges) {
+			if (edge->from < edge->to && bitmap_claim(&is_held, edge->to))
+				holders[(size_t)edge->to * spread] = edge->from * spread;
+			else
+				vector_push(&extra, (struct edge){edge->from * spread, edge->to * spread});
+		}
+		struct skeleton skeleton =
+			skeleton_build(&(struct ownership){.count = count * spread, .holders = holders}, &extra);
+		AUTO_FREE uint32_t *dominators = dominators_find(skeleton.count, &skeleton.successors);
+		bitmap_each(member, skeleton.is_joined, skeleton.count)
+			holders[skeleton.places[member]] = skeleton.places[dominators[member]];
+		for (uint32_t node = 0; node < count; node++)
+			assert_int_equal(holders[(size_t)node * spread], expected[node] * spread);
+		skeleton_free(&skeleton);
+		vector_free(&edges);
+	}
+}
+
 // Deep enough to overflow the stack of anything recursive.
 static void a_long_list_held_at_both_ends_belongs_to_its_header(void **state)
 {
@@ -93,6 +122,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_graphs_agree_with_the_definition),
+		cmocka_unit_test(the_skeleton_leaves_out_nothing_that_matters),
 		cmocka_unit_test(a_long_list_held_at_both_ends_belongs_to_its_header),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
