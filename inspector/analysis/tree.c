@@ -1,5 +1,9 @@
 #include "analysis/tree.h"
 
+#include "base/prefetch.h"
+
+enum { FAR_AHEAD = 32, NEAR_AHEAD = 16 };
+
 struct merging {
 	struct tree *tree;
 	const struct ownership *ownership;
@@ -68,6 +72,26 @@ static void place_in_branch(struct merging *merging, uint32_t place, uint32_t pa
 		branch->largest = place;
 }
 
+// An object's size, and its holder's type and pointers, lie anywhere.
+PREFETCHER prefetch_ahead(const struct merging *merging, uint32_t place)
+{
+	const struct ownership *ownership = merging->ownership;
+	const struct graph *graph = ownership->graph;
+	if (ownership->count - place <= FAR_AHEAD)
+		return;
+	uint32_t far = ownership->nodes[place + FAR_AHEAD];
+	uint32_t far_holder = ownership->nodes[ownership->holders[place + FAR_AHEAD]];
+	uint32_t near_holder = ownership->nodes[ownership->holders[place + NEAR_AHEAD]];
+	if (far >= graph->object_count || far_holder >= graph->object_count || near_holder >= graph->object_count)
+		return;
+	__builtin_prefetch(&graph->objects->sizes[far]);
+	__builtin_prefetch(&merging->tree->classes->typing->label_of[far_holder]);
+	__builtin_prefetch(&graph->first[far_holder]);
+	__builtin_prefetch(&graph->first[far_holder + 1]);
+	__builtin_prefetch(&graph->pointers.items[graph->first[near_holder]]);
+	__builtin_prefetch(&graph->pointers.items[graph->first[near_holder + 1] - 1]);
+}
+
 static int compare_children(const void *left, const void *right, void *branches)
 {
 	const struct branch *a = (struct branch *)branches + *(const uint32_t *)left;
@@ -106,8 +130,10 @@ struct tree *tree_merge(const struct classes *classes, const uint32_t *parents)
 		vector_push(&tree->branches,
 		            (struct branch){.holding = i, .label = classes->holdings->list.items[i].root.name});
 	struct merging merging = {tree, ownership, .finder = {ownership}};
-	for (uint32_t place = 1; place < ownership->count; place++)
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		prefetch_ahead(&merging, place);
 		place_in_branch(&merging, place, parents[place]);
+	}
 	map_free(&merging.known);
 	sum_and_sort(tree);
 	return tree;

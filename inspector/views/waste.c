@@ -22,8 +22,8 @@ struct waste {
 
 struct survey {
 	struct analysis *analysis;
-	const uint64_t *selected;
-	struct waste *wastes; // by class and kind
+	const uint32_t *class_of; // by object; ROOT_CLASS for those that do not count
+	struct waste *wastes;     // by class and kind
 	const atomic_bool *is_stopped;
 };
 
@@ -32,14 +32,22 @@ static bool goes_on(const struct survey *survey, uint32_t object)
 	return object < survey->analysis->graph->object_count && !(survey->is_stopped && *survey->is_stopped);
 }
 
+static uint32_t *classes_by_object(const struct analysis *analysis, const uint64_t *selected)
+{
+	const struct ownership *ownership = analysis->ownership;
+	uint32_t *class_of = NEW_FULL_ARRAY(uint32_t, analysis->graph->object_count);
+	for (uint32_t place = 1; place < ownership->count; place++)
+		if (ownership_is_object(ownership, place) && (!selected || bitmap_get(selected, place)) &&
+		    ownership_state(ownership, place) != STATE_GARBAGE)
+			class_of[ownership->nodes[place]] = analysis->classes.of_place[place];
+	return class_of;
+}
+
 static void add(struct survey *survey, enum kind kind, uint32_t object, uint64_t bytes)
 {
-	uint32_t place = ownership_place(survey->analysis->ownership, object);
-	if (!bytes || (survey->selected && !bitmap_get(survey->selected, place)) ||
-	    ownership_state(survey->analysis->ownership, place) == STATE_GARBAGE)
+	if (!bytes || survey->class_of[object] == ROOT_CLASS)
 		return;
-	struct waste *waste =
-		&survey->wastes[(size_t)survey->analysis->classes.of_place[place] * KIND_COUNT + kind];
+	struct waste *waste = &survey->wastes[(size_t)survey->class_of[object] * KIND_COUNT + kind];
 	waste->count++;
 	waste->bytes += bytes;
 	if (bytes > waste->worst) {
@@ -140,7 +148,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	AUTO_FREE uint64_t *selected = NULL;
 	TRY(query_select(query, &selected));
 	AUTO_FREE struct waste *wastes = NEW_ARRAY(struct waste, analysis->classes.list.count * KIND_COUNT);
-	struct survey survey = {analysis, selected, wastes, query->is_stopped};
+	AUTO_FREE uint32_t *class_of = classes_by_object(analysis, selected);
+	struct survey survey = {analysis, class_of, wastes, query->is_stopped};
 	find_duplicates(&survey);
 	find_unused_bytes(&survey);
 	find_pinned_pages(&survey);
