@@ -6,6 +6,8 @@
 // parent, in the dominator tree so far, that is not above the semidominator in number.
 #include "ownership/dominators.h"
 
+#include "base/bitmap.h"
+
 enum { LOOK_AHEAD = 16 };
 
 static struct adjacency adjacency_begin(uint32_t node_count, size_t edge_count)
@@ -48,31 +50,38 @@ struct search {
 	edge_vector other_edges; // reversed: those that are not in the search tree
 };
 
-static void search_depth_first(struct search *search, const struct adjacency *successors)
+/** A node on the search's path, and its successors that are left. */
+struct frame {
+	uint32_t number, next, end;
+};
+
+// Each step waits for memory, so it asks only a bitmap, and the other edges get their numbers afterwards.
+static void search_depth_first(struct search *search, uint32_t node_count, const struct adjacency *successors)
 {
-	edge_vector stack = {0}; // a node, and its next successor
-	vector_push(&stack, (struct edge){0, successors->first[0]});
+	AUTO_FREE uint64_t *is_seen = bitmap_new(node_count);
+	VECTOR(struct frame) stack = {0};
+	bitmap_set(is_seen, 0);
+	vector_push(&stack, (struct frame){0, successors->first[0], successors->first[1]});
 	for (uint32_t count = 1; stack.count;) {
-		struct edge *top = vector_last(&stack);
-		if (top->to == successors->first[top->from + 1]) {
-			stack.count--;
+		struct frame *top = vector_last(&stack);
+		if (top->next == top->end) {
+			if (--stack.count > LOOK_AHEAD)
+				__builtin_prefetch(&successors->nodes[top[-LOOK_AHEAD].next]);
 			continue;
 		}
-		uint32_t from = search->number[top->from], node = successors->nodes[top->to++];
-		if (search->number[node]) {
-			vector_push(&search->other_edges, (struct edge){search->number[node], from});
+		uint32_t node = successors->nodes[top->next++];
+		if (bitmap_claim(is_seen, node)) {
+			search->parent[count] = top->number;
+			search->number[node] = count;
+			vector_push(&stack,
+			            (struct frame){count++, successors->first[node], successors->first[node + 1]});
 		} else if (node) {
-			search->parent[count] = from;
-			search->number[node] = count++;
-			uint32_t first = successors->first[node];
-			for (uint32_t i = first; i < successors->first[node + 1] && i - first < LOOK_AHEAD; i++) {
-				__builtin_prefetch(&search->number[successors->nodes[i]]);
-				__builtin_prefetch(&successors->first[successors->nodes[i]]);
-			}
-			vector_push(&stack, (struct edge){node, successors->first[node]});
+			vector_push(&search->other_edges, (struct edge){node, top->number});
 		}
 	}
 	vector_free(&stack);
+	vector_each(edge, &search->other_edges)
+		edge->from = search->number[edge->from];
 }
 
 struct forest_node {
@@ -105,8 +114,10 @@ static uint32_t *find_semidominators(uint32_t count, const uint32_t *parent, con
 		uint32_t lowest = parent[node];
 		for (uint32_t i = predecessors->first[node]; i < predecessors->first[node + 1]; i++) {
 			uint32_t from = predecessors->nodes[i];
-			if (i >= LOOK_AHEAD)
-				__builtin_prefetch(&forest[predecessors->nodes[i - LOOK_AHEAD]]);
+			if (i >= 2 * LOOK_AHEAD) {
+				__builtin_prefetch(&forest[predecessors->nodes[i - 2 * LOOK_AHEAD]]);
+				__builtin_prefetch(&forest[forest[predecessors->nodes[i - LOOK_AHEAD]].ancestor]);
+			}
 			uint32_t candidate = from <= node ? from : lowest_on_path(forest, from, node, &path);
 			lowest = candidate < lowest ? candidate : lowest;
 		}
@@ -139,7 +150,7 @@ static void climb_to_dominators(uint32_t count, uint32_t *tree, const uint32_t *
 uint32_t *dominators_find(uint32_t node_count, const struct adjacency *successors)
 {
 	struct search search = {NEW_ARRAY(uint32_t, node_count), NEW_ARRAY(uint32_t, node_count)};
-	search_depth_first(&search, successors);
+	search_depth_first(&search, node_count, successors);
 	struct adjacency predecessors = adjacency_of_successors(node_count, &search.other_edges);
 	vector_free(&search.other_edges);
 	AUTO_FREE uint32_t *semi = find_semidominators(node_count, search.parent, &predecessors);
