@@ -19,6 +19,7 @@ READ_ONCE = "import sys; f = open(sys.argv[1], 'rb', 0); b = bytearray(1 << 20)\
 SHAPES = {"list": 4_000_000, "graph": 4_000_000, "leaks": 4_000_000, "maps": 4_000_000, "buffers": 2000,
           "threads": 2000}
 UNITS = {"buffers": "MiB", "threads": "threads"}
+MEMORY_LIMIT = 750_000_000
 LARGE_LIBRARY = "/usr/lib/x86_64-linux-gnu/librbd.so.1"
 
 
@@ -60,6 +61,28 @@ def started(command: Sequence[object], **variables: str) -> Iterator[int]:
             child.kill()
 
 
+@contextlib.contextmanager
+def memory_limit(size: int) -> Iterator[list[str]]:
+    """Yields the words that run a command with that much memory, page cache included."""
+    group = re.search(r"^\d+:memory:/(.*)$", Path("/proc/self/cgroup").read_text(), re.MULTILINE)
+    if not group:
+        yield ["systemd-run", "--user", "--scope", "--quiet", f"--property=MemoryMax={size}",
+               "--property=MemorySwapMax=0"]
+        return
+    folder = Path("/sys/fs/cgroup/memory", group[1], f"heapinspect-{os.getpid()}")  # version 1, which needs root
+    folder.mkdir()
+    try:
+        (folder / "memory.limit_in_bytes").write_text(str(size))
+        yield ["sh", "-c", 'echo $$ >"$0" && exec "$@"', str(folder / "cgroup.procs")]
+    finally:
+        folder.rmdir()
+
+
+def check_sessions(run: Run, objects: int) -> None:
+    if f"struct session,glibc,{objects // 6}," not in run.output:
+        sys.exit(f"wrong answer at {objects} objects, so its time means nothing")
+
+
 class Bench:
     def __init__(self, binary: Path, runs: int, folder: Path) -> None:
         self.binary, self.runs, self.folder = binary, runs, folder
@@ -86,8 +109,7 @@ class Bench:
         self.save([self.compile("testdata/big_heap.c"), os.devnull], OBJECTS=str(objects))
         read = self.median(sys.executable, "-S", "-c", READ_ONCE, self.core)
         run = self.median(self.binary, "--csv", self.core)
-        if f"struct session,glibc,{objects // 6}," not in run.output:
-            sys.exit(f"wrong answer at {objects} objects, so its time means nothing")
+        check_sessions(run, objects)
         print(f"{objects:>11,} objects: {run.seconds:6.2f} s, {run.seconds / read.seconds:4.1f} reads of the core, "
               f"{run.private_bytes / objects:.0f} bytes an object")
         return run
@@ -99,6 +121,20 @@ class Bench:
     def huge(self) -> None:
         small = self.sessions(10_000_000)
         print(f"ten times the objects take {self.sessions(100_000_000).seconds / small.seconds:.1f} times as long")
+
+    def from_disk(self, *command: object) -> Run:
+        with self.core.open("rb") as core:
+            os.posix_fadvise(core.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return run_once(command)
+
+    def limited(self) -> None:
+        self.save([self.compile("testdata/big_heap.c"), os.devnull], OBJECTS="10000000")
+        unlimited = self.from_disk(self.binary, "--csv", self.core)
+        with memory_limit(MEMORY_LIMIT) as words:
+            run = self.from_disk(*words, self.binary, "--csv", self.core)
+        check_sessions(run, 10_000_000)
+        print(f"a core of {self.core.stat().st_size / 1e6:.0f} MB from disk: {unlimited.seconds:.1f} s, and "
+              f"{run.seconds:.1f} s with {MEMORY_LIMIT / 1e6:.0f} MB of memory")
 
     def pause(self) -> None:
         with started([self.compile("testdata/big_heap.c"), os.devnull], OBJECTS="10000000") as pid:
@@ -133,7 +169,7 @@ class Bench:
 def main(arguments: Optional[Sequence[str]] = None) -> None:
     parts: dict[str, Callable[[Bench], None]] = {
         "scale": Bench.scale, "pause": Bench.pause, "shapes": Bench.shapes, "small": Bench.small,
-        "dwarf": Bench.dwarf, "huge": Bench.huge}
+        "dwarf": Bench.dwarf, "limited": Bench.limited, "huge": Bench.huge}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART",
                         help=f"any of {', '.join(parts)} (default: all; huge needs 20 GB of memory and 10 GB of disk)")

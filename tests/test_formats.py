@@ -120,6 +120,11 @@ def test_a_full_disk_is_an_error(books):
         assert "No space left" in heapinspect("--csv", *books.words("save"), stdout=full, status=1).stderr
 
 
+def test_timings_cover_the_baseline(books):
+    done = heapinspect("--timings", "--csv", "--baseline", books.core("save"), *books.words())
+    assert "s  baseline: finding types" in done.stderr and "s  finding types" in done.stderr
+
+
 def test_timings_go_to_stderr(books):
     done = heapinspect("--timings", "--json", *books.words())
     assert json.loads(done.stdout)["rows"] and re.search(r"pause|stopped", done.stderr)

@@ -35,8 +35,10 @@ static enum exit_status answer(struct options *options)
 		messages_show_warnings(&session.baseline_journal, "baseline: ");
 		messages_show_warnings(&session.journal, "");
 	}
-	if (options->wants_timings)
-		messages_show_timings(&session.journal);
+	if (options->wants_timings) {
+		messages_show_timings(&session.baseline_journal, "baseline: ");
+		messages_show_timings(&session.journal, "");
+	}
 	if (!error)
 		return session.command_failed ? EXIT_COMMAND_FAILED : gate_held ? EXIT_GATE : EXIT_DONE;
 	say("%s", error_message(error));

@@ -32,8 +32,8 @@ void messages_show_warnings(const struct journal *journal, const char *prefix)
 		say("warning: %s%s", prefix, *warning);
 }
 
-void messages_show_timings(const struct journal *journal)
+void messages_show_timings(const struct journal *journal, const char *prefix)
 {
 	vector_each(timing, &journal->timings)
-		fprintf(stderr, "%8.3f s  %s\n", timing->seconds, timing->phase);
+		fprintf(stderr, "%8.3f s  %s%s\n", timing->seconds, prefix, timing->phase);
 }

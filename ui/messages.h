@@ -10,4 +10,4 @@ void say(const char *format, ...) PRINTF(1, 2);
 void messages_show_progress(struct journal *journal);
 /** `prefix` tells which snapshot they are about. */
 void messages_show_warnings(const struct journal *journal, const char *prefix);
-void messages_show_timings(const struct journal *journal);
+void messages_show_timings(const struct journal *journal, const char *prefix);
