@@ -18,6 +18,13 @@ def test_the_answer_is_the_same_at_every_number_of_jobs(launch):
         assert len(outputs) == 1 and "struct leaf" in outputs.pop()
 
 
+@pytest.mark.parametrize("setting", [{"OMP_THREAD_LIMIT": "2"}, {"OMP_DYNAMIC": "true"}])
+def test_the_answer_is_the_same_with_fewer_threads_than_jobs(launch, setting):
+    words = ["--csv", "--view", "objects", *launch("c_broad").words("save")]
+    alone = heapinspect("-j1", *words).stdout
+    assert "struct leaf" in alone and heapinspect("-j64", *words, env=setting).stdout == alone
+
+
 def test_damage_far_into_a_heap_is_found(launch):
     target = launch("c_broad", {"DAMAGE": "1"})
     [problem] = target.view("problems")
