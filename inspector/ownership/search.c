@@ -11,6 +11,8 @@
 #include "base/bitmap.h"
 #include "ownership/gather.h"
 
+enum { LOOK_AHEAD = 48, PLACES_FOR_THREADS = 1 << 16 };
+
 struct search {
 	struct ownership *ownership;
 	const struct graph *graph;
@@ -28,7 +30,7 @@ static inline void reach(struct search *search, uint32_t holder, uint32_t node)
 	if (bitmap_claim(search->reached, node)) {
 		search->ownership->nodes[search->count] = node;
 		search->ownership->holders[search->count++] = holder;
-	} else if (!bitmap_get(search->settled, node)) {
+	} else if (search->wave_start == 1 || !bitmap_get(search->settled, node)) {
 		vector_push(search->extra, (struct edge){holder, node});
 	}
 }
@@ -48,9 +50,13 @@ static void follow_many(struct search *search)
 	size_t parts =
 		gather_pointers(search->graph, search->ownership->nodes, search->expanded, count, search->parts);
 	search->expanded += count;
-	for (size_t i = 0; i < parts; i++)
-		vector_each(held, &search->parts[i])
+	for (const held_vector *part = search->parts; part < search->parts + parts; part++) {
+		vector_each(held, part) {
+			if (vector_last(part) - held >= LOOK_AHEAD)
+				__builtin_prefetch(&search->reached[held[LOOK_AHEAD].pointer.target / 64]);
 			follow(search, held->place, held->pointer);
+		}
+	}
 }
 
 static void follow_firm(struct search *search)
@@ -170,11 +176,20 @@ static void turn_nodes_into_places(const struct search *search)
 		bitmap_set(is_target, edge->to);
 	AUTO_FREE uint32_t *before = bitmap_ranks(is_target, node_count);
 	AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, bitmap_rank(is_target, before, node_count));
-	for (uint32_t place = 1; place < search->count; place++)
-		if (bitmap_get(is_target, nodes[place]))
-			places[bitmap_rank(is_target, before, nodes[place])] = place;
-	vector_each(edge, search->extra)
-		edge->to = places[bitmap_rank(is_target, before, edge->to)];
+	struct edge *edges = search->extra->items;
+#pragma omp parallel if (search->count > PLACES_FOR_THREADS)
+	{
+#pragma omp for schedule(dynamic, PLACES_FOR_THREADS)
+		for (uint32_t place = 1; place < search->count; place++) {
+			if (search->count - place > LOOK_AHEAD)
+				__builtin_prefetch(&is_target[nodes[place + LOOK_AHEAD] / 64]);
+			if (bitmap_get(is_target, nodes[place]))
+				places[bitmap_rank(is_target, before, nodes[place])] = place;
+		}
+#pragma omp for schedule(static)
+		for (size_t i = 0; i < search->extra->count; i++)
+			edges[i].to = places[bitmap_rank(is_target, before, edges[i].to)];
+	}
 }
 
 void ownership_search(struct ownership *ownership, const uint64_t *ignored, edge_vector *extra)
