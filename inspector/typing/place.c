@@ -117,7 +117,7 @@ static void place_part(struct typer *typer, const struct fact *fact)
 	if (label->type == fact->type && label->offset == fact->offset)
 		return;
 	uint64_t key = part_key(fact->object, fact->type, fact->offset);
-	if (label->form && map_get(&typer->seen_parts, key))
+	if (label->form && map_get(&typer->followed_parts, key))
 		return;
 	if (!looks_right(typer, fact, label_is_whole(label)))
 		return;
@@ -125,9 +125,9 @@ static void place_part(struct typer *typer, const struct fact *fact)
 	bool says_more =
 		label->form == FORM_PART && !label->offset && fact->offset && label->evidence <= fact->evidence;
 	if (says_more)
-		map_put(&typer->seen_parts, part_key(fact->object, label->type, 0), 1);
+		map_claim(&typer->followed_parts, part_key(fact->object, label->type, 0));
 	if (label->form && !says_more)
-		map_put(&typer->seen_parts, key, 1);
+		map_claim(&typer->followed_parts, key);
 	else
 		typer->typing->label_of[fact->object] = typing_intern_label(
 			typer->typing, (struct label){fact->type, FORM_PART, fact->evidence, fact->offset});
@@ -268,11 +268,7 @@ static bool disproves(struct typer *typer, const struct fact *fact, const struct
 	if (!(is_link || (is_array && type_contains(typer->types, fact->type, 0, label->type))) ||
 	    type_contains(typer->types, label->type, inset % label->type->size, fact->type))
 		return false;
-	uint64_t key = hash_pair(fact->object, UINT64_MAX);
-	if (map_get(&typer->seen_parts, key) || !looks_right(typer, fact, true))
-		return false;
-	map_put(&typer->seen_parts, key, 1);
-	return true;
+	return !map_get(&typer->disproved, fact->object) && looks_right(typer, fact, true);
 }
 
 // A program may carve structs from an array of bytes, or from what follows another struct in its block.
@@ -308,6 +304,7 @@ void typer_place(struct typer *typer, const struct fact *given)
 		fact.offset = 0; // flag bits
 	const struct label *label = typing_label(typer->typing, fact.object);
 	if (disproves(typer, &fact, label)) {
+		map_claim(&typer->disproved, fact.object);
 		typer->typing->label_of[fact.object] = 0;
 		label = typing_label(typer->typing, fact.object);
 	}

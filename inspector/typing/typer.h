@@ -56,8 +56,15 @@ struct typer {
 	bool looks_ahead;      // matching also looks inside the untyped objects that pointers lead to
 	uint64_t usual_prefix; // the length of most size prefixes
 	int64_t prefix_votes;
-	struct map seen_parts; // by object, offset and type
-	struct map vtables, candidates, wider;
+
+	// Sets of what is done only once, so that typing ends whatever the target holds.
+	struct map followed_parts;   // by object, type and offset: those that the object's label does not stand for
+	struct map followed_buffers; // by object and offset: containers' arrays that are only a part of a block
+	struct map followed_shared;  // by object: shared_ptr blocks that do not tell their value's type
+	struct map disproved;        // by object: those whose label was taken back
+
+	struct map vtables;           // the class for each
+	struct map candidates, wider; // the answers of candidates.c
 	struct inference *inference;
 	struct pools *pools;
 	struct pool pool;

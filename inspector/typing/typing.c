@@ -164,7 +164,10 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	vector_free(&typer.work);
 	vector_free(&typer.later);
 	bulk_destroy(typer.bulk);
-	map_free(&typer.seen_parts);
+	map_free(&typer.followed_parts);
+	map_free(&typer.followed_buffers);
+	map_free(&typer.followed_shared);
+	map_free(&typer.disproved);
 	map_free(&typer.vtables);
 	map_free(&typer.candidates);
 	map_free(&typer.wider);

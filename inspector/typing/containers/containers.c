@@ -105,14 +105,13 @@ void container_claim_array(struct visit *visit, uint64_t offset, struct type *el
 	pointer->is_doubtful = false;
 	struct route route = visit_route(visit, element);
 	struct label label = {element, FORM_ARRAY, .offset = depth, .reason = "it is a container's buffer"};
-	uint64_t key = hash_pair(pointer->target, depth);
 	// With an allocator of its own, a container has only a part of the block.
 	if (depth <= 4 * (uint64_t)visit->graph->word_size && 2 * capacity + 32 >= room.least) {
 		if (element->size)
 			typer_label_buffer(visit->typer, pointer->target, label,
 			                   (struct range){depth, depth + used}, route);
-	} else if (element->size && used && !map_get(&visit->typer->seen_parts, key)) {
-		map_put(&visit->typer->seen_parts, key, 1);
+	} else if (element->size && used &&
+	           map_claim(&visit->typer->followed_buffers, hash_pair(pointer->target, depth))) {
 		typer_add_work(visit->typer, (struct work){pointer->target, route, used / element->size,
 		                                           .offset = depth, .type = element});
 	}

@@ -32,8 +32,7 @@ static void follow_shared_ptr(struct visit *visit, const struct layout *layout, 
 	if (!value || !block || value->target != block->target) {
 		visit_follow(visit, offset + layout->fields[SHARED_VALUE], layout->element);
 	} else if (label->type && label->type->kind == TYPE_OPAQUE &&
-	           !map_get(&visit->typer->seen_parts, block->target)) {
-		map_put(&visit->typer->seen_parts, block->target, 1);
+	           map_claim(&visit->typer->followed_shared, block->target)) {
 		typer_add_work(visit->typer,
 		               (struct work){block->target, visit_route(visit, layout->element), 1,
 		                             .offset = pointer_depth(visit->graph, visit->node, value),
