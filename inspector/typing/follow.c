@@ -338,19 +338,3 @@ void typer_propagate(struct typer *typer)
 	}
 	typer->next_work = typer->work.count = 0;
 }
-
-void typing_each_pointer_field(struct typing *typing, uint32_t object,
-                               void (*visit)(void *context, uint64_t offset), void *context)
-{
-	const struct label *label = typing_label(typing, object);
-	struct range used = {label->offset, label->offset + 1};
-	if (label->form == FORM_ARRAY && label->is_certain && label->type->size)
-		used = typing_used_part(typing, object);
-	else if (label->form != FORM_ONE && label->form != FORM_TAILED)
-		return;
-	const struct layout *layout = layout_of(typing, label->type);
-	for (uint64_t at = used.start; layout->steps.count && at < used.end; at += max_u64(label->type->size, 1))
-		vector_each(step, &layout->steps)
-			if (step->kind == STEP_POINTER && !step->is_borrowed && !step->is_in_union)
-				visit(context, at + step->offset);
-}

@@ -112,8 +112,11 @@ struct fact {
 	uint64_t holder_offset;
 };
 
-// typing.c
+// labels.c
+/** The label's number. One without a name is named after its type. */
 uint32_t typing_intern_label(struct typing *typing, struct label label);
+/** Gets the list ready for typing_used_part(). */
+void typing_sort_partly_used(struct typing *typing);
 
 // follow.c
 /** Does all work, and all that it leads to. */

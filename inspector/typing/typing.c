@@ -10,30 +10,6 @@
 #include "typing/inference.h"
 #include "typing/match.h"
 
-static const char *name_label(struct typing *typing, const struct label *label)
-{
-	if (label->name || label->form <= FORM_PART)
-		return label->name;
-	const char *name = layout_of(typing, label->type)->name;
-	name = name ? name : label->type->name;
-	return label->form == FORM_ARRAY ? pool_format(&typing->pool, "%s[]", name) : name;
-}
-
-uint32_t typing_intern_label(struct typing *typing, struct label label)
-{
-	uint64_t key = hash_pair(
-		(uintptr_t)label.type ^ (uint64_t)(label.form << 4 | label.evidence << 1 | label.is_certain) << 52,
-		(uintptr_t)label.name * 31 + (uintptr_t)label.reason * 1021 + (label.offset << 32));
-	uint32_t id = map_get(&typing->label_ids, key);
-	if (!id) {
-		id = typing->labels.count;
-		label.name = name_label(typing, &label);
-		vector_push(&typing->labels, label);
-		map_put(&typing->label_ids, key, id);
-	}
-	return id;
-}
-
 static struct label runtime_label(const struct runtime_type *type)
 {
 	struct label label = {NULL, FORM_RUNTIME, EVIDENCE_EXACT, 0, type->name, "its runtime records its type",
@@ -129,9 +105,19 @@ static void sweep_sites(struct typer *typer)
 	map_free(&labels);
 }
 
-static int compare_objects(const void *left, const void *right)
+static void typer_free(struct typer *typer)
 {
-	return COMPARE(((const struct partly_used *)left)->object, ((const struct partly_used *)right)->object);
+	vector_free(&typer->work);
+	vector_free(&typer->later);
+	bulk_destroy(typer->bulk);
+	map_free(&typer->followed_parts);
+	map_free(&typer->followed_buffers);
+	map_free(&typer->followed_shared);
+	map_free(&typer->disproved);
+	map_free(&typer->vtables);
+	map_free(&typer->candidates);
+	map_free(&typer->wider);
+	pool_free(&typer->pool);
 }
 
 struct typing *typing_decide(struct graph *graph, const struct hints *hints)
@@ -143,7 +129,7 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	take_runtime_types(typing);
 	hinted_prepare(typing, hints);
 
-	struct typer typer = {typing, graph, typing->types, graph->heaps->program};
+	AUTO(typer_free) struct typer typer = {typing, graph, typing->types, graph->heaps->program};
 	inference_begin(&typer);
 	typer_survey_prefixes(&typer);
 	hinted_label_objects(&typer);
@@ -159,19 +145,7 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	inference_end(&typer);
 	typer_doubt_element_pointers(&typer);
 	hinted_report(typing);
-	vector_sort(&typing->partly_used, compare_objects);
-
-	vector_free(&typer.work);
-	vector_free(&typer.later);
-	bulk_destroy(typer.bulk);
-	map_free(&typer.followed_parts);
-	map_free(&typer.followed_buffers);
-	map_free(&typer.followed_shared);
-	map_free(&typer.disproved);
-	map_free(&typer.vtables);
-	map_free(&typer.candidates);
-	map_free(&typer.wider);
-	pool_free(&typer.pool);
+	typing_sort_partly_used(typing);
 	return typing;
 }
 
@@ -192,25 +166,4 @@ void typing_destroy(struct typing *typing)
 	pool_free(&typing->pool);
 	free(typing->label_of);
 	free(typing);
-}
-
-const char *evidence_name(enum evidence evidence)
-{
-	static const char *const names[] = {"none", "inferred", "declared", "exact", "hint"};
-	return names[evidence];
-}
-
-struct range typing_used_part(const struct typing *typing, uint32_t object)
-{
-	const struct partly_used *part =
-		!typing->partly_used.count ? NULL
-					   : bsearch(&(struct partly_used){object}, typing->partly_used.items,
-	                                             typing->partly_used.count, sizeof *part, compare_objects);
-	if (part)
-		return (struct range){part->start, part->end};
-	const struct label *label = typing_label(typing, object);
-	uint64_t size = graph_span(typing->graph, object) - label->offset;
-	return (struct range){label->offset,
-	                      label->offset + size -
-	                              (label->type && label->type->size ? size % label->type->size : 0)};
 }
