@@ -37,12 +37,9 @@ static struct error *find_ignored_roots(const struct analysis *analysis, uint64_
 		error = pattern_match("--ignore-root", *pattern, &names, &matches);
 		if (error)
 			break;
-		uint64_t any = 0;
-		for (size_t i = 0; i <= names.count / 64; i++) {
-			ret[i] |= matches[i];
-			any |= matches[i];
-		}
-		if (!any)
+		bitmap_each(root, matches, names.count)
+			bitmap_set(ret, root);
+		if (bitmap_next(matches, names.count, 0) == names.count)
 			journal_warn(analysis->journal,
 			             "--ignore-root '%s' matches no root; --view roots lists them", *pattern);
 	}

@@ -105,7 +105,7 @@ struct class_total *classes_totals(const struct classes *classes, const uint64_t
 {
 	struct class_total *totals = NEW_ARRAY(struct class_total, classes->list.count);
 	AUTO_FREE struct class_total *retained = NEW_ARRAY(struct class_total, classes->list.count);
-#pragma omp parallel sections if (classes->ownership->count > 100000)
+#pragma omp parallel sections if (classes->ownership->count >= FEWEST_FOR_THREADS)
 	{
 #pragma omp section
 		add_shallow(classes, selected, totals);

@@ -34,7 +34,7 @@ static const char **name_labels(struct classes *classes)
 		if (!first)
 			map_put_pointer(&first_types, (uintptr_t)names[i], label->type);
 		else if (!equal(type_file(first), type_file(label->type)))
-			map_put(&clashes, (uintptr_t)names[i], 1);
+			map_claim(&clashes, (uintptr_t)names[i]);
 	}
 	for (size_t i = 0; i < typing->labels.count; i++) {
 		const struct type *type = typing->labels.items[i].type;
@@ -136,7 +136,7 @@ static void gather_labels(struct classes *classes)
 	const struct ownership *ownership = classes->ownership;
 	const struct heaps *heaps = ownership->graph->heaps;
 	const uint32_t *label_of = classes->typing->label_of, *nodes = ownership->nodes;
-#pragma omp parallel for if (ownership->count > 100000)
+#pragma omp parallel for if (ownership->count >= FEWEST_FOR_THREADS)
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		if (ownership->count - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD)) {
 			__builtin_prefetch(&label_of[nodes[place + LOOK_AHEAD]]);

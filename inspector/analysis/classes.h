@@ -4,6 +4,9 @@
 #include "analysis/holdings.h"
 #include "typing/typing.h"
 
+/** A pass over fewer objects than this is not worth starting threads for. */
+enum { FEWEST_FOR_THREADS = 100000 };
+
 /** Roots are in this class, which has no name. */
 enum { ROOT_CLASS };
 

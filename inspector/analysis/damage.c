@@ -86,12 +86,10 @@ static void find_dangling_pointers(struct analysis *analysis)
 {
 	const struct graph *graph = analysis->graph;
 	struct search search = {analysis};
-	for (size_t group = 0; group <= graph->object_count / 64; group++) {
-		for (uint64_t bits = graph->has_stray_word[group]; bits; bits &= bits - 1) {
-			search.holder = group * 64 + __builtin_ctzll(bits);
-			if (label_evidence(typing_label(analysis->typing, search.holder)) >= EVIDENCE_DECLARED)
-				typing_each_pointer_field(analysis->typing, search.holder, check_field, &search);
-		}
+	bitmap_each(holder, graph->has_stray_word, graph->object_count) {
+		search.holder = holder;
+		if (label_evidence(typing_label(analysis->typing, holder)) >= EVIDENCE_DECLARED)
+			typing_each_pointer_field(analysis->typing, holder, check_field, &search);
 	}
 	vector_each(dangling, &search.found)
 		report_dangling(analysis->journal, dangling);

@@ -4,7 +4,7 @@ static void add_objects(const struct analysis *analysis, struct totals *totals)
 {
 	const struct heaps *heaps = analysis->heaps;
 	uint64_t count = 0, bytes = 0, typed = 0, mapped = 0;
-#pragma omp parallel for reduction(+ : count, bytes, typed, mapped) if (heaps->objects.count > 100000)
+#pragma omp parallel for reduction(+ : count, bytes, typed, mapped) if (heaps->objects.count >= FEWEST_FOR_THREADS)
 	for (size_t object = 0; object < heaps->objects.count; object++) {
 		uint64_t size = block_size(&heaps->objects, object);
 		if (heaps_is_mapping(heaps, object)) {

@@ -28,8 +28,7 @@ void heap_add_free(struct heap *heap, uint64_t start, uint64_t size, uint64_t co
 
 void heap_exclude(struct heap *heap, uint64_t start, uint64_t end)
 {
-	if (start < end)
-		ranges_append(&heap->excluded, start, end);
+	ranges_append(&heap->excluded, start, end);
 }
 
 struct range heap_outer_block(const struct heap *heap, uint64_t address)

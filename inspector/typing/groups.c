@@ -33,7 +33,7 @@ static uint64_t shape_of(const struct typer *typer, const struct question *quest
 	for (size_t i = 0; i < sample.size >> typer->graph->word_shift; i++) {
 		uint64_t value =
 			load_number(sample.bytes + (i << typer->graph->word_shift), typer->graph->word_size);
-		if (sample.kinds[i] != WORD_OTHER && sample.kinds[i] != WORD_MAPPED)
+		if (word_is_pointer(sample.kinds[i]))
 			shape = hash_pair(shape + i, sample.kinds[i] == WORD_CODE &&
 			                                             program_function_type(typer->program, value)
 			                                     ? value

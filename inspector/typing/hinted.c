@@ -11,22 +11,6 @@ static void warn(const struct typing *typing, const struct hint *hint, const cha
 	journal_warn(typing->graph->heaps->program->journal, "the hint '%s' %s%s", hint->text, what, name);
 }
 
-/** Follows a path such as "as.pair". */
-static bool find_field(struct type_table *types, struct type *record, const char *path, struct member *ret)
-{
-	AUTO_FREE char *copy = string_copy(path);
-	*ret = (struct member){"", record};
-	for (char *rest = copy; rest;) {
-		uint64_t offset = ret->offset;
-		char *name = strsep(&rest, ".");
-		name[strcspn(name, "[")] = '\0';
-		if (!type_find_member(types, ret->type, name, ret))
-			return false;
-		ret->offset += offset;
-	}
-	return true;
-}
-
 static bool find_tag_value(struct type_table *types, struct rule *rule)
 {
 	char *end;
@@ -50,7 +34,7 @@ static bool find_target(struct typing *typing, struct rule *rule)
 		warn(typing, hint, "is not used: there is no type ", hint->type);
 		return false;
 	}
-	if (hint->member && !find_field(typing->types, rule->type, hint->member, &member)) {
+	if (hint->member && !type_find_path(typing->types, rule->type, hint->member, &member)) {
 		warn(typing, hint, "is not used: its type has no member ", hint->member);
 		return false;
 	}
@@ -69,8 +53,8 @@ static void prepare_field_hint(struct typing *typing, struct rule rule)
 	size_t before = typing->rules.count;
 	vector_each(record, &records) {
 		rule.record = *record;
-		if (find_field(typing->types, *record, hint->field, &rule.field) &&
-		    (!hint->tag || (find_field(typing->types, *record, hint->tag, &rule.tag) &&
+		if (type_find_path(typing->types, *record, hint->field, &rule.field) &&
+		    (!hint->tag || (type_find_path(typing->types, *record, hint->tag, &rule.tag) &&
 		                    find_tag_value(typing->types, &rule))))
 			vector_push(&typing->rules, rule);
 	}

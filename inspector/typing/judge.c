@@ -81,7 +81,7 @@ static bool has_stray_pointer(const struct contest *contest, uint64_t size)
 		const struct sample *sample = &contest->samples[i];
 		if (word >= sample->size >> graph->word_shift)
 			return false;
-		strays += sample->kinds[word] != WORD_OTHER && sample->kinds[word] != WORD_MAPPED;
+		strays += word_is_pointer(sample->kinds[word]);
 	}
 	return 8 * strays >= 7 * contest->count;
 }

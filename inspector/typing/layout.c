@@ -172,16 +172,14 @@ static void add_union(struct typing *typing, struct layout *layout)
 	members_each(member, typing->types, layout->type)
 		collect_pointers(typing, member->type, (struct arm_pointer){member->offset, {NULL, member->name}},
 		                 0, &pointers);
-	struct map done = {0};
+	AUTO_MAP done = {0};
 	vector_each(pointer, &pointers) {
-		if (map_get(&done, pointer->offset))
+		if (!map_claim(&done, pointer->offset))
 			continue;
-		map_put(&done, pointer->offset, 1);
 		add_choice(typing, layout, &pointers, pointer->offset);
 		vector_last(&layout->steps)->tag = layout->tag;
 		vector_last(&layout->steps)->tag.offset -= (int64_t)pointer->offset;
 	}
-	map_free(&done);
 	vector_free(&pointers);
 }
 

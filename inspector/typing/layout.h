@@ -99,6 +99,9 @@ void layout_add_pointer(struct layout *layout, struct type *target, uint64_t off
 /** Whether the member is an enum, or a small integer with a name such as `kind`. */
 bool member_is_tag(const struct member *member);
 
+/** The member at a path such as "as.pair", with its offset in the record. Indexes in the path are ignored. */
+bool type_find_path(struct type_table *types, struct type *record, const char *path, struct member *ret);
+
 /**
  * Whether a value of `inner` lies at that offset in one of `outer`, at any depth. In C, a struct that repeats all
  * members of a tagged one, and adds more, counts as beginning with it.

@@ -292,7 +292,7 @@ static float weigh(struct typer *typer, const struct expectation *field, const s
 	if (type->kind == TYPE_POINTER)
 		return weigh_pointer(typer, field, sample, value);
 	enum word_kind kind = sample->kinds[field->offset >> typer->graph->word_shift];
-	if (kind != WORD_OTHER && kind != WORD_MAPPED) {
+	if (word_is_pointer(kind)) {
 		// Narrow addresses are easily met by chance, and a byte may have been set in a stale pointer.
 		bool may_be_address =
 			type->kind == TYPE_ARRAY || (type->kind == TYPE_INTEGER && size == typer->graph->word_size);

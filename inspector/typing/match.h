@@ -12,6 +12,12 @@ enum { STRONG_BITS = 8 };
 
 enum word_kind { WORD_OTHER, WORD_HEAP, WORD_CODE, WORD_STATIC, WORD_MAPPED };
 
+/** Whether such a word points at an object or into a module, which a number seldom does by chance. */
+static inline bool word_is_pointer(enum word_kind kind)
+{
+	return kind != WORD_OTHER && kind != WORD_MAPPED;
+}
+
 /** A value in an object, read once to be held against many types. */
 struct sample {
 	uint32_t object;

@@ -19,6 +19,21 @@ bool member_is_tag(const struct member *member)
 	return false;
 }
 
+bool type_find_path(struct type_table *types, struct type *record, const char *path, struct member *ret)
+{
+	AUTO_FREE char *copy = string_copy(path);
+	*ret = (struct member){"", record};
+	for (char *rest = copy; rest;) {
+		uint64_t offset = ret->offset;
+		char *name = strsep(&rest, ".");
+		name[strcspn(name, "[")] = '\0';
+		if (!type_find_member(types, ret->type, name, ret))
+			return false;
+		ret->offset += offset;
+	}
+	return true;
+}
+
 // A macro that pastes the same first members into many structs is C's other way to derive.
 static bool repeats_members(struct type_table *types, struct type *outer, struct type *inner)
 {

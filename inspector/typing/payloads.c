@@ -1,4 +1,5 @@
 // What follows a struct in a block that is larger than it, when the struct declares no array there.
+#include "base/files.h"
 #include "typing/bytes.h"
 #include "typing/match.h"
 
@@ -39,9 +40,7 @@ bool typer_repeats(struct typer *typer, struct type *type, uint32_t object, uint
 		struct sample sample;
 		sample_read(typer, object, offset + i * type->size, type->size, &sample);
 		struct match next = match_samples(typer, type, &sample, 1, 0);
-		bool is_blank = !sample.size ||
-		                (!sample.bytes[0] && !memcmp(sample.bytes, sample.bytes + 1, sample.size - 1));
-		if (is_blank || next.bits >= STRONG_BITS)
+		if (bytes_are_zero(sample.bytes, sample.size) || next.bits >= STRONG_BITS)
 			return true;
 		if (next.contradictions || next.bits < 0 || (first.bits >= 3 && next.bits < 1))
 			return false;

@@ -73,6 +73,18 @@ static bool is_bare_link(struct typer *typer, struct type *type)
 	return links * typer->graph->word_size == type->size;
 }
 
+/** Whether too few pointers lead into it to give a stride, but another element matches their type too. */
+static bool is_seldom_used_array(struct typer *typer, const struct pool_facts *pool, struct room room)
+{
+	uint64_t size = pool->type->size, first = pool->offsets[0];
+	if (pool->count >= FEWEST_ELEMENTS || size < 16 || layout_is_link(typer->typing, pool->type) ||
+	    first % size || pool->stride % size || !room_fits_array(room, size) ||
+	    room.most / size < 4 * (uint64_t)FEWEST_ELEMENTS)
+		return false;
+	struct match other = match_one(typer, pool->type, pool->object, first ? 0 : size);
+	return other.bits >= 3 && !other.contradictions;
+}
+
 static void judge_pool(struct typer *typer, struct pool_facts *pool, bool is_last_chance)
 {
 	pool->judged_count = pool->count;
@@ -91,11 +103,7 @@ static void judge_pool(struct typer *typer, struct pool_facts *pool, bool is_las
 		label.offset = label.type ? 0 : rest;
 		label.type = label.type || !rest ? label.type : judge_elements(typer, pool, 0);
 	}
-	if (!label.type && is_last_chance && size >= 16 && !layout_is_link(typer->typing, pool->type) &&
-	    first % size == 0 && pool->stride % size == 0 && room_fits_array(room, size) &&
-	    room.most / size >= 4 * (uint64_t)FEWEST_ELEMENTS && pool->count < FEWEST_ELEMENTS &&
-	    match_one(typer, pool->type, pool->object, first ? 0 : size).bits >= 3 &&
-	    !match_one(typer, pool->type, pool->object, first ? 0 : size).contradictions)
+	if (!label.type && is_last_chance && is_seldom_used_array(typer, pool, room))
 		label = (struct label){pool->type, FORM_ARRAY, EVIDENCE_INFERRED,
 		                       .reason = "a pointer of that type leads into it"};
 	if (label.type && !is_arena(typer, pool, &label))

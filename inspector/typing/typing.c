@@ -65,35 +65,38 @@ static void follow_runtime_parts(struct typer *typer)
 
 static void sweep_vtables(struct typer *typer)
 {
-	for (uint32_t object = 0; object < typer->graph->object_count; object++) {
-		if (bitmap_get(typer->graph->begins_in_module, object) &&
-		    !typing_label(typer->typing, object)->form) {
+	bitmap_each(object, typer->graph->begins_in_module, typer->graph->object_count) {
+		if (!typing_label(typer->typing, object)->form) {
 			typer_place_by_vtable(typer, object, (struct route){NO_NODE});
 			typer_propagate(typer);
 		}
 	}
 }
 
+static uint64_t site_key(const struct graph *graph, uint32_t object)
+{
+	return (uint64_t)graph->heaps->notes.site_of[object] << 32 | graph->objects->sizes[object];
+}
+
 // If all typed blocks of one size from one place in the code agree, the untyped ones are taken to be the same.
 static void sweep_sites(struct typer *typer)
 {
+	const uint64_t mixed = UINT64_MAX;
 	const struct graph *graph = typer->graph;
 	const uint32_t *site_of = graph->heaps->notes.site_of;
 	struct typing *typing = typer->typing;
-	struct map labels = {0};
+	AUTO_MAP labels = {0};
 	for (uint32_t object = 0; site_of && object < graph->object_count; object++) {
-		uint64_t key = (uint64_t)site_of[object] << 32 | graph->objects->sizes[object],
-			 known = map_get(&labels, key);
+		uint64_t key = site_key(graph, object), known = map_get(&labels, key);
 		const struct label *label = typing_label(typing, object);
-		if (!site_of[object] || !label_is_whole(label) || !label->type || known == UINT64_MAX)
+		if (!site_of[object] || !label_is_whole(label) || !label->type || known == mixed)
 			continue;
 		bool agrees = !known || typing->labels.items[known].name == label->name;
-		map_put(&labels, key,
-		        agrees && label->form != FORM_STORAGE ? typing->label_of[object] : UINT64_MAX);
+		map_put(&labels, key, agrees && label->form != FORM_STORAGE ? typing->label_of[object] : mixed);
 	}
 	for (uint32_t object = 0; site_of && object < graph->object_count; object++) {
-		uint64_t known = map_get(&labels, (uint64_t)site_of[object] << 32 | graph->objects->sizes[object]);
-		if (!known || known == UINT64_MAX || typer_is_typed(typer, object))
+		uint64_t known = map_get(&labels, site_key(graph, object));
+		if (!known || known == mixed || typer_is_typed(typer, object))
 			continue;
 		struct label label = typing->labels.items[known];
 		label.evidence = EVIDENCE_INFERRED;
@@ -102,7 +105,6 @@ static void sweep_sites(struct typer *typer)
 		if (!match_one(typer, label.type, object, label.offset).contradictions)
 			typer_label(typer, object, label, (struct route){NO_NODE});
 	}
-	map_free(&labels);
 }
 
 static void typer_free(struct typer *typer)

@@ -58,12 +58,10 @@ void container_follow(struct visit *visit, const struct layout *layout, uint64_t
 bool container_find_fields(struct typing *typing, struct layout *layout, const char *const *names)
 {
 	for (size_t i = 0; names[i]; i++) {
-		AUTO_FREE char *path = string_copy(names[i]);
-		struct member member = {"", layout->type};
-		layout->fields[i] = 0;
-		for (char *rest = path; rest; layout->fields[i] += member.offset)
-			if (!type_find_member(typing->types, member.type, strsep(&rest, "."), &member))
-				return false;
+		struct member member;
+		if (!type_find_path(typing->types, layout->type, names[i], &member))
+			return false;
+		layout->fields[i] = member.offset;
 	}
 	return true;
 }
