@@ -30,8 +30,13 @@ static struct request request_of(struct typer *typer, const struct fact *fact)
 	return request;
 }
 
+struct known_tag {
+	struct type *type; // NULL if there is none
+	uint64_t value;
+};
+
 static struct question ask(struct typer *typer, const struct fact *fact, struct request request,
-                           const struct tag *tag, uint64_t tag_number)
+                           struct known_tag tag)
 {
 	const struct step *step = fact->visit ? fact->visit->step : NULL;
 	const struct module *module = graph_root_module(typer->graph, fact->route.root);
@@ -39,9 +44,8 @@ static struct question ask(struct typer *typer, const struct fact *fact, struct 
 	question.looks_ahead = true;
 	memcpy(question.files, fact->route.files, sizeof question.files);
 	question.allows_system = module && module_is_system(module);
-	question.tag_name = tag->type && tag->type->kind == TYPE_ENUM
-	                            ? type_enumerator(typer->types, tag->type, tag_number)
-	                            : NULL;
+	question.tag_name =
+		tag.type && tag.type->kind == TYPE_ENUM ? type_enumerator(typer->types, tag.type, tag.value) : NULL;
 	question.expected = step && !type_is_record(fact->type) ? step->record : NULL;
 	if (step && step->kind == STEP_CHOICE && fact->type->kind == TYPE_VOID) {
 		question.arms = step->arms;
@@ -54,8 +58,8 @@ static struct question ask(struct typer *typer, const struct fact *fact, struct 
 	return question;
 }
 
-// The offset is part of what a group shares, so an offset that tells nothing is replaced by one that stands for
-// all.
+// A group shares its offset, so one that tells nothing is replaced by one that stands for all.
+// False if the object is not to join a group for this fact.
 static bool simplify(struct typer *typer, struct fact *fact)
 {
 	const struct graph *graph = typer->graph;
@@ -71,6 +75,32 @@ static bool simplify(struct typer *typer, struct fact *fact)
 	                    fact->object);
 }
 
+/** The tag that tells what the fact's object is: its own, or one beside the pointer to it. */
+static struct known_tag read_tag(struct typer *typer, const struct fact *fact)
+{
+	bool is_beside = fact->visit && !type_is_record(fact->type);
+	const struct tag *tag = is_beside ? &fact->visit->step->tag : &layout_of(typer->typing, fact->type)->tag;
+	uint64_t value = is_beside ? tag_value(typer->graph, fact->visit->node, fact->holder_offset, tag)
+	                           : tag_value(typer->graph, fact->object, fact->offset, tag);
+	// Large values are folded, so that there are few groups whatever it holds.
+	return (struct known_tag){tag->type, value > UINT8_MAX ? UINT8_MAX + 1 + (uint8_t)value : value};
+}
+
+/** A key for the field that holds the pointer. Where a tag tells, one field holds the same in every container. */
+static uint64_t field_key(const struct fact *fact, struct known_tag tag)
+{
+	const struct step *step = fact->visit ? fact->visit->step : NULL;
+	if (step && step->kind == STEP_CHOICE && tag.type)
+		return hash_pair(
+			hash_pair(step->arms[0].type->id, (uint64_t)fact->visit->type->id << 32 | step->offset),
+			tag.value);
+	uint32_t context = tag.type && type_is_record(fact->type) ? 0 : fact->route.context;
+	uint64_t key = hash_pair(hash_pair(context, fact->type->id), tag.value);
+	if (step && step->record && !type_is_record(fact->type)) // the context ends after the first few fields
+		return hash_pair(key, (uint64_t)step->record->id << 32 | step->offset);
+	return key;
+}
+
 void inference_defer(struct typer *typer, const struct fact *given)
 {
 	struct fact fact = *given;
@@ -78,29 +108,13 @@ void inference_defer(struct typer *typer, const struct fact *given)
 		pools_note(typer, &fact);
 	if (typer_is_typed(typer, fact.object) || !simplify(typer, &fact))
 		return;
-	const struct step *step = fact.visit ? fact.visit->step : NULL;
-	const struct tag *tag =
-		type_is_record(fact.type) || !step ? &layout_of(typer->typing, fact.type)->tag : &step->tag;
-	uint64_t tag_number = step && tag == &step->tag
-	                              ? tag_value(typer->graph, fact.visit->node, fact.holder_offset, tag)
-	                              : tag_value(typer->graph, fact.object, fact.offset, tag);
-	tag_number = tag_number > UINT8_MAX ? UINT8_MAX + 1 + (uint8_t)tag_number
-	                                    : tag_number; // few groups, whatever it holds
-	// Where a tag tells, one field holds the same in every container.
-	uint64_t field =
-		hash_pair(hash_pair(tag->type && type_is_record(fact.type) ? 0 : fact.route.context, fact.type->id),
-	                  tag_number);
-	if (step && step->record && !type_is_record(fact.type)) // the context ends after the first few fields
-		field = hash_pair(field, (uint64_t)step->record->id << 32 | step->offset);
-	if (step && step->kind == STEP_CHOICE && tag->type)
-		field = hash_pair(
-			hash_pair(step->arms[0].type->id, (uint64_t)fact.visit->type->id << 32 | step->offset),
-			tag_number);
+	struct known_tag tag = read_tag(typer, &fact);
 	struct request request = request_of(typer, &fact);
+	uint64_t field = field_key(&fact, tag);
 	uint64_t key = hash_pair(field, fact.offset << 40 ^ request.start << 56 ^ request.room.most);
 	struct group *group = map_get_pointer(&typer->inference->by_key, key);
 	if (!group) {
-		group = group_add(typer, &(struct group){key, ask(typer, &fact, request, tag, tag_number),
+		group = group_add(typer, &(struct group){key, ask(typer, &fact, request, tag),
 		                                         group_field(typer, field), fact.route, fact.evidence});
 		bool is_measured = typer_count_beside(typer, &fact, group->question.room);
 		group->field->measured += is_measured;

@@ -68,10 +68,13 @@ struct layout {
 
 	// For a container: its code, and what that found in the type.
 	const struct container *container;
-	struct type *element, *block;
-	uint64_t fields[MAX_CONTAINER_FIELDS];
-	const struct member *arms;
+	struct type *element;
+	struct type *block;                    // its node; or, where the elements are keys, their values
+	uint64_t fields[MAX_CONTAINER_FIELDS]; // offsets
+	const struct member *arms;             // of a variant
 	size_t arm_count;
+	uint64_t capacity;  // if the type fixes it
+	bool is_older_form; // the library has changed its members since
 
 	const struct expectations *expectations; // made on first use
 	struct precedent precedents[MAX_PRECEDENTS];

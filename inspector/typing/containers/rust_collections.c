@@ -52,16 +52,16 @@ const struct container rust_string_container = {
 // A ring. Since Rust 1.67 it keeps where it begins and its length; before, where it begins and where it ends.
 static bool prepare_deque(struct typing *typing, struct layout *layout)
 {
-	layout->arm_count = FIND_FIELDS(typing, layout, "tail");
+	layout->is_older_form = FIND_FIELDS(typing, layout, "tail");
 	return find_element(typing, layout) && layout->element->size &&
-	       (layout->arm_count ? FIND_FIELDS(typing, layout, "buf.ptr", "head", "buf.cap", "tail")
-	                          : FIND_FIELDS(typing, layout, "buf.ptr", "len", "buf.cap", "head"));
+	       (layout->is_older_form ? FIND_FIELDS(typing, layout, "buf.ptr", "head", "buf.cap", "tail")
+	                              : FIND_FIELDS(typing, layout, "buf.ptr", "len", "buf.cap", "head"));
 }
 
 static uint64_t deque_length(const struct visit *visit, const struct layout *layout, uint64_t offset)
 {
 	uint64_t length = container_word(visit, layout, offset, VEC_LENGTH);
-	if (!layout->arm_count)
+	if (!layout->is_older_form)
 		return length;
 	return (length - container_word(visit, layout, offset, DEQUE_HEAD)) &
 	       (container_word(visit, layout, offset, VEC_CAPACITY) - 1);
@@ -149,7 +149,7 @@ static bool prepare_btree_node(struct typing *typing, struct layout *layout)
 	const struct type *keys = container_member_type(typing, layout->type, "keys");
 	layout->element = type_argument(typing->types, layout->type, 0);
 	layout->block = type_argument(typing->types, layout->type, 1);
-	layout->arm_count = keys ? keys->count : 0;
+	layout->capacity = keys ? keys->count : 0;
 	layout->may_be_longer = true;
 	if (layout->element && layout->block)
 		layout->name = pool_format(&typing->pool, "BTreeMap<%s, %s> node", layout->element->name,
@@ -161,7 +161,7 @@ static void follow_btree_node(struct visit *visit, const struct layout *layout, 
 {
 	uint64_t length = graph_number(visit->graph, visit->node, offset + layout->fields[NODE_LENGTH], 2);
 	uint64_t word = visit->graph->word_size, edges = offset + layout->type->size;
-	if (length > layout->arm_count)
+	if (length > layout->capacity)
 		return;
 	typer_doubt(visit->typer, visit->node, 0, UINT64_MAX);
 	for (uint64_t i = 0; i < length; i++) {
@@ -169,7 +169,7 @@ static void follow_btree_node(struct visit *visit, const struct layout *layout, 
 		visit_value(visit, layout->block, offset + layout->fields[NODE_VALUES] + i * layout->block->size);
 	}
 	for (uint64_t i = 0;
-	     i <= length && edges + (layout->arm_count + 1) * word <= graph_span(visit->graph, visit->node); i++)
+	     i <= length && edges + (layout->capacity + 1) * word <= graph_span(visit->graph, visit->node); i++)
 		visit_follow(visit, edges + i * word, layout->type);
 }
 
