@@ -115,8 +115,7 @@ uint64_t glibc_counted_mapped_bytes(struct glibc *glibc);
 void glibc_find_runs(struct glibc *glibc);
 
 // chunks.c
-/** Follows valid chunks for at most `steps`. Gives where it stopped, and the run's end if that comes next, else 0.
- */
+/** Follows at most `steps` valid chunks. Gives where it stopped, and the run's end if that is next, else 0. */
 uint64_t glibc_follow_chunks(struct glibc *glibc, uint64_t chunk, uint64_t limit, uint64_t steps,
                              uint64_t *run_end);
 /** Whether enough valid chunks follow each other from here that it is no accident. */

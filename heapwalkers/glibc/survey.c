@@ -14,12 +14,12 @@ enum {
 	CHUNKS_TO_GUESS = 4,
 };
 
-/** Sizes are multiples of 8, so this bit is free in a piece's list. */
+/** In a piece's list, where sizes leave this bit free: the next header does not call the chunk in use. */
 enum { NEEDS_WALK = 1 };
 
 struct piece {
-	uint64_t chunk; // the one whose size is next
-	size_t next;
+	uint64_t chunk; // the first that the walk has not passed; 0 if no guess was good
+	size_t next;    // the index of its size
 	VECTOR(uint16_t) sizes;
 };
 
@@ -44,15 +44,18 @@ static inline uint64_t small_size(const struct glibc *glibc, const struct stretc
 
 static bool is_good_guess(const struct glibc *glibc, const struct stretch *stretch, uint64_t chunk)
 {
+	if (!(head_at(glibc, stretch, chunk) & PREVIOUS_IN_USE)) // this rules out aligned numbers and addresses
+		return false;
 	for (unsigned i = 0; i < CHUNKS_TO_GUESS; i++) {
 		uint64_t size = small_size(glibc, stretch, chunk);
-		if (!size || !(head_at(glibc, stretch, chunk) & PREVIOUS_IN_USE || i))
+		if (!size)
 			return false;
 		chunk += size;
 	}
 	return true;
 }
 
+// It takes copies, which no store to the list can change, so that they stay in registers.
 static struct piece survey_piece(struct glibc glibc, struct stretch stretch, uint64_t start)
 {
 	uint64_t end = min_u64(start + PIECE_SIZE, stretch.end), chunk = start;

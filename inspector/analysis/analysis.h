@@ -36,8 +36,7 @@ struct analysis {
 	bool has_totals;
 };
 
-/** Finds the modules and the objects. Takes the snapshot over, even if it fails. On success the caller owns *ret.
- */
+/** Finds modules and objects. Takes the snapshot over, even if it fails. On success the caller owns *ret. */
 struct error *analysis_open(struct snapshot *snapshot, const struct settings *settings, struct journal *journal,
                             struct analysis **ret);
 /** Finds roots, types and ownership, unless that is done. */

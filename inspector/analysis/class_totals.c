@@ -50,7 +50,7 @@ static void add_retained(const struct classes *classes, const uint64_t *selected
 	// Each place's set, in two halves. As a rule the upper ones are never touched, and take no memory.
 	AUTO_FREE uint16_t *lower = NEW_ARRAY(uint16_t, ownership->count);
 	AUTO_FREE uint16_t *upper = NEW_ARRAY(uint16_t, ownership->count);
-	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, classes->list.count);
+	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, classes->list.count); // one more than `largest` retains
 	AUTO_FREE struct class_sets *sets = NEW(struct class_sets);
 	vector_push(&sets->list, (struct class_set){0});
 	for (uint32_t place = 1; place < ownership->count; place++) {
@@ -61,6 +61,7 @@ static void add_retained(const struct classes *classes, const uint64_t *selected
 		lower[place] = set;
 		if (set > UINT16_MAX)
 			upper[place] = set >> 16;
+		// A mask, as a branch here could not be predicted.
 		uint64_t if_topmost = -(uint64_t)(set != above), retained = ownership->retained[place];
 		totals[class].retained += retained & if_topmost;
 		if (((retained + 1) & if_topmost) > most[class]) {
@@ -104,6 +105,7 @@ static void add_shallow(const struct classes *classes, const uint64_t *selected,
 struct class_total *classes_totals(const struct classes *classes, const uint64_t *selected)
 {
 	struct class_total *totals = NEW_ARRAY(struct class_total, classes->list.count);
+	// Apart, or the two threads would write to the same cache lines.
 	AUTO_FREE struct class_total *retained = NEW_ARRAY(struct class_total, classes->list.count);
 #pragma omp parallel sections if (classes->ownership->count >= FEWEST_FOR_THREADS)
 	{

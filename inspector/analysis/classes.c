@@ -1,3 +1,5 @@
+// A typed object's class follows from its label and its heap. An untyped one is named after its holder's class or
+// field, so places are named in order, each after its holder.
 #include "analysis/classes.h"
 
 #include "base/bitmap.h"
@@ -129,8 +131,7 @@ static uint32_t class_of_untyped(struct naming *naming, uint32_t place)
 	return map_get(&naming->by_key, key);
 }
 
-/** Leaves at each object's place a number for its label and its heap. They lie all over, so this goes in parallel.
- */
+/** Leaves in `of_place` a number for each object's label and heap. Those lie all over, so all threads help. */
 static void gather_labels(struct classes *classes)
 {
 	const struct ownership *ownership = classes->ownership;
@@ -165,7 +166,7 @@ void classes_find(struct classes *classes, struct typing *typing, const struct h
 		if (!ownership_is_object(ownership, place))
 			continue;
 		uint32_t *known = &of_label[classes->of_place[place]];
-		uint32_t label = *known ? 0 : classes->of_place[place] / heaps->list.count;
+		uint32_t label = *known ? 0 : classes->of_place[place] / heaps->list.count; // dividing is slow
 		if (naming.label_names[label])
 			*known = class_named(&naming, (struct class){naming.label_names[label],
 			                                             heaps_heap_of(heaps, ownership->nodes[place]),

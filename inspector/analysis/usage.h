@@ -1,5 +1,4 @@
-// How much of each arena is in use, free and resident. What one heap took from another counts in the inner one
-// only.
+// How much of each arena is in use, free and resident. What an inner heap took from another counts only there.
 #pragma once
 
 #include "heap/heaps.h"

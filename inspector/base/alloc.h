@@ -24,8 +24,7 @@
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 /** The same, with prepare_pages(). */
 __attribute__((returns_nonnull)) void *allocate_in_full(size_t count, size_t size);
-/** For unused memory of which all will be written: has the kernel supply its pages, which is slow, on all threads.
- */
+/** Has the kernel supply the pages, which is slow, on all threads. It writes zeros to some of the bytes. */
 void prepare_pages(void *memory, size_t bytes);
 /** As realloc(): the added part is not zeroed. */
 __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, size_t size);

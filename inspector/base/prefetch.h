@@ -4,8 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/** Always inlined, because gcc takes a function that only prefetches for one without effect, and drops its calls.
- */
+/** Always inlined, because gcc drops the calls of a function that only prefetches. */
 #define PREFETCHER static inline __attribute__((always_inline)) void
 
 enum { CACHE_LINE = 64 };

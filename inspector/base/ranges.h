@@ -25,8 +25,7 @@ static inline bool range_holds(struct range range, uint64_t address)
 
 #define ranges_sort(vector) vector_sort(vector, ranges_compare)
 
-/** Sorts, and drops each range that is empty or overlaps an earlier one. Of two that start alike the longer stays.
- */
+/** Sorts, and drops each that is empty or overlaps an earlier one. Of two that start alike the longer stays. */
 #define ranges_make_disjoint(vector)                                                                               \
 	((vector)->count = ranges_drop_overlaps((vector)->items, (vector)->count, sizeof *(vector)->items))
 

@@ -29,8 +29,7 @@ struct blocks {
 };
 
 void blocks_add(struct blocks *blocks, const struct block *block);
-/** Adds blocks that begin those distances apart, and each end `gap` before the next. Returns where that would
- * begin. */
+/** Adds blocks that begin those distances apart, each ending `gap` before the next. Returns the next start. */
 uint64_t blocks_add_adjacent(struct blocks *blocks, uint8_t heap, uint64_t start, const uint16_t *distances,
                              size_t count, unsigned gap);
 /** Gets the memory ready for that many more. */

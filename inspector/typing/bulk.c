@@ -3,6 +3,13 @@
 // Each bucket is one task, which alone touches its stretch of the arrays: it labels the targets that are as usual
 // for their fields, and hands on their pointers, to itself or to the next round. All that needs a decision is left
 // to follow.c, on one thread and in the buckets' order, so the result does not depend on the number of threads.
+//
+// A task cannot visit a struct, because visits make layouts and labels. Instead a link, which is a field as reached
+// by one route, is opened before the round: it gets a table that gives, for each word of its targets, the link of
+// the field there. A target with a pointer that the table does not explain is visited singly after the round.
+//
+// Rounds meet the pointers in another order than single visits would. That shows only where two pointers disagree
+// about a target, or give it the same type by different evidence.
 #include "typing/bulk.h"
 
 #include <omp.h>
@@ -45,10 +52,10 @@ struct batch {
 };
 
 struct bucket {
-	size_t start, end;     // among the sorted leads
-	lead_vector undecided; // to targets that are not as usual
-	lead_vector to_visit;  // to targets that are labelled, but have more than plain pointers
-	struct batch passed_on;
+	size_t start, end;      // among the sorted leads
+	lead_vector undecided;  // to targets that are not as usual
+	lead_vector to_visit;   // to targets that are labelled, but have more than plain pointers
+	struct batch passed_on; // to other buckets, in the store of the thread that had this one
 };
 
 struct bulk {
@@ -57,10 +64,11 @@ struct bulk {
 	uint32_t last_link;
 	unsigned shift; // from a target to its bucket
 
-	lead_vector added, sorted;
+	lead_vector added;  // by single visits, since the last round
+	lead_vector sorted; // all of this round, by bucket
 	struct batch added_batch;
 	lead_vector *passed_on; // by thread
-	int thread_count;
+	int thread_count;       // at most: a round may get fewer
 	struct bucket buckets[BUCKETS];
 };
 
@@ -114,7 +122,7 @@ static uint32_t link_of(struct bulk *bulk, const struct visit *visit)
 	return bulk->last_link = map_get(&bulk->link_ids, key) - 1;
 }
 
-/** Enters in the slots the fields of a value at that offset, as a visit would find them. False if only one can. */
+/** Enters in the slots the fields of a value at that offset. False if it takes a visit to find them. */
 static bool add_fields(struct visit visit, struct type *type, uint64_t offset, u32_vector *slots)
 {
 	struct layout *layout = layout_of(visit.typing, type);
@@ -170,6 +178,7 @@ void bulk_add(const struct visit *visit, struct pointer *pointer)
 	typer->waiting_in_bulk++;
 }
 
+/** The first is that of the single visits, and each bucket has one. */
 static struct batch *batch_at(struct bulk *bulk, size_t index)
 {
 	return index ? &bulk->buckets[index - 1].passed_on : &bulk->added_batch;
@@ -213,6 +222,7 @@ struct task {
 	uint64_t labelled;
 };
 
+// If the target turns out to need a visit, that follows again what was passed on before it.
 static inline void pass_on_pointers(struct task *task, const struct lead *lead, const struct link *link)
 {
 	unsigned shift = task->bulk->shift;

@@ -60,7 +60,8 @@ struct pointer *visit_pointer(struct visit *visit, uint64_t offset)
 	return is_there ? pointer : NULL;
 }
 
-// The context tells the instances of one container apart. Along a list or a tree it stays the same.
+// The context tells the instances of one container apart. Along a list or a tree it stays the same. Its low bits
+// count the fields that went into it.
 struct route visit_route(const struct visit *visit, const struct type *target)
 {
 	struct route route = visit->route;
@@ -220,18 +221,22 @@ static bool goes_in_bulk(const struct visit *visit, const struct pointer *pointe
 	        typer->work.count - typer->next_work >= SMALLEST_BULK);
 }
 
+// An integer counts as a pointer only if no more than flag bits keep it from an object's start.
+static inline bool is_near_start(const struct visit *visit, const struct pointer *pointer)
+{
+	return pointer_depth(visit->graph, visit->node, pointer) < visit->graph->word_size;
+}
+
 static inline void take_step(struct visit *visit, struct step *step, uint64_t offset)
 {
 	visit->step = step;
 	if (step->kind <= STEP_CHOICE) {
 		struct pointer *pointer = visit_pointer(visit, offset);
-		// An integer counts as a pointer only if no more than flag bits keep it from an object's start.
 		if (pointer && step->is_borrowed)
 			pointer->is_doubtful = true;
 		else if (pointer && goes_in_bulk(visit, pointer))
 			bulk_add(visit, pointer);
-		else if (pointer && (step->kind != STEP_WORD ||
-		                     pointer_depth(visit->graph, visit->node, pointer) < visit->graph->word_size))
+		else if (pointer && (step->kind != STEP_WORD || is_near_start(visit, pointer)))
 			follow_pointer(visit, pointer, offset, step->type);
 		else if (!pointer && visit->may_have_parts && step->type->kind == TYPE_STRUCT &&
 		         !step->is_borrowed && !step->is_in_union)

@@ -34,9 +34,8 @@ struct group {
 struct inference {
 	VECTOR(struct group *) groups;
 	struct map by_key, fields;
-	uint64_t *is_waiting; // objects in a group that knows no part of them
-	uint64_t *
-		is_waiting_as_scalar; // the same, for a pointer to characters or numbers, which says more than void
+	uint64_t *is_waiting;           // objects in a group that knows no part of them
+	uint64_t *is_waiting_as_scalar; // the same, for a pointer to characters or numbers, which says more
 };
 
 /** Why a group is judged. Only a retry may split it. */

@@ -38,10 +38,11 @@ struct step {
 	struct tag tag; // of a choice, with its offset from the step's
 
 	struct rule *rule;
-	int8_t prefix_balance;            // its inner targets that follow a size prefix, less those that do not
-	uint32_t usual_label, usual_size; // what its targets of that size turn out to be; 0 while that is not known
-	uint16_t usual_count;             // of its first targets that did
-	uint16_t checked, failed; // of its first targets, how many were looked at and did not look like `type`
+	int8_t prefix_balance;    // its inner targets that follow a size prefix, less those that do not
+	uint32_t usual_label;     // what its targets of the usual size turn out to be; 0 while that is not known
+	uint32_t usual_size;      // 0 for strings, which have any size but no pointers
+	uint16_t usual_count;     // of its first targets, how many got that label
+	uint16_t checked, failed; // likewise, how many were looked at, and how many did not look like `type`
 };
 
 enum { MAX_CONTAINER_FIELDS = 8, MAX_PRECEDENTS = 12 };

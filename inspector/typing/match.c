@@ -1,3 +1,5 @@
+// A type is flattened once into expectations, one for each scalar or text near its start. A sample's words are
+// sorted once by what they point at. Matching weighs each expectation against each sample, and adds up the bits.
 #include "typing/match.h"
 
 #include "base/text.h"

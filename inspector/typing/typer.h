@@ -139,8 +139,7 @@ void typer_label(struct typer *typer, uint32_t object, struct label label, struc
 bool typer_label_buffer(struct typer *typer, uint32_t object, struct label label, struct range used,
                         struct route route);
 
-/** The same for a block in which the caller will say what is in use. Until it does, every pointer there is
- * doubtful. */
+/** The same for a block whose pointers are all doubtful until the caller says what is in use. */
 bool typer_label_storage(struct typer *typer, uint32_t object, struct label label);
 
 static inline bool label_is_whole(const struct label *label)

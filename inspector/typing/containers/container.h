@@ -43,8 +43,7 @@ static inline uint64_t container_word(const struct visit *visit, const struct la
 	return graph_word(visit->graph, visit->node, offset + layout->fields[field]);
 }
 
-/** A struct of our own making, such as a container's node, whose members the caller adds. *is_new says if it must.
- */
+/** A struct of our own making, such as a container's node. If *is_new, the caller adds its members. */
 struct type *container_make_type(struct typing *typing, const char *name, uint64_t size, const struct type *part,
                                  bool *is_new);
 void container_add_member(struct type *type, const char *name, struct type *member, uint64_t offset,
@@ -54,6 +53,5 @@ void container_add_member(struct type *type, const char *name, struct type *memb
 void container_claim_array(struct visit *visit, uint64_t offset, struct type *element, uint64_t used,
                            uint64_t capacity);
 
-/** For the class of a shared_ptr's control block, a type with a plainer name and layout. Any other is returned as
- * it is. */
+/** For the class of a shared_ptr's control block, a type with a plainer name and layout; else the class. */
 struct type *shared_block_type(struct typing *typing, struct type *class);
