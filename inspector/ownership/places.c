@@ -23,7 +23,8 @@ const struct pointer *ownership_pointer(const struct graph *graph, uint32_t hold
 	return doubtful;
 }
 
-// The search placed a holder's targets in the order of its pointers, so the next one usually lies ahead.
+// The search placed a holder's targets in the order of its firm pointers, and then of its doubtful ones. So the
+// next one usually lies ahead, and has the same grade.
 const struct pointer *pointer_finder_get(struct pointer_finder *finder, uint32_t place)
 {
 	const struct ownership *ownership = finder->ownership;
@@ -31,17 +32,13 @@ const struct pointer *pointer_finder_get(struct pointer_finder *finder, uint32_t
 	uint32_t holder = ownership->holders[place], target = ownership->nodes[place];
 	if (!holder)
 		return NULL;
-	const struct pointer *first = graph->pointers.items + graph->first[ownership->nodes[holder]];
 	const struct pointer *end = graph->pointers.items + graph->first[ownership->nodes[holder] + 1];
-	if (holder != finder->holder || end - first <= 16) {
-		finder->holder = holder;
-		finder->next = ownership_pointer(graph, ownership->nodes[holder], target);
-		return finder->next;
-	}
-	const struct pointer *pointer = finder->next;
-	while (pointer->target != target)
-		pointer = pointer + 1 < end ? pointer + 1 : first;
-	return finder->next = pointer;
+	for (const struct pointer *pointer = holder == finder->holder ? finder->next : end; pointer < end;
+	     pointer++)
+		if (pointer->target == target && pointer->is_doubtful == finder->next->is_doubtful)
+			return finder->next = pointer;
+	finder->holder = holder;
+	return finder->next = ownership_pointer(graph, ownership->nodes[holder], target);
 }
 
 enum state ownership_state(const struct ownership *ownership, uint32_t place)
