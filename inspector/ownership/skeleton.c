@@ -5,6 +5,7 @@
 #include "ownership/skeleton.h"
 
 #include "base/bitmap.h"
+#include "ownership/shortcuts.h"
 
 /** Bitmaps of places. */
 struct marks {
@@ -55,25 +56,24 @@ struct skeleton skeleton_build(const struct ownership *ownership, edge_vector *e
 	AUTO_FREE uint32_t *ranks = bitmap_ranks(marks.is_on_path, ownership->count);
 	uint32_t on_path = bitmap_rank(marks.is_on_path, ranks, ownership->count);
 	AUTO_FREE uint32_t *member_above = NEW_ARRAY(uint32_t, on_path); // by rank: itself, if it is one
-	struct skeleton skeleton = {1, NEW_ARRAY(uint32_t, on_path), bitmap_new(on_path)};
-	size_t extra_count = extra->count;
+	struct skeleton skeleton = {1, NEW_ARRAY(uint32_t, on_path), NEW_ARRAY(uint32_t, on_path), *extra,
+	                            bitmap_new(on_path)};
+	*extra = (edge_vector){0};
 	uint32_t rank = 0;
 	bitmap_each(place, marks.is_on_path, ownership->count) {
 		uint32_t above = member_above[bitmap_rank(marks.is_on_path, ranks, ownership->holders[place])];
 		if (place && bitmap_get(marks.is_member, place)) {
 			if (bitmap_get(marks.is_target, place))
 				bitmap_set(skeleton.is_joined, skeleton.count);
-			vector_push(extra, (struct edge){above, skeleton.count});
+			skeleton.parents[skeleton.count] = above;
 			above = skeleton.count;
 			skeleton.places[skeleton.count++] = place;
 		}
 		member_above[rank++] = above;
 	}
-	for (struct edge *edge = extra->items; extra_count--; edge++)
+	vector_each(edge, &skeleton.others)
 		*edge = (struct edge){member_above[bitmap_rank(marks.is_on_path, ranks, edge->from)],
 		                      member_above[bitmap_rank(marks.is_on_path, ranks, edge->to)]};
-	skeleton.successors = adjacency_of_successors(skeleton.count, extra);
-	vector_free(extra);
 	free(marks.is_on_path);
 	free(marks.is_member);
 	free(marks.is_target);
@@ -84,5 +84,14 @@ void skeleton_free(struct skeleton *skeleton)
 {
 	free(skeleton->places);
 	free(skeleton->is_joined);
-	adjacency_free(&skeleton->successors);
+	free(skeleton->parents);
+	vector_free(&skeleton->others);
+}
+
+uint32_t *skeleton_dominators(const struct skeleton *skeleton)
+{
+	edge_vector edges = shortcuts_take(skeleton->count, skeleton->parents, &skeleton->others);
+	AUTO(adjacency_free) struct adjacency successors = adjacency_of_successors(skeleton->count, &edges);
+	vector_free(&edges);
+	return dominators_find(skeleton->count, &successors);
 }

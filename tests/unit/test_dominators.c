@@ -1,4 +1,5 @@
-// Semi-NCA and the skeleton against the definition: a node dominates all that cannot be reached without it.
+// Semi-NCA, the skeleton and the shortcuts against the definition: a node dominates all that cannot be reached
+// without it.
 #include "base/bitmap.h"
 #include "ownership/skeleton.h"
 #include "unit.h"
@@ -92,7 +93,7 @@ static void the_skeleton_leaves_out_nothing_that_matters(void **state)
 		}
 		struct skeleton skeleton =
 			skeleton_build(&(struct ownership){.count = count * spread, .holders = holders}, &extra);
-		AUTO_FREE uint32_t *dominators = dominators_find(skeleton.count, &skeleton.successors);
+		AUTO_FREE uint32_t *dominators = skeleton_dominators(&skeleton);
 		bitmap_each(member, skeleton.is_joined, skeleton.count)
 			holders[skeleton.places[member]] = skeleton.places[dominators[member]];
 		for (uint32_t node = 0; node < count; node++)
