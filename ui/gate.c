@@ -24,7 +24,7 @@ static void select_suppressed(const struct gate *gate, struct analysis *analysis
 // could have been the entry, so an entry that lies on one with a suppressed object is suppressed too.
 static bool reaches_back(const struct ownership *ownership, const uint64_t *suppressed, const struct cycle *cycle)
 {
-	for (uint32_t place = cycle->holder; place; place = ownership->holders[place])
+	for (uint32_t place = cycle->holder; place; place = ownership_holder(ownership, place))
 		if (bitmap_get(suppressed, place))
 			return true;
 	return false;

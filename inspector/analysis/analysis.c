@@ -94,7 +94,7 @@ const struct usage *analysis_usage(struct analysis *analysis)
 const struct tree *analysis_tree(struct analysis *analysis)
 {
 	if (!analysis->tree)
-		analysis->tree = tree_merge(&analysis->classes, analysis->ownership->dominators);
+		analysis->tree = tree_merge(&analysis->classes, TREE_OF_DOMINATORS);
 	return analysis->tree;
 }
 

@@ -62,7 +62,7 @@ static void add_retained(const struct classes *classes, const uint64_t *selected
 		if (set > UINT16_MAX)
 			upper[place] = set >> 16;
 		// A mask, as a branch here could not be predicted.
-		uint64_t if_topmost = -(uint64_t)(set != above), retained = ownership->retained[place];
+		uint64_t if_topmost = -(uint64_t)(set != above), retained = ownership_retained(ownership, place);
 		totals[class].retained += retained & if_topmost;
 		if (((retained + 1) & if_topmost) > most[class]) {
 			most[class] = retained + 1;
@@ -87,10 +87,10 @@ static void add_shallow(const struct classes *classes, const uint64_t *selected,
 		uint32_t dominator = ownership->dominators[place];
 		if (!selected || bitmap_get(selected, place)) {
 			totals[classes->of_place[place]].count += ownership_is_object(ownership, place);
-			bytes[bucket_of(classes, place)] += ownership->retained[place];
+			bytes[bucket_of(classes, place)] += ownership_retained(ownership, place);
 		}
 		if (dominator && (!selected || bitmap_get(selected, dominator)))
-			bytes[bucket_of(classes, dominator)] -= ownership->retained[place];
+			bytes[bucket_of(classes, dominator)] -= ownership_retained(ownership, place);
 	}
 	for (size_t id = 0; id < classes->list.count; id++) {
 		const uint64_t *by_evidence = &bytes[id * EVIDENCE_COUNT];

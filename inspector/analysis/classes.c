@@ -101,7 +101,7 @@ static struct holder find_holder(struct naming *naming, uint32_t place)
 {
 	struct classes *classes = naming->classes;
 	const struct ownership *ownership = classes->ownership;
-	uint32_t above = ownership->holders[place], node = ownership->nodes[above];
+	uint32_t above = ownership_holder(ownership, place), node = ownership->nodes[above];
 	struct holder holder = {.heap = heaps_heap_of(ownership->graph->heaps, ownership->nodes[place])};
 	const struct class *class = class_at(classes, above);
 	if (!above || (class->name && !class->label && !starts_with(class->name, "? via"))) {

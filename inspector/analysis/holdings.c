@@ -104,7 +104,7 @@ struct total *holdings_totals(const struct holdings *holdings, const uint64_t *s
 		if (selected)
 			totals[of_place[place]].bytes += ownership_size(ownership, place);
 		else if (!ownership->dominators[place])
-			totals[of_place[place]].bytes += ownership->retained[place];
+			totals[of_place[place]].bytes += ownership_retained(ownership, place);
 	}
 	return totals;
 }

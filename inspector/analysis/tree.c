@@ -45,7 +45,7 @@ static uint32_t branch_under(struct merging *merging, uint32_t parent, const cha
 static const char *find_label(struct merging *merging, uint32_t place, uint32_t parent_branch)
 {
 	const struct tree *tree = merging->tree;
-	uint32_t holder = merging->ownership->holders[place];
+	uint32_t holder = ownership_holder(merging->ownership, place);
 	if (!holder)
 		return "";
 	for (uint32_t above = tree->of_place[holder]; above && above != parent_branch;
@@ -68,7 +68,8 @@ static void place_in_branch(struct merging *merging, uint32_t place, uint32_t pa
 	struct branch *branch = &tree->branches.items[number];
 	branch->count++;
 	branch->shallow += ownership_size(ownership, place);
-	if (!branch->largest || ownership->retained[place] > ownership->retained[branch->largest])
+	if (!branch->largest ||
+	    ownership_retained(ownership, place) > ownership_retained(ownership, branch->largest))
 		branch->largest = place;
 }
 
@@ -80,8 +81,8 @@ PREFETCHER prefetch_ahead(const struct merging *merging, uint32_t place)
 	if (ownership->count - place <= FAR_AHEAD)
 		return;
 	uint32_t far = ownership->nodes[place + FAR_AHEAD];
-	uint32_t far_holder = ownership->nodes[ownership->holders[place + FAR_AHEAD]];
-	uint32_t near_holder = ownership->nodes[ownership->holders[place + NEAR_AHEAD]];
+	uint32_t far_holder = ownership->nodes[ownership_holder(ownership, place + FAR_AHEAD)];
+	uint32_t near_holder = ownership->nodes[ownership_holder(ownership, place + NEAR_AHEAD)];
 	if (far >= graph->object_count || far_holder >= graph->object_count || near_holder >= graph->object_count)
 		return;
 	__builtin_prefetch(&graph->objects->sizes[far]);
@@ -120,7 +121,7 @@ static void sum_and_sort(struct tree *tree)
 	}
 }
 
-struct tree *tree_merge(const struct classes *classes, const uint32_t *parents)
+struct tree *tree_merge(const struct classes *classes, enum tree_kind kind)
 {
 	const struct ownership *ownership = classes->ownership;
 	struct tree *tree = NEW(struct tree);
@@ -132,7 +133,9 @@ struct tree *tree_merge(const struct classes *classes, const uint32_t *parents)
 	struct merging merging = {tree, ownership, .finder = {ownership}};
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		prefetch_ahead(&merging, place);
-		place_in_branch(&merging, place, parents[place]);
+		place_in_branch(&merging, place,
+		                kind == TREE_OF_HOLDERS ? ownership_holder(ownership, place)
+		                                        : ownership->dominators[place]);
 	}
 	map_free(&merging.known);
 	sum_and_sort(tree);

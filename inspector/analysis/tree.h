@@ -21,8 +21,10 @@ struct tree {
 	uint32_t *of_place;
 };
 
-/** `parents` is the ownership's dominators, or its holders. The caller owns the result. */
-struct tree *tree_merge(const struct classes *classes, const uint32_t *parents);
+enum tree_kind { TREE_OF_DOMINATORS, TREE_OF_HOLDERS };
+
+/** The caller owns the result. */
+struct tree *tree_merge(const struct classes *classes, enum tree_kind kind);
 void tree_destroy(struct tree *tree);
 
 static inline const struct branch *tree_child(const struct tree *tree, const struct branch *branch, uint32_t index)

@@ -6,7 +6,7 @@
 #include "ownership/search.h"
 #include "ownership/shared.h"
 
-enum { LOOK_AHEAD = 32, PLACES_IN_TASK = 1 << 16 };
+enum { LOOK_AHEAD = 32, PLACES_IN_TASK = 1 << 18 };
 
 static int compare_cycles(const void *left, const void *right)
 {
@@ -32,15 +32,28 @@ static void fetch_sizes(struct ownership *ownership, uint32_t start, uint32_t en
 	for (uint32_t place = start; place < end; place++) {
 		if (end - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD))
 			__builtin_prefetch(&ownership->graph->objects->sizes[ownership->nodes[place + LOOK_AHEAD]]);
-		ownership->retained[place] = ownership_size(ownership, place);
+		sizes_raise(&ownership->retained, place, ownership_size(ownership, place));
 	}
 }
 
-// The general algorithm has one thread, so the others meanwhile give each place its holder and its own size.
+static void move_to_dominators(struct ownership *ownership, const struct skeleton *skeleton,
+                               const uint32_t *dominators)
+{
+	uint64_t *is_joined = bitmap_new(ownership->count);
+	bitmap_each(member, skeleton->is_joined, skeleton->count) {
+		uint32_t place = skeleton->places[member];
+		bitmap_set(is_joined, place);
+		vector_push(&ownership->joined.holders, ownership->dominators[place]);
+		ownership->dominators[place] = skeleton->places[dominators[member]];
+	}
+	ownership->joined.places = is_joined;
+	ownership->joined.ranks = bitmap_ranks(is_joined, ownership->count);
+}
+
+// The general algorithm has one thread, so the others meanwhile give each place its own size.
 static void find_dominators_and_sizes(struct ownership *ownership, edge_vector *extra)
 {
-	ownership->dominators = NEW_ARRAY(uint32_t, ownership->count);
-	ownership->retained = NEW_ARRAY(uint64_t, ownership->count);
+	ownership->retained = sizes_new(ownership->count);
 	AUTO(skeleton_free) struct skeleton skeleton = {0};
 	AUTO_FREE uint32_t *dominators = NULL;
 #pragma omp parallel if (ownership->count > PLACES_IN_TASK)
@@ -51,22 +64,20 @@ static void find_dominators_and_sizes(struct ownership *ownership, edge_vector *
 			dominators = skeleton_dominators(&skeleton);
 		}
 #pragma omp for schedule(dynamic)
-		for (size_t start = 0; start < ownership->count; start += PLACES_IN_TASK) {
-			uint32_t end = min_u64(start + PLACES_IN_TASK, ownership->count);
-			memcpy(ownership->dominators + start, ownership->holders + start,
-			       (end - start) * sizeof(uint32_t));
-			fetch_sizes(ownership, start, end);
-		}
+		for (size_t start = 0; start < ownership->count; start += PLACES_IN_TASK)
+			fetch_sizes(ownership, start, min_u64(start + PLACES_IN_TASK, ownership->count));
 	}
-	bitmap_each(member, skeleton.is_joined, skeleton.count)
-		ownership->dominators[skeleton.places[member]] = skeleton.places[dominators[member]];
+	move_to_dominators(ownership, &skeleton, dominators);
 	shared_find(ownership, &skeleton);
 }
 
 static void sum_retained(struct ownership *ownership)
 {
-	for (uint32_t place = ownership->count; --place;)
-		ownership->retained[ownership->dominators[place]] += ownership->retained[place];
+	struct sizes retained = ownership->retained;
+	for (uint32_t place = ownership->count; --place;) {
+		uint32_t dominator = ownership->dominators[place];
+		sizes_raise(&retained, dominator, sizes_get(&retained, dominator) + sizes_get(&retained, place));
+	}
 }
 
 struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ignored)
@@ -74,7 +85,7 @@ struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ig
 	struct ownership *ownership = NEW(struct ownership);
 	*ownership = (struct ownership){graph, graph->node_count + 1};
 	ownership->nodes = NEW_FULL_ARRAY(uint32_t, ownership->count);
-	ownership->holders = NEW_FULL_ARRAY(uint32_t, ownership->count);
+	ownership->dominators = NEW_FULL_ARRAY(uint32_t, ownership->count);
 	edge_vector extra = {0};
 	ownership_search(ownership, ignored, &extra);
 	find_cycles(ownership, &extra);
@@ -88,9 +99,11 @@ void ownership_destroy(struct ownership *ownership)
 	if (!ownership)
 		return;
 	free(ownership->nodes);
-	free(ownership->holders);
+	free(ownership->joined.places);
+	free(ownership->joined.ranks);
+	vector_free(&ownership->joined.holders);
 	free(ownership->dominators);
-	free(ownership->retained);
+	sizes_free(&ownership->retained);
 	free(ownership->places);
 	vector_free(&ownership->shared);
 	vector_free(&ownership->cycles);

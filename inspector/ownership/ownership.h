@@ -5,6 +5,7 @@
 // one pass forwards or backwards visits the tree in order.
 #pragma once
 
+#include "base/sizes.h"
 #include "scan/graph.h"
 
 #define NO_PLACE UINT32_MAX
@@ -28,9 +29,16 @@ struct ownership {
 	uint32_t garbage_start, leaks_start; // the reachable come first
 
 	uint32_t *nodes;
-	uint32_t *holders;    // the place from which the search came; 0 for a root or an entry
-	uint32_t *dominators; // 0 for those, and for shared objects
-	uint64_t *retained;
+	uint32_t *dominators;  // 0 for a root, an entry or a shared object
+	struct sizes retained; // use ownership_retained()
+
+	/** The places that several pointers lead to. Any other's holder is its dominator. Use ownership_holder().
+	 */
+	struct {
+		uint64_t *places; // a bitmap; NULL until the dominators are known
+		uint32_t *ranks;
+		u32_vector holders; // by rank
+	} joined;
 
 	VECTOR(struct shared_object) shared;
 	VECTOR(struct cycle) cycles; // by entry, at most one each
@@ -61,6 +69,20 @@ const struct pointer *pointer_finder_get(struct pointer_finder *finder, uint32_t
 enum state ownership_state(const struct ownership *ownership, uint32_t place);
 const char *state_name(enum state state);
 
+/** The place from which the search came; 0 for a root or an entry. */
+static inline uint32_t ownership_holder(const struct ownership *ownership, uint32_t place)
+{
+	if (!ownership->joined.places || !bitmap_get(ownership->joined.places, place))
+		return ownership->dominators[place];
+	return ownership->joined.holders
+	        .items[bitmap_rank(ownership->joined.places, ownership->joined.ranks, place)];
+}
+
+static inline uint64_t ownership_retained(const struct ownership *ownership, uint32_t place)
+{
+	return sizes_get(&ownership->retained, place);
+}
+
 static inline bool ownership_is_object(const struct ownership *ownership, uint32_t place)
 {
 	return ownership->nodes[place] < ownership->graph->object_count;
@@ -76,5 +98,5 @@ static inline uint64_t ownership_size(const struct ownership *ownership, uint32_
 /** A place of unreachable memory that nothing holds, unless it is part of a cycle. */
 static inline bool ownership_is_entry(const struct ownership *ownership, uint32_t place)
 {
-	return place >= ownership->garbage_start && !ownership->holders[place];
+	return place >= ownership->garbage_start && !ownership_holder(ownership, place);
 }

@@ -29,7 +29,7 @@ const struct pointer *pointer_finder_get(struct pointer_finder *finder, uint32_t
 {
 	const struct ownership *ownership = finder->ownership;
 	const struct graph *graph = ownership->graph;
-	uint32_t holder = ownership->holders[place], target = ownership->nodes[place];
+	uint32_t holder = ownership_holder(ownership, place), target = ownership->nodes[place];
 	if (!holder)
 		return NULL;
 	const struct pointer *end = graph->pointers.items + graph->first[ownership->nodes[holder] + 1];

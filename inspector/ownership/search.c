@@ -29,7 +29,7 @@ static inline void reach(struct search *search, uint32_t holder, uint32_t node)
 {
 	if (bitmap_claim(search->reached, node)) {
 		search->ownership->nodes[search->count] = node;
-		search->ownership->holders[search->count++] = holder;
+		search->ownership->dominators[search->count++] = holder;
 	} else if (search->wave_start == 1 || !bitmap_get(search->settled, node)) {
 		vector_push(search->extra, (struct edge){holder, node});
 	}

@@ -1,3 +1,4 @@
+// Roots flood the skeleton in name order, and a flood stops where three have been before. Namesakes count as one.
 #include "ownership/shared.h"
 
 struct named_member {
@@ -27,7 +28,6 @@ static bool add_sharer(sharers roots, uint32_t root)
 	return false;
 }
 
-// Roots flood the skeleton in name order, and a flood stops where three have been before. Namesakes count as one.
 static void flood_from_roots(const struct ownership *ownership, struct skeleton *skeleton, sharers *reached)
 {
 	for (uint32_t member = 1; member < skeleton->count; member++)
@@ -63,7 +63,8 @@ void shared_find(struct ownership *ownership, struct skeleton *skeleton)
 	AUTO_FREE sharers *reached = NULL;
 	for (uint32_t member = 1; member < skeleton->count; member++) {
 		uint32_t place = skeleton->places[member];
-		if (ownership->dominators[place] || !ownership->holders[place] || place >= ownership->garbage_start)
+		if (ownership->dominators[place] || !ownership_holder(ownership, place) ||
+		    place >= ownership->garbage_start)
 			continue;
 		if (!reached) {
 			reached = memset(NEW_ARRAY(sharers, skeleton->count), 0xff,

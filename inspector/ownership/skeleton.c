@@ -24,7 +24,7 @@ static void mark_paths(const struct ownership *ownership, const struct marks *ma
 	for (size_t word = ownership->count / 64 + 1; word--;) {
 		for (uint64_t done = !word, left; (left = marks->is_on_path[word] & ~done);) {
 			unsigned bit = 63 - __builtin_clzll(left);
-			uint32_t place = word * 64 + bit, holder = ownership->holders[place];
+			uint32_t place = word * 64 + bit, holder = ownership_holder(ownership, place);
 			done |= UINT64_C(1) << bit;
 			add_way_on(marks, holder);
 			marks->is_member[holder / 64] |= (marks->is_target[word] >> bit & 1) << holder % 64;
@@ -61,7 +61,8 @@ struct skeleton skeleton_build(const struct ownership *ownership, edge_vector *e
 	*extra = (edge_vector){0};
 	uint32_t rank = 0;
 	bitmap_each(place, marks.is_on_path, ownership->count) {
-		uint32_t above = member_above[bitmap_rank(marks.is_on_path, ranks, ownership->holders[place])];
+		uint32_t above =
+			member_above[bitmap_rank(marks.is_on_path, ranks, ownership_holder(ownership, place))];
 		if (place && bitmap_get(marks.is_member, place)) {
 			if (bitmap_get(marks.is_target, place))
 				bitmap_set(skeleton.is_joined, skeleton.count);

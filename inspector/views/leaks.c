@@ -32,7 +32,7 @@ static const char *name_cycle(struct analysis *analysis, struct pool *pool, cons
 	name_vector links = {0}; // from the last to the first
 	uint32_t from = cycle->holder, to = cycle->entry;
 	for (size_t step = 0; from && step < MAX_CYCLE_STEPS;
-	     step++, to = from, from = analysis->ownership->holders[from]) {
+	     step++, to = from, from = ownership_holder(analysis->ownership, from)) {
 		const char *link = name_link(analysis, pool, from, to);
 		bool is_new = true;
 		vector_each(known, &links)

@@ -25,7 +25,7 @@ static void compute_row(void *source, uint32_t object, struct cell *ret)
 		TEXT(class->name),
 		TEXT(evidence_name(label_evidence(typing_label(analysis->typing, object)))),
 		TEXT(state_name(ownership_state(analysis->ownership, place))),
-		NUMBER(analysis->ownership->retained[place]),
+		NUMBER(ownership_retained(analysis->ownership, place)),
 	};
 	memcpy(ret, cells, sizeof cells);
 }

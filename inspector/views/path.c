@@ -33,9 +33,9 @@ static const char *name_step(const struct query *query, struct pool *pool, uint3
 {
 	struct analysis *analysis = query->analysis;
 	const struct ownership *ownership = analysis->ownership;
-	if (!ownership->holders[place])
+	if (!ownership_holder(ownership, place))
 		return analysis->holdings.list.items[holding_of_top(&analysis->holdings, place)].root.name;
-	uint32_t holder = ownership->nodes[ownership->holders[place]];
+	uint32_t holder = ownership->nodes[ownership_holder(ownership, place)];
 	const struct pointer *pointer = ownership_pointer(analysis->graph, holder, ownership->nodes[place]);
 	const char *field = query_pointer_name(query, holder, pointer);
 	return pointer->is_doubtful ? pool_format(pool, "%s (doubtful)", field) : field;
@@ -47,7 +47,7 @@ static void add_path_to(const struct query *query, struct table *table, uint32_t
 	const uint32_t *class_of = analysis->classes.of_place;
 	u32_vector places = {0}; // from the object up
 	for (uint32_t place = ownership_place(analysis->ownership, node); place;
-	     place = analysis->ownership->holders[place])
+	     place = ownership_holder(analysis->ownership, place))
 		vector_push(&places, place);
 	for (size_t left = places.count; left; left--) {
 		uint32_t place = places.items[left - 1];
@@ -96,7 +96,7 @@ static void add_merged_path(struct analysis *analysis, struct table *table, cons
 static void add_commonest_paths(const struct query *query, struct table *table, const uint64_t *selected)
 {
 	struct analysis *analysis = query->analysis;
-	struct tree *tree = tree_merge(&analysis->classes, analysis->ownership->holders);
+	struct tree *tree = tree_merge(&analysis->classes, TREE_OF_HOLDERS);
 	AUTO_FREE struct ending *endings = NEW_ARRAY(struct ending, tree->branches.count);
 	for (uint32_t place = analysis->ownership->count; --place;) {
 		struct ending *ending = &endings[tree->of_place[place]];

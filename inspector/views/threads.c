@@ -17,8 +17,8 @@ static void sum_frames(const struct ownership *ownership, struct map *ret)
 	for (uint32_t place = 1; place < ownership->garbage_start; place++) {
 		const struct root *root = graph_root(ownership->graph, ownership->nodes[place]);
 		uint64_t key = root ? frame_key(root->thread, root->frame) : 0;
-		if (root && root->thread && ownership->retained[place])
-			map_put(ret, key, map_get(ret, key) + ownership->retained[place]);
+		if (root && root->thread && ownership_retained(ownership, place))
+			map_put(ret, key, map_get(ret, key) + ownership_retained(ownership, place));
 	}
 }
 

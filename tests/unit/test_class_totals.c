@@ -7,7 +7,7 @@ struct made_tree {
 	struct graph graph;
 	struct ownership ownership;
 	struct classes classes;
-	uint64_t *sizes; // by place
+	uint64_t *sizes, *retained; // by place
 };
 
 // Every place but the origin is an object.
@@ -17,18 +17,19 @@ static void tree_make(struct made_tree *tree, uint64_t *seed, uint32_t count, ui
 	struct classes *classes = &tree->classes;
 	tree->graph = (struct graph){.object_count = count};
 	*ownership = (struct ownership){&tree->graph, count, .nodes = NEW_ARRAY(uint32_t, count),
-	                                .dominators = NEW_ARRAY(uint32_t, count),
-	                                .retained = NEW_ARRAY(uint64_t, count)};
+	                                .dominators = NEW_ARRAY(uint32_t, count), .retained = sizes_new(count)};
 	*classes = (struct classes){ownership, .list.count = class_count, .of_place = NEW_ARRAY(uint32_t, count),
 	                            .evidence = NEW_ARRAY(uint8_t, count)};
 	tree->sizes = NEW_ARRAY(uint64_t, count);
+	tree->retained = NEW_ARRAY(uint64_t, count);
 	for (uint32_t place = count; --place;) {
 		ownership->dominators[place] = random_below(seed, place);
 		classes->of_place[place] = random_below(seed, class_count);
 		classes->evidence[place] = classes->of_place[place] % EVIDENCE_COUNT;
-		tree->sizes[place] = 1 + random_below(seed, 1000);
-		ownership->retained[place] += tree->sizes[place];
-		ownership->retained[ownership->dominators[place]] += ownership->retained[place];
+		tree->sizes[place] = 1 + random_below(seed, count % 2 ? UINT64_C(1) << 33 : 1000);
+		tree->retained[place] += tree->sizes[place];
+		tree->retained[ownership->dominators[place]] += tree->retained[place];
+		sizes_raise(&ownership->retained, place, tree->retained[place]);
 	}
 }
 
@@ -36,7 +37,8 @@ static void tree_free(struct made_tree *tree)
 {
 	free(tree->ownership.nodes);
 	free(tree->ownership.dominators);
-	free(tree->ownership.retained);
+	sizes_free(&tree->ownership.retained);
+	free(tree->retained);
 	free(tree->classes.of_place);
 	free(tree->classes.evidence);
 	free(tree->sizes);
@@ -53,7 +55,7 @@ static bool is_topmost(const struct made_tree *tree, const uint64_t *selected, u
 
 static void check_totals(const struct made_tree *tree, const uint64_t *selected)
 {
-	const uint64_t *retained = tree->ownership.retained;
+	const uint64_t *retained = tree->retained;
 	AUTO_FREE struct class_total *expected = NEW_ARRAY(struct class_total, tree->classes.list.count);
 	for (uint32_t place = 1; place < tree->ownership.count; place++) {
 		if (selected && !bitmap_get(selected, place))

@@ -92,7 +92,7 @@ static void the_skeleton_leaves_out_nothing_that_matters(void **state)
 				vector_push(&extra, (struct edge){edge->from * spread, edge->to * spread});
 		}
 		struct skeleton skeleton =
-			skeleton_build(&(struct ownership){.count = count * spread, .holders = holders}, &extra);
+			skeleton_build(&(struct ownership){.count = count * spread, .dominators = holders}, &extra);
 		AUTO_FREE uint32_t *dominators = skeleton_dominators(&skeleton);
 		bitmap_each(member, skeleton.is_joined, skeleton.count)
 			holders[skeleton.places[member]] = skeleton.places[dominators[member]];

@@ -16,7 +16,7 @@ static void the_finder_gives_the_pointer_that_the_search_took(void **state)
 			                               .is_doubtful = random_below(&seed, 2)};
 		uint32_t nodes[MAX_POINTERS + 2] = {NO_NODE, HOLDER}, holders[MAX_POINTERS + 2] = {0};
 		struct graph graph = {.first = first, .pointers = {pointers, count}};
-		struct ownership ownership = {&graph, 2, .nodes = nodes, .holders = holders};
+		struct ownership ownership = {&graph, 2, .nodes = nodes, .dominators = holders};
 		struct pointer_finder finder = {&ownership};
 		uint64_t reached = 0;
 		for (uint32_t i = 0; i < 2 * count; i++) {

@@ -188,7 +188,7 @@ void show_owned(struct browser *browser, int unused)
 {
 	const struct ownership *ownership = browser->source.analysis->ownership;
 	uint32_t place = place_in_focus(browser);
-	if (place && ownership->retained[place] == ownership_size(ownership, place))
+	if (place && ownership_retained(ownership, place) == ownership_size(ownership, place))
 		browser_say(browser, "It owns no other object.");
 	else if (place)
 		browser_push(browser, page_of_owned(&browser->source, place));

@@ -123,8 +123,8 @@ struct page *page_of_object(struct source *source, uint32_t place)
 	text_add(&title, page_set_place(page, place));
 	if (ownership_is_object(ownership, place))
 		text_format(&title, ", %s", human_size(ownership_size(ownership, place)).text);
-	if (ownership->retained[place] != ownership_size(ownership, place))
-		text_format(&title, ", keeps %s", human_size(ownership->retained[place]).text);
+	if (ownership_retained(ownership, place) != ownership_size(ownership, place))
+		text_format(&title, ", keeps %s", human_size(ownership_retained(ownership, place)).text);
 	page->title = pool_intern(&page->pool, title.items);
 	page->peers.group = (struct item){&objects_of_branch, source->tree->of_place[place]};
 

@@ -71,7 +71,7 @@ void describe_life(struct source *source, uint32_t branch, struct text *ret)
 static uint64_t figure_of_object(const struct page *page, uint32_t place, enum figure figure)
 {
 	const struct ownership *ownership = page->source->analysis->ownership;
-	return figure == FIGURE_RETAINED  ? ownership->retained[place]
+	return figure == FIGURE_RETAINED  ? ownership_retained(ownership, place)
 	       : figure == FIGURE_SHALLOW ? ownership_size(ownership, place)
 	                                  : figure == FIGURE_COUNT;
 }

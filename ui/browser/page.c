@@ -147,7 +147,7 @@ struct page *page_of_owned(struct source *source, uint32_t place)
 {
 	struct page *page = page_new(source, TOPIC_OWNED);
 	page->title = pool_format(&page->pool, "What %s owns", page_set_place(page, place));
-	page->whole = source->analysis->ownership->retained[place];
+	page->whole = ownership_retained(source->analysis->ownership, place);
 	page->query.node = 0;
 	narrow_query(page, (struct item){&objects_of_branch, source->tree->of_place[place]});
 	return page_start(page, (struct item){&owned_kind, place});

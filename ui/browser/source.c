@@ -9,7 +9,7 @@ enum { LONGEST_PATH = 64 };
 static void index_tree(struct source *source)
 {
 	const struct table *table = &source->tables[TOPIC_ROOTS];
-	const uint64_t *retained = source->analysis->ownership->retained;
+	const struct ownership *ownership = source->analysis->ownership;
 	size_t classes = source->analysis->classes.list.count, branches = source->tree->branches.count;
 	source->row_of_branch = memset(NEW_ARRAY(uint32_t, branches), 0xff, branches * sizeof(uint32_t));
 	source->first_owner = memset(NEW_ARRAY(uint32_t, classes), 0xff, classes * sizeof(uint32_t));
@@ -28,7 +28,8 @@ static void index_tree(struct source *source)
 		source->next_owner[row] = source->first_owner[branch->class];
 		source->first_owner[branch->class] = row;
 		uint32_t *largest = &source->largest_of_class[branch->class];
-		int sign = COMPARE(retained[branch->largest], retained[*largest]);
+		int sign = COMPARE(ownership_retained(ownership, branch->largest),
+		                   ownership_retained(ownership, *largest));
 		if (!*largest || sign > 0 || (!sign && branch->largest < *largest))
 			*largest = branch->largest;
 	}

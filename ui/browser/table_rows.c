@@ -142,7 +142,7 @@ static void explain_leak(struct page *page, uint32_t id, const struct row *row, 
 	const char *cycle = table_cell(page->table, id, "cycle").text,
 		   *site = table_cell(page->table, id, "site").text;
 	const struct analysis *analysis = page->source->analysis;
-	uint32_t holder = analysis->ownership->holders[row->place];
+	uint32_t holder = ownership_holder(analysis->ownership, row->place);
 	describe_group(row, row->name, NULL, &ret[0]);
 	if (cycle)
 		text_format(&ret[1], "in a cycle through %s", cycle);

@@ -33,8 +33,8 @@ static uint64_t resident_part(const struct finder *finder, const struct branch *
 	const struct residency *residency = &analysis->snapshot->residency;
 	for (uint32_t place = 1; residency->known && place < ownership->count; place++) {
 		uint32_t object = ownership->nodes[place];
-		if (ownership->retained[place] < LARGE_BLOCK || ownership_size(ownership, place) < LARGE_BLOCK ||
-		    heaps_is_mapping(analysis->heaps, object) ||
+		if (ownership_retained(ownership, place) < LARGE_BLOCK ||
+		    ownership_size(ownership, place) < LARGE_BLOCK || heaps_is_mapping(analysis->heaps, object) ||
 		    !lies_under(finder->tree, finder->tree->of_place[place], pile))
 			continue;
 		uint64_t start = graph_start(analysis->graph, object), size = ownership_size(ownership, place);

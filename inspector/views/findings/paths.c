@@ -49,9 +49,9 @@ static uint64_t *weigh_holders(const struct finder *finder, uint32_t branch)
 	uint64_t *weights = NEW_ARRAY(uint64_t, ownership->count);
 	for (uint32_t place = ownership->garbage_start; --place;) {
 		if (finder->tree->of_place[place] == branch && !ownership->dominators[place])
-			weights[place] += ownership->retained[place];
+			weights[place] += ownership_retained(ownership, place);
 		if (weights[place])
-			weights[ownership->holders[place]] += weights[place];
+			weights[ownership_holder(ownership, place)] += weights[place];
 	}
 	return weights;
 }
@@ -67,7 +67,7 @@ static uint32_t take_step(struct analysis *analysis, const uint64_t *weights, ui
 	uint32_t next = at + 1, holder = ownership->nodes[at];
 	const char *field = NULL;
 	for (; next < ownership->garbage_start; next++) {
-		if (ownership->holders[next] != at || !weights[next])
+		if (ownership_holder(ownership, next) != at || !weights[next])
 			continue;
 		field = typing_field_name(analysis->typing, holder, pointer_finder_get(&finder, next));
 		uint64_t sum = map_get(&by_field, (uintptr_t)field) + weights[next];
@@ -77,7 +77,7 @@ static uint32_t take_step(struct analysis *analysis, const uint64_t *weights, ui
 	}
 	if (next == ownership->garbage_start)
 		return 0;
-	if (!ownership->holders[at] && weights[next] > half)
+	if (!ownership_holder(ownership, at) && weights[next] > half)
 		start_path(analysis, holder, ownership->nodes[next], path);
 	else
 		add_field(path, field);
@@ -91,7 +91,7 @@ static void follow_majority(const struct finder *finder, uint32_t branch, struct
 	AUTO_FREE uint64_t *weights = weigh_holders(finder, branch);
 	uint32_t root = 1;
 	for (uint32_t place = 1; place < ownership->garbage_start; place++)
-		if (!ownership->holders[place] && weights[place] > weights[root])
+		if (!ownership_holder(ownership, place) && weights[place] > weights[root])
 			root = place;
 	path->root = graph_root(ownership->graph, ownership->nodes[root])->name;
 	for (uint32_t at = root; at && finder->tree->of_place[at] != branch;)
