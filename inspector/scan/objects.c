@@ -104,7 +104,7 @@ static inline __attribute__((always_inline)) void scan_words(struct task *task, 
 {
 	uint64_t lowest = task->hull.start, breadth = task->hull.end - lowest;
 	uint64_t first = !slot && count ? load_number(bytes, word_size) : 0;
-	if (range_holds(task->modules, first) & !range_holds(task->no_modules, first))
+	if ((int)range_holds(task->modules, first) & !range_holds(task->no_modules, first)) // one branch, not two
 		check_first_word(task, object, first);
 	for (uint64_t i = 0; i < count;) {
 		struct candidate *into = task->waiting + task->waiting_count;
