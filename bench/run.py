@@ -19,6 +19,7 @@ READ_ONCE = "import sys; f = open(sys.argv[1], 'rb', 0); b = bytearray(1 << 20)\
 SHAPES = {"list": 4_000_000, "graph": 4_000_000, "leaks": 4_000_000, "maps": 4_000_000, "buffers": 2000,
           "threads": 2000}
 UNITS = {"buffers": "MiB", "threads": "threads"}
+REST_SECONDS = 5
 MEMORY_LIMIT = 750_000_000
 LARGE_LIBRARY = "/usr/lib/x86_64-linux-gnu/librbd.so.1"
 
@@ -118,9 +119,16 @@ class Bench:
         self.sessions(1_000_000)
         self.sessions(10_000_000)
 
+    def rested(self) -> float:
+        """A virtual machine's host takes free memory back within seconds, and it is then slow to get."""
+        time.sleep(REST_SECONDS)
+        return run_once([self.binary, "--csv", self.core]).seconds
+
     def huge(self) -> None:
-        small = self.sessions(10_000_000)
-        print(f"ten times the objects take {self.sessions(100_000_000).seconds / small.seconds:.1f} times as long")
+        small, large = [(self.sessions(objects).seconds, statistics.median(self.rested() for _ in range(self.runs)))
+                        for objects in (10_000_000, 100_000_000)]
+        print(f"ten times the objects take {large[0] / small[0]:.1f} times as long; after a rest, {large[1]:.1f} s "
+              f"against {small[1]:.2f} s is {large[1] / small[1]:.1f} times")
 
     def from_disk(self, *command: object) -> Run:
         with self.core.open("rb") as core:
