@@ -116,8 +116,12 @@ lint() {
 	build build/gcc -DCMAKE_C_COMPILER=gcc -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 "${strict[@]}"
 	build build/clang -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O0 "${strict[@]}"
 	say "clang-tidy"
-	sed -En 's/^ *"file": "(.*\.c)",?$/\1/p' build/clang/compile_commands.json | sort -u |
-		xargs -d '\n' -P "$JOBS" -n 8 clang-tidy -p build/clang --quiet --extra-arg=-fno-caret-diagnostics
+	# What the build does not compile borrows a neighbour's flags. GTK's headers come only with --matrix.
+	local headers
+	read -ra headers <<<"$(pkg-config --cflags gobject-2.0)"
+	headers+=("-I$PWD" "-I$PWD/"{inspector,client,testdata} "-I$(ocamlopt -where)")
+	sources -name '*.c' | xargs grep -L '<gtk/' | xargs -P "$JOBS" -n 8 clang-tidy -p build/clang --quiet \
+		--extra-arg=-fno-caret-diagnostics --extra-arg=-w "${headers[@]/#/--extra-arg=}"
 }
 
 unit() {

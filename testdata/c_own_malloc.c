@@ -18,7 +18,7 @@ void *malloc(size_t size)
 	return block;
 }
 
-void free(void *block)
+void free(void *ptr)
 {
 }
 

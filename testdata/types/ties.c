@@ -118,7 +118,8 @@ struct promise *promises[COUNT];
 
 static void make_arena(void)
 {
-	struct origin *arena = (struct origin *)calloc(3 * COUNT + 1, sizeof *arena) + 1;
+	struct origin *arena = calloc(3 * COUNT + 1, sizeof *arena);
+	arena++;
 	for (int i = 0; i < COUNT; i++) {
 		origins[i] = arena + 3 * i + i % 2 * 2;
 		*origins[i] = (struct origin){"settings.ini", i + 1, 0.5};

@@ -18,8 +18,7 @@ static inline bool succeeded(struct error *error)
 
 static inline void answer_every_view(struct analysis *analysis)
 {
-	struct query query = {analysis, .node = analysis->heaps->objects.count > 0, .command = "",
-	                      .command_tail = ""};
+	struct query query = {analysis, .node = analysis->heaps->objects.count > 0, .command = {"", "", ""}};
 	for (const struct view *const *view = all_views; *view; view++) {
 		AUTO(table_free) struct table table = {0};
 		struct cell cells[MAX_COLUMNS];
