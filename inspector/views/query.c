@@ -77,6 +77,8 @@ struct error *query_node(const struct query *query, uint32_t *ret)
 		*ret = query->node - 1;
 		return NULL;
 	}
+	if (!query->address)
+		return error_new("this view is about one object; name it with --address");
 	return analysis_find(query->analysis, query->address, ret);
 }
 

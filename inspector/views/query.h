@@ -25,7 +25,7 @@ struct error *query_select(const struct query *query, uint64_t **ret);
 struct error *query_select_retained(const struct query *query, uint64_t **ret);
 /** Sets *ret to what each holding retains of that; nothing for the garbage and the leaks. The caller frees it. */
 struct error *query_root_totals(const struct query *query, struct total **ret);
-/** The node that the query is about. It has an address or a node. */
+/** The node that the query is about. It fails without an address or a node. */
 struct error *query_node(const struct query *query, uint32_t *ret);
 /** The name of one pointer, with its index or key where a runtime knows it. */
 const char *query_pointer_name(const struct query *query, uint32_t holder, const struct pointer *pointer);
