@@ -106,27 +106,45 @@ static const struct activity *learn_activity(struct glibc *glibc)
 	return activity;
 }
 
-static bool excuse_if(struct glibc *glibc, bool has_reason)
+static bool warn_if(struct glibc *glibc, bool has_reason)
 {
-	struct activity *activity = &glibc->activity;
-	if (!has_reason || activity->has_crashed ||
-	    activity->excused >= FAULTS_OF_ONE_CHANGE * max_u64(activity->threads_inside, 1))
+	if (!has_reason || glibc->activity.has_crashed)
 		return false;
-	activity->excused++;
 	journal_warn(glibc->heap->journal,
 	             "a thread was inside malloc, so a few chunks could not be checked and may "
 	             "be listed wrongly; another snapshot would settle them");
 	return true;
 }
 
-bool glibc_excuse_arena(struct glibc *glibc, unsigned arena)
+static bool excuse_if(struct glibc *glibc, bool has_reason)
+{
+	struct activity *activity = &glibc->activity;
+	unsigned allowed = FAULTS_OF_ONE_CHANGE * max_u64(activity->threads_inside, 1);
+	bool is_excused = warn_if(glibc, has_reason && activity->excused < allowed);
+	activity->excused += is_excused;
+	return is_excused;
+}
+
+static bool is_being_changed(struct glibc *glibc, unsigned arena)
 {
 	const struct activity *activity = learn_activity(glibc);
 	const struct snapshot *snapshot = glibc->heap->snapshot;
 	uint32_t lock = 0;
 	snapshot_read(snapshot, glibc->arenas.items[arena].address, &lock, sizeof lock);
-	return excuse_if(glibc,
-	                 lock == 1 || lock == 2 || (snapshot->threads.count == 1 && activity->threads_inside));
+	return lock == 1 || lock == 2 || (snapshot->threads.count == 1 && activity->threads_inside);
+}
+
+bool glibc_excuse_arena(struct glibc *glibc, unsigned arena)
+{
+	return excuse_if(glibc, is_being_changed(glibc, arena));
+}
+
+// Until a new header is written, old bytes stand in for it. They may look like a size, and lead the walk past any
+// number of chunks, so these faults are not counted.
+bool glibc_excuse_missed(struct glibc *glibc, uint64_t chunk)
+{
+	const struct run *run = ranges_find(&glibc->runs, chunk);
+	return warn_if(glibc, run && !run->is_mapped && is_being_changed(glibc, run->arena));
 }
 
 bool glibc_excuse_range(struct glibc *glibc, uint64_t start, uint64_t end)

@@ -105,10 +105,31 @@ static void withdraw(struct withdrawal *withdrawal, uint64_t block, bool can_mer
 		ranges_append(&glibc->mergeable, chunk, chunk + size);
 }
 
-// A cache takes no lock, and its link, head and count are written one after the other.
-static bool is_excused(struct glibc *glibc, const struct list *list, uint64_t holder)
+static bool has_fitting_header(struct glibc *glibc, const struct list *list, uint64_t chunk)
 {
-	if (glibc->heap->snapshot->lost.count)
+	return list->size ? chunk_size(glibc, chunk) == list->size
+	                  : glibc_is_valid_head(glibc, chunk_head(glibc, chunk), UINT64_MAX);
+}
+
+/** Whether the holder's link, in either reading, is sound, and it is the walk that went wrong. */
+static bool leads_to_missed_chunk(struct withdrawal *withdrawal, const struct list *list, uint64_t holder)
+{
+	struct glibc *glibc = withdrawal->glibc;
+	uint64_t links[] = {glibc_word(glibc, holder), unmasked_link(glibc, holder)};
+	for (size_t i = 0; i < LENGTH(links); i++) {
+		uint64_t block = block_of(withdrawal, list, links[i]), chunk = block - glibc->header_size;
+		if (!map_get(&withdrawal->seen, block) && has_fitting_header(glibc, list, chunk) &&
+		    glibc_excuse_missed(glibc, chunk))
+			return true;
+	}
+	return false;
+}
+
+// A cache takes no lock, and its link, head and count are written one after the other.
+static bool is_excused(struct withdrawal *withdrawal, const struct list *list, uint64_t holder)
+{
+	struct glibc *glibc = withdrawal->glibc;
+	if (glibc->heap->snapshot->lost.count || leads_to_missed_chunk(withdrawal, list, holder))
 		return true;
 	return glibc_excuse_range(glibc, holder - glibc->header_size, holder + 1) ||
 	       (list->cache && glibc_excuse_range(glibc, list->cache, list->head_address + 1));
@@ -120,7 +141,7 @@ static void report_break(struct withdrawal *withdrawal, const struct list *list,
 	uint64_t first = glibc_word(glibc, list->head_address), key = glibc_word(glibc, first + glibc->word);
 	if (list->cache && key && map_get(&withdrawal->seen, first))
 		map_put(&withdrawal->broken_keys, hash_pair(list->size, key), 1);
-	if (is_excused(glibc, list, holder))
+	if (is_excused(withdrawal, list, holder))
 		return;
 	const char *name = list->cache ? "thread's cache" : "fastbin";
 	if (holder == list->head_address)
@@ -138,7 +159,7 @@ static void follow_list(struct withdrawal *withdrawal, const struct list *list)
 	for (; link; link = read_link(withdrawal, list, holder), length++) {
 		uint64_t block = block_of(withdrawal, list, link);
 		if (is_free_already(withdrawal, block)) {
-			if (!is_excused(glibc, list, holder))
+			if (!is_excused(withdrawal, list, holder))
 				journal_problem(glibc->heap->journal, PROBLEM_DOUBLE_FREE, block,
 				                "this chunk is in a %s although it was free already",
 				                list->cache ? "thread's cache" : "fastbin");

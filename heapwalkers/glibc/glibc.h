@@ -139,9 +139,11 @@ void glibc_survey_free(struct survey *survey);
 /** Turns the blocks that wait in thread caches and fastbins into free ones. */
 void glibc_withdraw_cached(struct glibc *glibc);
 
-// activity.c. Each of the first three tells whether a thread at work explains a fault, and then warns of it.
+// activity.c. Each of the first four tells whether a thread at work explains a fault, and then warns of it.
 /** For a fault in the arena's bins or counters. */
 bool glibc_excuse_arena(struct glibc *glibc, unsigned arena);
+/** For a chunk that a list leads to and that has a fitting header, but that the walk did not find in use. */
+bool glibc_excuse_missed(struct glibc *glibc, uint64_t chunk);
 /** For a fault that lasts only while a thread has an address of that range in a register. */
 bool glibc_excuse_range(struct glibc *glibc, uint64_t start, uint64_t end);
 /** For a fault in what all arenas share. */

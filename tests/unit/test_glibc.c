@@ -119,6 +119,26 @@ static void a_locked_arena_is_not_a_broken_one(void **state)
 	}
 }
 
+// Old bytes in the place of a header that is yet to be written can lead the walk past a cached chunk.
+static void a_stale_size_breaks_no_list(void **state)
+{
+	each_release(release)
+	{
+		struct made made;
+		made_build(&made, release);
+		if (!release->cache_bins)
+			continue;
+		uint64_t stale = made.cached[2], size = 2 * (uint64_t)MADE_SMALL;
+		made_put(&made, stale - release->word, size | 1);
+		made.used[made.used_count++] = (struct range){stale, stale + size - release->word};
+		check(&made, (struct trial){.problem = "broken-list", made.cached[0]});
+		made_put_number(&made, MADE_ARENA, 1, 4);
+		check(&made, (struct trial){0});
+		made_link(&made, made.cached[0], made.cached[1] + 16); // the lock excuses no link to a non-chunk
+		check(&made, (struct trial){.problem = "broken-list", made.cached[0]});
+	}
+}
+
 // While the break is being moved, the counters are stale.
 static void arenas_caught_in_a_system_call(void **state)
 {
@@ -144,6 +164,7 @@ int main(void)
 		cmocka_unit_test(overwritten_sizes),
 		cmocka_unit_test(broken_caches),
 		cmocka_unit_test(a_locked_arena_is_not_a_broken_one),
+		cmocka_unit_test(a_stale_size_breaks_no_list),
 		cmocka_unit_test(arenas_caught_in_a_system_call),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
