@@ -59,6 +59,11 @@ def test_aligned_blocks(launch_on, allocator):
 
 
 @pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_own_records_retain_nothing(launch_on, allocator):
+    check_truth(launch_on(allocator, "allocators/vast"))
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
 def test_own_records_are_overhead(launch_on, allocator):
     rows = launch_on(allocator, "c_census").view("memory")
     resident = {category: sum(row["resident_bytes"] for row in rows if row["category"] == category)

@@ -5,6 +5,9 @@
 
 enum { BIN_SIZE = 24, FEWEST_BINS = 4, MOST_BINS = 256, LARGEST_STACK = 1 << 16, LEAST_THREAD_DATA = 1024 };
 
+/** Of the addresses that one leaf of the tree covers. As a rule it is 1 GiB. */
+enum { LEAST_LEAF_SPAN = 1 << 27 };
+
 /** A stack grows down from its end. */
 struct stack {
 	uint64_t start; // 0 if the bin does not say
@@ -77,14 +80,31 @@ static void search_range(struct jemalloc *jemalloc, struct range range)
 			at += max_u64(try_cache(jemalloc, at), 8);
 }
 
+// A thread also caches leaves of the tree, each after the first address that it covers. That is a key, and does
+// not keep the block that happens to lie there.
+static void exclude_leaf_keys(struct jemalloc *jemalloc, struct range range)
+{
+	const struct snapshot *snapshot = jemalloc->heap->snapshot;
+	for (struct extent stored; snapshot_next_stored(snapshot, &range, &stored);) {
+		for (uint64_t at = align_up(stored.start, 8); at < stored.end; at += 8) {
+			uint64_t key = snapshot_word(snapshot, at);
+			if (key && key % LEAST_LEAF_SPAN == 0 &&
+			    ranges_find(&jemalloc->base_blocks, snapshot_word(snapshot, at + 8)))
+				heap_exclude(jemalloc->heap, at, at + 8);
+		}
+	}
+}
+
 static void search_thread_locals(struct jemalloc *jemalloc)
 {
 	struct program *program = jemalloc->heap->program;
 	vector_each(thread, &program->snapshot->threads) {
 		vector_each(module, &program->modules) {
 			struct range block = program_tls_block(program, module, thread);
-			if (block.end - block.start >= LEAST_THREAD_DATA)
-				search_range(jemalloc, block);
+			if (block.end - block.start < LEAST_THREAD_DATA)
+				continue;
+			search_range(jemalloc, block);
+			exclude_leaf_keys(jemalloc, block);
 		}
 	}
 }

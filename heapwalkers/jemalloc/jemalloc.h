@@ -47,5 +47,5 @@ bool jemalloc_find_base_blocks(struct jemalloc *jemalloc);
 void jemalloc_find_extents(struct jemalloc *jemalloc);
 
 // caches.c
-/** Marks the blocks that wait in thread caches as free. */
+/** Marks the blocks that wait in thread caches as free, and keeps the caches' keys from being roots. */
 void jemalloc_withdraw_cached(struct jemalloc *jemalloc);
