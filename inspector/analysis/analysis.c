@@ -114,7 +114,7 @@ uint64_t analysis_address(const struct analysis *analysis, uint32_t node)
 static uint32_t first_target(const struct graph *graph, uint32_t root)
 {
 	pointers_each(pointer, graph, root)
-		if (!pointer->is_doubtful)
+		if (!link_is_weak(pointer->link))
 			return pointer->target;
 	return graph->pointers.items[graph->first[root]].target;
 }

@@ -68,21 +68,21 @@ void notes_set_collected(struct notes *notes, uint32_t object)
 	bitmap_set(notes->is_collected, object);
 }
 
-static void add_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target, bool is_weak)
+void notes_add_link(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target, enum link_kind link)
 {
 	uint32_t slot = min_u64(offset >> notes->heaps->index.word_shift, UINT32_MAX);
 	if (holder != NO_OBJECT && target != NO_OBJECT && holder != target)
-		vector_push(&notes->references, (struct reference){holder, target, slot, is_weak});
+		vector_push(&notes->references, (struct reference){holder, target, slot, link});
 }
 
 void notes_add_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target)
 {
-	add_reference(notes, holder, offset, target, false);
+	notes_add_link(notes, holder, offset, target, LINK_COUNTED);
 }
 
 void notes_add_weak_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target)
 {
-	add_reference(notes, holder, offset, target, true);
+	notes_add_link(notes, holder, offset, target, LINK_BORROWED);
 }
 
 uint32_t notes_add_root(struct notes *notes, struct root root)

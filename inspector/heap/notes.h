@@ -1,6 +1,7 @@
 // What walkers know about objects beyond where they are: types, precise references, roots and allocation sites.
 #pragma once
 
+#include "heap/link.h"
 #include "heap/walker.h"
 
 enum root_kind { ROOT_GLOBAL, ROOT_TLS, ROOT_STACK, ROOT_REGISTER, ROOT_MAPPING, ROOT_RUNTIME, ROOT_SHARED };
@@ -49,7 +50,7 @@ struct site {
 struct reference {
 	uint32_t holder, target;
 	uint32_t slot; // its offset in words; for a root, its index in `via_names`
-	bool is_weak;
+	enum link_kind link;
 };
 
 typedef VECTOR(struct reference) reference_vector;
@@ -93,6 +94,8 @@ void notes_set_precise(struct notes *notes, uint32_t object);
 void notes_set_collected(struct notes *notes, uint32_t object);
 
 /** The word at that offset from the holder's start refers to the target. NO_OBJECT is ignored. */
+void notes_add_link(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target, enum link_kind link);
+/** The same for a reference that a collector follows or counts. */
 void notes_add_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target);
 /** The same for a reference that keeps its target from being a leak, but owns it only if nothing else does. */
 void notes_add_weak_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target);

@@ -15,7 +15,7 @@ const struct pointer *ownership_pointer(const struct graph *graph, uint32_t hold
 {
 	const struct pointer *doubtful = NULL;
 	pointers_each(pointer, graph, holder) {
-		if (pointer->target == target && !pointer->is_doubtful)
+		if (pointer->target == target && !link_is_weak(pointer->link))
 			return pointer;
 		if (pointer->target == target && !doubtful)
 			doubtful = pointer;
@@ -35,7 +35,7 @@ const struct pointer *pointer_finder_get(struct pointer_finder *finder, uint32_t
 	const struct pointer *end = graph->pointers.items + graph->first[ownership->nodes[holder] + 1];
 	for (const struct pointer *pointer = holder == finder->holder ? finder->next : end; pointer < end;
 	     pointer++)
-		if (pointer->target == target && pointer->is_doubtful == finder->next->is_doubtful)
+		if (pointer->target == target && link_is_weak(pointer->link) == link_is_weak(finder->next->link))
 			return finder->next = pointer;
 	finder->holder = holder;
 	return finder->next = ownership_pointer(graph, ownership->nodes[holder], target);

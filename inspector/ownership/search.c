@@ -37,7 +37,7 @@ static inline void reach(struct search *search, uint32_t holder, uint32_t node)
 
 static inline void follow(struct search *search, uint32_t place, struct pointer pointer)
 {
-	if (!pointer.is_doubtful)
+	if (!link_is_weak(pointer.link))
 		reach(search, place, pointer.target);
 	else if (!bitmap_get(search->reached, pointer.target) &&
 	         (!search->doubters.count || *vector_last(&search->doubters) != place))
@@ -89,7 +89,7 @@ static void follow_doubtful(struct search *search)
 	while (search->doubters.count) {
 		vector_each(place, &search->doubters)
 			pointers_each(pointer, search->graph, search->ownership->nodes[*place])
-				if (pointer->is_doubtful)
+				if (link_is_weak(pointer->link))
 					reach(search, *place, pointer->target);
 		search->doubters.count = 0;
 		end_wave(search);
@@ -111,7 +111,7 @@ static void flood(const struct graph *graph, uint32_t from, uint64_t *seen, u32_
 	while (stack->count) {
 		uint32_t node = vector_pop(stack);
 		pointers_each(pointer, graph, node)
-			if (!pointer->is_doubtful && bitmap_claim(seen, pointer->target))
+			if (!link_is_weak(pointer->link) && bitmap_claim(seen, pointer->target))
 				vector_push(stack, pointer->target);
 	}
 }

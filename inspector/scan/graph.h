@@ -9,14 +9,14 @@
 #define NO_NODE NO_OBJECT
 #define NO_POINTER UINT32_MAX
 
-/** Stands for every place beyond it, in a holder of several gigabytes. */
-enum { LAST_SLOT = (1 << 29) - 1 };
+/** Stands for every word beyond it, in a holder of a gigabyte or more. */
+enum { LAST_SLOT = (1 << 27) - 1 };
 
 struct pointer {
 	uint32_t target;
-	uint32_t slot : 29;       // where it is in its holder, in words
-	uint32_t is_start : 1;    // it points at the target's first byte
-	uint32_t is_doubtful : 1; // it keeps the target from being a leak, but owns it only as a last resort
+	uint32_t slot : 27;    // where it is in its holder, in words
+	uint32_t link : 3;     // an enum link_kind
+	uint32_t is_start : 1; // it points at the target's first byte
 	uint32_t
 		is_precise : 1; // a walker noted it; in a root, the slot is then an index into the notes' via_names
 };

@@ -79,7 +79,8 @@ static void look_up_waiting(struct task *task)
 			continue;
 		struct pointer pointer = scan_pointer(heaps, next->value, target, is_start);
 		pointer.slot = next->slot;
-		pointer.is_doubtful |= heaps_is_mapping(heaps, next->holder);
+		if (heaps_is_mapping(heaps, next->holder) && pointer.link == LINK_PLAIN)
+			pointer.link = LINK_BORROWED;
 		*into++ = pointer;
 		task->graph->first[next->holder]++;
 	}
@@ -175,7 +176,7 @@ static struct noted sort_noted(const struct graph *graph)
 	vector_each(reference, references)
 		noted.pointers[noted.first[reference->holder + 1]++] =
 			(struct pointer){reference->target, min_u64(reference->slot, LAST_SLOT), .is_start = true,
-		                         .is_doubtful = reference->is_weak, .is_precise = true};
+		                         .link = reference->link, .is_precise = true};
 	return noted;
 }
 

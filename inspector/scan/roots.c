@@ -71,7 +71,8 @@ static void add_noted_roots(struct root_scan *scan)
 		drafts[reference->holder].root = notes->roots.items[reference->holder];
 		root_scan_add(scan, &drafts[reference->holder],
 		              (uint64_t)reference->slot << scan->graph->word_shift,
-		              (struct pointer){reference->target, .is_start = true, .is_precise = true});
+		              (struct pointer){reference->target, .link = LINK_COUNTED, .is_start = true,
+		                               .is_precise = true});
 	}
 }
 
@@ -132,7 +133,7 @@ static void add_mapping_roots(struct root_scan *scan)
 		uint32_t object = at - heap_ids;
 		struct draft draft = {
 			{"anonymous mapping", ROOT_MAPPING, RANK_RAW, .address = heaps->objects.starts[object]}};
-		root_scan_add(scan, &draft, 0, (struct pointer){object, .is_start = true});
+		root_scan_add(scan, &draft, 0, (struct pointer){object, .link = LINK_PLAIN, .is_start = true});
 	}
 }
 

@@ -64,7 +64,8 @@ static void scan_segment(struct statics *statics, const struct segment *segment)
 				            (struct named_static){scan->graph->roots.count, variable});
 		}
 		struct draft *draft = address - named.root.address < named.root.size ? &named : &unnamed;
-		pointer.is_doubtful |= !draft->root.type && could_be_number(scan, address, &pointer);
+		if (!draft->root.type && could_be_number(scan, address, &pointer))
+			pointer.link = LINK_STALE;
 		root_scan_add(scan, draft, address - draft->root.address, pointer);
 	}
 }

@@ -169,7 +169,7 @@ static void open_links(struct typer *typer)
 
 void bulk_add(const struct visit *visit, struct pointer *pointer)
 {
-	pointer->is_doubtful = false;
+	pointer->link = LINK_PLAIN;
 	struct typer *typer = visit->typer;
 	struct bulk *bulk = typer->bulk = typer->bulk ? typer->bulk : bulk_new(typer->graph);
 	vector_push(&bulk->added, (struct lead){pointer->target, link_of(bulk, visit), visit->node, pointer->slot});
@@ -229,14 +229,15 @@ static inline void pass_on_pointers(struct task *task, const struct lead *lead, 
 	pointers_each(pointer, task->graph, lead->target) {
 		uint32_t field = pointer->slot < link->slots.count ? link->slots.items[pointer->slot] : NEEDS_VISIT;
 		if (field == NO_FIELD) {
-			pointer->is_doubtful |= !pointer->is_precise;
+			if (!pointer->is_precise)
+				pointer->link = LINK_STALE;
 			continue;
 		}
 		if (field == NEEDS_VISIT || !pointer->is_start) {
 			vector_push(&task->bucket->to_visit, *lead);
 			return;
 		}
-		pointer->is_doubtful = false;
+		pointer->link = LINK_PLAIN;
 		struct lead next = {pointer->target, field, lead->target, pointer->slot};
 		if (next.target >> shift == lead->target >> shift) {
 			vector_push(&task->nearby, next);

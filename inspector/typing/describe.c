@@ -123,7 +123,7 @@ static uint64_t find_target(const struct visit *visit, uint64_t offset, uint64_t
 	const struct graph *graph = visit->graph;
 	for (const struct pointer *pointer = graph_pointer_from(graph, visit->node, offset);
 	     pointer < visit->end && pointer_offset(graph, pointer) < offset + size; pointer++)
-		if (!pointer->is_doubtful || size == graph->word_size)
+		if (!link_is_weak(pointer->link) || size == graph->word_size)
 			return block_address(graph->objects, pointer->target);
 	return 0;
 }

@@ -15,7 +15,7 @@ static uint64_t *find_global_arrays(const struct typer *typer)
 			continue;
 		pointers_each(pointer, graph, node) {
 			const struct label *label = typing_label(typer->typing, pointer->target);
-			if (pointer->is_doubtful || label->form != FORM_ARRAY || label->is_certain ||
+			if (link_is_weak(pointer->link) || label->form != FORM_ARRAY || label->is_certain ||
 			    label->type->kind != TYPE_STRUCT ||
 			    pointer_depth(graph, node, pointer) != label->offset)
 				continue;
@@ -43,6 +43,6 @@ void typer_doubt_element_pointers(struct typer *typer)
 		pointers_each(pointer, typer->graph, holder)
 			if ((form == FORM_ONE || form == FORM_TAILED) && bitmap_get(arrays, pointer->target) &&
 			    !keeps_count(typer, holder, pointer))
-				pointer->is_doubtful = true;
+				pointer->link = LINK_BORROWED;
 	}
 }

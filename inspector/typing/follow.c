@@ -36,7 +36,8 @@ void typer_doubt(struct typer *typer, uint32_t node, uint64_t start, uint64_t en
 		start ? graph_pointer_from(graph, node, start) : graph->pointers.items + graph->first[node];
 	for (; pointer < graph->pointers.items + graph->first[node + 1] && pointer_offset(graph, pointer) < end;
 	     pointer++)
-		pointer->is_doubtful |= !pointer->is_precise;
+		if (!pointer->is_precise)
+			pointer->link = LINK_STALE;
 }
 
 /** The first pointer at or after the offset. Steps come mostly in order, so it is seldom far from the last. */
@@ -125,7 +126,7 @@ static inline bool follow_as_usual(struct visit *visit, struct pointer *pointer)
 	if (!pointer->is_start || visit->typing->label_of[target] || !step_finds_usual(visit->graph, step, target))
 		return false;
 	step->usual_count += step->usual_count < USUAL_BEFORE_BULK;
-	pointer->is_doubtful = false;
+	pointer->link = LINK_PLAIN;
 	visit->typing->label_of[target] = step->usual_label;
 	visit->typer->progress++;
 	if (graph_has_pointers(visit->graph, target))
@@ -140,7 +141,7 @@ static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_
 		prefetch_target(visit->typing, pointer[FAR_AHEAD].target);
 	if (follow_as_usual(visit, pointer))
 		return;
-	pointer->is_doubtful = false;
+	pointer->link = LINK_PLAIN;
 	const struct label *label = typing_label(visit->typing, pointer->target);
 	bool is_element =
 		!pointer->is_start && label->form == FORM_ARRAY && label->type == type && type_is_record(type);
@@ -158,7 +159,7 @@ static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_
 		typer_place(visit->typer, &fact);
 	if (is_new)
 		remember_usual(visit, &fact);
-	pointer->is_doubtful = type->kind == TYPE_STRUCT && is_refuted(visit->typing, &fact);
+	pointer->link = type->kind == TYPE_STRUCT && is_refuted(visit->typing, &fact) ? LINK_STALE : LINK_PLAIN;
 }
 
 void visit_follow(struct visit *visit, uint64_t offset, struct type *type)
@@ -233,7 +234,7 @@ static inline void take_step(struct visit *visit, struct step *step, uint64_t of
 	if (step->kind <= STEP_CHOICE) {
 		struct pointer *pointer = visit_pointer(visit, offset);
 		if (pointer && step->is_borrowed)
-			pointer->is_doubtful = true;
+			pointer->link = LINK_BORROWED;
 		else if (pointer && goes_in_bulk(visit, pointer))
 			bulk_add(visit, pointer);
 		else if (pointer && (step->kind != STEP_WORD || is_near_start(visit, pointer)))

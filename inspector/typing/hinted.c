@@ -142,7 +142,7 @@ void hinted_follow(struct visit *visit, const struct step *step, uint64_t offset
 		struct pointer *pointer = visit_pointer(visit, offset + i * visit->graph->word_size);
 		if (!pointer)
 			continue;
-		pointer->is_doubtful = false;
+		pointer->link = LINK_PLAIN;
 		apply(visit->typer, rule, pointer->target, pointer_depth(visit->graph, visit->node, pointer),
 		      visit_route(visit, rule->type));
 	}

@@ -38,7 +38,7 @@ static const char *name_step(const struct query *query, struct pool *pool, uint3
 	uint32_t holder = ownership->nodes[ownership_holder(ownership, place)];
 	const struct pointer *pointer = ownership_pointer(analysis->graph, holder, ownership->nodes[place]);
 	const char *field = query_pointer_name(query, holder, pointer);
-	return pointer->is_doubtful ? pool_format(pool, "%s (doubtful)", field) : field;
+	return link_is_weak(pointer->link) ? pool_format(pool, "%s (doubtful)", field) : field;
 }
 
 static void add_path_to(const struct query *query, struct table *table, uint32_t node)

@@ -15,7 +15,7 @@ static void add_referrers(const struct query *query, struct table *table, uint32
 			uint64_t address = analysis_address(analysis, node);
 			const char *via = pool_format(&table->pool, "%s%s%s", root ? root->name : "",
 			                              query_pointer_name(query, node, pointer),
-			                              pointer->is_doubtful ? " (doubtful)" : "");
+			                              link_is_weak(pointer->link) ? " (doubtful)" : "");
 			table_add(table, node, TEXT(via), number_if(address, address),
 			          TEXT(analysis_type_name(analysis, node)));
 		}

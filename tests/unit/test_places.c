@@ -13,7 +13,7 @@ static void the_finder_gives_the_pointer_that_the_search_took(void **state)
 		struct pointer pointers[MAX_POINTERS];
 		for (uint32_t i = 0; i < count; i++)
 			pointers[i] = (struct pointer){random_below(&seed, count), i,
-			                               .is_doubtful = random_below(&seed, 2)};
+			                               .link = random_below(&seed, 2) ? LINK_STALE : LINK_PLAIN};
 		uint32_t nodes[MAX_POINTERS + 2] = {NO_NODE, HOLDER}, holders[MAX_POINTERS + 2] = {0};
 		struct graph graph = {.first = first, .pointers = {pointers, count}};
 		struct ownership ownership = {&graph, 2, .nodes = nodes, .dominators = holders};
@@ -21,7 +21,7 @@ static void the_finder_gives_the_pointer_that_the_search_took(void **state)
 		uint64_t reached = 0;
 		for (uint32_t i = 0; i < 2 * count; i++) {
 			const struct pointer *taken = &pointers[i % count];
-			if (taken->is_doubtful != (i >= count) || !bitmap_claim(&reached, taken->target))
+			if (link_is_weak(taken->link) != (i >= count) || !bitmap_claim(&reached, taken->target))
 				continue;
 			uint32_t place = ownership.count++;
 			nodes[place] = taken->target;

@@ -100,7 +100,7 @@ void container_claim_array(struct visit *visit, uint64_t offset, struct type *el
 	struct room room = typer_room(visit->typer, pointer->target, depth);
 	if (capacity > room.most)
 		return;
-	pointer->is_doubtful = false;
+	pointer->link = LINK_PLAIN;
 	struct route route = visit_route(visit, element);
 	struct label label = {element, FORM_ARRAY, .offset = depth, .reason = "it is a container's buffer"};
 	// With an allocator of its own, a container has only a part of the block.

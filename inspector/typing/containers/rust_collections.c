@@ -76,7 +76,7 @@ static void follow_deque(struct visit *visit, const struct layout *layout, uint6
 	if (!data || !data->is_start || head > capacity || length > capacity ||
 	    capacity > graph_span(visit->graph, data->target) / size)
 		return;
-	data->is_doubtful = false;
+	data->link = LINK_PLAIN;
 	uint64_t before_wrap = min_u64(length, capacity - head);
 	struct route route = visit_route(visit, layout->element);
 	struct label label = {layout->element, FORM_STORAGE,
@@ -120,7 +120,7 @@ static void follow_table(struct visit *visit, const struct layout *layout, uint6
 	uint64_t buckets = container_word(visit, layout, offset, TABLE_MASK) + 1;
 	if (!control || !buckets || buckets > depth / size)
 		return;
-	control->is_doubtful = false;
+	control->link = LINK_PLAIN;
 	struct label label = {layout->element, FORM_STORAGE, .offset = depth - buckets * size,
 	                      .name = pool_format(&visit->typing->pool, "%s buckets", layout->type->name),
 	                      .reason = "a hash table keeps its values there"};

@@ -123,7 +123,7 @@ static void follow_deque(struct visit *visit, const struct layout *layout, uint6
 	uint64_t last = deque_distance(visit, layout, offset, DEQUE_MAP, DEQUE_LAST_NODE);
 	if (!map || !map->is_start || first > last || last >= graph_span(visit->graph, map->target))
 		return;
-	map->is_doubtful = false;
+	map->link = LINK_PLAIN;
 	struct route route = visit_route(visit, layout->element);
 	struct label label = {type_pointer_to(typer->types, layout->element), FORM_STORAGE,
 	                      .name = pool_format(&visit->typing->pool, "%s map", layout->type->name),
@@ -140,7 +140,7 @@ static void follow_deque(struct visit *visit, const struct layout *layout, uint6
 				   : deque_distance(visit, layout, offset, DEQUE_BLOCK_START, DEQUE_BLOCK_END)};
 		if (!block || !block->is_start)
 			return;
-		block->is_doubtful = false;
+		block->link = LINK_PLAIN;
 		typer_label_buffer(typer, block->target, label, used, route);
 	}
 }

@@ -102,7 +102,7 @@ static void follow_hashtable(struct visit *visit, const struct layout *layout, u
 	struct pointer *buckets = visit_pointer(visit, offset + layout->fields[FIELD_BUCKETS]);
 	if (!buckets || !buckets->is_start)
 		return;
-	buckets->is_doubtful = false;
+	buckets->link = LINK_PLAIN;
 	typer_label_storage(
 		visit->typer, buckets->target,
 		(struct label){type_pointer_to(visit->typing->types, layout->block), FORM_STORAGE,

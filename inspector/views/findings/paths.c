@@ -30,7 +30,7 @@ static void start_path(struct analysis *analysis, uint32_t nearest, uint32_t obj
 		const struct pointer *pointer = root->rank == graph_root(graph, nearest)->rank
 		                                        ? ownership_pointer(graph, node, object)
 		                                        : NULL;
-		if (!pointer || pointer->is_doubtful || !pointer->is_start)
+		if (!pointer || link_is_weak(pointer->link) || !pointer->is_start)
 			continue;
 		size_t length = strlen(root->name) + strlen(field_between(analysis, node, object));
 		if (length < shortest) {
