@@ -58,7 +58,7 @@ static void check_field(void *context, uint64_t offset)
 	    ownership_state(analysis->ownership, ownership_place(analysis->ownership, search->holder)) !=
 	            STATE_REACHABLE)
 		return;
-	struct pointer pointer = {search->holder, min_u64(offset >> graph->word_shift, LAST_SLOT)};
+	struct pointer pointer = {search->holder, .slot = min_u64(offset >> graph->word_shift, LAST_SLOT)};
 	const char *type = typing_label(analysis->typing, search->holder)->name;
 	const char *field = typing_field_name(analysis->typing, search->holder, &pointer);
 	uint64_t key = hash_pair(hash_bytes(type, strlen(type)), hash_bytes(field, strlen(field)));

@@ -6,8 +6,8 @@
 #include "heap/areas.h"
 #include "heap/notes.h"
 
-/** Leaves room for the roots, which share the objects' 32-bit indexes. */
-#define MAX_OBJECTS UINT32_C(0xf0000000)
+/** Leaves room for the roots, which share the objects' 31-bit indexes. */
+#define MAX_OBJECTS UINT32_C(0x70000000)
 
 struct heaps {
 	const struct snapshot *snapshot;

@@ -21,6 +21,13 @@ uint32_t notes_type(struct notes *notes, const char *name)
 	return map_get(&notes->type_ids, key);
 }
 
+uint32_t notes_builtin_type(struct notes *notes, const char *name)
+{
+	uint32_t type = notes_type(notes, name);
+	notes->types.items[type].is_builtin = true;
+	return type;
+}
+
 void notes_add_type_part(struct notes *notes, uint32_t type, uint64_t offset, struct type *part)
 {
 	struct type_part **parts = &notes->types.items[type].parts;

@@ -11,7 +11,7 @@ struct error *graph_scan(const struct heaps *heaps, struct graph **ret)
 	program_index(heaps->program);
 	journal_phase(heaps->program->journal, "finding roots");
 	scan_roots(graph);
-	if (graph->pointers.count >= NO_POINTER || graph->roots.count >= NO_NODE - MAX_OBJECTS) {
+	if (graph->pointers.count >= NO_POINTER || graph->roots.count >= INT32_MAX - MAX_OBJECTS) {
 		struct error *error = error_new("the process has %zu pointers, more than heapinspect can index; "
 		                                "take an earlier snapshot",
 		                                graph->pointers.count);

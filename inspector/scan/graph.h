@@ -13,7 +13,8 @@
 enum { LAST_SLOT = (1 << 27) - 1 };
 
 struct pointer {
-	uint32_t target;
+	uint32_t target : 31;
+	uint32_t yields : 1;   // another pointer has a better claim to own the target: see links/links.h
 	uint32_t slot : 27;    // where it is in its holder, in words
 	uint32_t link : 3;     // an enum link_kind
 	uint32_t is_start : 1; // it points at the target's first byte

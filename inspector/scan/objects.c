@@ -175,8 +175,8 @@ static struct noted sort_noted(const struct graph *graph)
 		noted.first[i + 2] += noted.first[i + 1];
 	vector_each(reference, references)
 		noted.pointers[noted.first[reference->holder + 1]++] =
-			(struct pointer){reference->target, min_u64(reference->slot, LAST_SLOT), .is_start = true,
-		                         .link = reference->link, .is_precise = true};
+			(struct pointer){reference->target, .slot = min_u64(reference->slot, LAST_SLOT),
+		                         .is_start = true, .link = reference->link, .is_precise = true};
 	return noted;
 }
 
