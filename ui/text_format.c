@@ -17,7 +17,8 @@ struct page {
 
 static bool is_long_text(const struct column *column)
 {
-	static const char *const names[] = {"type", "root", "label", "function", "detail", "cycle", "site"};
+	static const char *const names[] = {"type",  "root", "label",       "function", "detail",
+	                                    "cycle", "site", "description", "text"};
 	for (size_t i = 0; i < LENGTH(names); i++)
 		if (equal(column->name, names[i]))
 			return true;

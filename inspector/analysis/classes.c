@@ -157,6 +157,7 @@ void classes_find(struct classes *classes, struct typing *typing, const struct h
 	const struct heaps *heaps = typing->graph->heaps;
 	*classes = (struct classes){ownership, holdings, typing, .of_place = NEW_ARRAY(uint32_t, ownership->count),
 	                            NEW_ARRAY(uint8_t, ownership->count)};
+	classes->describer = describer_create(typing);
 	vector_push(&classes->list, (struct class){0});
 	struct naming naming = {classes, name_labels(classes), .holdings = NEW_ARRAY(uint32_t, ownership->count),
 	                        .finder = {ownership}};
@@ -184,5 +185,6 @@ void classes_free(struct classes *classes)
 	vector_free(&classes->list);
 	free(classes->of_place);
 	free(classes->evidence);
+	describer_destroy(classes->describer);
 	pool_free(&classes->pool);
 }

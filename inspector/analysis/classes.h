@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/holdings.h"
-#include "typing/typing.h"
+#include "descriptions/descriptions.h"
 
 /** A pass over fewer objects than this is not worth starting threads for. */
 enum { FEWEST_FOR_THREADS = 100000 };
@@ -25,6 +25,7 @@ struct classes {
 	VECTOR(struct class) list;
 	uint32_t *of_place;
 	uint8_t *evidence; // by place
+	struct describer *describer;
 	struct pool pool;
 };
 

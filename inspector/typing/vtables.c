@@ -1,58 +1,18 @@
-// C++ objects that begin with a vtable pointer. Just before a vtable's address point lie the distance to the top of
-// the object and a pointer to the class's type information, which holds its mangled name. No DWARF is needed for
-// that.
+// C++ objects that begin with a vtable pointer, which tells their class with or without DWARF.
+#include "debuginfo/vtables.h"
 #include "base/bitmap.h"
 #include "debuginfo/type_names.h"
 #include "debuginfo/variables.h"
 #include "typing/containers/container.h"
 #include "typing/inference.h"
 
-#include <ctype.h>
+enum { FUNCTIONS_TRIED = 12 };
 
-enum { LONGEST_NAME = 4096, FUNCTIONS_TRIED = 12 };
-
-static bool is_in_module(struct program *program, uint64_t address, bool is_code)
+static bool is_code(struct program *program, uint64_t address)
 {
 	const struct module *module = program_module_at(program, address);
 	const Elf64_Phdr *segment = module ? module_segment_at(module, address) : NULL;
-	return segment && (!is_code || segment->p_flags & PF_X);
-}
-
-static const char *after_prefix(const char *text, const char *prefix)
-{
-	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
-}
-
-static const char *name_from_type_information(struct typer *typer, uint64_t information)
-{
-	struct program *program = typer->program;
-	char mangled[LONGEST_NAME] = "_ZTS";
-	char *name = mangled + strlen(mangled);
-	uint64_t text = program_word(program, information + typer->graph->word_size);
-	if (!is_in_module(program, information, false) ||
-	    !is_in_module(program, program_word(program, information), false) ||
-	    !program_read_string(program, text, name, sizeof mangled - strlen(mangled)))
-		return NULL;
-	if (*name == '*') // the class is private to its file
-		memmove(name, name + 1, strlen(name));
-	if (!isdigit((unsigned char)*name) && (!*name || !strchr("NSZ", *name)))
-		return NULL;
-	return after_prefix(program_demangle(program, mangled), "typeinfo name for ");
-}
-
-static const char *class_name(struct typer *typer, uint64_t vtable)
-{
-	struct program *program = typer->program;
-	uint64_t word = typer->graph->word_size, to_top = 1;
-	if (vtable % word || !program_read(program, vtable - 2 * word, &to_top, word) || to_top)
-		return NULL;
-	uint64_t information = program_word(program, vtable - word);
-	if (information)
-		return name_from_type_information(typer, information);
-	const struct symbol *symbol = program_symbol_at(program, vtable - word); // built with -fno-rtti
-	return symbol && starts_with(symbol->name, "_ZTV")
-	               ? after_prefix(program_demangle(program, symbol->name), "vtable for ")
-	               : NULL;
+	return segment && segment->p_flags & PF_X;
 }
 
 // The demangler and DWARF spell some names differently. The class's own virtual functions then lead to it.
@@ -62,9 +22,8 @@ static struct type *class_of_functions(struct typer *typer, uint64_t vtable, con
 	const char *stem = name_stem(name, &length);
 	for (uint64_t i = 0; i < FUNCTIONS_TRIED; i++) {
 		uint64_t function = program_word(typer->program, vtable + i * typer->graph->word_size);
-		struct type *class = is_in_module(typer->program, function, true)
-		                             ? program_function_class(typer->program, function)
-		                             : NULL;
+		struct type *class =
+			is_code(typer->program, function) ? program_function_class(typer->program, function) : NULL;
 		const char *other = class ? name_stem(class->name, &other_length) : NULL;
 		if (other && other_length == length && memcmp(stem, other, length) == 0)
 			return class;
@@ -74,7 +33,7 @@ static struct type *class_of_functions(struct typer *typer, uint64_t vtable, con
 
 static struct type *resolve(struct typer *typer, uint64_t vtable, uint64_t span)
 {
-	const char *name = class_name(typer, vtable);
+	const char *name = program_vtable_class(typer->program, vtable);
 	if (!name)
 		return NULL;
 	name = name_normalise(&typer->types->pool, name, LANGUAGE_CXX);

@@ -1,0 +1,58 @@
+// Words for objects that have no type, from what they point at, how they are linked and what they hold. This is
+// what an engineer finds with a debugger and `strings`. A description is never a type. docs/descriptions.md has the
+// rules.
+//
+// All works on samples, so the cost does not depend on the size of the heap, and none of it needs ownership.
+#pragma once
+
+#include "typing/typing.h"
+
+/** Of a longer array of objects, this many are looked at, evenly spread. */
+enum { SAMPLE_SIZE = 64 };
+
+/** Remembers what addresses have turned out to be, and owns every string that the functions below return. */
+struct describer;
+
+/** The caller owns the result, which must not outlive the typing. */
+struct describer *describer_create(struct typing *typing);
+void describer_destroy(struct describer *describer);
+
+/** Where to look for text of the heap. */
+enum text_scope {
+	TEXT_WITHHELD, // nowhere, as --no-values asks
+	TEXT_OWN,      // in the objects
+	TEXT_NEARBY,   // and if they share none, in what each of them leads to in a few steps
+};
+
+/** Members that do not apply are NULL, except where it says otherwise. */
+struct description {
+	/** To follow a count: `list nodes of 48 B with the handler on_read()`. Never NULL. It has no heap text. */
+	const char *phrase;
+	/** The same without the size, or NULL if it would say no more than "blocks". */
+	const char *summary;
+	/** Whether it says whose they are: a name, a class, a function or a library. */
+	bool has_label;
+
+	/** What they share, with `*` for the parts that vary: `session:*:token=*`. It may be a secret. */
+	const char *text;
+	/** The beginning of that, which findings and exports may show: `session:*`. */
+	const char *quote;
+	/** The quote as words to follow the phrase or a type's name: ` holding "session:*"`. Else "". */
+	const char *quote_clause;
+};
+
+/** Describes what most of the objects have in common, typed or not. One object gives the singular. */
+struct description describe_objects(struct describer *describer, const uint32_t *objects, size_t count,
+                                    enum text_scope scope);
+
+/**
+ * A word for one untyped object, to name a step of a path: a class, a table of methods, `on_read()` for a handler,
+ * or `"name"` for a constant string. NULL if it has none. It is never heap text.
+ */
+const char *describe_label(struct describer *describer, uint32_t object);
+
+/** What lies at an address in a module, for a reader: `"name"`, `on_read()`, `libz.so.1+0x1d0a0`. Else NULL. */
+const char *describe_address(struct describer *describer, uint64_t address);
+
+/** The part of a heap text that findings and exports may show, ending in `*` if it is cut; NULL if none is left. */
+const char *text_quote(struct pool *pool, const char *text);

@@ -1,0 +1,297 @@
+// The text that a group of objects shares, with `*` for the parts that vary.
+//
+// Each object gives an excerpt: its runs of text, one a line, as `strings` would print them. So it does not matter
+// at which offset the text lies, nor whose string type it is. The anchor is the earliest few characters that many
+// excerpts have. From there they are read side by side. Where they disagree the pattern gets a `*`, and it goes on
+// at the next piece that nearly all of them have. If the objects are large and their beginnings share nothing,
+// excerpts from all over them are tried.
+#include "descriptions/describer.h"
+#include "typing/bytes.h"
+
+#include <ctype.h>
+
+enum {
+	SHORTEST_RUN = 4,
+	EXCERPT_LENGTH = 384,
+	BYTES_SEARCHED = 8 << 10, // for one excerpt
+	FEWEST_SHARING = 3,
+	SHARING_PERCENT = 40,  // of the excerpts have the anchor
+	AGREEING_PERCENT = 80, // of those have each character of the pattern
+	LINE_ANCHOR = 4,       // characters, with the line break before them
+	INNER_ANCHOR = 6,
+	RESUMING_PIECE = 4,
+	LONGEST_PATTERN = 80,
+	MOST_REPEATS = 16, // of one character
+	LONGEST_QUOTE = 24,
+};
+
+/** Stands at either end of a run that goes on outside the excerpt. */
+static const char CUT[] = "\1";
+
+struct excerpts {
+	struct text list[SAMPLE_SIZE];
+	size_t count;
+};
+
+// Several bytes of an address can be printable, and they are the same in every object.
+static void blank_addresses(const struct graph *graph, uint8_t *bytes, size_t size)
+{
+	for (size_t at = 0; at + graph->word_size <= size; at += graph->word_size)
+		if (is_address(graph, load_number(bytes + at, graph->word_size)))
+			memset(bytes + at, 0, graph->word_size);
+}
+
+/** The number of characters of UTF-16 that are ASCII too. */
+static size_t wide_length(const uint8_t *bytes, size_t size)
+{
+	size_t length = 0;
+	while (2 * length + 1 < size && text_length(bytes + 2 * length, 1) && !bytes[2 * length + 1])
+		length++;
+	return length;
+}
+
+static void add_run(const uint8_t *bytes, size_t length, size_t width, struct text *ret)
+{
+	for (size_t i = 0; i < length && ret->count < EXCERPT_LENGTH; i++)
+		text_add_part(ret, bytes[i * width] == '\r' ? "\n" : (const char *)&bytes[i * width], 1);
+}
+
+static void take_excerpt(const struct graph *graph, uint32_t object, uint64_t offset, struct text *ret)
+{
+	uint8_t bytes[BYTES_SEARCHED];
+	size_t size = object_read(graph, object, offset, bytes, sizeof bytes);
+	blank_addresses(graph, bytes, size);
+	for (size_t at = 0; at < size && ret->count < EXCERPT_LENGTH; at++) {
+		if (!bytes[at])
+			continue;
+		size_t length = text_length(bytes + at, min_u64(size - at, EXCERPT_LENGTH)), width = 1;
+		if (length == 1) {
+			width = 2;
+			length = wide_length(bytes + at, size - at);
+		}
+		if (length >= SHORTEST_RUN) {
+			text_add(ret, offset && !at ? CUT : "\n");
+			add_run(bytes + at, length, width, ret);
+		}
+		at += length ? length * width - 1 : 0;
+	}
+	text_add(ret, ret->count >= EXCERPT_LENGTH ? CUT : "\n");
+}
+
+static bool ends_run(char character)
+{
+	return character == '\n' || character == CUT[0] || !character;
+}
+
+/** Whether so many characters follow in one run, and begin a word or are punctuation. */
+static bool begins_piece(const char *at, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (ends_run(at[i]))
+			return false;
+	return !isdigit((unsigned char)*at) && at[-1] != CUT[0] && (*at & 0xc0) != 0x80 &&
+	       !(isalnum((unsigned char)*at) && isalnum((unsigned char)at[-1]));
+}
+
+struct anchor {
+	const char *text;
+	size_t length;
+	size_t excerpts, last_excerpt;
+	size_t distance; // from the starts of the excerpts, summed
+};
+
+static size_t anchor_length(const struct text *excerpt, size_t at)
+{
+	const char *text = excerpt->items + at;
+	if (*text == '\n')
+		return strcspn(text + 1, "\n\1") >= LINE_ANCHOR - 1 ? LINE_ANCHOR : 0;
+	return at && begins_piece(text, INNER_ANCHOR) ? INNER_ANCHOR : 0;
+}
+
+// How lines begin says more than what they have somewhere inside.
+static size_t anchor_weight(const struct anchor *anchor)
+{
+	return anchor->excerpts * (anchor->length == LINE_ANCHOR ? 3 : 2);
+}
+
+/** Its text is NULL if there is none. */
+static struct anchor find_anchor(const struct excerpts *excerpts)
+{
+	VECTOR(struct anchor) anchors = {0};
+	AUTO_MAP numbers = {0};
+	size_t heaviest = 0;
+	for (size_t i = 0; i < excerpts->count; i++) {
+		const struct text *excerpt = &excerpts->list[i];
+		for (size_t at = 0; at < excerpt->count; at++) {
+			size_t length = anchor_length(excerpt, at);
+			if (!length)
+				continue;
+			uint64_t key = load_number(excerpt->items + at, length);
+			if (!map_get(&numbers, key)) {
+				vector_push(&anchors,
+				            (struct anchor){.text = excerpt->items + at, .length = length});
+				map_put(&numbers, key, anchors.count);
+			}
+			struct anchor *anchor = &anchors.items[map_get(&numbers, key) - 1];
+			if (anchor->excerpts && anchor->last_excerpt == i)
+				continue;
+			anchor->excerpts++;
+			anchor->last_excerpt = i;
+			anchor->distance += at;
+			heaviest = max_u64(heaviest, anchor_weight(anchor));
+		}
+	}
+	struct anchor best = {0};
+	vector_each(anchor, &anchors)
+		if (anchor->excerpts >= FEWEST_SHARING &&
+		    is_share(anchor->excerpts, excerpts->count, SHARING_PERCENT) &&
+		    is_share(anchor_weight(anchor), heaviest, AGREEING_PERCENT) &&
+		    (!best.text || anchor->distance * best.excerpts < best.distance * anchor->excerpts))
+			best = *anchor;
+	vector_free(&anchors);
+	return best;
+}
+
+/** A place in each of the excerpts that still agree with the pattern. */
+struct cursors {
+	const char *list[SAMPLE_SIZE];
+	size_t count, needed;
+};
+
+/** Moves the cursors past the character that they agree on, and returns it; 0 if they do not. */
+static char read_together(struct cursors *cursors)
+{
+	size_t votes[UINT8_MAX + 1] = {0}, kept = 0;
+	char agreed = 0;
+	for (size_t i = 0; i < cursors->count; i++)
+		if (++votes[(uint8_t)*cursors->list[i]] >= cursors->needed)
+			agreed = *cursors->list[i];
+	if (!agreed)
+		return 0;
+	for (size_t i = 0; i < cursors->count; i++)
+		if (*cursors->list[i] == agreed)
+			cursors->list[kept++] = cursors->list[i] + 1;
+	cursors->count = kept;
+	return agreed;
+}
+
+/** Moves the cursors to the next piece that enough of their runs have. False if there is none. */
+static bool resume(struct cursors *cursors)
+{
+	for (const char *piece = cursors->list[0]; !ends_run(*piece); piece++) {
+		if (!begins_piece(piece, RESUMING_PIECE))
+			continue;
+		struct cursors found = {.needed = cursors->needed};
+		for (size_t i = 0; i < cursors->count && cursors->count - i + found.count >= found.needed; i++) {
+			const char *rest = cursors->list[i];
+			found.list[found.count] = memmem(rest, strcspn(rest, "\n\1"), piece, RESUMING_PIECE);
+			found.count += found.list[found.count] != NULL;
+		}
+		if (found.count >= found.needed) {
+			*cursors = found;
+			return true;
+		}
+	}
+	return false;
+}
+
+// That numbers begin alike is an accident of their range. A character that is cut in two goes as well.
+static void add_star(struct text *pattern)
+{
+	size_t length = text_length((const uint8_t *)text_string(pattern), pattern->count);
+	while (length && isdigit((unsigned char)pattern->items[length - 1]))
+		length--;
+	text_truncate(pattern, length);
+	text_add(pattern, ends_with(text_string(pattern), "*") ? "" : "*");
+}
+
+static void align(const struct excerpts *excerpts, const struct anchor *anchor, struct text *ret)
+{
+	bool begins_line = anchor->text[0] == '\n';
+	struct cursors cursors = {0};
+	for (size_t i = 0; i < excerpts->count; i++) {
+		const char *found =
+			memmem(excerpts->list[i].items, excerpts->list[i].count, anchor->text, anchor->length);
+		if (found)
+			cursors.list[cursors.count++] = found + begins_line;
+	}
+	cursors.needed = max_u64((cursors.count * AGREEING_PERCENT + 99) / 100, FEWEST_SHARING);
+	text_add(ret, begins_line ? "" : "*");
+	for (size_t repeats = 0; ret->count < LONGEST_PATTERN && repeats < MOST_REPEATS;) {
+		char next = read_together(&cursors);
+		repeats = ret->count && next == *vector_last(ret) ? repeats + 1 : 1;
+		if (next == '\n')
+			return;
+		if (!ends_run(next)) {
+			text_add_part(ret, &next, 1);
+			continue;
+		}
+		add_star(ret);
+		if (next || !resume(&cursors))
+			return;
+	}
+	add_star(ret);
+}
+
+// The bytes of a number such as 0.7 are "ffffff".
+static bool has_words(const struct text *pattern)
+{
+	size_t letters = 0, changes = 0;
+	for (size_t i = 0; i < pattern->count; i++) {
+		bool is_letter = isalpha((unsigned char)pattern->items[i]) || pattern->items[i] & 0x80;
+		letters += is_letter;
+		changes += is_letter && (!i || pattern->items[i] != pattern->items[i - 1]);
+	}
+	return changes >= 2 || letters > sizeof(uint64_t);
+}
+
+static bool find_pattern(struct excerpts *excerpts, struct text *ret)
+{
+	AUTO_TEXT pattern = {0};
+	struct anchor anchor = find_anchor(excerpts);
+	if (anchor.text)
+		align(excerpts, &anchor, &pattern);
+	while (excerpts->count)
+		text_free(&excerpts->list[--excerpts->count]);
+	bool is_found = has_words(&pattern);
+	if (is_found)
+		text_add(ret, pattern.items);
+	return is_found;
+}
+
+bool sample_text(const struct graph *graph, const struct sample *sample, struct text *ret)
+{
+	struct excerpts excerpts = {0};
+	uint64_t bytes = 0;
+	for (size_t i = 0; i < sample->count; i++) {
+		take_excerpt(graph, sample->objects[i], 0, &excerpts.list[excerpts.count++]);
+		bytes += graph_span(graph, sample->objects[i]);
+	}
+	if (find_pattern(&excerpts, ret))
+		return true;
+	if (bytes <= sample->count * BYTES_SEARCHED)
+		return false;
+	// Excerpts that overlap would agree on anything.
+	size_t turns = min_u64(bytes / BYTES_SEARCHED / 2, SAMPLE_SIZE);
+	for (size_t turn = 0; turn < turns; turn++) {
+		uint32_t object = sample->objects[turn % sample->count];
+		uint64_t rounds = (turns + sample->count - 1) / sample->count,
+			 part = graph_span(graph, object) / rounds;
+		uint64_t offset = turn / sample->count * part + hash_number(turn + 1) % (part / 2 + 1);
+		take_excerpt(graph, object, align_down(offset, sizeof(uint64_t)), &excerpts.list[excerpts.count++]);
+	}
+	return find_pattern(&excerpts, ret);
+}
+
+const char *text_quote(struct pool *pool, const char *text)
+{
+	size_t length = strcspn(text, ":=0123456789");
+	length += text[length] == ':' || text[length] == '=';
+	length = text_length((const uint8_t *)text, min_u64(length, LONGEST_QUOTE));
+	bool is_cut = text[length], has_letter = false;
+	for (size_t i = 0; i < length; i++)
+		has_letter |= isalpha((unsigned char)text[i]) || text[i] & 0x80;
+	if (!has_letter)
+		return NULL;
+	return pool_format(pool, "%.*s%s", (int)length, text, is_cut && text[length - 1] != '*' ? "*" : "");
+}

@@ -1,0 +1,137 @@
+// What the blocks look like, and what text they share. A row's item is its class.
+//
+// Objects of one class that the same field holds are taken to be of one kind: that keeps a cache's keys apart from
+// its values, though both are `char[]`. A size that is common in a kind gets a group of its own. Groups whose
+// descriptions turn out the same are one row.
+#include "base/bitmap.h"
+#include "views/view.h"
+
+enum { COMMON_PERCENT = 25 }; // of a kind's bytes
+
+static const struct column columns[] = {
+	{"type"},
+	{"size", COLUMN_BYTES},
+	{"count", COLUMN_COUNT},
+	{"shallow_bytes", COLUMN_BYTES, COLUMN_RANKS},
+	{"description"},
+	{"text"},
+	{"example", COLUMN_ADDRESS, COLUMN_SPARE},
+	{0},
+};
+
+struct group {
+	uint32_t class;
+	uint64_t size; // 0 if they differ
+	uint64_t count, bytes;
+	u32_vector sample;
+	struct description description;
+};
+
+struct groups {
+	VECTOR(struct group) list;
+	struct map numbers; // by key, from 1
+};
+
+static struct group *group_for(struct groups *groups, uint64_t key, const struct group *model)
+{
+	if (!map_get(&groups->numbers, key)) {
+		vector_push(&groups->list, *model);
+		map_put(&groups->numbers, key, groups->list.count);
+	}
+	return &groups->list.items[map_get(&groups->numbers, key) - 1];
+}
+
+static void groups_free(struct groups *groups)
+{
+	vector_each(group, &groups->list)
+		vector_free(&group->sample);
+	vector_free(&groups->list);
+	map_free(&groups->numbers);
+}
+
+// Reservoir sampling: each object so far has the same chance of being in the sample.
+static void add_object(struct group *group, uint32_t object, uint64_t size)
+{
+	group->size = group->size == size ? size : 0;
+	group->bytes += size;
+	uint64_t turn = hash_number(object) % ++group->count;
+	if (group->sample.count < SAMPLE_SIZE)
+		vector_push(&group->sample, object);
+	else if (turn < SAMPLE_SIZE)
+		group->sample.items[turn] = object;
+}
+
+static uint64_t kind_of(struct analysis *analysis, struct pointer_finder *finder, uint32_t place)
+{
+	const struct ownership *ownership = analysis->ownership;
+	const uint32_t *class_of = analysis->classes.of_place;
+	uint32_t holder = ownership_holder(ownership, place);
+	// Blocks with pointers are told apart by their class well enough, and hold each other in too many ways.
+	if (!holder || graph_has_pointers(analysis->graph, ownership->nodes[place]))
+		return class_of[place];
+	const char *field =
+		typing_field_name(analysis->typing, ownership->nodes[holder], pointer_finder_get(finder, place));
+	uint32_t holder_kind = ownership_is_object(ownership, holder) ? class_of[holder] : holder;
+	return hash_pair((uint64_t)class_of[place] << 32 | holder_kind, (uintptr_t)field);
+}
+
+static bool is_chosen(const struct ownership *ownership, const uint64_t *selected, uint32_t place)
+{
+	return ownership_is_object(ownership, place) && (!selected || bitmap_get(selected, place));
+}
+
+static void find_groups(struct analysis *analysis, const uint64_t *selected, struct groups *ret)
+{
+	const struct ownership *ownership = analysis->ownership;
+	AUTO_FREE uint64_t *kinds = NEW_ARRAY(uint64_t, ownership->count);
+	AUTO_MAP bytes = {0}; // by kind, and by kind and size
+	struct pointer_finder finder = {ownership};
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		if (!is_chosen(ownership, selected, place))
+			continue;
+		uint64_t size = max_u64(ownership_size(ownership, place), 1);
+		uint64_t kind = kinds[place] = kind_of(analysis, &finder, place), sized = hash_pair(kind, size);
+		map_put(&bytes, kind, map_get(&bytes, kind) + size);
+		map_put(&bytes, sized, map_get(&bytes, sized) + size);
+	}
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		if (!is_chosen(ownership, selected, place))
+			continue;
+		uint64_t size = ownership_size(ownership, place), sized = hash_pair(kinds[place], size);
+		bool is_common = 100 * map_get(&bytes, sized) >= COMMON_PERCENT * map_get(&bytes, kinds[place]);
+		struct group model = {.class = analysis->classes.of_place[place], .size = size};
+		add_object(group_for(ret, is_common ? sized : kinds[place], &model), ownership->nodes[place], size);
+	}
+}
+
+static struct error *answer(const struct query *query, struct table *table)
+{
+	struct analysis *analysis = query->analysis;
+	AUTO_FREE uint64_t *selected = NULL;
+	TRY(query_select(query, &selected));
+	AUTO(groups_free) struct groups groups = {0}, rows = {0};
+	find_groups(analysis, selected, &groups);
+	vector_each(group, &groups.list) {
+		struct description description =
+			describe_objects(analysis->classes.describer, group->sample.items, group->sample.count,
+		                         query->hides_values ? TEXT_WITHHELD : TEXT_OWN);
+		description.summary = group->size ? description.summary : description.phrase;
+		uint64_t key[] = {group->class, group->size, (uintptr_t)description.summary,
+		                  (uintptr_t)description.text};
+		struct group *row = group_for(
+			&rows, hash_bytes(key, sizeof key),
+			&(struct group){.class = group->class, .size = group->size, .description = description});
+		row->count += group->count;
+		row->bytes += group->bytes;
+		vector_push(&row->sample, group->sample.items[0]);
+	}
+	vector_each(row, &rows.list)
+		table_add(table, row->class, TEXT(analysis->classes.list.items[row->class].name),
+		          number_if(row->size, row->size), NUMBER(row->count), NUMBER(row->bytes),
+		          TEXT(row->description.summary), TEXT(row->description.text),
+		          NUMBER(analysis_address(analysis, row->sample.items[0])));
+	return NULL;
+}
+
+const struct view contents_view = {"contents", "what do the blocks look like, and what text do they share?",
+                                   VIEW_FILTERS, columns, answer};
