@@ -27,10 +27,10 @@ static uint32_t object_of(const struct annotator *annotator, uint64_t pointer)
 static bool owns_foreign(const struct annotator *annotator, uint64_t value, uint32_t target)
 {
 	const struct info *info = annotator->closure.info;
-	if (equal(info->constructor, "GHC.ForeignPtr.ForeignPtr") || equal(info->constructor, "GHC.Ptr.Ptr"))
+	if (equal(info->base_name, "GHC.ForeignPtr.ForeignPtr") || equal(info->base_name, "GHC.Ptr.Ptr"))
 		return true;
 	if (info->type == ARR_WORDS || equal(info->constructor, "C_FINALIZER_LIST") ||
-	    starts_with(info->constructor, "GHC.Types."))
+	    starts_with(info->base_name, "GHC.Types."))
 		return false;
 	return value == block_address(&annotator->notes->heaps->objects, target);
 }
@@ -74,7 +74,9 @@ static void classify(const struct annotator *annotator, struct info *info)
 		site.module = ghc_constructor_module(ghc, info);
 	else if (is_function(info) || is_thunk(info))
 		site = ghc_code_site(ghc, info->code);
-	info->type_id = notes_type(annotator->notes, ghc_type_name(ghc, info));
+	const char *name = ghc_type_name(ghc, info);
+	info->type_id = ghc_is_builtin(ghc, info) ? notes_builtin_type(annotator->notes, name)
+	                                          : notes_type(annotator->notes, name);
 	info->site_id = site.module ? notes_site(annotator->notes, site) : 0;
 }
 
@@ -172,7 +174,7 @@ static void add_thread(const struct annotator *annotator, uint32_t root, const s
 	if (!ghc_is_live(ghc, thread->tso))
 		return;
 	AUTO_FREE char *id =
-		string_format(".<ThreadId %" PRIu32 ">", (uint32_t)ghc_word(ghc, thread->tso + TSO_ID));
+		string_format(".<ThreadId %" PRIu32 ">", (uint32_t)ghc_word(ghc, thread->tso + ghc->series->id));
 	notes_add_root_reference(notes, root, id, heaps_object_at(notes->heaps, thread->tso));
 	vector_each(word, &thread->loose) {
 		uint32_t target = ghc_in_heap(ghc, *word) ? object_of(annotator, *word)

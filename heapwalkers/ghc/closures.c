@@ -1,4 +1,5 @@
 // Info tables, and the sizes of closures.
+#include "base/text.h"
 #include "heapwalkers/ghc/ghc.h"
 
 enum {
@@ -6,7 +7,6 @@ enum {
 	INFO_DESCRIPTION = 24, // back from the code: the 32-bit offset of a constructor's name
 	LONGEST_NAME = 512,
 	LONGEST_CHAIN = 10000, // of evaluated thunks
-	TSO_WORDS = 15,
 	TRANSACTION_ENTRIES = 16,
 };
 
@@ -43,15 +43,28 @@ static bool is_code(const struct program *program, uint64_t address)
 	return mapping && mapping->flags & MAPPING_EXECUTE;
 }
 
-// It is stored as "package:Module.Name". The runtime's own have only the name.
-static const char *read_constructor(struct ghc *ghc, uint64_t code)
+// 9.10 moved most of `base` to modules such as GHC.Internal.Maybe and GHC.Internal.Data.Either.
+static const char *name_in_base(struct pool *pool, const char *name)
 {
-	char text[LONGEST_NAME];
-	int32_t offset = (int32_t)ghc_word(ghc, code - INFO_DESCRIPTION);
-	if (!program_read_string(ghc->heap->program, code + offset, text, sizeof text) || !text[0])
-		return "constructor";
-	const char *colon = strchr(text, ':');
-	return pool_intern(&ghc->heap->pool, colon && colon[1] ? colon + 1 : text);
+	static const char internal[] = "GHC.Internal.";
+	if (!starts_with(name, internal))
+		return name;
+	name += strlen(internal);
+	return starts_with(name, "Data.") ? name : pool_format(pool, "GHC.%s", name);
+}
+
+// It is stored as "package:Module.Name". The runtime's own have only the name.
+static void read_constructor(struct ghc *ghc, struct info *info)
+{
+	struct pool *pool = &ghc->heap->pool;
+	char stored[LONGEST_NAME];
+	int32_t offset = (int32_t)ghc_word(ghc, info->code - INFO_DESCRIPTION);
+	bool is_read = program_read_string(ghc->heap->program, info->code + offset, stored, sizeof stored);
+	const char *text = is_read && stored[0] ? stored : "constructor", *colon = strchr(text, ':');
+	bool has_package = colon && colon[1];
+	info->package = pool_intern_part(pool, text, has_package ? colon - text : 0);
+	info->constructor = pool_intern(pool, has_package ? colon + 1 : text);
+	info->base_name = name_in_base(pool, info->constructor);
 }
 
 static struct info *read_info(struct ghc *ghc, uint64_t code)
@@ -68,7 +81,7 @@ static struct info *read_info(struct ghc *ghc, uint64_t code)
 	struct info *info = POOL_NEW(&ghc->heap->pool, struct info);
 	*info = (struct info){code, plain_type(table.type), table.layout, table.layout, table.layout >> 32};
 	if (info->type == CONSTR) // it has its tag in place of an SRT
-		info->constructor = read_constructor(ghc, code);
+		read_constructor(ghc, info);
 	else if (table.srt)
 		info->srt = code + table.srt;
 	map_put_pointer(&ghc->infos, code, info);
@@ -141,7 +154,9 @@ static uint64_t closure_words(struct ghc *ghc, uint64_t address, const struct in
 	case SMALL_FROZEN_ARR_PTRS:
 		return 2 + count_at(ghc, address + WORD);
 	case TSO:
-		return TSO_WORDS;
+		return ghc->series->size / WORD;
+	case CONTINUATION:
+		return CONTINUATION_FRAMES / WORD + count_at(ghc, address + CONTINUATION_SIZE);
 	case STACK:
 		return 3 + (uint64_t)(uint32_t)ghc_word(ghc, address + WORD);
 	case TREC_CHUNK:

@@ -9,7 +9,7 @@ struct ghc;
 
 #define WORD UINT64_C(8)
 
-/** The runtime's numbering, the same in 8.10 and 9.0. One left out differs from a neighbour in size or state. */
+/** The runtime's numbering, to which releases only add. One left out differs from a neighbour in size or state. */
 enum closure_type {
 	CONSTR = 1,
 	CONSTR_NOCAF = 7,
@@ -53,6 +53,8 @@ enum closure_type {
 	SMALL_MUT_ARR_PTRS = 59,
 	SMALL_FROZEN_ARR_PTRS = 61,
 	COMPACT_NFDATA = 63,
+	CONTINUATION,
+	ANNOTATION_FRAME,
 	CLOSURE_TYPES
 };
 
@@ -64,13 +66,11 @@ enum {
 	BYTES_PAYLOAD = 16,
 	STACK_POINTER = 16,
 	STACK_PAYLOAD = 24,
+	CONTINUATION_SIZE = 24,
+	CONTINUATION_FRAMES = 32,
 	TSO_NEXT = 16,
 	TSO_STACK = 24,
 	TSO_STATE = 32,
-	TSO_BLOCKED_ON = 40,
-	TSO_ID = 48,
-	TSO_CAPABILITY = 72,
-	TSO_TRANSACTION = 80,
 	WEAK_C_FINALIZERS = 8,
 	WEAK_KEY = 16,
 	WEAK_VALUE = 24,
@@ -88,6 +88,8 @@ struct info {
 	bool is_traced;           // its SRT has been followed
 
 	const char *constructor; // "Data.Map.Internal.Bin"; NULL for anything else
+	const char *base_name;   // the same, but as `base` had it before its modules moved to GHC.Internal
+	const char *package;     // "containers-0.6.7"; "" for the runtime's own
 	uint32_t type_id, site_id;
 };
 

@@ -46,19 +46,21 @@ static const char *known_name(const struct info *info, uint64_t offset)
 		{CONSTR, "Data.Set.Internal.Bin", {".key", ".left", ".right", ".size"}},
 		{CONSTR, "Data.IntMap.Internal.Bin", {".left", ".right", ".prefix", ".mask"}},
 		{CONSTR, "Data.IntMap.Internal.Tip", {".value", ".key"}},
+		{CONSTR, "Data.HashMap.Internal.Leaf", {".key", ".value", ".hash"}},
+		{CONSTR, "Data.Text.Internal.Text", {".array", ".offset", ".length"}},
 		{CONSTR, "GHC.STRef.STRef", {".ref"}},
 		{MUT_VAR, NULL, {".value"}},
 		{MVAR, NULL, {".first waiter", ".last waiter", ".value"}},
 		{TVAR, NULL, {".value", ".waiters", ".updates"}},
 		{WEAK, NULL, {".C finalizers"}},
-		{TSO, NULL, {[2] = ".stack", [4] = ".blocked on"}},
+		{TSO, NULL, {[2] = ".stack", [4] = ".blocked on", [5] = ".blocked on"}},
 		{PAP, NULL, {[1] = ".function"}},
 		{AP, NULL, {[2] = ".function"}},
 	};
 	uint64_t index = offset / WORD - 1;
 	for (size_t i = 0; i < LENGTH(known) && index < LENGTH(known[i].names); i++)
 		if (known[i].type == info->type &&
-		    (!known[i].constructor || equal(known[i].constructor, info->constructor)))
+		    (!known[i].constructor || equal(known[i].constructor, info->base_name)))
 			return known[i].names[index];
 	return NULL;
 }
@@ -68,7 +70,7 @@ static const char *slot_name(const struct info *info, uint64_t offset, struct po
 	const char *name = known_name(info, offset);
 	if (name)
 		return name;
-	if (info->type == STACK || info->type == AP_STACK)
+	if (info->type == STACK || info->type == AP_STACK || info->type == CONTINUATION)
 		return ".frame";
 	if (info->type == PAP || info->type == AP)
 		return ".argument";

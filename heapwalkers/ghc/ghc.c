@@ -1,4 +1,4 @@
-// The walker for the heap of GHC 8.10 and 9.0 on x86-64, threaded or not. It needs no symbols.
+// The walker for the heap of GHC 8.10 to 9.14 on x86-64, threaded or not. It needs no symbols.
 //
 // The heap is a row of 1 MiB megablocks. Each begins with a descriptor for each of its 4 KiB blocks, which are
 // handed out in groups (groups.c). The descriptors lead to the generations, and those to the threads and the weak
@@ -22,7 +22,7 @@ static bool give_up(struct ghc *ghc, const char *obstacle)
 	             "GHC %s %s, so Haskell values are not listed and their memory shows as heap `mmap`; %s",
 	             ghc->version ? ghc->version : "(version unknown)", obstacle,
 	             equal(obstacle, GHC_IS_COLLECTING) ? "take another snapshot"
-	                                                : "heapinspect reads GHC 8.10 and 9.0 on x86-64, with the "
+	                                                : "heapinspect reads GHC 8.10 to 9.14 on x86-64, with the "
 	                                                  "default collector and no profiling");
 	return false;
 }
@@ -38,7 +38,8 @@ static bool identify(struct ghc *ghc)
 		return false;
 	}
 	ghc->version = ghc_read_version(ghc->runtime, &heap->pool);
-	if (!ghc_knows_version(ghc->version))
+	ghc->series = ghc_series_of(ghc->version);
+	if (!ghc->series)
 		return give_up(ghc, "is not a version that heapinspect knows");
 	if (heap->snapshot->machine->elf_machine != EM_X86_64)
 		return give_up(ghc, pool_format(&heap->pool, "runs on %s here", heap->snapshot->machine->name));

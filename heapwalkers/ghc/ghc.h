@@ -37,6 +37,16 @@ struct group {
 	bool is_free;
 };
 
+/** A series of releases. Of all that we read, only a thread's record (a TSO) differs: these are byte offsets in it.
+ */
+struct ghc_series {
+	const char *prefix; // "9.10."
+	unsigned why_blocked, blocked_on, id, capability, transaction;
+	unsigned label;      // 0 if it has none
+	unsigned exceptions; // those thrown to it; the queue of threads that wait for it follows
+	unsigned size;
+};
+
 struct haskell_thread {
 	uint64_t tso;
 	bool is_running;
@@ -57,6 +67,7 @@ struct ghc {
 	struct reader reader;
 	struct module *runtime;
 	const char *version;
+	const struct ghc_series *series;
 	struct map infos; // by code
 
 	struct range megablocks; // all that were ever in use
@@ -65,6 +76,7 @@ struct ghc {
 	uint32_t *group_of; // by block, up to groups_end: 1 + the index of its group; or 0
 
 	u64_vector generations, capabilities;
+	uint64_t generation_size;
 	bool is_threaded;
 	VECTOR(struct haskell_thread) threads; // those that have not finished
 	struct map threads_by_tso;             // 1 + the index
@@ -120,7 +132,8 @@ static inline bool ghc_is_live(const struct ghc *ghc, uint64_t address)
 struct module *ghc_find_runtime(struct program *program);
 /** "9.0.2", or NULL. */
 const char *ghc_read_version(const struct module *runtime, struct pool *pool);
-bool ghc_knows_version(const char *version);
+/** NULL for a version that we do not know. */
+const struct ghc_series *ghc_series_of(const char *version);
 
 // groups.c
 /** Sets ghc->megablocks. False if the process has none. */
@@ -139,6 +152,8 @@ void ghc_find_stable_pointers(struct ghc *ghc);
 void ghc_find_kept_cafs(struct ghc *ghc, u64_vector *ret);
 /** Appends, sorted and merged, the megablocks that were given back to the system. */
 void ghc_find_returned(struct ghc *ghc, range_vector *ret);
+/** The most megablocks that the runtime has had at once, given how many it has now; 0 if unknown. */
+uint64_t ghc_find_peak(struct ghc *ghc, uint64_t allocated);
 /** Keeps the conservative scan away from the runtime's times and sizes. */
 void ghc_exclude_counters(struct ghc *ghc);
 
@@ -158,6 +173,8 @@ void ghc_report(struct ghc *ghc);
 /** Where the code is in the source. Any part may be NULL. */
 struct site ghc_code_site(struct ghc *ghc, uint64_t code);
 const char *ghc_type_name(struct ghc *ghc, const struct info *info);
+/** Whether it belongs to the runtime, to the common libraries of containers and strings, or to nameless code. */
+bool ghc_is_builtin(struct ghc *ghc, const struct info *info);
 /** The module that defines the constructor, or NULL. */
 const char *ghc_constructor_module(struct ghc *ghc, const struct info *info);
 /** The constructor's name without its module. */

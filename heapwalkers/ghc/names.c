@@ -131,12 +131,30 @@ const char *ghc_type_name(struct ghc *ghc, const struct info *info)
 		[SMALL_MUT_ARR_PTRS] = "SmallMutableArray#",
 		[SMALL_FROZEN_ARR_PTRS] = "SmallArray#",
 		[COMPACT_NFDATA] = "Compact#",
+		[CONTINUATION] = "continuation",
 	};
 	if (info->constructor)
 		return info->constructor;
 	if (is_function(info) || is_thunk(info))
 		return name_code(ghc, is_thunk(info) ? "thunk" : "function", info->code);
 	return names[info->type] ? names[info->type] : name_primitive(ghc, info->code);
+}
+
+bool ghc_is_builtin(struct ghc *ghc, const struct info *info)
+{
+	static const char *const packages[] = {
+		"",           "array",        "base",     "bytestring",           "containers",
+		"ghc-bignum", "ghc-internal", "ghc-prim", "integer-gmp",          "integer-wired-in",
+		"primitive",  "stm",          "text",     "unordered-containers", "vector"};
+	if (!info->constructor)
+		return !is_function(info) || !ghc_code_site(ghc, info->code).function;
+	for (size_t i = 0; i < LENGTH(packages); i++) {
+		const char *rest =
+			starts_with(info->package, packages[i]) ? info->package + strlen(packages[i]) : "?";
+		if (!rest[0] || (rest[0] == '-' && isdigit((unsigned char)rest[1])))
+			return true;
+	}
+	return false;
 }
 
 // A module's name is words that begin with a capital, each with a dot after it. An operator may have dots too.

@@ -4,12 +4,14 @@
 // The rows of `heaps`. Those of the generations follow.
 enum { ARENA_REST, ARENA_NURSERY, ARENA_LARGE, ARENA_PINNED, ARENA_GENERATIONS };
 
-static void add_arenas(struct ghc *ghc)
+static void add_arenas(struct ghc *ghc, const range_vector *returned)
 {
 	struct heap *heap = ghc->heap;
-	uint64_t peak = module_find_symbol(ghc->runtime, "peak_mblocks_allocated");
-	heap_add_arena(heap,
-	               (struct arena){"block allocator", .peak_bytes = peak ? ghc_word(ghc, peak) * MEGABLOCK : 0});
+	uint64_t allocated = ghc->megablocks.end - ghc->megablocks.start;
+	vector_each(range, returned)
+		allocated -= range->end - range->start;
+	uint64_t peak = ghc_find_peak(ghc, allocated / MEGABLOCK) * MEGABLOCK;
+	heap_add_arena(heap, (struct arena){.name = "block allocator", .peak_bytes = peak});
 	heap_add_arena(heap, (struct arena){"nursery"});
 	heap_add_arena(heap, (struct arena){"large objects"});
 	heap_add_arena(heap, (struct arena){"pinned objects"});
@@ -96,7 +98,7 @@ void ghc_report(struct ghc *ghc)
 {
 	range_vector returned = {0};
 	ghc_find_returned(ghc, &returned);
-	add_arenas(ghc);
+	add_arenas(ghc, &returned);
 	for (struct range rest = ghc->megablocks, range; ranges_next_gap(&returned, &rest, &range);)
 		report_range(ghc, range);
 	report_returned(ghc, &returned);

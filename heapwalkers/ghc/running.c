@@ -91,7 +91,7 @@ static bool is_frame_of(const struct frame *frame, uint64_t capability, struct r
 // The machine's frame in which the thread runs. C code that it calls keeps its registers, or saves them.
 static const struct frame *find_frame(struct ghc *ghc, const frame_vector *stacks, uint64_t tso, struct range stack)
 {
-	uint64_t capability = ghc_word(ghc, tso + TSO_CAPABILITY);
+	uint64_t capability = ghc_word(ghc, tso + ghc->series->capability);
 	for (size_t i = 0; i < ghc->heap->snapshot->threads.count; i++)
 		for (size_t depth = 0; depth < min_u64(stacks[i].count, DEEPEST_C_CALL); depth++)
 			if (is_frame_of(&stacks[i].items[depth], capability, stack) &&

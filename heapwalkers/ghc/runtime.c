@@ -1,4 +1,5 @@
 // The runtime's records that the heap itself leads to: generations, threads, capabilities and weak pointers.
+#include "base/text.h"
 #include "heapwalkers/ghc/ghc.h"
 
 enum {
@@ -6,7 +7,8 @@ enum {
 	GENERATION_WEAKS = 112,
 	GENERATION_NEXT = 120, // the oldest leads to itself
 	GENERATION_SIZE = 232,
-	THREADED_GENERATION_SIZE = 384,
+	THREADED_GENERATION_SIZE = 368,
+	COUNTING_GENERATION_SIZE = 384, // its lock counts spins: before 9.6, and in the debugging runtime
 	// The lock lies in the middle, so these count back from the end. Only a collection uses them.
 	GENERATION_OLD_BLOCKS = 80,
 	GENERATION_SCAVENGED_LARGE = 56,
@@ -16,7 +18,9 @@ enum {
 	CAPABILITY_THREAD = 896,
 	CAPABILITY_NURSERY_BLOCK = 912,
 	CAPABILITY_IN_HASKELL = 960,
-	CAPABILITY_WEAKS = 1160,
+	// Releases have put up to two words before the list of new weak pointers. Only that list leads to one.
+	CAPABILITY_FIRST_WEAKS = 1160,
+	CAPABILITY_LAST_WEAKS = 1176,
 
 	PROFILING_HEADER = 16,
 	THREAD_KILLED = 3,
@@ -33,11 +37,21 @@ static bool follow_generations(struct ghc *ghc, uint64_t generation)
 		uint64_t next = ghc_word(ghc, generation + GENERATION_NEXT), size = next - generation;
 		if (!size)
 			return true;
-		if (size != GENERATION_SIZE && size != THREADED_GENERATION_SIZE)
+		if (size != GENERATION_SIZE && size != THREADED_GENERATION_SIZE && size != COUNTING_GENERATION_SIZE)
 			return false;
 		generation = next;
 	}
 	return false;
+}
+
+// Between collections the list of old threads is empty, which is a static closure.
+static uint64_t guess_generation_size(struct ghc *ghc, uint64_t generation)
+{
+	if (ghc_info_of(ghc, ghc_word(ghc, generation + GENERATION_SIZE - GENERATION_OLD_THREADS)))
+		return GENERATION_SIZE;
+	if (ghc_info_of(ghc, ghc_word(ghc, generation + THREADED_GENERATION_SIZE - GENERATION_OLD_THREADS)))
+		return THREADED_GENERATION_SIZE;
+	return COUNTING_GENERATION_SIZE;
 }
 
 static bool find_generations(struct ghc *ghc)
@@ -50,11 +64,8 @@ static bool find_generations(struct ghc *ghc)
 	if (!youngest)
 		return false;
 	const uint64_t *all = ghc->generations.items;
-	if (ghc->generations.count > 1)
-		ghc->is_threaded = all[1] - all[0] == THREADED_GENERATION_SIZE;
-	else
-		ghc->is_threaded =
-			!ghc_info_of(ghc, ghc_word(ghc, all[0] + GENERATION_SIZE - GENERATION_OLD_THREADS));
+	ghc->generation_size = ghc->generations.count > 1 ? all[1] - all[0] : guess_generation_size(ghc, all[0]);
+	ghc->is_threaded = ghc->generation_size != GENERATION_SIZE;
 	vector_each(group, &ghc->groups)
 		if (group->generation_number >= ghc->generations.count ||
 		    group->generation != all[group->generation_number])
@@ -64,14 +75,14 @@ static bool find_generations(struct ghc *ghc)
 
 static bool is_collecting(struct ghc *ghc, uint64_t generation)
 {
-	uint64_t end = generation + (ghc->is_threaded ? THREADED_GENERATION_SIZE : GENERATION_SIZE);
+	uint64_t end = generation + ghc->generation_size;
 	return ghc_word(ghc, end - GENERATION_OLD_BLOCKS) || ghc_word(ghc, end - GENERATION_SCAVENGED_LARGE) ||
 	       ghc_in_heap(ghc, ghc_word(ghc, end - GENERATION_OLD_THREADS));
 }
 
 static void add_thread(struct ghc *ghc, uint64_t tso, struct map *seen)
 {
-	uint64_t capability = ghc_word(ghc, tso + TSO_CAPABILITY);
+	uint64_t capability = ghc_word(ghc, tso + ghc->series->capability);
 	if (capability && map_claim(seen, capability))
 		vector_push(&ghc->capabilities, capability);
 	uint16_t state = ghc_word(ghc, tso + TSO_STATE);
@@ -95,6 +106,12 @@ static const char *read_threads(struct ghc *ghc, uint64_t tso, struct map *seen)
 		add_thread(ghc, tso, seen);
 	}
 	return ghc_is_a(ghc, tso, CONSTR) ? NULL : "has a damaged list of threads";
+}
+
+static bool is_weak(struct ghc *ghc, uint64_t address)
+{
+	const struct info *info = ghc_group_at(ghc, address) ? ghc_info_of(ghc, address) : NULL;
+	return info && (info->type == WEAK || equal(info->constructor, "DEAD_WEAK"));
 }
 
 static void read_weaks(struct ghc *ghc, uint64_t address, struct map *seen)
@@ -128,7 +145,9 @@ const char *ghc_read_runtime(struct ghc *ghc)
 		read_weaks(ghc, ghc_word(ghc, *generation + GENERATION_WEAKS), &seen);
 	}
 	vector_each(capability, &ghc->capabilities) {
-		read_weaks(ghc, ghc_word(ghc, *capability + CAPABILITY_WEAKS), &seen);
+		for (uint64_t at = CAPABILITY_FIRST_WEAKS; at <= CAPABILITY_LAST_WEAKS; at += WORD)
+			if (is_weak(ghc, ghc_word(ghc, *capability + at)))
+				read_weaks(ghc, ghc_word(ghc, *capability + at), &seen);
 		ghc_empty_nursery_after(ghc, ghc_word(ghc, *capability + CAPABILITY_NURSERY_BLOCK));
 	}
 	return NULL;

@@ -55,33 +55,62 @@ static void show_character(uint32_t code, char quote, struct text *text)
 		text_format(text, code == '\\' || code == (uint32_t)quote ? "\\%c" : "%c", (char)code);
 }
 
-void ghc_show_bytes(struct ghc *ghc, const struct closure *array, struct text *text)
+static uint32_t unit_at(struct ghc *ghc, uint64_t address, unsigned size)
 {
-	uint64_t count = field_of(ghc, array, 0);
+	return low_bits(ghc_word(ghc, untag(address)) >> address % WORD * 8, size * 8);
+}
+
+/** A string of `count` code units, each of `size` bytes. */
+static void show_units(struct ghc *ghc, uint64_t start, uint64_t count, unsigned size, struct text *text)
+{
 	text_add(text, "\"");
 	for (uint64_t i = 0; i < min_u64(count, MOST_CHARACTERS); i++)
-		show_character((uint8_t)(ghc_word(ghc, array->address + BYTES_PAYLOAD + untag(i)) >> i % WORD * 8),
-		               '"', text);
+		show_character(unit_at(ghc, start + i * size, size), '"', text);
 	text_add(text, count > MOST_CHARACTERS ? "\"..." : "\"");
+}
+
+static void show_utf8(struct ghc *ghc, uint64_t start, uint64_t size, struct text *text)
+{
+	char bytes[MOST_CHARACTERS];
+	size_t count = min_u64(size, sizeof bytes), at = 0;
+	for (size_t i = 0; i < count; i++)
+		bytes[i] = (char)unit_at(ghc, start + i, 1);
+	text_add(text, "\"");
+	uint32_t code;
+	for (size_t length; at < count && (length = utf8_decode(bytes + at, count - at, &code)); at += length)
+		show_character(code, '"', text);
+	text_add(text, at < size ? "\"..." : "\"");
+}
+
+void ghc_show_bytes(struct ghc *ghc, const struct closure *array, struct text *text)
+{
+	show_units(ghc, array->address + BYTES_PAYLOAD, field_of(ghc, array, 0), 1, text);
 }
 
 static bool is(const struct closure *closure, const char *constructor)
 {
-	return equal(closure->info->constructor, constructor);
+	return equal(closure->info->base_name, constructor);
+}
+
+// From 9.2 an Int8 or a Word32 fills only the start of its word.
+static unsigned bits_of_number(const struct info *box)
+{
+	unsigned long bits = strtoul(ghc_constructor_stem(box) + 1, NULL, 10);
+	return bits == 8 || bits == 16 || bits == 32 ? bits : 64;
 }
 
 // The boxes around machine numbers. False for anything else.
 static bool show_box(struct ghc *ghc, const struct closure *box, struct text *text)
 {
-	const char *name = box->info->constructor;
+	const char *name = box->info->base_name;
 	uint64_t word = field_of(ghc, box, 0);
 	if (box->info->pointers || box->info->words != 1)
 		return false;
 	if (is(box, "GHC.Types.I#") || starts_with(name, "GHC.Int.I") || is(box, "GHC.Num.Integer.IS") ||
-	    is(box, "GHC.Integer.Type.S#")) {
-		text_format(text, "%" PRId64, (int64_t)word);
+	    is(box, "GHC.Integer.Type.S#") || is(box, "GHC.Bignum.Integer.IS")) {
+		text_format(text, "%" PRId64, sign_extend(word, bits_of_number(box->info)));
 	} else if (is(box, "GHC.Types.W#") || starts_with(name, "GHC.Word.W")) {
-		text_format(text, "%" PRIu64, word);
+		text_format(text, "%" PRIu64, low_bits(word, bits_of_number(box->info)));
 	} else if (is(box, "GHC.Types.D#")) {
 		show_real(as_double(word), 15, text);
 	} else if (is(box, "GHC.Types.F#")) {
@@ -97,6 +126,31 @@ static bool show_box(struct ghc *ghc, const struct closure *box, struct text *te
 	} else {
 		return false;
 	}
+	return true;
+}
+
+// Text, ByteString and ShortByteString, which are a pointer and up to three numbers. False for anything else.
+static bool show_packed_string(struct ghc *ghc, const struct closure *string, struct text *text)
+{
+	const struct info *info = string->info;
+	const char *stem = ghc_constructor_stem(info);
+	if (info->pointers != 1)
+		return false;
+	uint64_t array = untag(field_of(ghc, string, 0)), bytes = array + BYTES_PAYLOAD;
+	uint64_t first = field_of(ghc, string, 1), last = field_of(ghc, string, info->words);
+	bool is_byte_string = starts_with(info->constructor, "Data.ByteString.");
+	if (is(string, "Data.Text.Internal.Text") && info->words == 2 && starts_with(info->package, "text-1."))
+		show_units(ghc, bytes + 2 * first, last, 2, text);
+	else if (is(string, "Data.Text.Internal.Text") && info->words == 2)
+		show_utf8(ghc, bytes + first, last, text);
+	else if (is_byte_string && equal(stem, "BS") && info->words == 2)
+		show_units(ghc, first, last, 1, text);
+	else if (is_byte_string && equal(stem, "PS") && info->words == 3)
+		show_units(ghc, first + field_of(ghc, string, 2), last, 1, text);
+	else if (is_byte_string && equal(stem, "SBS") && ghc_is_a(ghc, array, ARR_WORDS))
+		show_units(ghc, bytes, ghc_word(ghc, array + WORD), 1, text);
+	else
+		return false;
 	return true;
 }
 
@@ -181,7 +235,7 @@ static void show_constructor(struct ghc *ghc, const struct closure *closure, uns
 	const char *stem = ghc_constructor_stem(closure->info);
 	bool is_tuple = starts_with(stem, "(,");
 	uint32_t code;
-	if (show_box(ghc, closure, text))
+	if (show_box(ghc, closure, text) || show_packed_string(ghc, closure, text))
 		return;
 	if (!has_fields(ghc, closure)) {
 		text_add(text, stem);

@@ -115,6 +115,7 @@ static bool read_frame(struct ghc *ghc, uint64_t address, uint64_t end, struct f
 	case ATOMICALLY_FRAME:
 	case CATCH_RETRY_FRAME:
 	case CATCH_STM_FRAME:
+	case ANNOTATION_FRAME:
 		ret->map = small_map(info->layout);
 		break;
 	case RET_BIG:
@@ -176,12 +177,15 @@ static bool visit_application(const struct walk *walk, uint64_t function)
 static bool visit_thread(const struct walk *walk, uint64_t tso)
 {
 	enum { ON_MVAR = 1, ON_THUNK = 2, ON_THROW = 12, ON_MVAR_READ = 14 };
-	uint16_t blocked = ghc_word(walk->ghc, tso + TSO_STATE) >> 16;
+	const struct ghc_series *series = walk->ghc->series;
+	uint16_t blocked = ghc_word(walk->ghc, untag(tso + series->why_blocked)) >> series->why_blocked % WORD * 8;
 	visit_one(walk, SLOT_POINTER, tso + TSO_STACK);
 	if (blocked == ON_MVAR || blocked == ON_THUNK || blocked == ON_THROW || blocked == ON_MVAR_READ)
-		visit_one(walk, SLOT_POINTER, tso + TSO_BLOCKED_ON);
-	return visit_run(walk, SLOT_POINTER, tso + TSO_TRANSACTION,
-	                 3); // and its exceptions, and those who wait for it
+		visit_one(walk, SLOT_POINTER, tso + series->blocked_on);
+	visit_one(walk, SLOT_POINTER, tso + series->transaction);
+	if (series->label && ghc_word(walk->ghc, tso + series->label))
+		visit_one(walk, SLOT_POINTER, tso + series->label);
+	return visit_run(walk, SLOT_POINTER, tso + series->exceptions, 2);
 }
 
 // Each entry is a variable, the value expected and the new one, and in the threaded runtime a counter.
@@ -225,6 +229,8 @@ bool ghc_visit_slots(struct ghc *ghc, const struct closure *closure, const struc
 		return visit_application(walk, at + 3 * WORD);
 	case AP_STACK:
 		return visit_run(walk, SLOT_POINTER, at + 3 * WORD, 1) && visit_frames(walk, at + 4 * WORD);
+	case CONTINUATION:
+		return visit_frames(walk, at + CONTINUATION_FRAMES);
 	case MUT_ARR_PTRS:
 	case FROZEN_ARR_PTRS:
 		return visit_run(walk, SLOT_POINTER, at + 3 * WORD, ghc_word(ghc, at + WORD));

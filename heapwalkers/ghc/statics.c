@@ -18,18 +18,22 @@ enum {
 
 typedef bool matcher(struct ghc *ghc, uint64_t value);
 
+static struct range bss_of(const struct ghc *ghc, const Elf64_Phdr *segment)
+{
+	if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+		return (struct range){0};
+	uint64_t start = ghc->runtime->bias + segment->p_vaddr;
+	return (struct range){start + segment->p_filesz, start + segment->p_memsz};
+}
+
 // Appends the values in the runtime's .bss that match.
 static void search(struct ghc *ghc, matcher *matches, u64_vector *ret)
 {
-	vector_each(segment, &ghc->runtime->segments) {
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
-			continue;
-		uint64_t start = ghc->runtime->bias + segment->p_vaddr;
-		struct range bss = {start + segment->p_filesz, start + segment->p_memsz};
-		for (struct word_cursor word = {ghc->heap->snapshot, bss}; word_cursor_next(&word);)
+	vector_each(segment, &ghc->runtime->segments)
+		for (struct word_cursor word = {ghc->heap->snapshot, bss_of(ghc, segment)};
+		     word_cursor_next(&word);)
 			if (matches(ghc, word.value))
 				vector_push(ret, word.value);
-	}
 }
 
 static uint64_t search_first(struct ghc *ghc, matcher *matches)
@@ -41,10 +45,16 @@ static uint64_t search_first(struct ghc *ghc, matcher *matches)
 	return first;
 }
 
+static bool could_be_closure(struct ghc *ghc, uint64_t pointer)
+{
+	return ghc_in_heap(ghc, pointer) || ghc_info_of(ghc, pointer);
+}
+
 // The runtime fills the first entries with static closures, and never frees them.
 static bool is_stable_pointer_table(struct ghc *ghc, uint64_t table)
 {
-	if (table % WORD || ghc_in_heap(ghc, table) || program_module_at(ghc->heap->program, table))
+	if (table % WORD || ghc_in_heap(ghc, table) || program_module_at(ghc->heap->program, table) ||
+	    !ranges_find(&ghc->heap->snapshot->mappings, table))
 		return false;
 	for (uint64_t i = 1; i < BUILT_IN_STABLE_POINTERS; i++) {
 		uint64_t entry = ghc_word(ghc, table + i * WORD);
@@ -54,25 +64,45 @@ static bool is_stable_pointer_table(struct ghc *ghc, uint64_t table)
 	return true;
 }
 
+// Each entry is a closure or a link in the list of free entries, which ends with the only NULL.
 static uint64_t count_stable_pointers(struct ghc *ghc, uint64_t table)
 {
-	uint64_t variable = module_find_symbol(ghc->runtime, "SPT_size");
-	if (variable)
-		return (uint32_t)ghc_word(ghc, variable);
+	const struct mapping *mapping = ranges_find(&ghc->heap->snapshot->mappings, table);
 	struct range block = heap_outer_block(ghc->heap, table);
-	uint64_t count = 0;
-	for (uint64_t more = FIRST_STABLE_POINTERS; block.end && more <= (block.end - table) / WORD; more *= 2)
-		count = more;
-	return count;
+	uint64_t end = block.end ? block.end : mapping->end, count = 0, nulls = 0;
+	for (uint64_t at = table; end - at >= WORD; at += WORD, count++) {
+		uint64_t entry = ghc_word(ghc, at);
+		nulls += !entry;
+		if (entry ? (entry < table || entry >= end) && !could_be_closure(ghc, entry) : nulls > 1)
+			break;
+	}
+	return count < FIRST_STABLE_POINTERS ? 0 : UINT64_C(1) << (63 - __builtin_clzll(count));
+}
+
+// The runtime remembers the tables that it has outgrown, even once it has freed them. The current one is longest.
+static struct range search_stable_pointers(struct ghc *ghc)
+{
+	u64_vector tables = {0};
+	struct range longest = {0};
+	search(ghc, is_stable_pointer_table, &tables);
+	vector_each(table, &tables) {
+		uint64_t size = count_stable_pointers(ghc, *table) * WORD;
+		if (size > longest.end - longest.start)
+			longest = (struct range){*table, *table + size};
+	}
+	vector_free(&tables);
+	return longest;
 }
 
 void ghc_find_stable_pointers(struct ghc *ghc)
 {
-	uint64_t table = search_first(ghc, is_stable_pointer_table);
-	uint64_t end = table ? table + count_stable_pointers(ghc, table) * WORD : 0;
-	if (end > table && snapshot_is_mapped(ghc->heap->snapshot, table, end))
-		ghc->stable_pointers = (struct range){table, end};
+	uint64_t table = ghc_word(ghc, module_find_symbol(ghc->runtime, "stable_ptr_table"));
+	uint32_t count = ghc_word(ghc, module_find_symbol(ghc->runtime, "SPT_size"));
+	if (table && count && is_mapped_array(ghc->heap->snapshot, table, count, WORD))
+		ghc->stable_pointers = (struct range){table, table + count * WORD};
 	else
+		ghc->stable_pointers = search_stable_pointers(ghc);
+	if (!ghc->stable_pointers.end)
 		journal_warn(
 			ghc->heap->journal,
 			"GHC's table of stable pointers was not found, so what only it holds counts as garbage; "
@@ -136,6 +166,32 @@ void ghc_find_returned(struct ghc *ghc, range_vector *ret)
 	if (watermark)
 		ranges_append(ret, watermark, ghc->megablocks.end);
 	ranges_merge(ret);
+}
+
+// Without its symbol, the peak is the word beside the count, in whichever order the C compiler left the two.
+uint64_t ghc_find_peak(struct ghc *ghc, uint64_t allocated)
+{
+	uint64_t symbol = module_find_symbol(ghc->runtime, "peak_mblocks_allocated"), peak = 0;
+	uint64_t ever_used = (ghc->megablocks.end - ghc->megablocks.start) / MEGABLOCK;
+	if (symbol)
+		return ghc_word(ghc, symbol);
+	vector_each(segment, &ghc->runtime->segments) {
+		for (struct word_cursor word = {ghc->heap->snapshot, bss_of(ghc, segment)};
+		     word_cursor_next(&word);) {
+			if (word.value != allocated)
+				continue;
+			uint64_t beside[] = {ghc_word(ghc, word.address - WORD),
+			                     ghc_word(ghc, word.address + WORD)};
+			for (size_t i = 0; i < LENGTH(beside); i++) {
+				if (beside[i] < allocated || beside[i] > ever_used)
+					continue;
+				if (peak && peak != beside[i])
+					return 0;
+				peak = beside[i];
+			}
+		}
+	}
+	return peak;
 }
 
 // GHC links at a fixed low address, so malloc's heap lies where a count of nanoseconds can seem to point.

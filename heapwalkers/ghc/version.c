@@ -86,7 +86,24 @@ const char *ghc_read_version(const struct module *runtime, struct pool *pool)
 	return version ? version : from_error_message(runtime, pool);
 }
 
-bool ghc_knows_version(const char *version)
+const struct ghc_series *ghc_series_of(const char *version)
 {
-	return starts_with(version, "8.10.") || starts_with(version, "9.0.");
+	// clang-format off
+	static const struct ghc_series known[] = {
+		//        why  on  id  cap  trec  label  exceptions  size
+		{"8.10.", 34,  40, 48, 72,  80,   0,     88,         120},
+		{"9.0.",  34,  40, 48, 72,  80,   0,     88,         120},
+		{"9.2.",  34,  40, 48, 72,  80,   0,     88,         120},
+		{"9.4.",  34,  40, 48, 72,  80,   0,     88,         120},
+		{"9.6.",  34,  40, 48, 72,  80,   88,    96,         128},
+		{"9.8.",  34,  40, 48, 72,  80,   88,    96,         128},
+		{"9.10.", 40,  48, 56, 80,  88,   96,    104,        136},
+		{"9.12.", 40,  48, 56, 80,  88,   96,    104,        136},
+		{"9.14.", 40,  48, 56, 80,  88,   96,    104,        136},
+	};
+	// clang-format on
+	for (size_t i = 0; i < LENGTH(known); i++)
+		if (starts_with(version, known[i].prefix))
+			return &known[i];
+	return NULL;
 }
