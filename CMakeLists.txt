@@ -30,8 +30,17 @@ endif()
 find_package(OpenMP REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+# Debian's libc++-dev brings LLVM's libunwind in place of this one, and that cannot unwind another process.
+set(UNWINDER libunwind-ptrace libunwind-generic)
+pkg_check_modules(LIBUNWIND QUIET ${UNWINDER})
+if(LIBUNWIND_FOUND)
+	set_property(SOURCE inspector/snapshot/live/unwind.c PROPERTY COMPILE_DEFINITIONS HEAPINSPECT_LIBUNWIND)
+else()
+	message(NOTICE "Building without libunwind: a stack ends at the first frame whose binary is missing")
+	set(UNWINDER "")
+endif()
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-	libdw>=0.188 libelf libunwind-ptrace libunwind-generic libzstd liblzma liblz4 zlib libdeflate libmd ncursesw)
+	libdw>=0.188 libelf ${UNWINDER} libzstd liblzma liblz4 zlib libdeflate libmd ncursesw)
 find_library(IBERTY iberty REQUIRED)
 
 # A new file joins the build by lying in its folder.

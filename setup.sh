@@ -32,21 +32,23 @@ fail() {
 	exit 1
 }
 
-# A requirement is a package, or alternatives as in "a | b".
+# A requirement is a package, or alternatives as in "a | b". A package that provides one will do: libc++-dev needs
+# LLVM's stand-in for libunwind-dev, and the build can do without the real one.
 is_installed() {
 	local package
 	for package in ${1//|/ }; do
-		[[ $(dpkg-query -Wf '${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] && return
+		[[ $installed_names == *" $package "* ]] && return
 	done
 	return 1
 }
 
 install_packages() {
-	local requirement answer missing=() as_root=()
+	local requirement answer installed_names missing=() as_root=()
 	if ! command -v apt-get >/dev/null; then
 		say "There is no apt here. If a step fails, install your system's counterparts of: $*"
 		return
 	fi
+	installed_names=" $(dpkg-query -Wf '${Status} ${Package} ${Provides}\n' | grep ' ok installed ' | tr ',\n' '  ')"
 	for requirement; do
 		is_installed "$requirement" || missing+=("$requirement")
 	done

@@ -10,22 +10,13 @@ static const char *const LIBRARY = "libdebuginfod.so.1";
 static const double SECONDS_BETWEEN_UPDATES = 0.1;
 // A module's name is the target's to choose, and progress goes to a terminal as it is.
 static const char *const PLAIN_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.";
-static const char *const UNREACHABLE = "the servers in DEBUGINFOD_URLS do not answer, so nothing more is fetched; "
-				       "check the address, or raise DEBUGINFOD_TIMEOUT";
+static const char *const SERVERS = "DEBUGINFOD_URLS";
 #ifdef HEAPINSPECT_STATIC
 static const char *const NO_CLIENT = "DEBUGINFOD_URLS is set, but a static heapinspect cannot use debuginfod; "
 				     "name the files with --debug-dir, or use an ordinary build";
 #else
 static const char *const NO_CLIENT = "DEBUGINFOD_URLS is set, but its client is missing; install libdebuginfod1";
 #endif
-
-static bool has_given_up(const struct journal *journal)
-{
-	vector_each(warning, &journal->warnings)
-		if (strcmp(*warning, UNREACHABLE) == 0)
-			return true;
-	return false;
-}
 
 struct client {
 	void *(*begin)(void);
@@ -60,32 +51,65 @@ static int show_progress(void *handle, long done, long total)
 	return 0;
 }
 
-static char *fetch(const struct client *client, const struct build_id *id, struct download *download)
+// Asks the servers, which are separated by spaces, all at once. False if that failed other than for lack of the
+// file.
+static bool ask(const struct client *client, const char *servers, const struct build_id *id,
+                struct download *download, char **ret)
 {
+	AUTO_FREE char *original = string_copy(getenv(SERVERS) ?: "");
+	setenv(SERVERS, servers, true);           // the library takes its settings in no other way
+	setenv("DEBUGINFOD_TIMEOUT", "5", false); // its own 90 s would pass for a hang
+	setenv("DEBUGINFOD_RETRY_LIMIT", "0", false);
 	void *handle = client->begin();
-	if (!handle)
-		return NULL;
-	if (download->journal->on_phase && client->set_progress && client->set_data) {
+	if (handle && download->journal->on_phase && client->set_progress && client->set_data) {
 		client->set_data(handle, download);
 		client->set_progress(handle, show_progress);
 	}
-	setenv("DEBUGINFOD_TIMEOUT", "5", false); // the library's own 90 s would pass for a hang
-	setenv("DEBUGINFOD_RETRY_LIMIT", "0", false);
-	char *path = NULL;
-	int fd = client->find(handle, id->bytes, (int)id->size, &path);
+	int fd = handle ? client->find(handle, id->bytes, (int)id->size, ret) : -ENOENT;
 	if (fd >= 0)
 		close(fd);
-	else if (fd != -ENOENT)
-		journal_warn(download->journal, "%s", UNREACHABLE);
-	client->end(handle);
-	return path;
+	if (handle)
+		client->end(handle);
+	setenv(SERVERS, original, true);
+	return fd >= 0 || fd == -ENOENT;
 }
 
-char *debuginfod_fetch(const struct build_id *id, const char *name, enum debuginfod_file kind,
-                       struct journal *journal)
+// The library remembers which files were not found, so each probe asks for a build that nobody has asked for.
+static bool answers(const struct client *client, const char *server, struct download *download)
 {
-	const char *servers = getenv("DEBUGINFOD_URLS");
-	if (!servers || !servers[strspn(servers, " ")] || has_given_up(journal))
+	uint64_t unknown = hash_pair(hash_bytes(server, strlen(server)), (uint64_t)(seconds_now() * 1e9));
+	struct build_id id;
+	build_id_set(&id, &unknown, sizeof unknown);
+	AUTO_FREE char *path = NULL;
+	return ask(client, server, &id, download, &path);
+}
+
+// For a file that the working servers lack, the library reports the error of one that is down, without its name.
+static void drop_silent_servers(struct program *program, const struct client *client, struct download *download)
+{
+	AUTO_TEXT working = {0};
+	AUTO_FREE char *list = string_copy(program->debuginfod_servers);
+	bool is_alone = true;
+	char *rest;
+	for (char *server = strtok_r(list, " ", &rest); server; server = strtok_r(NULL, " ", &rest)) {
+		is_alone = is_alone && !rest[strspn(rest, " ")];
+		if (!is_alone && answers(client, server, download))
+			text_format(&working, "%s ", server);
+	}
+	program->debuginfod_servers = pool_intern(&program->pool, text_string(&working));
+	journal_warn(program->journal, "%s; check the address, or raise DEBUGINFOD_TIMEOUT",
+	             working.count ? "a server in DEBUGINFOD_URLS does not answer, so only the others are asked"
+	                           : "the servers in DEBUGINFOD_URLS do not answer, so nothing more is fetched");
+}
+
+char *debuginfod_fetch(struct program *program, const struct build_id *id, const char *name,
+                       enum debuginfod_file kind)
+{
+	struct journal *journal = program->journal;
+	if (!program->debuginfod_servers)
+		program->debuginfod_servers = pool_intern(&program->pool, getenv(SERVERS) ?: "");
+	const char *servers = program->debuginfod_servers;
+	if (!servers[strspn(servers, " ")])
 		return NULL;
 	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
 	if (!library) {
@@ -102,9 +126,10 @@ char *debuginfod_fetch(const struct build_id *id, const char *name, enum debugin
 	};
 	const char *interrupted = journal->phase;
 	journal_phase(journal, "asking debuginfod");
-	char *path = client.begin && client.end && client.find
-	                     ? fetch(&client, id, &(struct download){journal, name})
-	                     : NULL;
+	char *path = NULL;
+	struct download download = {.journal = journal, .name = name};
+	if (client.begin && client.end && client.find && !ask(&client, servers, id, &download, &path))
+		drop_silent_servers(program, &client, &download);
 	journal_phase(journal, interrupted);
 	dlclose(library);
 	return path;

@@ -15,6 +15,29 @@ uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise)
 	return dwarf_attr(die, attribute, &value) && dwarf_formudata(&value, &number) == 0 ? number : otherwise;
 }
 
+const char *die_string(Dwarf_Die *die, unsigned attribute)
+{
+	Dwarf_Attribute value;
+	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &value));
+}
+
+const char *die_symbol_name(Dwarf_Die *die)
+{
+	return die_string(die, DW_AT_linkage_name) ?: die_string(die, DW_AT_MIPS_linkage_name) ?: dwarf_diename(die);
+}
+
+Dwarf_Die die_definition(Dwarf_Die *die)
+{
+	Dwarf_Die definition;
+	return dwarf_hasattr(die, DW_AT_signature) && die_follow(die, DW_AT_signature, &definition) ? definition
+	                                                                                            : *die;
+}
+
+bool die_is_only_declared(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_declaration) && !dwarf_hasattr(die, DW_AT_byte_size);
+}
+
 Dwarf_Die die_declaration(Dwarf_Die *die)
 {
 	Dwarf_Die at = *die, next;

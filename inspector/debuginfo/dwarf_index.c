@@ -2,11 +2,17 @@
 
 #include "base/text.h"
 #include "debuginfo/location.h"
-#include "debuginfo/type_names.h"
+#include "debuginfo/template_names.h"
 
 struct pending_unit {
 	Dwarf_Die die;
 	enum language language;
+};
+
+/** A named type or typedef, which waits until all names are complete. */
+struct definition {
+	uint64_t record_size; // 0 unless it is, or names, a struct or a union
+	uint32_t scope, line;
 };
 
 struct indexer {
@@ -14,40 +20,9 @@ struct indexer {
 	struct dwarf_index *index;
 	enum language language;
 	VECTOR(struct pending_unit) imports;
-	struct map distinct; // name, size and line of each definition seen
+	VECTOR(struct definition) definitions;
+	fixed_piece_vector pieces;
 };
-
-static const struct indexed_unit *unit_of(const struct dwarf_index *index, const Dwarf_Die *die)
-{
-	uint64_t number = map_get(&index->units_by_handle, (uintptr_t)die->cu);
-	return number ? &index->units.items[number - 1] : NULL;
-}
-
-enum language dwarf_index_language(const struct dwarf_index *index, const Dwarf_Die *die)
-{
-	const struct indexed_unit *unit = unit_of(index, die);
-	return unit ? unit->language : LANGUAGE_C;
-}
-
-uint32_t dwarf_index_scope_at(const struct dwarf_index *index, const Dwarf_Die *die)
-{
-	const struct indexed_unit *unit = unit_of(index, die);
-	if (!unit)
-		return NO_SCOPE;
-	const struct scope *scopes = index->scopes.items;
-	uint32_t low = unit->first, high = unit->first + unit->count;
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-		if ((uintptr_t)scopes[middle].entry <= (uintptr_t)die->addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	uint32_t scope = low > unit->first ? low - 1 : NO_SCOPE;
-	while (scope && scopes[scope].last && (uintptr_t)scopes[scope].last < (uintptr_t)die->addr)
-		scope = scopes[scope].parent;
-	return scope;
-}
 
 static uint32_t add_scope(struct indexer *indexer, Dwarf_Die *die, int tag, uint32_t parent)
 {
@@ -63,36 +38,18 @@ static uint32_t add_scope(struct indexer *indexer, Dwarf_Die *die, int tag, uint
 		if (indexer->language == LANGUAGE_C)
 			scope.owner = NO_SCOPE;
 		scope.name = dwarf_diename(die);
-		scope.key = hash_pair(index->scopes.items[scope.owner].key,
-		                      scope.name ? hash_bytes(scope.name, strlen(scope.name)) : 0);
+		scope.is_name_partial = dwarf_hasattr(die, DW_AT_signature);
 	}
 	vector_push(&index->scopes, scope);
 	vector_last(&index->units)->count++;
 	return index->scopes.count - 1;
 }
 
-// A header's struct is defined again in every unit that includes it; only the first of each is listed.
 static void add_definition(struct indexer *indexer, Dwarf_Die *die, uint32_t number, uint64_t record_size)
 {
-	struct dwarf_index *index = indexer->index;
-	struct scope *scope = &index->scopes.items[number];
-	uint64_t identity =
-		hash_pair(scope->key, record_size << 32 ^ die_number(die, DW_AT_decl_line, 0) << 8 ^ scope->tag);
-	if (map_get(&indexer->distinct, identity))
-		return;
-	map_put(&indexer->distinct, identity, 1);
-	if (scope->tag != DW_TAG_typedef && !map_get(&index->definitions, scope->key))
-		map_put(&index->definitions, scope->key, number);
-	uint64_t stem = hash_bytes(scope->name, strcspn(scope->name, "<"));
-	scope->next = map_get(&index->stems, stem);
-	map_put(&index->stems, stem, number);
-	if (record_size)
-		vector_push(&index->records, (struct sized_scope){record_size, number});
-}
-
-static bool is_record_tag(int tag)
-{
-	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+	vector_push(&indexer->definitions, (struct definition){.record_size = record_size,
+	                                                       .scope = number,
+	                                                       .line = die_number(die, DW_AT_decl_line, 0)});
 }
 
 static void index_typedef(struct indexer *indexer, Dwarf_Die *die, uint32_t parent)
@@ -112,17 +69,45 @@ static void index_typedef(struct indexer *indexer, Dwarf_Die *die, uint32_t pare
 	add_definition(indexer, die, number, record_size);
 }
 
-static void index_variable(struct indexer *indexer, Dwarf_Die *die)
+// A definition knows more than a declaration, such as the length of an array.
+static void index_external(struct dwarf_index *index, Dwarf_Die *die)
 {
-	uint64_t address;
-	bool is_tls;
-	if (!location_is_fixed(die, &address, &is_tls))
+	const char *name = dwarf_hasattr_integrate(die, DW_AT_external) && dwarf_hasattr_integrate(die, DW_AT_type)
+	                           ? die_symbol_name(die)
+	                           : NULL;
+	uint64_t key = name ? hash_bytes(name, strlen(name)) : 0;
+	if (!name || (dwarf_hasattr(die, DW_AT_declaration) && map_get(&index->externals_by_name, key)))
 		return;
-	if (is_tls)
-		vector_push(&indexer->index->tls_variables, (struct placed){address, 0, die->addr, die->cu});
-	else if (address) // else the linker dropped it
-		vector_push(&indexer->index->variables,
-		            (struct placed){address + indexer->module->bias, 0, die->addr, die->cu});
+	vector_push(&index->externals, (struct placed){.entry = die->addr, .unit = die->cu});
+	map_put(&index->externals_by_name, key, index->externals.count);
+}
+
+static void index_variable(struct indexer *indexer, Dwarf_Die *die, uint32_t scope)
+{
+	struct dwarf_index *index = indexer->index;
+	if (!scope || index->scopes.items[scope].tag == DW_TAG_namespace)
+		index_external(index, die);
+	indexer->pieces.count = 0;
+	location_fixed_pieces(die, &indexer->pieces);
+	vector_each(piece, &indexer->pieces) {
+		if (!piece->is_tls && !piece->address) // the linker dropped it
+			continue;
+		uint64_t start = piece->address + (piece->is_tls ? 0 : indexer->module->bias);
+		vector_push(piece->is_tls ? &index->tls_variables : &index->variables,
+		            (struct placed){.start = start,
+		                            .end = piece->size ? start + piece->size : UINT64_MAX,
+		                            .entry = die->addr,
+		                            .unit = die->cu,
+		                            .is_piece = piece->size});
+	}
+}
+
+static void note_template_parameter(struct indexer *indexer, uint32_t number)
+{
+	struct scope *scope = &indexer->index->scopes.items[number];
+	if (indexer->language == LANGUAGE_CXX && is_record_tag(scope->tag) && scope->name &&
+	    !strchr(scope->name, '<'))
+		scope->is_name_partial = true;
 }
 
 static void index_code(struct indexer *indexer, Dwarf_Die *die)
@@ -169,7 +154,9 @@ static const void *index_children(struct indexer *indexer, Dwarf_Die *parent, ui
 		} else if (tag == DW_TAG_lexical_block) {
 			last = index_children(indexer, &die, scope, depth + 1);
 		} else if (tag == DW_TAG_variable) {
-			index_variable(indexer, &die);
+			index_variable(indexer, &die, scope);
+		} else if (is_template_parameter_tag(tag)) {
+			note_template_parameter(indexer, scope);
 		} else if (tag == DW_TAG_typedef && !is_record_tag(indexer->index->scopes.items[scope].tag)) {
 			index_typedef(indexer, &die, scope);
 		} else if (tag == DW_TAG_imported_unit && die_follow(&die, DW_AT_import, &imported)) {
@@ -205,28 +192,138 @@ static void index_with_imports(struct indexer *indexer, Dwarf_Die *first)
 	vector_push(&indexer->imports, (struct pending_unit){*first, indexer->language});
 	while (indexer->imports.count) {
 		struct pending_unit unit = vector_pop(&indexer->imports);
-		if (unit_of(index, &unit.die))
+		if (dwarf_index_unit(index, &unit.die))
 			continue;
 		indexer->language = language_of(&unit.die, unit.language);
-		vector_push(&index->units, (struct indexed_unit){index->scopes.count, 0, indexer->language});
+		vector_push(&index->units,
+		            (struct indexed_unit){.first = index->scopes.count, .language = indexer->language});
 		map_put(&index->units_by_handle, (uintptr_t)unit.die.cu, index->units.count);
 		index_children(indexer, &unit.die, NO_SCOPE, 0);
 	}
 }
 
+// Beside the unit that the skeleton stands for, a .dwo file may have type units.
+static void index_split_units(struct indexer *indexer, Dwarf_Die *skeleton, Dwarf_Die *split)
+{
+	struct dwarf_index *index = indexer->index;
+	Dwarf *dwarf = split_units_open(indexer->module, skeleton, split, &index->joined_dwos);
+	if (!dwarf)
+		indexer->module->debug_obstacle = "its .dwo files are missing, or packed in a .dwp that needs "
+						  "elfutils 0.191; put them beside the binary";
+	if (dwarf && split->cu && dwarf == dwarf_cu_getdwarf(split->cu) && dwarf_index_unit(index, split))
+		return; // a .dwp, which holds them all
+	size_t first = index->units.count;
+	Dwarf_Die die;
+	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+		if (die.cu)
+			index_with_imports(indexer, &die);
+	for (size_t i = first; (!split->cu || dwarf != dwarf_cu_getdwarf(split->cu)) && i < index->units.count;
+	     i++) {
+		index->units.items[i].skeleton = skeleton->addr;
+		index->units.items[i].skeleton_unit = skeleton->cu;
+	}
+}
+
 static void index_units(struct indexer *indexer, bool partial_ones)
 {
-	struct module *module = indexer->module;
 	Dwarf_Die die, split;
 	uint8_t kind;
-	for (Dwarf_CU *unit = NULL; dwarf_get_units(module->dwarf, unit, &unit, NULL, &kind, &die, &split) == 0;) {
-		if (kind == DW_UT_skeleton && !split.cu)
-			module->debug_obstacle =
-				"its .dwo files are missing, or packed in a .dwp that needs elfutils 0.191; "
-				"put them beside the binary";
-		else if (die.cu && (dwarf_tag(&die) == DW_TAG_partial_unit) == partial_ones)
-			index_with_imports(indexer, kind == DW_UT_skeleton ? &split : &die);
+	for (Dwarf_CU *unit = NULL;
+	     dwarf_get_units(indexer->module->dwarf, unit, &unit, NULL, &kind, &die, &split) == 0;) {
+		if (!die.cu || (dwarf_tag(&die) == DW_TAG_partial_unit) != partial_ones)
+			continue;
+		if (kind == DW_UT_skeleton)
+			index_split_units(indexer, &die, &split);
+		else
+			index_with_imports(indexer, &die);
 	}
+}
+
+static void compute_keys(struct dwarf_index *index)
+{
+	for (struct scope *scope = index->scopes.items + 1; scope <= vector_last(&index->scopes); scope++)
+		if (scope->tag != DW_TAG_subprogram)
+			scope->key = hash_pair(index->scopes.items[scope->owner].key,
+			                       scope->name ? hash_bytes(scope->name, strlen(scope->name)) : 0);
+}
+
+// A header's struct is defined again in every unit that includes it; only the first of each is listed.
+static void list_definitions(struct indexer *indexer)
+{
+	struct dwarf_index *index = indexer->index;
+	AUTO_MAP distinct = {0};
+	vector_each(definition, &indexer->definitions) {
+		struct scope *scope = &index->scopes.items[definition->scope];
+		if (!map_claim(&distinct,
+		               hash_pair(scope->key, definition->record_size << 32 ^
+		                                             (uint64_t)definition->line << 8 ^ scope->tag)))
+			continue;
+		unsigned nth = 0;
+		while (nth < MAX_NAMESAKES && dwarf_index_definition(index, scope->key, nth))
+			nth++;
+		if (scope->tag != DW_TAG_typedef && nth < MAX_NAMESAKES)
+			map_put(&index->definitions, scope->key + nth, definition->scope);
+		uint64_t stem = hash_bytes(scope->name, strcspn(scope->name, "<"));
+		scope->next = map_get(&index->stems, stem);
+		map_put(&index->stems, stem, definition->scope);
+		if (definition->record_size)
+			vector_push(&index->records,
+			            (struct sized_scope){definition->record_size, definition->scope});
+	}
+}
+
+// Compilers add to the name of a static with dots: `count.0`, `parse.count`, `count.lto_priv.0`.
+static bool is_symbol_of(const char *symbol, Dwarf_Die *variable)
+{
+	const char *name = die_symbol_name(variable);
+	size_t length = name ? strlen(name) : 0;
+	for (const char *at = symbol; length && (at = strstr(at, name)); at++)
+		if (starts_with(symbol, "_Z") ||
+		    ((at == symbol || at[-1] == '.') && (!at[length] || at[length] == '.')))
+			return true;
+	return false;
+}
+
+// A thread-local that the linker dropped is left at offset 0, where a real one lies too. The symbol tells which.
+static void forget_dropped_thread_locals(struct module *module)
+{
+	placed_vector *variables = &module->index->tls_variables;
+	size_t rivals = 0, kept = 0;
+	vector_each(variable, variables)
+		rivals += !variable->start;
+	if (!rivals)
+		return;
+	module_symbols(module);
+	const struct symbol *symbol = ranges_find(&module->tls_symbols, 0);
+	vector_each(variable, variables) {
+		Dwarf_Die die = die_at(variable->entry, variable->unit);
+		if (variable->start || (symbol ? is_symbol_of(symbol->name, &die) : rivals == 1))
+			variables->items[kept++] = *variable;
+	}
+	variables->count = kept;
+}
+
+static bool mentions_a_type(Dwarf_Die *function)
+{
+	if (dwarf_hasattr_integrate(function, DW_AT_type) || dwarf_hasattr_integrate(function, DW_AT_prototyped))
+		return true;
+	die_children_each(child, function)
+		if (!is_template_parameter_tag(dwarf_tag(&child)) && dwarf_hasattr_integrate(&child, DW_AT_type))
+			return true;
+	return false;
+}
+
+// With -g1 and the like there are functions and lines, but no types. A few may still come from a static library.
+static bool has_types(const struct dwarf_index *index)
+{
+	enum { SAMPLED_FUNCTIONS = 256, LEAST_PERCENT = 10 };
+	size_t sampled = min_u64(index->functions.count, SAMPLED_FUNCTIONS), typed = 0;
+	for (size_t i = 0; i < sampled; i++) {
+		const struct placed *function = &index->functions.items[i * index->functions.count / sampled];
+		Dwarf_Die die = die_at(function->entry, function->unit);
+		typed += mentions_a_type(&die);
+	}
+	return sampled ? percent_of(typed, sampled) >= LEAST_PERCENT : index->records.count;
 }
 
 static int compare_records(const void *left, const void *right)
@@ -249,9 +346,8 @@ static void bound_variables(placed_vector *variables)
 		if (kept && variables->items[kept - 1].start == variable->start)
 			continue;
 		if (kept)
-			variables->items[kept - 1].end = variable->start;
-		variables->items[kept] = *variable;
-		variables->items[kept++].end = UINT64_MAX;
+			variables->items[kept - 1].end = min_u64(variables->items[kept - 1].end, variable->start);
+		variables->items[kept++] = *variable;
 	}
 	variables->count = kept;
 }
@@ -265,12 +361,18 @@ void dwarf_index_build(struct module *module)
 	vector_push(&index->scopes, (struct scope){0});
 	index_units(&indexer, false);
 	index_units(&indexer, true);
+	template_names_complete(index);
+	compute_keys(index);
+	list_definitions(&indexer);
+	forget_dropped_thread_locals(module);
 	vector_sort(&index->records, compare_records);
 	ranges_make_disjoint(&index->functions);
 	bound_variables(&index->variables);
 	bound_variables(&index->tls_variables);
+	module->has_types = has_types(index);
 	vector_free(&indexer.imports);
-	map_free(&indexer.distinct);
+	vector_free(&indexer.definitions);
+	vector_free(&indexer.pieces);
 }
 
 void dwarf_index_destroy(struct dwarf_index *index)
@@ -287,5 +389,9 @@ void dwarf_index_destroy(struct dwarf_index *index)
 	map_free(&index->definitions);
 	map_free(&index->stems);
 	map_free(&index->typedefs);
+	vector_free(&index->externals);
+	map_free(&index->externals_by_name);
+	split_units_close(&index->joined_dwos);
+	pool_free(&index->pool);
 	free(index);
 }

@@ -18,11 +18,19 @@ static void read_offset(Dwarf_Die *die, struct member *member)
 	member->offset = is_literal ? (uint64_t)(constant->atom - DW_OP_lit0) : constant->number;
 }
 
+static bool is_reference(Dwarf_Die *member)
+{
+	Dwarf_Die type;
+	return die_follow(member, DW_AT_type, &type) && dwarf_peel_type(&type, &type) == 0 &&
+	       (dwarf_tag(&type) == DW_TAG_reference_type || dwarf_tag(&type) == DW_TAG_rvalue_reference_type);
+}
+
 static struct member read_member(struct type_table *table, struct module *module, Dwarf_Die *die)
 {
 	const char *name = dwarf_diename(die);
 	struct member member = {name ? name : "", die_type(table, module, die)};
 	member.is_base = dwarf_tag(die) == DW_TAG_inheritance;
+	member.is_borrowed = member.type->kind == TYPE_POINTER && is_reference(die);
 	read_offset(die, &member);
 	uint64_t bits = die_number(die, DW_AT_bit_size, 0);
 	if (!bits || bits > 64)
@@ -56,6 +64,23 @@ static void read_variants(struct type_table *table, struct type *type, Dwarf_Die
 	}
 }
 
+// `alignas` may stand on the entry, or on a typedef on the way to its type. A SIMD vector is aligned to its size.
+static void note_alignment(struct type *type, Dwarf_Die die)
+{
+	uint32_t *declared = &type->composition.declared_alignment;
+	for (unsigned depth = 0; depth < MAX_TYPE_DEPTH; depth++) {
+		Dwarf_Word alignment = die_number(&die, DW_AT_alignment, 0);
+		if (!alignment && dwarf_hasattr(&die, DW_AT_GNU_vector))
+			dwarf_aggregate_size(&die, &alignment);
+		if (alignment > *declared && alignment <= UINT32_MAX && !(alignment & (alignment - 1)) &&
+		    type->size % alignment == 0)
+			*declared = alignment;
+		if (alignment || dwarf_hasattr(&die, DW_AT_byte_size) || dwarf_tag(&die) == DW_TAG_pointer_type ||
+		    !die_follow(&die, DW_AT_type, &die) || is_record_tag(dwarf_tag(&die)))
+			return;
+	}
+}
+
 static void read_child(struct type_table *table, struct type *type, Dwarf_Die *child)
 {
 	int tag = dwarf_tag(child);
@@ -66,6 +91,7 @@ static void read_child(struct type_table *table, struct type *type, Dwarf_Die *c
 		vector_push(&type->composition.enumerators, (struct enumerator){dwarf_diename(child), value});
 	} else if (tag == DW_TAG_inheritance || die_is_data_member(child)) {
 		struct member member = read_member(table, type->origin.module, child);
+		note_alignment(type, *child);
 		if (member.type != type && (member.is_virtual_base || member.offset <= type->size))
 			vector_push(&type->composition.members, member);
 	}
@@ -75,6 +101,7 @@ const struct composition *type_composition(struct type_table *table, struct type
 {
 	if (!type->is_composed && type->origin.entry && (type_is_record(type) || type->kind == TYPE_ENUM)) {
 		Dwarf_Die die = die_at(type->origin.entry, type->origin.unit);
+		note_alignment(type, die);
 		die_children_each(child, &die)
 			read_child(table, type, &child);
 	}
@@ -88,9 +115,17 @@ struct type *type_argument(struct type_table *table, struct type *type, unsigned
 		return NULL;
 	Dwarf_Die die = die_at(type->origin.entry, type->origin.unit);
 	unsigned left = index;
-	die_children_each(child, &die)
+	die_children_each(child, &die) {
 		if (dwarf_tag(&child) == DW_TAG_template_type_parameter && left-- == 0)
 			return die_type(table, type->origin.module, &child);
+		Dwarf_Die packed;
+		if (dwarf_tag(&child) != DW_TAG_GNU_template_parameter_pack || dwarf_child(&child, &packed) != 0)
+			continue;
+		do
+			if (dwarf_tag(&packed) == DW_TAG_template_type_parameter && left-- == 0)
+				return die_type(table, type->origin.module, &packed);
+		while (dwarf_siblingof(&packed, &packed) == 0);
+	}
 	AUTO_TEXT name = {0}; // gcc leaves the arguments out of some instances
 	return name_argument(type->name, index, &name) ? types_find(table, text_string(&name)) : NULL;
 }

@@ -1,6 +1,7 @@
 // From DWARF entries to our types. A type's name and size are read at once and its members on first use,
 // so following one pointer does not load all that the pointer could lead to.
 #include "debuginfo/dwarf_index.h"
+#include "debuginfo/namesakes.h"
 #include "debuginfo/type_names.h"
 
 enum { MAX_DIMENSIONS = 8 };
@@ -22,35 +23,6 @@ static struct type *load_attribute(struct loader loader, Dwarf_Die *die)
 	return die_follow(die, DW_AT_type, &type) ? load(loader, &type) : loader.table->void_type;
 }
 
-static void add_scope_names(struct text *text, const struct dwarf_index *index, Dwarf_Die *die, unsigned depth)
-{
-	Dwarf_Die declaration = die_declaration(die);
-	uint32_t number = dwarf_index_scope_at(index, &declaration);
-	if (index->scopes.items[number].entry == declaration.addr)
-		number = index->scopes.items[number].owner;
-	const struct scope *scope = &index->scopes.items[number];
-	if (number && depth < MAX_TYPE_DEPTH) {
-		Dwarf_Die outer = scope_die(scope);
-		add_scope_names(text, index, &outer, depth + 1);
-		text_add(text, scope->tag == DW_TAG_subprogram ? "()::" : "::");
-	}
-	const char *name = dwarf_diename(die);
-	text_add(text, name ? name : dwarf_tag(die) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed}");
-}
-
-const char *die_qualified_name(struct type_table *table, struct module *module, Dwarf_Die *die)
-{
-	AUTO_TEXT text = {0};
-	add_scope_names(&text, module->index, die, 0);
-	uint64_t key = hash_bytes(text.items, text.count);
-	const char *name = map_get_pointer(&table->full_names, key);
-	if (!name) {
-		name = name_normalise(&table->pool, text.items, dwarf_index_language(module->index, die));
-		map_put_pointer(&table->full_names, key, name);
-	}
-	return name;
-}
-
 static struct type model_of(struct loader loader, Dwarf_Die *die, enum type_kind kind)
 {
 	Dwarf_Die declaration =
@@ -70,6 +42,8 @@ static struct type *load_base(struct loader loader, Dwarf_Die *die)
 	const char *name = dwarf_diename(die);
 	model.name = name_normalise(&loader.table->pool, name ? name : "?", model.language);
 	model.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	if (encoding == DW_ATE_complex_float)
+		model.alignment = scalar_alignment(loader.table, model.size / 2);
 	if (encoding == DW_ATE_boolean)
 		model.kind = TYPE_BOOL;
 	else if (encoding == DW_ATE_float)
@@ -157,15 +131,32 @@ static const char *record_name(struct loader loader, Dwarf_Die *die, const struc
 	return pool_format(pool, "%s {%s...}", keyword, first_member ? first_member : "");
 }
 
-static struct type *load_definition(struct loader loader, struct module *module, uint64_t key)
+// Conditional compilation gives some units a struct with more members, but it begins alike.
+static bool is_longer_or_shorter_form(const struct type *first, const struct type *second)
 {
-	const struct scope *scope =
-		module->index ? &module->index->scopes.items[map_get(&module->index->definitions, key)] : NULL;
-	if (!scope || !scope->entry)
-		return NULL;
-	Dwarf_Die die = scope_die(scope);
+	const char *names[2] = {NULL, NULL};
+	for (unsigned i = 0; i < LENGTH(names); i++) {
+		const struct origin *origin = i ? &second->origin : &first->origin;
+		Dwarf_Die die = die_at(origin->entry, origin->unit);
+		if (origin->entry)
+			layout_of(&die, &names[i]);
+	}
+	return first->size != second->size && equal(names[0], names[1]);
+}
+
+// Sets *is_ambiguous if the module's files define different types of that name, for any of them may be meant.
+static struct type *load_definition(struct loader loader, struct module *module, uint64_t key, bool *is_ambiguous)
+{
 	loader.module = module;
-	return load(loader, &die);
+	struct type *first = NULL;
+	for (uint32_t nth = 0, scope; (scope = dwarf_index_definition(module->index, key, nth)); nth++) {
+		Dwarf_Die die = scope_die(&module->index->scopes.items[scope]);
+		struct type *type = load(loader, &die);
+		first = first ?: type;
+		*is_ambiguous |=
+			type != first && !module_is_system(module) && !is_longer_or_shorter_form(first, type);
+	}
+	return first;
 }
 
 static struct type *resolve_declaration(struct loader loader, Dwarf_Die *die)
@@ -173,24 +164,47 @@ static struct type *resolve_declaration(struct loader loader, Dwarf_Die *die)
 	const struct dwarf_index *index = loader.module->index;
 	const struct scope *scope = &index->scopes.items[dwarf_index_scope_at(index, die)];
 	struct type *type = NULL;
+	bool is_ambiguous = false;
 	if (scope->entry == die->addr && scope->name) {
-		type = load_definition(loader, loader.module, scope->key);
+		type = load_definition(loader, loader.module, scope->key, &is_ambiguous);
 		// The C library's private structs share short names with everyone's.
 		vector_each(module, &loader.table->program->modules)
 			if (!type && (!module_is_system(module) || scope->owner || scope->name[0] == '_'))
-				type = load_definition(loader, module, scope->key);
+				type = load_definition(loader, module, scope->key, &is_ambiguous);
 	}
 	struct type model = model_of(loader, die, TYPE_OPAQUE);
 	model.name = record_name(loader, die, &model, NULL);
-	return type ? type : type_intern(loader.table, &model, 0);
+	return type && !is_ambiguous ? type : type_intern(loader.table, &model, 0);
+}
+
+// C++ and Rust allow one definition for a name in a namespace, but not for one that is local: `(anonymous
+// namespace)`, `main()::` or `{unnamed}`. The C library sees more of its structs than its users do, and they are
+// still the same.
+static bool may_be_namesakes(const struct type *known, const struct type *model)
+{
+	return known->origin.entry && known->origin.entry != model->origin.entry && type_is_record(known) &&
+	       (!strstr(known->name, "::") || strstr(known->name, "(anonymous") || strstr(known->name, ")::") ||
+	        strstr(known->name, "{unnamed}")) &&
+	       !module_is_system(known->origin.module) && !module_is_system(model->origin.module);
+}
+
+static struct type *intern_record(struct type_table *table, const struct type *model, uint64_t layout)
+{
+	Dwarf_Die die = die_at(model->origin.entry, model->origin.unit);
+	for (unsigned nth = 0;; nth++) {
+		struct type *known = type_intern(table, model, layout + nth);
+		Dwarf_Die other = die_at(known->origin.entry, known->origin.unit);
+		if (nth == MAX_NAMESAKES || !may_be_namesakes(known, model) || namesakes_agree(table, &other, &die))
+			return known;
+	}
 }
 
 static struct type *load_record(struct loader loader, Dwarf_Die *die, enum type_kind kind)
 {
-	Dwarf_Die definition;
-	if (dwarf_hasattr(die, DW_AT_signature) && die_follow(die, DW_AT_signature, &definition))
+	Dwarf_Die definition = die_definition(die);
+	if (definition.addr != die->addr)
 		return load(loader, &definition);
-	if (dwarf_hasattr(die, DW_AT_declaration) && !dwarf_hasattr(die, DW_AT_byte_size))
+	if (die_is_only_declared(die))
 		return resolve_declaration(loader, die);
 	struct type model = model_of(loader, die, kind);
 	const char *first_member = NULL;
@@ -198,7 +212,7 @@ static struct type *load_record(struct loader loader, Dwarf_Die *die, enum type_
 	model.name = record_name(loader, die, &model, first_member);
 	if (strstr(model.name, "{unnamed}") || ends_with(model.name, "...}"))
 		layout = hash_pair(layout, die_number(die, DW_AT_decl_line, 0));
-	return type_intern(loader.table, &model, layout);
+	return intern_record(loader.table, &model, layout);
 }
 
 static struct type *load_uncached(struct loader loader, Dwarf_Die *die)

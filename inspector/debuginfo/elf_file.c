@@ -43,6 +43,16 @@ const char *elf_file_next_section(const struct elf_file *file, Elf_Scn **section
 	return NULL;
 }
 
+Elf_Data *elf_file_next_data(const struct elf_file *file, const char *name, Elf_Scn **section)
+{
+	for (const char *found; (found = elf_file_next_section(file, section));) {
+		Elf_Data *data = equal(found, name) ? elf_getdata(*section, NULL) : NULL;
+		if (data && data->d_buf && data->d_size)
+			return data;
+	}
+	return NULL;
+}
+
 bool elf_file_has_section(const struct elf_file *file, const char *name)
 {
 	Elf_Scn *section = NULL;

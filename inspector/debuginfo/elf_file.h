@@ -27,6 +27,8 @@ void elf_file_close(struct elf_file *file);
 /** Moves *section on to the next one that has contents, beginning with NULL, and gives its name. NULL at the end.
  */
 const char *elf_file_next_section(const struct elf_file *file, Elf_Scn **section);
+/** Likewise, on to the next one of that name that is not empty, and gives its contents. */
+Elf_Data *elf_file_next_data(const struct elf_file *file, const char *name, Elf_Scn **section);
 bool elf_file_has_section(const struct elf_file *file, const char *name);
 bool elf_file_has_dwarf(const struct elf_file *file);
 

@@ -7,12 +7,13 @@
 #include "base/text.h"
 
 #include <libdeflate.h>
+#include <lzma.h>
 #include <zstd.h>
 
 enum { COMPRESSED_BY_ZSTD = 2 }; // ELFCOMPRESS_ZSTD, which older headers lack
 
-/** A file whose sections claim more than the sum of these is damaged. Real DWARF shrinks less than tenfold. */
-enum { LARGEST_RATIO = 64, ANY_FILE_MAY_HAVE = 16 << 20 };
+/** What the sections of a small file may claim beyond LARGEST_INFLATION times its size. */
+enum { ANY_FILE_MAY_HAVE = 16 << 20 };
 
 struct packed_section {
 	Elf_Scn *section;
@@ -56,7 +57,7 @@ static void plan(struct elf_file *file, packed_vector *ret)
 		if (!is_needed(name)) {
 			hide(packed.section);
 		} else if (total + packed.header.ch_size >= total &&
-		           total + packed.header.ch_size <= LARGEST_RATIO * file->size + ANY_FILE_MAY_HAVE) {
+		           total + packed.header.ch_size <= LARGEST_INFLATION * file->size + ANY_FILE_MAY_HAVE) {
 			total += packed.header.ch_size;
 			vector_push(ret, packed);
 		}
@@ -113,4 +114,24 @@ void inflate_debug_sections(struct elf_file *const *files, size_t count)
 		if (packed->plain)
 			replace_contents(packed);
 	vector_free(&sections);
+}
+
+void inflate_mini_debuginfo(const struct elf_file *file, struct elf_file *ret)
+{
+	enum { USUAL_RATIO = 8, DECODER_MEMORY = 256 << 20 };
+	Elf_Scn *section = NULL;
+	const Elf_Data *data = elf_file_next_data(file, ".gnu_debugdata", &section);
+	if (!data)
+		return;
+	size_t largest = LARGEST_INFLATION * data->d_size + ANY_FILE_MAY_HAVE;
+	lzma_ret result = LZMA_BUF_ERROR;
+	for (size_t room = USUAL_RATIO * data->d_size; result == LZMA_BUF_ERROR && room <= largest; room *= 2) {
+		uint64_t memory = DECODER_MEMORY;
+		size_t taken = 0;
+		ret->inflated = reallocate(ret->inflated, room, 1);
+		result = lzma_stream_buffer_decode(&memory, 0, NULL, data->d_buf, &taken, data->d_size,
+		                                   ret->inflated, &ret->size, room);
+	}
+	ret->fd = -1;
+	ret->elf = result == LZMA_OK ? elf_memory((char *)ret->inflated, ret->size) : NULL;
 }

@@ -32,6 +32,15 @@ static void find_scopes(struct program *program, uint64_t pc, struct open_scopes
 		ret->count++;
 }
 
+static bool is_static(Dwarf_Die *variable)
+{
+	fixed_piece_vector pieces = {0};
+	location_fixed_pieces(variable, &pieces);
+	size_t count = pieces.count;
+	vector_free(&pieces);
+	return count;
+}
+
 static void add_variables(struct program *program, const struct location_context *context, Dwarf_Die *scope,
                           Dwarf_Die *function, local_vector *ret)
 {
@@ -39,10 +48,8 @@ static void add_variables(struct program *program, const struct location_context
 	piece_vector pieces = {0};
 	die_children_each(die, scope) {
 		int tag = dwarf_tag(&die);
-		uint64_t address;
-		bool is_tls;
 		if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !dwarf_diename(&die) ||
-		    location_is_fixed(&die, &address, &is_tls))
+		    is_static(&die))
 			continue;
 		pieces.count = 0;
 		location_evaluate(context, &die, DW_AT_location, &pieces);

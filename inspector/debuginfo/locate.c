@@ -96,7 +96,7 @@ static void try_debuginfod(struct search *search, const struct module *module, e
 {
 	if (search->found->elf || !search->id->size || search->program->paths->is_offline)
 		return;
-	AUTO_FREE char *path = debuginfod_fetch(search->id, module->name, kind, search->program->journal);
+	AUTO_FREE char *path = debuginfod_fetch(search->program, search->id, module->name, kind);
 	if (path)
 		try_path(search, "%s", path);
 }

@@ -148,21 +148,39 @@ void location_evaluate(const struct location_context *context, Dwarf_Die *die, u
 		finish_piece(&evaluation, 0, 0, ret);
 }
 
-bool location_is_fixed(Dwarf_Die *variable, uint64_t *address, bool *is_tls)
+static bool read_fixed_place(Dwarf_Attribute *location, const Dwarf_Op *operations, size_t count,
+                             struct fixed_piece *ret)
+{
+	if (!count || count > 2 || !operand_of(location, &operations[0], &ret->address))
+		return false;
+	unsigned second = count == 2 ? operations[1].atom : 0;
+	ret->is_tls = second == DW_OP_form_tls_address || second == DW_OP_GNU_push_tls_address;
+	if (second == DW_OP_plus_uconst) // the compiler merged several statics
+		ret->address += operations[1].number;
+	return ret->is_tls || (is_address(&operations[0]) && (!second || second == DW_OP_plus_uconst));
+}
+
+void location_fixed_pieces(Dwarf_Die *variable, fixed_piece_vector *ret)
 {
 	Dwarf_Attribute location;
 	Dwarf_Block block;
 	Dwarf_Op *operations;
-	size_t count;
+	size_t count, first = 0;
 	// Most variables are locals, and a look at the first byte spares libdw from decoding and caching theirs.
 	if (!dwarf_attr(variable, DW_AT_location, &location) || dwarf_formblock(&location, &block) != 0 ||
 	    !block.length || (block.data[0] >= DW_OP_lit0 && block.data[0] <= DW_OP_bregx) ||
-	    dwarf_getlocation(&location, &operations, &count) != 0 || !count || count > 2 ||
-	    !operand_of(&location, &operations[0], address))
-		return false;
-	unsigned second = count == 2 ? operations[1].atom : 0;
-	*is_tls = second == DW_OP_form_tls_address || second == DW_OP_GNU_push_tls_address;
-	if (second == DW_OP_plus_uconst) // the compiler merged several statics
-		*address += operations[1].number;
-	return *is_tls || (is_address(&operations[0]) && (!second || second == DW_OP_plus_uconst));
+	    dwarf_getlocation(&location, &operations, &count) != 0)
+		return;
+	struct fixed_piece piece = {0};
+	for (size_t i = 0; i < count && operations[i].atom != DW_OP_bit_piece; i++) {
+		if (operations[i].atom != DW_OP_piece)
+			continue;
+		piece.size = operations[i].number;
+		if (piece.size && read_fixed_place(&location, operations + first, i - first, &piece))
+			vector_push(ret, piece);
+		piece.offset += piece.size;
+		first = i + 1;
+	}
+	if (!first && read_fixed_place(&location, operations, count, &piece))
+		vector_push(ret, piece);
 }

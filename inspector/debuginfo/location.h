@@ -27,5 +27,14 @@ struct location_context {
 void location_evaluate(const struct location_context *context, Dwarf_Die *die, unsigned attribute,
                        piece_vector *ret);
 
-/** Whether the variable is static. *address is before loading, or an offset among the thread-locals. */
-bool location_is_fixed(Dwarf_Die *variable, uint64_t *address, bool *is_tls);
+/** A static variable, or one of the members into which the compiler broke it up. */
+struct fixed_piece {
+	uint64_t offset, size; // within the variable; a size of 0 is all of it
+	uint64_t address;      // before loading, or an offset among the thread-locals
+	bool is_tls;
+};
+
+typedef VECTOR(struct fixed_piece) fixed_piece_vector;
+
+/** Appends the pieces of the variable that are static. A local has none. */
+void location_fixed_pieces(Dwarf_Die *variable, fixed_piece_vector *ret);

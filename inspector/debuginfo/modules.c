@@ -20,6 +20,7 @@ void module_free(struct module *module)
 	elf_file_close(&module->file);
 	elf_file_close(&module->debug_file);
 	elf_file_close(&module->shared_debug_file);
+	elf_file_close(&module->mini_debug_file);
 	vector_free(&module->segments);
 	vector_free(&module->symbols);
 	vector_free(&module->tls_symbols);

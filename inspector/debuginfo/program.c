@@ -66,12 +66,16 @@ static void report_missing_dwarf(struct program *program, const struct module *m
 	if (module->debug_obstacle)
 		journal_warn(program->journal, "the debug information of %s cannot be used: %s", module->name,
 		             module->debug_obstacle);
-	else if (!module->dwarf && module->is_executable && module->file.elf && !module->needs_no_dwarf)
-		journal_warn(
-			program->journal,
-			"%s has no debug information, so its variables and malloc blocks have no types; build it "
-			"with -g, install its debug package, or give --debug-dir or DEBUGINFOD_URLS",
-			module->name);
+	else if (!module->has_types && module->is_executable && module->file.elf && !module->needs_no_dwarf)
+		journal_warn(program->journal,
+		             module->dwarf
+		                     ? "%s has debug information only for functions and lines, so its variables "
+		                       "and malloc "
+		                       "blocks have no types; build it with -g, or in Rust with debug = 2"
+		                     : "%s has no debug information, so its variables and malloc blocks have no "
+		                       "types; build it "
+		                       "with -g, install its debug package, or give --debug-dir or DEBUGINFOD_URLS",
+		             module->name);
 }
 
 void program_index(struct program *program)

@@ -20,6 +20,7 @@ struct symbol {
 	uint64_t start, end; // for a thread-local, offsets in its module's block
 	const char *name;    // still mangled
 	bool is_function;
+	bool is_global; // other modules can name it
 };
 
 typedef VECTOR(struct symbol) symbol_vector;
@@ -33,12 +34,15 @@ struct module {
 	bool is_executable;
 	struct build_id build_id;
 	VECTOR(Elf64_Phdr) segments;
-	uint64_t link_map; // the loader's record of it; 0 if unknown
-	unsigned tls_id;   // its place in each thread's vector of blocks; 0 if it has none
+	uint64_t link_map;   // the loader's record of it; 0 if unknown
+	unsigned tls_id;     // its place in each thread's vector of blocks; 0 if it has none
+	uint64_t tls_offset; // how far its block is from each thread pointer; 0 unless that is fixed
 
 	struct elf_file file, debug_file, shared_debug_file;
+	struct elf_file mini_debug_file; // only symbols of functions, from .gnu_debugdata
 	struct Dwarf *dwarf, *shared_dwarf;
 	const char *debug_obstacle; // why debug information that exists cannot be read; else NULL
+	bool has_types;             // its DWARF is more than functions and lines; known after program_index()
 	bool needs_no_dwarf;        // a walker names its objects and variables
 	struct dwarf_index *index;
 
@@ -54,6 +58,7 @@ struct program {
 	VECTOR(struct module) modules; // sorted and disjoint
 	struct module *executable;     // NULL if the snapshot does not show which it is
 	bool is_indexed;
+	const char *debuginfod_servers; // those of DEBUGINFOD_URLS that have not failed; NULL until one is asked
 	struct type_table types;
 	struct pool pool;
 };

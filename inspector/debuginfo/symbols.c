@@ -1,5 +1,6 @@
 // ELF symbols, by address and by name.
 #include "base/text.h"
+#include "debuginfo/inflate.h"
 #include "debuginfo/program.h"
 #include "debuginfo/type_names.h"
 
@@ -35,7 +36,11 @@ static void add_symbol(struct module *module, const GElf_Sym *entry, const char 
 	uint64_t start = entry->st_value + (type == STT_TLS ? 0 : module->bias);
 	if (entry->st_size && start + entry->st_size > start)
 		vector_push(type == STT_TLS ? &module->tls_symbols : &module->symbols,
-		            (struct symbol){start, start + entry->st_size, name, type == STT_FUNC});
+		            (struct symbol){.start = start,
+		                            .end = start + entry->st_size,
+		                            .name = name,
+		                            .is_function = type == STT_FUNC,
+		                            .is_global = GELF_ST_BIND(entry->st_info) != STB_LOCAL});
 	uint64_t key = hash_bytes(name, strcspn(name, "@"));
 	if (type != STT_TLS && start &&
 	    (GELF_ST_BIND(entry->st_info) != STB_LOCAL || !map_get(&module->symbols_by_name, key)))
@@ -62,8 +67,11 @@ const symbol_vector *module_symbols(struct module *module)
 	if (!module->has_read_symbols) {
 		module->has_read_symbols = true;
 		if (!read_table(module, module->debug_file.elf, SHT_SYMTAB) &&
-		    !read_table(module, module->file.elf, SHT_SYMTAB))
+		    !read_table(module, module->file.elf, SHT_SYMTAB)) {
 			read_table(module, module->file.elf, SHT_DYNSYM);
+			inflate_mini_debuginfo(&module->file, &module->mini_debug_file); // which leaves those out
+			read_table(module, module->mini_debug_file.elf, SHT_SYMTAB);
+		}
 		sort_symbols(&module->symbols);
 		sort_symbols(&module->tls_symbols);
 	}

@@ -1,17 +1,17 @@
-// Where thread-local variables are. The executable's lie at a fixed distance from the thread pointer. A
-// library's are found through the thread's vector of blocks, at the number that the loader gave the library.
+// Where thread-local variables are. The executable's lie at a fixed distance from the thread pointer, and so do
+// those of a library for which the loader found room there. Any other's are found through the thread's vector of
+// blocks, at the number that the loader gave the library. That vector is filled in only by calls of
+// __tls_get_addr(), which code that uses the initial-exec model or TLS descriptors never makes.
 #include "debuginfo/modules.h"
 
-enum { MAX_TLS_ID = 1 << 14 };
+enum { MAX_TLS_ID = 1 << 14, MAX_TLS_OFFSET = 1 << 30 };
 
-// glibc tells debuggers where a link map keeps the number, in a record of size, count and offset.
-static uint32_t tls_id_offset(struct program *program)
+// glibc tells debuggers where a link map keeps a member, in a record of size, count and offset.
+static uint32_t link_map_member(struct program *program, const char *symbol)
 {
 	uint32_t record[3];
 	vector_each(module, &program->modules) {
-		uint64_t address = module_is_system(module)
-		                           ? module_find_symbol(module, "_thread_db_link_map_l_tls_modid")
-		                           : 0;
+		uint64_t address = module_is_system(module) ? module_find_symbol(module, symbol) : 0;
 		if (address && program_read(program, address, record, sizeof record))
 			return record[2];
 	}
@@ -20,14 +20,19 @@ static uint32_t tls_id_offset(struct program *program)
 
 void modules_assign_tls(struct program *program, struct module **loaded, size_t count)
 {
-	uint32_t offset = count ? tls_id_offset(program) : 0;
+	uint32_t id_member = count ? link_map_member(program, "_thread_db_link_map_l_tls_modid") : 0,
+		 offset_member = count ? link_map_member(program, "_thread_db_link_map_l_tls_offset") : 0;
 	unsigned last = 0;
 	for (size_t i = 0; i < count; i++) {
 		const Elf64_Phdr *segment = module_segment(loaded[i], PT_TLS);
 		if (!segment || !segment->p_memsz)
 			continue;
-		uint64_t id = offset ? snapshot_word(program->snapshot, loaded[i]->link_map + offset) : ++last;
+		uint64_t id =
+			id_member ? snapshot_word(program->snapshot, loaded[i]->link_map + id_member) : ++last;
 		loaded[i]->tls_id = id < MAX_TLS_ID ? id : 0;
+		uint64_t offset =
+			offset_member ? snapshot_word(program->snapshot, loaded[i]->link_map + offset_member) : 0;
+		loaded[i]->tls_offset = offset < MAX_TLS_OFFSET ? offset : 0; // 0, -1 and -2 stand for none
 	}
 }
 
@@ -43,6 +48,9 @@ static uint64_t executable_block(const struct machine *machine, const Elf64_Phdr
 static uint64_t library_block(struct program *program, const struct module *module, uint64_t thread_pointer)
 {
 	const struct snapshot *snapshot = program->snapshot;
+	if (module->tls_offset)
+		return thread_pointer +
+		       (snapshot->machine->tls_follows_pointer ? module->tls_offset : -module->tls_offset);
 	uint64_t word = snapshot->word_size;
 	uint64_t blocks =
 		snapshot_word(snapshot, thread_pointer + (snapshot->machine->tls_follows_pointer ? 0 : word));

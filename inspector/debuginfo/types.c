@@ -38,6 +38,7 @@ void type_table_free(struct type_table *table)
 	map_free(&table->by_name);
 	map_free(&table->named_stems);
 	map_free(&table->full_names);
+	map_free(&table->agreeing_pairs);
 	pool_free(&table->pool);
 }
 
@@ -95,6 +96,35 @@ struct type *type_array_of(struct type_table *table, struct type *element, uint6
 struct type *type_opaque(struct type_table *table, const char *name)
 {
 	return type_intern(table, &(struct type){.kind = TYPE_OPAQUE, .name = name}, 0);
+}
+
+uint32_t scalar_alignment(const struct type_table *table, uint64_t size)
+{
+	return size ? min_u64(size & -size, table->word_size == 4 ? 4 : 16) : 1;
+}
+
+static uint32_t alignment_of(struct type_table *table, struct type *type, unsigned depth)
+{
+	if (type->alignment || depth > MAX_TYPE_DEPTH)
+		return type->alignment ?: 1;
+	if (type->kind == TYPE_ARRAY)
+		return alignment_of(table, type->target, depth + 1);
+	if (!type_is_record(type))
+		return scalar_alignment(table, type->size);
+	type->alignment = 1; // in case damage makes it a member of itself
+	uint64_t widest = 1, allowed = type->size ? type->size & -type->size : UINT32_MAX;
+	members_each(member, table, type) {
+		uint64_t wanted = alignment_of(table, member->type, depth + 1);
+		widest = max_u64(widest, wanted);
+		if (member->offset % wanted && !member->bit_size && !member->is_virtual_base) // it is packed
+			allowed = min_u64(allowed, member->offset & -member->offset);
+	}
+	return type->alignment = max_u64(min_u64(widest, allowed), type->composition.declared_alignment);
+}
+
+uint64_t type_alignof(struct type_table *table, struct type *type)
+{
+	return alignment_of(table, type, 0);
 }
 
 // Breadth first, so that the nearest member of that name wins.

@@ -1,7 +1,7 @@
 // Our own compact types. They are made from DWARF on first use, or by hand for what has no DWARF.
 //
-// A type's identity is its name and its layout, so every unit's copy of one struct is one `struct type`,
-// and pointers to types can be compared. Typedefs and qualifiers are looked through.
+// A type's identity is its name, its layout and what its members lead to. Every unit's copy of one struct is one
+// `struct type`, and pointers to types can be compared. Typedefs and qualifiers are looked through.
 #pragma once
 
 #include "base/pool.h"
@@ -36,7 +36,7 @@ struct member {
 	uint8_t bit_offset, bit_size; // of a bit-field, counted from `offset`
 	bool is_base;
 	bool is_virtual_base; // whose offset only the vtable knows: it is `offset` bytes before the address point
-	bool is_borrowed;     // a pointer that owns nothing; only in types that are made by hand
+	bool is_borrowed;     // a pointer that owns nothing, such as a C++ reference
 	bool has_tag;         // an arm of a Rust enum that one value of the discriminant selects
 	uint64_t tag;
 };
@@ -52,6 +52,7 @@ struct composition {
 	VECTOR(struct enumerator) enumerators;
 	struct member discriminant; // of a Rust enum, whose members are its arms; else its type is NULL
 	bool has_variants;
+	uint32_t declared_alignment; // the greatest that the source asks for, of the whole or of a member; else 0
 };
 
 struct type {
@@ -66,6 +67,7 @@ struct type {
 	struct origin origin;
 
 	bool is_composed;
+	uint32_t alignment;             // use type_alignof()
 	struct composition composition; // use type_composition()
 	struct type *pointer;           // use type_pointer_to()
 };
@@ -77,7 +79,7 @@ struct type_table {
 	unsigned word_size;
 	type_vector all; // by id
 	struct type *void_type, *char_type, *byte_type, *word_type;
-	struct map by_identity, by_entry, by_name, named_stems, full_names;
+	struct map by_identity, by_entry, by_name, named_stems, full_names, agreeing_pairs;
 	struct pool pool;
 };
 
@@ -106,6 +108,12 @@ const struct composition *type_composition(struct type_table *table, struct type
 	for (const struct member *member = type_composition(table, type)->members.items;                           \
 	     (member) && (member) < (type)->composition.members.items + (type)->composition.members.count;         \
 	     (member)++)
+
+/** As `alignof`: a power of two, and at least 1. A packed struct whose members lie as usual passes for a plain one.
+ */
+uint64_t type_alignof(struct type_table *table, struct type *type);
+/** The alignment of a number or a pointer of that size. */
+uint32_t scalar_alignment(const struct type_table *table, uint64_t size);
 
 /** The member of that name, in the type or at any depth of its members, with its offset in the type. */
 bool type_find_member(struct type_table *table, struct type *type, const char *name, struct member *ret);

@@ -2,6 +2,45 @@
 
 #include "base/text.h"
 #include "debuginfo/dwarf_index.h"
+#include "debuginfo/location.h"
+
+// The variable of the entry, at `start`. Where its type has no size, `symbol` may know where it ends.
+static struct variable from_entry(struct program *program, struct module *module, const struct placed *entry,
+                                  uint64_t start, const struct symbol *symbol)
+{
+	Dwarf_Die die = die_at(entry->entry, entry->unit);
+	struct type *type = die_type(&program->types, module, &die);
+	return (struct variable){
+		.start = start,
+		.end = !type->size && symbol && symbol->start == start ? symbol->end : start + type->size,
+		.name = die_qualified_name(&program->types, module, &die),
+		.type = type->kind == TYPE_VOID ? NULL : type,
+		.origin = {module, die.addr, die.cu},
+	};
+}
+
+// Another module's DWARF may describe a global symbol. A library's variable moves into the executable if that names
+// it (a copy relocation), and a stripped library's is declared in the headers of its users.
+static bool describe_external(struct program *program, const struct symbol *symbol, struct variable *ret)
+{
+	uint64_t key = hash_bytes(symbol->name, strcspn(symbol->name, "@"));
+	bool is_found = false;
+	vector_each(module, &program->modules) {
+		uint64_t number = module->index ? map_get(&module->index->externals_by_name, key) : 0;
+		if (!number)
+			continue;
+		const struct placed *entry = &module->index->externals.items[number - 1];
+		struct variable variable = from_entry(program, module, entry, symbol->start, symbol);
+		if (!variable.type || variable.end != symbol->end)
+			continue;
+		*ret = variable;
+		is_found = true;
+		Dwarf_Die die = die_at(entry->entry, entry->unit);
+		if (!dwarf_hasattr(&die, DW_AT_declaration))
+			break;
+	}
+	return is_found;
+}
 
 static bool describe(struct program *program, struct module *module, bool is_tls, uint64_t address,
                      struct variable *ret)
@@ -13,23 +52,32 @@ static bool describe(struct program *program, struct module *module, bool is_tls
 	const struct placed *placed =
 		index ? ranges_find(is_tls ? &index->tls_variables : &index->variables, address) : NULL;
 	if (placed) {
-		Dwarf_Die die = die_at(placed->entry, placed->unit);
-		struct type *type = die_type(&program->types, module, &die);
-		uint64_t end = !type->size && symbol && symbol->start == placed->start ? symbol->end
-		                                                                       : placed->start + type->size;
-		if (address < end) {
-			*ret = (struct variable){placed->start,
-			                         min_u64(end, placed->end),
-			                         die_qualified_name(&program->types, module, &die),
-			                         type,
-			                         {module, die.addr, die.cu}};
+		*ret = from_entry(program, module, placed, placed->start, symbol);
+		ret->is_piece = placed->is_piece && ret->type;
+		ret->end = ret->is_piece ? placed->end : min_u64(ret->end, placed->end);
+		if (address < ret->end)
 			return true;
-		}
 	}
 	if (!symbol || symbol->is_function)
 		return false;
-	*ret = (struct variable){symbol->start, symbol->end, program_demangle(program, symbol->name)};
+	if (!symbol->is_global || !describe_external(program, symbol, ret))
+		*ret = (struct variable){symbol->start, symbol->end, program_demangle(program, symbol->name)};
 	return true;
+}
+
+void variable_assemble(const struct program *program, const struct variable *variable, uint64_t tls_block,
+                       uint8_t *ret)
+{
+	Dwarf_Die die = die_at(variable->origin.entry, variable->origin.unit);
+	fixed_piece_vector pieces = {0};
+	location_fixed_pieces(&die, &pieces);
+	uint64_t size = variable->type->size;
+	vector_each(piece, &pieces)
+		if (piece->offset < size && (piece->is_tls ? tls_block : piece->address))
+			program_read(program,
+			             piece->address + (piece->is_tls ? tls_block : variable->origin.module->bias),
+			             ret + piece->offset, min_u64(piece->size, size - piece->offset));
+	vector_free(&pieces);
 }
 
 bool program_variable_at(struct program *program, uint64_t address, struct variable *ret)
@@ -92,9 +140,12 @@ const char *program_source_line(struct program *program, uint64_t address)
 {
 	Dwarf_Die die, unit;
 	const struct module *module = program_function_at(program, address, &die);
-	Dwarf_Line *line = module && dwarf_diecu(&die, &unit, NULL, NULL)
-	                           ? dwarf_getsrc_die(&unit, address - module->bias)
-	                           : NULL;
+	if (!module || !dwarf_diecu(&die, &unit, NULL, NULL))
+		return NULL;
+	const struct indexed_unit *indexed = dwarf_index_unit(module->index, &die);
+	if (indexed && indexed->skeleton)
+		unit = die_at(indexed->skeleton, indexed->skeleton_unit);
+	Dwarf_Line *line = dwarf_getsrc_die(&unit, address - module->bias);
 	const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
 	int number;
 	return path && dwarf_lineno(line, &number) == 0

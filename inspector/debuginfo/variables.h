@@ -8,11 +8,17 @@ struct variable {
 	const char *name;
 	struct type *type;    // NULL if only a symbol describes it
 	struct origin origin; // likewise zeroed
+	bool is_piece;        // the compiler broke it up, and the range is only that of one member; see
+	                      // variable_assemble()
 };
 
 /** The static variable that holds the address, from DWARF or else from the symbols. */
 bool program_variable_at(struct program *program, uint64_t address, struct variable *ret);
 bool program_tls_variable_at(struct program *program, struct module *module, uint64_t offset, struct variable *ret);
+
+/** Puts the pieces of a variable together in `ret`, which has its type's size. `tls_block` is a thread's, or 0. */
+void variable_assemble(const struct program *program, const struct variable *variable, uint64_t tls_block,
+                       uint8_t *ret);
 
 static inline const char *variable_file(const struct variable *variable)
 {

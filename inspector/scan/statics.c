@@ -2,6 +2,9 @@
 #include "debuginfo/variables.h"
 #include "scan/scan.h"
 
+/** A larger variable that is in pieces is scanned as the module's unnamed data. */
+enum { LARGEST_ASSEMBLED = 1 << 24 };
+
 struct named_static {
 	uint32_t root;
 	struct variable variable;
@@ -10,6 +13,7 @@ struct named_static {
 struct statics {
 	struct root_scan *scan;
 	VECTOR(struct named_static) globals;
+	struct map assembled; // the variables in pieces that have been scanned, by entry and thread
 };
 
 /** A module's data, or one thread's copy of its thread-locals. */
@@ -44,6 +48,37 @@ static bool could_be_number(const struct root_scan *scan, uint64_t address, cons
 	return !pointer->is_start && snapshot_word(scan->snapshot, address) <= UINT32_MAX;
 }
 
+static struct draft draft_variable(struct statics *statics, const struct segment *segment,
+                                   const struct variable *variable)
+{
+	struct draft draft = draft_in(segment, variable->name, (struct range){variable->start, variable->end});
+	draft.root.type = variable->type;
+	draft.root.type_name = variable->type ? variable->type->name : NULL;
+	if (!segment->thread)
+		vector_push(&statics->globals, (struct named_static){statics->scan->graph->roots.count, *variable});
+	return draft;
+}
+
+// The whole variable is scanned when the first of its pieces is met. False if it is too large for that.
+static bool scan_in_pieces(struct statics *statics, const struct segment *segment, const struct variable *variable)
+{
+	if (variable->type->size > LARGEST_ASSEMBLED)
+		return false;
+	if (!map_claim(&statics->assembled,
+	               hash_pair((uintptr_t)variable->origin.entry, (uintptr_t)segment->thread)))
+		return true;
+	AUTO_FREE uint8_t *bytes = NEW_ARRAY(uint8_t, variable->type->size);
+	variable_assemble(statics->scan->program, variable, segment->thread ? segment->range.start : 0, bytes);
+	struct draft draft = draft_variable(statics, segment, variable);
+	draft.root.address = 0;
+	draft.root.size = variable->type->size;
+	draft.root.bytes = bytes;
+	root_scan_bytes(statics->scan, &draft);
+	if (!draft.number && !segment->thread)
+		statics->globals.count--;
+	return true;
+}
+
 static void scan_segment(struct statics *statics, const struct segment *segment)
 {
 	struct root_scan *scan = statics->scan;
@@ -56,12 +91,10 @@ static void scan_segment(struct statics *statics, const struct segment *segment)
 		struct variable variable;
 		if (address - named.root.address >= named.root.size &&
 		    find_variable(scan->program, segment, address, &variable)) {
-			named = draft_in(segment, variable.name, (struct range){variable.start, variable.end});
-			named.root.type = variable.type;
-			named.root.type_name = variable.type ? variable.type->name : NULL;
-			if (!segment->thread)
-				vector_push(&statics->globals,
-				            (struct named_static){scan->graph->roots.count, variable});
+			if (!variable.is_piece)
+				named = draft_variable(statics, segment, &variable);
+			else if (scan_in_pieces(statics, segment, &variable))
+				continue;
 		}
 		struct draft *draft = address - named.root.address < named.root.size ? &named : &unnamed;
 		if (!draft->root.type && could_be_number(scan, address, &pointer))
@@ -142,4 +175,5 @@ void scan_statics(struct root_scan *scan)
 		vector_push(&scan->named, thread_control_block(scan->snapshot, thread));
 	ranges_merge(&scan->named);
 	vector_free(&statics.globals);
+	map_free(&statics.assembled);
 }

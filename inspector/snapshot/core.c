@@ -191,6 +191,19 @@ static int compare_threads(const void *left, const void *right)
 	return COMPARE(a->tid, b->tid);
 }
 
+// The threads that the kernel starts for io_uring run no code of the process. Their instruction and stack pointers
+// are 0, and their other registers, the thread pointer too, are leftovers from the thread that created them.
+static void clear_kernel_threads(struct snapshot *snapshot)
+{
+	vector_each(thread, &snapshot->threads)
+		if (!thread->registers.pc && !thread->registers.values[snapshot->machine->sp_register]) {
+			thread->registers = (struct registers){0};
+			thread->thread_pointer = 0;
+			thread->vector_registers_size = 0;
+			thread->saved_frames.count = 0;
+		}
+}
+
 static void report_truncation(const struct core *core, struct journal *journal)
 {
 	const struct snapshot *snapshot = core->snapshot;
@@ -229,6 +242,7 @@ struct error *snapshot_from_image(const char *name, const uint8_t *image, size_t
 	if (!snapshot->threads.count || !snapshot->extents.count)
 		return error_new("%s is damaged: it holds no %s; dump the process again", name,
 		                 snapshot->threads.count ? "memory" : "threads");
+	clear_kernel_threads(snapshot);
 	thread_pointers_recover(snapshot);
 	report_truncation(&core, journal);
 

@@ -2,6 +2,9 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 # Each test_NAME.c is a program.
 file(GLOB UNIT_TESTS CONFIGURE_DEPENDS test_*.c)
+if(NOT LIBUNWIND_FOUND)
+	list(FILTER UNIT_TESTS EXCLUDE REGEX "/test_unwind.c$")
+endif()
 foreach(source ${UNIT_TESTS})
 	get_filename_component(name ${source} NAME_WE)
 	add_executable(${name} ${source})

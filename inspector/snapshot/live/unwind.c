@@ -2,6 +2,7 @@
 // early. libunwind costs a system call for every word while the target waits, hence the budget.
 #include "snapshot/live/capture.h"
 
+#ifdef HEAPINSPECT_LIBUNWIND
 #include <libunwind-ptrace.h>
 
 enum { FRAMES_IN_ALL = 512, FRAMES_OF_ONE_THREAD = 128 };
@@ -46,3 +47,8 @@ void capture_unwind_threads(struct capture *capture)
 	}
 	unw_destroy_addr_space(space);
 }
+#else
+void capture_unwind_threads(struct capture *capture)
+{
+}
+#endif
