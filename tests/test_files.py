@@ -120,6 +120,16 @@ def test_compressed_sections(plain, method):
     assert "awkward.c:" in frames == heapinspect("--view", "threads", core).stdout
 
 
+@pytest.mark.parametrize("method", ["zlib", "zlib-gnu"])
+def test_unwind_tables_in_a_compressed_section(tmp_path, method):
+    """Go's linker writes them so."""
+    program = copy(build(AWKWARD, FLAGS="-fno-asynchronous-unwind-tables").path, tmp_path / "bin")
+    run("objcopy", f"--compress-debug-sections={method}", program)
+    core = saved_core(program)
+    assert count_nodes(core) == NODES
+    assert "__libc_start" in heapinspect("--view", "threads", "--csv", core).stdout
+
+
 @pytest.mark.parametrize("method", ["zlib", "zstd"])
 @pytest.mark.parametrize("offset, damage", [(8, b"\xff" * 8), (8, b"\x01\x00"), (24, b"\xff" * 64)])
 def test_a_damaged_size_or_stream_of_a_compressed_section(plain, method, offset, damage):

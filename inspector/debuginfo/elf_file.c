@@ -67,6 +67,15 @@ bool elf_file_has_dwarf(const struct elf_file *file)
 	return elf_file_has_section(file, ".debug_info") || elf_file_has_section(file, ".zdebug_info");
 }
 
+void elf_section_hide(Elf_Scn *section)
+{
+	GElf_Shdr header;
+	if (gelf_getshdr(section, &header)) {
+		header.sh_type = SHT_NOBITS;
+		gelf_update_shdr(section, &header);
+	}
+}
+
 struct build_id elf_file_build_id(const struct elf_file *file)
 {
 	struct build_id id = {0};

@@ -32,5 +32,8 @@ Elf_Data *elf_file_next_data(const struct elf_file *file, const char *name, Elf_
 bool elf_file_has_section(const struct elf_file *file, const char *name);
 bool elf_file_has_dwarf(const struct elf_file *file);
 
+/** Makes the section look empty to all who share its handle. The file is not changed. */
+void elf_section_hide(Elf_Scn *section);
+
 struct build_id elf_file_build_id(const struct elf_file *file);
 void build_id_set(struct build_id *id, const void *bytes, size_t size);

@@ -35,15 +35,6 @@ static bool is_needed(const char *name)
 	return false;
 }
 
-static void hide(Elf_Scn *section)
-{
-	GElf_Shdr header;
-	if (gelf_getshdr(section, &header)) {
-		header.sh_type = SHT_NOBITS;
-		gelf_update_shdr(section, &header);
-	}
-}
-
 // A file's sections share one allocation, which is then large enough for huge pages.
 static void plan(struct elf_file *file, packed_vector *ret)
 {
@@ -55,7 +46,7 @@ static void plan(struct elf_file *file, packed_vector *ret)
 		packed.data = elf_getdata(packed.section, NULL);
 		packed.header_size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
 		if (!is_needed(name)) {
-			hide(packed.section);
+			elf_section_hide(packed.section);
 		} else if (total + packed.header.ch_size >= total &&
 		           total + packed.header.ch_size <= LARGEST_INFLATION * file->size + ANY_FILE_MAY_HAVE) {
 			total += packed.header.ch_size;

@@ -1,6 +1,8 @@
 // Unwinds the snapshot's stacks with libdwfl, which gets its memory, registers and files from us.
 #include "debuginfo/stacks.h"
 
+#include "base/text.h"
+
 #include <elfutils/libdwfl.h>
 
 struct unwinding {
@@ -9,10 +11,24 @@ struct unwinding {
 	frame_vector *frames;
 };
 
+// For code that .eh_frame does not cover, libdwfl opens the DWARF, and inflates every section of it that it sees.
+static void hide_all_but_debug_frame(const struct elf_file *file)
+{
+	Elf_Scn *section = NULL;
+	for (const char *name; (name = elf_file_next_section(file, &section));)
+		if ((starts_with(name, ".debug_") || starts_with(name, ".zdebug_")) && !strstr(name, "debug_frame"))
+			elf_section_hide(section);
+}
+
+// libdwfl ends what it is given, so it gets a handle of its own. Inflating a section rewrites its header, in place
+// if the handle is from elf_memory(), so that may not be used on the read-only mapping of a file.
 static int give_elf(Dwfl_Module *handle, void **slot, const char *name, Dwarf_Addr base, char **path, Elf **ret)
 {
-	const struct module *module = *slot;
-	*ret = elf_memory((char *)module->file.bytes, module->file.size); // libdwfl ends what it is given
+	const struct elf_file *file = &((const struct module *)*slot)->file;
+	*ret = file->fd >= 0 ? elf_begin(file->fd, ELF_C_READ_MMAP, NULL)
+	                     : elf_memory((char *)file->bytes, file->size);
+	if (file->fd >= 0)
+		hide_all_but_debug_frame(&(struct elf_file){.elf = *ret});
 	return -1;
 }
 
