@@ -1,13 +1,15 @@
-// A typed object's class follows from its label and its heap. An untyped one is named after its holder's class or
-// field, so places are named in order, each after its holder.
+// A typed object's class follows from its label and its heap. An untyped one that a typed holder points at is named
+// after that holder's field, which a hint can then give a type. Any other goes by its size and layout.
 #include "analysis/classes.h"
 
+#include "analysis/block_groups.h"
 #include "base/bitmap.h"
 #include "base/text.h"
 
-#include <inttypes.h>
-
 enum { LOOK_AHEAD = 32 };
+
+/** In `of_place`, until the groups have their names: the rest of the number is the index of a block group. */
+#define IN_GROUP (UINT32_C(1) << 31)
 
 struct naming {
 	struct classes *classes;
@@ -15,6 +17,7 @@ struct naming {
 	struct map by_name, by_key; // classes by interned name and heap, and by whatever makes a name
 	uint32_t *holdings;         // by place, each one more than its index; 0 until it is asked for
 	struct pointer_finder finder;
+	struct block_groups groups;
 };
 
 // Two types of one name get their files, but only where both have objects.
@@ -61,27 +64,20 @@ static uint32_t class_named(struct naming *naming, struct class class)
 /** What an untyped object's name is made of. */
 struct holder {
 	const char *root, *type, *field;
-	uint64_t size; // if nothing holds it
+	uint64_t size; // in place of those, for unreachable memory
 	const struct heap *heap;
 };
 
 static struct class untyped_class(struct pool *pool, const struct holder *holder)
 {
-	struct class class = {.heap = holder->heap};
-	if (holder->size) {
-		class.name = pool_format(pool, "? %" PRIu64 " bytes", holder->size);
-	} else if (starts_with(holder->type, "?")) {
-		class.name =
-			ends_with(holder->type, " > ?") ? holder->type : pool_format(pool, "%s > ?", holder->type);
-	} else {
-		bool has_both = holder->root && (holder->type || holder->field);
-		const char *path =
-			pool_format(pool, "%s%s%s%s", holder->root ? holder->root : "", has_both ? " > " : "",
-		                    holder->type ? holder->type : "", holder->field ? holder->field : "");
-		class.name = pool_format(pool, "? via %s", path);
-		class.held_by = holder->field && !holder->type ? path : NULL;
-	}
-	return class;
+	if (holder->size)
+		return (struct class){.name = block_name_by_size(pool, holder->size), .heap = holder->heap};
+	bool has_both = holder->root && (holder->type || holder->field);
+	const char *path = pool_format(pool, "%s%s%s%s", holder->root ? holder->root : "", has_both ? " > " : "",
+	                               holder->type ? holder->type : "", holder->field ? holder->field : "");
+	return (struct class){.name = pool_format(pool, "? via %s", path),
+	                      .heap = holder->heap,
+	                      .held_by = holder->field ? path : NULL};
 }
 
 static uint32_t holding_at(struct naming *naming, uint32_t place)
@@ -97,38 +93,71 @@ static uint32_t holding_at(struct naming *naming, uint32_t place)
 	return naming->holdings[top] - 1;
 }
 
-static struct holder find_holder(struct naming *naming, uint32_t place)
+static bool is_typed_holder(const struct classes *classes, uint32_t place)
+{
+	const struct root *root = graph_root(classes->ownership->graph, classes->ownership->nodes[place]);
+	if (root)
+		return root->type || root->type_name || root->kind == ROOT_RUNTIME;
+	const struct class *class = classes->of_place[place] & IN_GROUP ? NULL : class_at(classes, place);
+	return class && class->label && !starts_with(class->name, "?");
+}
+
+static void find_field(struct naming *naming, uint32_t place, uint32_t above, struct holder *holder)
 {
 	struct classes *classes = naming->classes;
-	const struct ownership *ownership = classes->ownership;
-	uint32_t above = ownership_holder(ownership, place), node = ownership->nodes[above];
-	struct holder holder = {.heap = heaps_heap_of(ownership->graph->heaps, ownership->nodes[place])};
-	const struct class *class = class_at(classes, above);
-	if (!above || (class->name && !class->label && !starts_with(class->name, "? via"))) {
-		holder.size = max_u64(ownership_size(ownership, place), 1);
-		return holder;
-	}
-	if (class->name && !class->label) {
-		holder.type = class->name;
-		return holder;
-	}
 	const struct pointer *pointer = pointer_finder_get(&naming->finder, place);
 	const struct holding *holding = &classes->holdings->list.items[holding_at(naming, above)];
-	holder.field = typing_field_declaration(classes->typing, node, pointer);
-	holder.type = holder.field ? NULL : class->name;
+	holder->field = typing_field_declaration(classes->typing, classes->ownership->nodes[above], pointer);
+	holder->type = holder->field ? NULL : class_at(classes, above)->name;
 	// The names in a shared row tell little, and no hint could use them.
 	if (holding->state == STATE_REACHABLE && holding->root.kind != ROOT_SHARED)
-		holder.root = holding->root.name;
-	return holder;
+		holder->root = holding->root.name;
+}
+
+// The head of a list is named after the field that holds it, and the other nodes go with it.
+static bool continues_list(const struct classes *classes, uint32_t place, uint32_t above)
+{
+	const struct ownership *ownership = classes->ownership;
+	return !(classes->of_place[above] & IN_GROUP) && ownership_is_object(ownership, above) &&
+	       !class_at(classes, above)->label &&
+	       ownership_size(ownership, place) == ownership_size(ownership, above) &&
+	       graph_has_pointers(ownership->graph, ownership->nodes[place]) &&
+	       class_at(classes, above)->heap == heaps_heap_of(ownership->graph->heaps, ownership->nodes[place]);
 }
 
 static uint32_t class_of_untyped(struct naming *naming, uint32_t place)
 {
-	struct holder holder = find_holder(naming, place);
+	const struct classes *classes = naming->classes;
+	const struct ownership *ownership = classes->ownership;
+	uint32_t above = ownership_holder(ownership, place);
+	struct holder holder = {.heap = heaps_heap_of(ownership->graph->heaps, ownership->nodes[place])};
+	if (above && is_typed_holder(classes, above))
+		find_field(naming, place, above, &holder);
+	else if (!above || place >= ownership->garbage_start)
+		holder.size = max_u64(ownership_size(ownership, place), 1);
+	else if (continues_list(classes, place, above))
+		return classes->of_place[above];
+	else
+		return IN_GROUP | block_groups_add(&naming->groups, ownership->nodes[above],
+		                                   pointer_finder_get(&naming->finder, place));
 	uint64_t key = hash_bytes(&holder, sizeof holder);
 	if (!map_get(&naming->by_key, key))
 		map_put(&naming->by_key, key, class_named(naming, untyped_class(&naming->classes->pool, &holder)));
 	return map_get(&naming->by_key, key);
+}
+
+static void name_groups(struct naming *naming)
+{
+	struct classes *classes = naming->classes;
+	block_groups_name(&naming->groups, &classes->pool);
+	u32_vector of_group = {0};
+	vector_each(group, &naming->groups.list)
+		vector_push(&of_group,
+		            class_named(naming, (struct class){.name = group->name, .heap = group->heap}));
+	for (uint32_t place = 1; of_group.count && place < classes->ownership->count; place++)
+		if (classes->of_place[place] & IN_GROUP)
+			classes->of_place[place] = of_group.items[classes->of_place[place] & ~IN_GROUP];
+	vector_free(&of_group);
 }
 
 /** Leaves in `of_place` a number for each object's label and heap. Those lie all over, so all threads help. */
@@ -160,7 +189,7 @@ void classes_find(struct classes *classes, struct typing *typing, const struct h
 	classes->describer = describer_create(typing);
 	vector_push(&classes->list, (struct class){0});
 	struct naming naming = {classes, name_labels(classes), .holdings = NEW_ARRAY(uint32_t, ownership->count),
-	                        .finder = {ownership}};
+	                        .finder = {ownership}, .groups = {typing->graph}};
 	AUTO_FREE uint32_t *of_label = NEW_ARRAY(uint32_t, typing->labels.count * heaps->list.count);
 	gather_labels(classes);
 	for (uint32_t place = 1; place < ownership->count; place++) {
@@ -174,6 +203,8 @@ void classes_find(struct classes *classes, struct typing *typing, const struct h
 			                                             &typing->labels.items[label]});
 		classes->of_place[place] = *known ? *known : class_of_untyped(&naming, place);
 	}
+	name_groups(&naming);
+	block_groups_free(&naming.groups);
 	free((void *)naming.label_names);
 	free(naming.holdings);
 	map_free(&naming.by_name);

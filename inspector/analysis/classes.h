@@ -1,4 +1,5 @@
-// Objects grouped by the name of their type and by their heap. Untyped ones are named after how they are held.
+// Objects grouped by the name of their type and by their heap. Untyped ones are named after the field that holds
+// them, or else by their size and layout.
 #pragma once
 
 #include "analysis/holdings.h"

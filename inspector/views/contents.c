@@ -66,8 +66,11 @@ static uint64_t kind_of(struct analysis *analysis, struct pointer_finder *finder
 	const struct ownership *ownership = analysis->ownership;
 	const uint32_t *class_of = analysis->classes.of_place;
 	uint32_t holder = ownership_holder(ownership, place);
+	uint32_t object = ownership->nodes[place];
+	if (!class_at(&analysis->classes, place)->label && bitmap_get(analysis->graph->begins_in_module, object))
+		return hash_pair(class_of[place], graph_word(analysis->graph, object, 0));
 	// Blocks with pointers are told apart by their class well enough, and hold each other in too many ways.
-	if (!holder || graph_has_pointers(analysis->graph, ownership->nodes[place]))
+	if (!holder || graph_has_pointers(analysis->graph, object))
 		return class_of[place];
 	const char *field =
 		typing_field_name(analysis->typing, ownership->nodes[holder], pointer_finder_get(finder, place));

@@ -1,0 +1,16 @@
+// Where the variables of a stripped module lie, as far as its code shows.
+#pragma once
+
+#include "debuginfo/program.h"
+
+/** A stretch of data that begins where an instruction refers to it, or where such a stretch ends. */
+struct unnamed_variable {
+	uint64_t start, end;
+	const struct symbol *user; // a function that stores to it, else one that refers to it; or NULL
+};
+
+typedef VECTOR(struct unnamed_variable) unnamed_vector;
+
+/** Divides all of `data`, in address order. It reads the module's whole code, so call it once. */
+void module_divide_data(const struct program *program, struct module *module, struct range data,
+                        unnamed_vector *ret);
