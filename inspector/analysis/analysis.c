@@ -28,13 +28,15 @@ struct error *analysis_open(struct snapshot *snapshot, const struct settings *se
 
 static struct error *find_ignored_roots(const struct analysis *analysis, uint64_t *ret)
 {
-	name_vector names = {0};
-	vector_each(root, &analysis->graph->roots)
+	name_vector names = {0}, group_names = {0};
+	vector_each(root, &analysis->graph->roots) {
 		vector_push(&names, root->name);
+		vector_push(&group_names, root->group_name);
+	}
 	struct error *error = NULL;
 	vector_each(pattern, &analysis->settings->ignored_roots) {
 		AUTO_FREE uint64_t *matches = NULL;
-		error = pattern_match("--ignore-root", *pattern, &names, &matches);
+		error = pattern_match_either("--ignore-root", *pattern, &names, &group_names, &matches);
 		if (error)
 			break;
 		bitmap_each(root, matches, names.count)
@@ -44,6 +46,7 @@ static struct error *find_ignored_roots(const struct analysis *analysis, uint64_
 			             "--ignore-root '%s' matches no root; --view roots lists them", *pattern);
 	}
 	vector_free(&names);
+	vector_free(&group_names);
 	return error;
 }
 
@@ -123,7 +126,8 @@ struct error *analysis_find(struct analysis *analysis, const char *address_or_na
 {
 	const struct graph *graph = analysis->graph;
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
-		if (equal(graph_root(graph, node)->name, address_or_name)) {
+		const struct root *root = graph_root(graph, node);
+		if (equal(root->name, address_or_name) || equal(root->group_name, address_or_name)) {
 			*ret = first_target(graph, node);
 			return NULL;
 		}

@@ -34,3 +34,22 @@ struct error *pattern_match(const char *option, const char *pattern, const name_
 	*ret = matches;
 	return NULL;
 }
+
+struct error *pattern_match_either(const char *option, const char *pattern, const name_vector *names,
+                                   const name_vector *second_names, uint64_t **ret)
+{
+	name_vector both = {0};
+	for (size_t i = 0; i < names->count; i++) {
+		vector_push(&both, names->items[i]);
+		vector_push(&both, second_names->items[i] ? second_names->items[i] : names->items[i]);
+	}
+	AUTO_FREE uint64_t *matches = NULL;
+	struct error *error = pattern_match(option, pattern, &both, &matches);
+	vector_free(&both);
+	if (error)
+		return error;
+	*ret = bitmap_new(names->count);
+	bitmap_each(match, matches, 2 * names->count)
+		bitmap_set(*ret, match / 2);
+	return NULL;
+}

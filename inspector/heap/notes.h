@@ -24,8 +24,10 @@ struct root {
 	// The rest is for the roots that the scan finds.
 	struct type *type; // NULL if unknown
 	uint64_t size;
-	const uint8_t *bytes; // its contents, if they are not simply at its address
-	unsigned frame;       // of a root on a stack, counted from 1 at the innermost
+	const uint8_t *bytes;   // its contents, if they are not simply at its address
+	unsigned frame;         // of a root on a stack, counted from 1 at the innermost
+	const char *group_name; // "data of libz.so.1": options and hints take it for all of a module's unnamed
+	                        // variables
 };
 
 /** A struct from DWARF that lies in every object of a runtime's type. */

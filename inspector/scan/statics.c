@@ -1,6 +1,10 @@
 // Roots that last as long as the process or a thread: globals, function statics and thread-locals.
+#include "debuginfo/type_names.h"
+#include "debuginfo/unnamed.h"
 #include "debuginfo/variables.h"
 #include "scan/scan.h"
+
+#include <inttypes.h>
 
 /** A larger variable that is in pieces is scanned as the module's unnamed data. */
 enum { LARGEST_ASSEMBLED = 1 << 24 };
@@ -79,28 +83,56 @@ static bool scan_in_pieces(struct statics *statics, const struct segment *segmen
 	return true;
 }
 
+// The offset is the address in the module's file, by which a debug file can tell the name later.
+static struct draft draft_unnamed(struct root_scan *scan, const struct segment *segment, uint64_t address,
+                                  unnamed_vector *variables)
+{
+	struct pool *pool = &scan->graph->pool;
+	struct module *module = segment->module;
+	if (segment->thread)
+		return draft_in(segment, pool_format(pool, "thread-locals of %s", module->name), segment->range);
+	if (!variables->count)
+		module_divide_data(scan->program, module, segment->range, variables);
+	const struct unnamed_variable *variable = ranges_find(variables, address);
+	const char *owner = module->name;
+	if (variable->user)
+		owner = pool_format(pool, "%s(): data",
+		                    name_abridge(pool, program_demangle(scan->program, variable->user->name)));
+	struct draft draft =
+		draft_in(segment, pool_format(pool, "%s+0x%" PRIx64, owner, variable->start - module->bias),
+	                 (struct range){variable->start, variable->end});
+	draft.root.group_name = pool_format(pool, "data of %s", module->name);
+	return draft;
+}
+
+static bool draft_holds(const struct draft *draft, uint64_t address)
+{
+	return address - draft->root.address < draft->root.size;
+}
+
 static void scan_segment(struct statics *statics, const struct segment *segment)
 {
 	struct root_scan *scan = statics->scan;
-	const char *name = pool_format(&scan->graph->pool, "%s of %s", segment->thread ? "thread-locals" : "data",
-	                               segment->module->name);
-	struct draft unnamed = draft_in(segment, name, segment->range), named = {0};
+	struct draft unnamed = {0}, named = {0};
+	unnamed_vector unnamed_variables = {0};
 	struct pointer pointer;
 	uint64_t address;
 	for (struct range rest = segment->range; root_scan_next(scan, &rest, &address, &pointer);) {
 		struct variable variable;
-		if (address - named.root.address >= named.root.size &&
-		    find_variable(scan->program, segment, address, &variable)) {
+		if (!draft_holds(&named, address) && find_variable(scan->program, segment, address, &variable)) {
 			if (!variable.is_piece)
 				named = draft_variable(statics, segment, &variable);
 			else if (scan_in_pieces(statics, segment, &variable))
 				continue;
 		}
-		struct draft *draft = address - named.root.address < named.root.size ? &named : &unnamed;
+		struct draft *draft = draft_holds(&named, address) ? &named : &unnamed;
+		if (!draft_holds(draft, address))
+			unnamed = draft_unnamed(scan, segment, address, &unnamed_variables);
 		if (!draft->root.type && could_be_number(scan, address, &pointer))
 			pointer.link = LINK_STALE;
 		root_scan_add(scan, draft, address - draft->root.address, pointer);
 	}
+	vector_free(&unnamed_variables);
 }
 
 static void scan_module_data(struct statics *statics)

@@ -122,13 +122,18 @@ static void apply(struct typer *typer, struct rule *rule, uint32_t object, uint6
 }
 
 // What several roots hold together goes by all their names, as in "head + tail".
-static bool is_under(const struct graph *graph, uint32_t node, const char *names)
+static bool is_among(const char *name, const char *names)
 {
-	const char *name = node == NO_NODE ? NULL : graph_root(graph, node)->name;
 	for (const char *at = names; name && at; at = strstr(at, " + "), at = at ? at + strlen(" + ") : NULL)
 		if (starts_with(at, name) && (!at[strlen(name)] || starts_with(at + strlen(name), " + ")))
 			return true;
 	return false;
+}
+
+static bool is_under(const struct graph *graph, uint32_t node, const char *names)
+{
+	const struct root *root = node == NO_NODE ? NULL : graph_root(graph, node);
+	return root && (is_among(root->name, names) || is_among(root->group_name, names));
 }
 
 void hinted_follow(struct visit *visit, const struct step *step, uint64_t offset)
