@@ -1,5 +1,7 @@
 #include "heapwalkers/common/search.h"
 
+#include "heap/heaps.h"
+
 bool word_cursor_refill(struct word_cursor *cursor)
 {
 	struct extent stored;
@@ -49,6 +51,22 @@ void find_aligned_addresses(const struct snapshot *snapshot, uint64_t alignment,
 		for (uint64_t at; next_aligned_address(snapshot, &rest, alignment, &at);)
 			vector_push(ret, at);
 	}
+}
+
+void find_unclaimed_memory(const struct heap *heap, range_vector *ret)
+{
+	range_vector claimed = {0};
+	vector_each(earlier, &heap->all->list)
+		vector_each(space, &(*earlier)->spaces)
+			ranges_append(&claimed, space->start, space->end);
+	ranges_merge(&claimed);
+	vector_each(mapping, &heap->snapshot->mappings) {
+		struct range rest = {mapping->start, mapping->end}, gap;
+		if (mapping->flags & MAPPING_WRITE && !mapping_is_file(mapping))
+			while (ranges_next_gap(&claimed, &rest, &gap))
+				vector_push(ret, gap);
+	}
+	vector_free(&claimed);
 }
 
 bool is_mapped_array(const struct snapshot *snapshot, uint64_t start, uint64_t count, uint64_t size)

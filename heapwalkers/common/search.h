@@ -37,6 +37,9 @@ bool next_aligned_address(const struct snapshot *snapshot, struct range *rest, u
 /** Appends each multiple of the alignment that is stored, and not mapped from a file. */
 void find_aligned_addresses(const struct snapshot *snapshot, uint64_t alignment, u64_vector *ret);
 
+/** Appends the writable memory that is no file's, and lies in no space of the heaps that were found so far. */
+void find_unclaimed_memory(const struct heap *heap, range_vector *ret);
+
 /** A number of up to 8 bytes; 0 if it is not known. */
 static inline uint64_t read_number(const struct snapshot *snapshot, uint64_t address, unsigned size)
 {
