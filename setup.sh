@@ -5,7 +5,7 @@ shopt -s nullglob
 cd "$(dirname "$0")"
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libdw-dev libelf-dev libunwind-dev libiberty-dev libncurses-dev
-	libzstd-dev liblzma-dev liblz4-dev zlib1g-dev libdeflate-dev libxxhash-dev libmd-dev)
+	libzstd-dev liblzma-dev liblz4-dev zlib1g-dev libdeflate-dev libxxhash-dev libmd-dev libsqlite3-dev)
 JOBS=$(nproc)
 PYTHON=/usr/bin/python3 # the one that sees the distribution's pytest
 

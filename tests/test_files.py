@@ -243,6 +243,17 @@ def test_debuginfod_gives_the_binary_and_its_types(stripped, tmp_path):
         assert count_nodes("--fail-on", "problems", core, env=client_settings(port, tmp_path)) == NODES
 
 
+def test_a_debuginfod_that_is_down_does_not_hide_another(stripped, tmp_path):
+    library = build_library(tmp_path / "libparts.so")
+    files = {f"/buildid/{build_id(library)}/debuginfo": copy(library, tmp_path / "served")}
+    run("strip", library)
+    core = saved_core(stripped, LAUNCHER=f"env LD_PRELOAD={library}")  # the server lacks the executable's file
+    with debuginfod(files) as port, socket.create_server(("127.0.0.1", 0)) as silent:
+        env = {**client_settings(port, tmp_path), "DEBUGINFOD_TIMEOUT": "2"}
+        env["DEBUGINFOD_URLS"] += f" http://127.0.0.1:{silent.getsockname()[1]}"
+        assert "\nstruct part," in heapinspect("--csv", core, env=env).stdout
+
+
 def test_a_silent_debuginfod_shows_progress_and_is_given_up(stripped, tmp_path):
     core = saved_core(stripped)
     screen, terminal = pty.openpty()

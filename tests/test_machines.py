@@ -14,7 +14,8 @@ pytestmark = pytest.mark.matrix
 I386 = "-m32 -idirafter /usr/include/x86_64-linux-gnu"  # the kernel's headers serve both word sizes
 CROSS_COMPILER, CROSS_LIBRARIES = "aarch64-linux-gnu-gcc", "/usr/aarch64-linux-gnu"
 BUILD_PACKAGES = ("libc6-dev", "libdw-dev", "libunwind-dev", "libiberty-dev", "libncurses-dev", "libzstd-dev",
-                  "liblzma-dev", "liblz4-dev", "libdeflate-dev", "libxxhash-dev", "libmd-dev", "libgomp1")
+                  "liblzma-dev", "liblz4-dev", "libdeflate-dev", "libxxhash-dev", "libmd-dev", "libgomp1",
+                  "libsqlite3-dev")
 
 
 @pytest.mark.parametrize("via", ["live", "save", "gcore", "core"])

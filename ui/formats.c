@@ -21,8 +21,12 @@ const struct format *format_named(const char *name)
 struct error *report_answer(const struct report *report, struct table *ret)
 {
 	TRY(view_answer(report->view, &report->query, ret));
-	if (report->top || report->depth)
-		table_rank(ret, report->top ? report->top : SIZE_MAX, report->depth ? report->depth : SIZE_MAX);
+	size_t top = report->top ?: SIZE_MAX;
+	int column = report->sort ? table_column(ret, report->sort) : -1;
+	if (column >= 0)
+		table_sort(ret, column, top);
+	else if (report->top || report->depth)
+		table_rank(ret, top, report->depth ?: SIZE_MAX);
 	if (ret->caveat)
 		journal_warn(report->query.analysis->journal, "%s", ret->caveat);
 	return NULL;

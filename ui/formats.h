@@ -11,12 +11,14 @@ struct report {
 	struct query query;
 	const struct view *view; // NULL: the format's own choice
 	size_t top, depth;       // 0: likewise
+	const char *sort;        // a column; NULL for the view's own order
 };
 
 struct format {
 	const char *name;
 	bool is_export; // it shows the whole heap, and takes no view
 	bool compares;  // of an export: it shows the differences from a baseline
+	bool is_whole;  // of an export: no filter or limit applies to it
 	/** Writes nothing if it fails. */
 	struct error *(*write)(const struct report *report, FILE *out);
 };

@@ -54,13 +54,17 @@ static struct error *write_csv(const struct report *report, FILE *out)
 	AUTO(table_free) struct table table = {0};
 	struct report settled = with_default_view(report);
 	TRY(report_answer(&settled, &table));
-	for (size_t i = 0; i < table.column_count; i++)
-		fprintf(out, "%s%c", table.columns[i].name, i + 1 < table.column_count ? ',' : '\n');
+	for (size_t i = 0; i < table.column_count; i++) {
+		put_csv_text(out, table.columns[i].name);
+		putc_unlocked(i + 1 < table.column_count ? ',' : '\n', out);
+	}
 	for (size_t row = 0; row < table.row_count && !ferror_unlocked(out); row++) {
 		struct cell cells[MAX_COLUMNS];
 		table_get_row(&table, row, cells);
 		for (size_t i = 0; i < table.column_count; i++) {
-			if (cells[i].text)
+			if (cell_is_spelt_number(cells[i]))
+				fputs_unlocked(cells[i].text, out);
+			else if (cells[i].text)
 				put_csv_text(out, cells[i].text);
 			else if (is_number(&table.columns[i], cells[i]))
 				put_number(out, &table.columns[i], cells[i].number);
@@ -97,7 +101,9 @@ static void put_json_cell(FILE *out, const struct column *column, struct cell ce
 	const char *quote = column->kind == COLUMN_ADDRESS ? "\"" : "";
 	put_json_text(out, column->name);
 	fputs_unlocked(": ", out);
-	if (cell.text) {
+	if (cell_is_spelt_number(cell)) {
+		fputs_unlocked(cell.text, out);
+	} else if (cell.text) {
 		put_json_text(out, cell.text);
 	} else if (is_number(column, cell)) {
 		fputs_unlocked(quote, out);

@@ -18,7 +18,7 @@ struct page {
 static bool is_long_text(const struct column *column)
 {
 	static const char *const names[] = {"type",  "root", "label",       "function", "detail",
-	                                    "cycle", "site", "description", "text"};
+	                                    "cycle", "site", "description", "text",     "structure"};
 	for (size_t i = 0; i < LENGTH(names); i++)
 		if (equal(column->name, names[i]))
 			return true;
@@ -45,7 +45,7 @@ static bool is_shown(const struct column *column, bool has_deltas)
 static void choose_columns(struct page *page)
 {
 	const struct table *table = page->table;
-	bool is_ranking = table->compute_row, has_deltas = false;
+	bool is_ranking = table->compute_row || table->is_ranking, has_deltas = false;
 	for (size_t i = 0; i < table->column_count; i++) {
 		is_ranking |= table->columns[i].flags & COLUMN_RANKS;
 		has_deltas |= table->columns[i].flags & COLUMN_DELTA;
@@ -59,6 +59,10 @@ static void choose_columns(struct page *page)
 
 static void put_heading(struct text *ret, const char *name)
 {
+	if (strchr(name, '(')) { // an expression of SQL
+		text_add(ret, name);
+		return;
+	}
 	for (; *name; name++) {
 		if (starts_with(name, "_bytes"))
 			name += strlen("_bytes") - 1;
@@ -73,8 +77,9 @@ static size_t render(struct page *page, const struct cell *cells, size_t column)
 	const struct table *table = page->table;
 	text_truncate(&page->scratch, 0);
 	if (!cells) {
-		put_heading(&page->scratch, table->columns[column].name);
-		return page->scratch.count;
+		AUTO_TEXT heading = {0}; // a query can give a column any name
+		put_heading(&heading, table->columns[column].name);
+		return escape_text(&page->scratch, text_string(&heading), page->allows_utf8);
 	}
 	struct short_text buffer;
 	bool is_label = table->is_tree && equal(table->columns[column].name, "label");

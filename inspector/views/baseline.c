@@ -17,7 +17,7 @@ static uint64_t *row_keys(const struct table *table)
 	return keys;
 }
 
-static void add_delta_columns(struct table *table)
+void table_add_delta_columns(struct table *table)
 {
 	for (size_t i = 0, count = table->column_count; i < count; i++) {
 		struct column column = table->columns[i];
@@ -63,7 +63,7 @@ void table_compare(struct table *table, const struct table *baseline)
 	memset(&table->cells, 0, sizeof table->cells);
 	table->items = (u32_vector){0};
 	table->row_count = 0;
-	add_delta_columns(table);
+	table_add_delta_columns(table);
 	for (size_t row = 0; row < own.row_count; row++) {
 		struct cell now[MAX_COLUMNS];
 		table_get_row(&own, row, now);

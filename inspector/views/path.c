@@ -129,4 +129,5 @@ static struct error *answer(const struct query *query, struct table *table)
 }
 
 const struct view path_view = {"path", "why is --address, or --type, alive?",
-                               VIEW_FILTERS | VIEW_ADDRESS | VIEW_UNRANKED, columns, answer};
+                               VIEW_FILTERS | VIEW_ADDRESS | VIEW_UNRANKED | VIEW_NEEDS_SUBJECT | VIEW_ORDERED,
+                               columns, answer};

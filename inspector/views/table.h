@@ -39,6 +39,13 @@ struct cell {
 #define TEXT(string) ((struct cell){string, UNKNOWN_NUMBER})
 #define NUMBER(value) ((struct cell){NULL, value})
 #define NO_VALUE NUMBER(UNKNOWN_NUMBER)
+/** A number that the member cannot hold, such as -1 or 0.5. CSV and JSON write its digits as they are. */
+#define SPELT_NUMBER(digits) ((struct cell){digits, 0})
+
+static inline bool cell_is_spelt_number(struct cell cell)
+{
+	return cell.text && cell.number != UNKNOWN_NUMBER;
+}
 
 static inline struct cell number_if(bool is_known, uint64_t value)
 {
@@ -62,6 +69,7 @@ struct table {
 	struct column columns[MAX_COLUMNS];
 	size_t column_count, row_count;
 	bool is_tree;
+	bool is_ranking;     // its view has put the rows in order of importance, though no column ranks
 	size_t omitted;      // rows that table_rank() cut
 	const char *caption; // a sentence that text output adds; or NULL
 	const char *caveat;  // a warning that goes with it in every format; or NULL
@@ -101,5 +109,10 @@ struct cell table_cell(const struct table *table, size_t row, const char *column
  */
 void table_rank(struct table *table, size_t top, size_t depth);
 
+/** sort.c: orders a flat table by one column, numbers largest first and texts from A to Z. Keeps `top` rows. */
+void table_sort(struct table *table, size_t column, size_t top);
+
+/** baseline.c: appends the columns that table_compare() would. */
+void table_add_delta_columns(struct table *table);
 /** baseline.c: adds the differences from the same view of an earlier snapshot, and its rows that have vanished. */
 void table_compare(struct table *table, const struct table *baseline);

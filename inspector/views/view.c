@@ -16,6 +16,22 @@ const struct view *view_named(const char *name)
 	return NULL;
 }
 
+void view_possible_columns(const struct view *view, bool compares, struct pool *pool,
+                           struct column ret[MAX_COLUMNS + 1])
+{
+	AUTO(table_free) struct table table = {0};
+	table_init(&table, view->columns);
+	if (compares && view->flags & VIEW_COMPARES)
+		table_add_delta_columns(&table);
+	if (view->optional_column)
+		table.columns[table.column_count++] = (struct column){.name = view->optional_column};
+	for (size_t i = 0; i < table.column_count; i++) {
+		ret[i] = table.columns[i];
+		ret[i].name = pool_intern(pool, table.columns[i].name);
+	}
+	ret[table.column_count] = (struct column){0};
+}
+
 static struct error *answer_alone(const struct view *view, const struct query *query, struct table *ret)
 {
 	table_init(ret, view->columns);

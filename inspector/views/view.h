@@ -12,6 +12,8 @@ enum view_flags {
 	VIEW_READS_BASELINE = 16, // it looks at the baseline itself
 	VIEW_UNRANKED = 32,       // it is no ranking, so text shows all of it
 	VIEW_TREE = 64, // --depth applies. It fills in the table's `parents`, and its columns begin as table.h says
+	VIEW_NEEDS_SUBJECT = 128, // it needs one of --type, --root and --address, as far as those apply
+	VIEW_ORDERED = 256,       // its rows mean nothing in another order, so --sort does not apply
 };
 
 struct view {
@@ -21,6 +23,7 @@ struct view {
 	const struct column *columns;
 	/** Adds the rows, in any order if a column ranks them. */
 	struct error *(*answer)(const struct query *query, struct table *table);
+	const char *optional_column; // of text, which `answer` adds for some snapshots; or NULL
 };
 
 #define VIEW(name) extern const struct view name##_view;
@@ -30,6 +33,16 @@ struct view {
 /** Ends with NULL. */
 extern const struct view *const all_views[];
 const struct view *view_named(const char *name);
+
+/** Whether there is no answer without --type, --root or --address. */
+static inline bool view_needs_argument(const struct view *view)
+{
+	return view->flags & VIEW_NEEDS_SUBJECT || (view->flags & VIEW_ADDRESS && !(view->flags & VIEW_FILTERS));
+}
+
+/** The columns that an answer can have, with or without a baseline, and then an empty one. Names go in the pool. */
+void view_possible_columns(const struct view *view, bool compares, struct pool *pool,
+                           struct column ret[MAX_COLUMNS + 1]);
 
 /** The whole answer, ranked and compared with the baseline. The caller frees *ret, whatever the result. */
 struct error *view_answer(const struct view *view, const struct query *query, struct table *ret);
