@@ -19,7 +19,7 @@ struct search {
 	const char *mismatch; // the first file there of another build
 };
 
-static const char *build_id_text(struct program *program, const struct build_id *id)
+const char *build_id_text(struct program *program, const struct build_id *id)
 {
 	AUTO_TEXT text = {0};
 	for (size_t i = 0; i < id->size; i++)
@@ -105,6 +105,18 @@ bool locate_any_build(struct program *program, const char *path, struct elf_file
 {
 	try_target_path(&(struct search){program, .found = ret}, "", path);
 	return ret->elf != NULL;
+}
+
+const char *locate_root(struct program *program, const struct module *module)
+{
+	struct elf_file file = {0};
+	try_target_path(&(struct search){.program = program, .id = &module->build_id, .found = &file}, "",
+	                module->path);
+	const char *root =
+		file.elf ? pool_intern_part(&program->pool, file.path, strlen(file.path) - strlen(module->path))
+			 : NULL;
+	elf_file_close(&file);
+	return root;
 }
 
 static void open_vdso(struct program *program, struct module *module)

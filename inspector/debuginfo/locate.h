@@ -7,6 +7,12 @@
 /** Opens what the target's path leads to, unchecked. */
 bool locate_any_build(struct program *program, const char *path, struct elf_file *ret);
 
+/** The folder, "" for our own root, under which the module's build lies at its path; or NULL. */
+const char *locate_root(struct program *program, const struct module *module);
+
+/** In hexadecimal, or "none". The program owns the result. */
+const char *build_id_text(struct program *program, const struct build_id *id);
+
 /** Opens the module's binary and its debug file, or says in the journal why not. */
 void locate_files(struct program *program, struct module *module);
 

@@ -56,3 +56,6 @@ const char *describe_address(struct describer *describer, uint64_t address);
 
 /** The part of a heap text that findings and exports may show, ending in `*` if it is cut; NULL if none is left. */
 const char *text_quote(struct pool *pool, const char *text);
+
+/** Whether the text, which is not empty, is anywhere in the object's bytes. This reads all of them. */
+bool object_contains(const struct graph *graph, uint32_t object, const char *text);

@@ -87,14 +87,15 @@ const char *sample_filling(const struct graph *graph, const struct sample *sampl
 	if (format)
 		return format;
 	size_t votes[FILLINGS] = {0};
-	for (size_t turn = 0; turn < SAMPLE_SIZE; turn++) {
+	size_t turns = min_u64(sample->count * (graph_span(graph, sample->objects[0]) / WINDOW + 1), SAMPLE_SIZE);
+	for (size_t turn = 0; turn < turns; turn++) {
 		uint32_t object = sample->objects[turn % sample->count];
 		uint8_t bytes[WINDOW];
 		size_t size = object_read(graph, object, object_window(graph, object, WINDOW, turn), bytes, WINDOW);
 		votes[size < SMALLEST_FILLED ? MIXED : examine_window(bytes, size)]++;
 	}
 	for (enum filling filling = ZEROS; filling < FILLINGS; filling++)
-		if (is_share(votes[filling], SAMPLE_SIZE, filling == ZEROS ? NEARLY_ALL : MOST))
+		if (is_share(votes[filling], turns, filling == ZEROS ? NEARLY_ALL : MOST))
 			return filling_names[filling];
 	return NULL;
 }

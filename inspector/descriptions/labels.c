@@ -78,7 +78,7 @@ static struct verdict vote(struct describer *describer, const struct sample *sam
 	AUTO_MAP voters = {0};
 	for (size_t i = 0; i < sample->count; i++) {
 		size_t first = clues->count;
-		gather_clues(describer, sample->objects[i], GROUP_WORDS, clues);
+		gather_clues(describer, sample->objects[i], sample->count > 1 ? GROUP_WORDS : MEMBER_WORDS, clues);
 		for (size_t next = first; next < clues->count; next++) {
 			uint64_t keys[] = {name_key(&clues->items[next]), kind_key(&clues->items[next])};
 			for (size_t key = 0; key < LENGTH(keys); key++)

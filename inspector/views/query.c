@@ -21,14 +21,25 @@ static struct error *match_classes(const struct query *query, uint64_t **ret)
 
 static struct error *match_holdings(const struct query *query, uint64_t **ret)
 {
-	name_vector names = {0};
+	name_vector names = {0}, group_names = {0};
 	const struct analysis *both[] = {query->analysis, query->baseline};
-	for (size_t i = 0; i < LENGTH(both) && both[i]; i++)
-		vector_each(holding, &both[i]->holdings.list)
+	for (size_t i = 0; i < LENGTH(both) && both[i]; i++) {
+		vector_each(holding, &both[i]->holdings.list) {
 			vector_push(&names, holding->root.name);
-	struct error *error = pattern_match("--root", query->root, &names, ret);
+			vector_push(&group_names, holding->root.group_name);
+		}
+	}
+	struct error *error = pattern_match_either("--root", query->root, &names, &group_names, ret);
 	vector_free(&names);
+	vector_free(&group_names);
 	return error;
+}
+
+static bool contains(const struct query *query, uint32_t place)
+{
+	const struct ownership *ownership = query->analysis->ownership;
+	return ownership_is_object(ownership, place) &&
+	       object_contains(ownership->graph, ownership->nodes[place], query->containing);
 }
 
 struct error *query_select(const struct query *query, uint64_t **ret)
@@ -40,13 +51,14 @@ struct error *query_select(const struct query *query, uint64_t **ret)
 		TRY(match_classes(query, &classes));
 	if (query->root)
 		TRY(match_holdings(query, &holdings));
-	if (!classes && !holdings)
+	if (!query_has_filter(query))
 		return NULL;
 	AUTO_FREE uint32_t *holding_of = holdings ? holdings_by_place(&analysis->holdings) : NULL;
 	*ret = bitmap_new(analysis->ownership->count);
 	for (uint32_t place = 1; place < analysis->ownership->count; place++)
 		if ((!classes || bitmap_get(classes, analysis->classes.of_place[place])) &&
-		    (!holdings || bitmap_get(holdings, holding_of[place])))
+		    (!holdings || bitmap_get(holdings, holding_of[place])) &&
+		    (!query->containing || contains(query, place)))
 			bitmap_set(*ret, place);
 	return NULL;
 }

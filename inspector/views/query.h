@@ -11,6 +11,7 @@ struct query {
 	struct analysis *baseline; // NULL if there is none
 
 	const char *type, *root; // patterns; NULL for all
+	const char *containing;  // a text that the objects hold; NULL for all
 	const char *address;     // as the user wrote it; or NULL
 	uint32_t node;           // one more than a node, instead of `address`; or 0
 	bool hides_values;
@@ -19,7 +20,12 @@ struct query {
 	const atomic_bool *is_stopped; // once it is set, a slow view may leave its answer unfinished; or NULL
 };
 
-/** Sets *ret to a bitmap of the places that --type and --root select, or to NULL for all. The caller frees it. */
+static inline bool query_has_filter(const struct query *query)
+{
+	return query->type || query->root || query->containing;
+}
+
+/** Sets *ret to a bitmap of the places that the filters select, or to NULL for all. The caller frees it. */
 struct error *query_select(const struct query *query, uint64_t **ret);
 /** The same, with all that those places retain. */
 struct error *query_select_retained(const struct query *query, uint64_t **ret);

@@ -160,6 +160,9 @@ static void add_filters(struct text *page, const struct query *query)
 		add_element(page, "<p class=filter>Only <code>--type ", query->type, NAME_BYTES, "</code></p>\n");
 	if (query->root)
 		add_element(page, "<p class=filter>Only <code>--root ", query->root, NAME_BYTES, "</code></p>\n");
+	if (query->containing)
+		add_element(page, "<p class=filter>Only <code>--containing ", query->containing, NAME_BYTES,
+		            "</code></p>\n");
 }
 
 static void add_tree(struct text *page, const struct frames *frames)
@@ -183,7 +186,7 @@ static void add_tree(struct text *page, const struct frames *frames)
 static struct error *gather(const struct report *report, struct contents *ret)
 {
 	struct query whole = report->query;
-	whole.type = whole.root = NULL;
+	whole.type = whole.root = whole.containing = NULL;
 	TRY(overview_make(whole.analysis, &ret->overview));
 	TRY(report_answer(&(struct report){whole, &findings_view}, &ret->findings));
 	TRY(report_answer(&(struct report){whole, &memory_view}, &ret->memory));

@@ -1,0 +1,14 @@
+// Where the debug information of a module that came with a distribution can be had. Nothing here uses the network.
+#pragma once
+
+#include "debuginfo/program.h"
+
+/** Members that are not known are NULL. The program owns the strings. */
+struct debug_source {
+	const char *distribution; // "Debian"
+	const char *package;      // as its package manager takes it: "memcached-dbgsym=1.6.18-1"
+	const char *server;       // its debuginfod
+	const char *build_id;
+};
+
+struct debug_source module_debug_source(struct program *program, const struct module *module);
