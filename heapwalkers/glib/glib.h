@@ -25,9 +25,16 @@ struct gtype {
 	bool is_object;                       // it derives from GObject
 };
 
+/** A GType for a plain struct. It has no class, and the number that stands for it is the address of its node. */
+struct boxed_type {
+	const char *name; // NULL if it cannot be read
+	uint64_t node;
+};
+
 /** Zeroed, it is empty. */
 struct gtypes {
 	VECTOR(struct gtype) list;
+	VECTOR(struct boxed_type) boxed;
 	struct map by_class; // each index plus one
 };
 

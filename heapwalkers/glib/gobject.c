@@ -81,6 +81,16 @@ static void name_class(struct notes *notes, const struct gtype *type)
 		notes_set_type(notes, object, notes_type(notes, name));
 }
 
+// Some boxed structs begin with their GType, as GStreamer's buffers do, and can then be described by it.
+static void name_boxed_type(struct notes *notes, const struct boxed_type *type)
+{
+	uint32_t object = heaps_object_at(notes->heaps, type->node);
+	if (!type->name || object == NO_OBJECT || block_address(&notes->heaps->objects, object) != type->node)
+		return;
+	AUTO_FREE char *name = string_format("GType of %s", type->name);
+	notes_set_type(notes, object, notes_type(notes, name));
+}
+
 static struct type *struct_named(struct program *program, const struct gtype *type, const char *suffix)
 {
 	AUTO_FREE char *name = string_format("%s%s", type->name, suffix), *tag = string_format("struct _%s", name);
@@ -123,6 +133,8 @@ static void annotate(struct heap *heap, struct notes *notes)
 		name_class(notes, type);
 		add_structs(notes, number, types, type);
 	}
+	vector_each(type, &types->boxed)
+		name_boxed_type(notes, type);
 	for (uint32_t object = 0; object < heaps->objects.count; object++) {
 		const struct heap_walker *walker = heaps_heap_of(heaps, object)->walker;
 		if (!walker->is_malloc && walker != &gslice_walker)

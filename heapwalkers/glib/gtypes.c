@@ -12,6 +12,7 @@
 
 enum {
 	FUNDAMENTAL_COUNT = 256,
+	BOXED_INDEX = 18,
 	PARAM_INDEX = 19,
 	OBJECT_INDEX = 20,
 	FUNDAMENTAL_SHIFT = 2,
@@ -114,7 +115,12 @@ static void add_family(const struct registry *registry, unsigned index, struct m
 		struct pending_node next = vector_pop(&pending);
 		uint64_t field = node_field(registry, next.node, CHILDREN_BACK);
 		uint64_t children = snapshot_word(snapshot, field), count = read_number(snapshot, field - 8, 4);
-		uint32_t number = add_type(registry, next.node, next.parent, index == OBJECT_INDEX, ret);
+		uint32_t number = 0;
+		if (index == BOXED_INDEX)
+			vector_push(&ret->boxed,
+			            (struct boxed_type){.name = name_of(registry, next.node), .node = next.node});
+		else
+			number = add_type(registry, next.node, next.parent, index == OBJECT_INDEX, ret);
 		for (uint64_t i = 0; i < count; i++) {
 			uint64_t child = snapshot_word(snapshot, children + i * registry->word);
 			if (!child || snapshot_word(snapshot, child + registry->supers) != child ||
@@ -140,7 +146,8 @@ bool gtypes_read(struct heap *heap, struct gtypes *ret)
 	struct map seen = {0};
 	for (unsigned index = 0; index < FUNDAMENTAL_COUNT; index++)
 		if (is_fundamental(&registry, index) &&
-		    read_number(snapshot, fundamental_node(&registry, index) - registry.word, 4) & INSTANTIATABLE)
+		    (index == BOXED_INDEX ||
+		     read_number(snapshot, fundamental_node(&registry, index) - registry.word, 4) & INSTANTIATABLE))
 			add_family(&registry, index, &seen, ret);
 	map_free(&seen);
 	return true;
@@ -149,5 +156,6 @@ bool gtypes_read(struct heap *heap, struct gtypes *ret)
 void gtypes_free(struct gtypes *types)
 {
 	vector_free(&types->list);
+	vector_free(&types->boxed);
 	map_free(&types->by_class);
 }

@@ -174,7 +174,7 @@ struct description describe_objects(struct describer *describer, const uint32_t 
 	add_sizes(graph, &sample, &sizes);
 	uint64_t record_size = sample_record_size(graph, &sample);
 	const char *shape = record_size ? NULL : sample_shape(describer, &sample);
-	const char *filling = sample_filling(graph, &sample);
+	const char *filling = shape ? NULL : sample_filling(graph, &sample);
 	description.has_label = sample_label(describer, &sample, &details);
 	if (record_size)
 		text_format(&details, " cut into records of %s", human_size(record_size).text);

@@ -56,11 +56,11 @@ static enum filling examine_window(const uint8_t *bytes, size_t size)
 		values += !counts[bytes[i]]++;
 	for (size_t at = 0, length; at < size; at += length + 1)
 		text += length = text_length(bytes + at, size - at);
-	if (counts[0] + sizeof(uint64_t) >= size) // the allocator may keep a word of its own at the end
+	if (counts[0] == size)
 		return ZEROS;
 	if (is_share(text, size, NEARLY_ALL))
 		return TEXT;
-	if (counts[bytes[0]] + sizeof(uint64_t) >= size)
+	if (counts[bytes[0]] == size)
 		return ONE_BYTE;
 	if (are_floats(bytes, size, sizeof(double)) || are_floats(bytes, size, sizeof(float)))
 		return FLOATS;
@@ -92,7 +92,10 @@ const char *sample_filling(const struct graph *graph, const struct sample *sampl
 		uint32_t object = sample->objects[turn % sample->count];
 		uint8_t bytes[WINDOW];
 		size_t size = object_read(graph, object, object_window(graph, object, WINDOW, turn), bytes, WINDOW);
-		votes[size < SMALLEST_FILLED ? MIXED : examine_window(bytes, size)]++;
+		// The allocator may have added a word that the program never wrote.
+		votes[size < SMALLEST_FILLED
+		              ? MIXED
+		              : examine_window(bytes, size < WINDOW ? size - sizeof(uint64_t) : size)]++;
 	}
 	for (enum filling filling = ZEROS; filling < FILLINGS; filling++)
 		if (is_share(votes[filling], turns, filling == ZEROS ? NEARLY_ALL : MOST))

@@ -6,7 +6,11 @@
 #include "base/bitmap.h"
 #include "views/view.h"
 
-enum { COMMON_PERCENT = 25 }; // of a kind's bytes
+enum {
+	COMMON_PERCENT = 25, // of a kind's bytes
+	FEWEST_OF_A_KIND = 4,
+	LINKED_PART = 8, // a class is linked if one object in so many has pointers
+};
 
 static const struct column columns[] = {
 	{"type"},
@@ -61,41 +65,65 @@ static void add_object(struct group *group, uint32_t object, uint64_t size)
 		group->sample.items[turn] = object;
 }
 
-static uint64_t kind_of(struct analysis *analysis, struct pointer_finder *finder, uint32_t place)
-{
-	const struct ownership *ownership = analysis->ownership;
-	const uint32_t *class_of = analysis->classes.of_place;
-	uint32_t holder = ownership_holder(ownership, place);
-	uint32_t object = ownership->nodes[place];
-	if (!class_at(&analysis->classes, place)->label && bitmap_get(analysis->graph->begins_in_module, object))
-		return hash_pair(class_of[place], graph_word(analysis->graph, object, 0));
-	// Blocks with pointers are told apart by their class well enough, and hold each other in too many ways.
-	if (!holder || graph_has_pointers(analysis->graph, object))
-		return class_of[place];
-	const char *field =
-		typing_field_name(analysis->typing, ownership->nodes[holder], pointer_finder_get(finder, place));
-	uint32_t holder_kind = ownership_is_object(ownership, holder) ? class_of[holder] : holder;
-	return hash_pair((uint64_t)class_of[place] << 32 | holder_kind, (uintptr_t)field);
-}
-
 static bool is_chosen(const struct ownership *ownership, const uint64_t *selected, uint32_t place)
 {
 	return ownership_is_object(ownership, place) && (!selected || bitmap_get(selected, place));
 }
 
+static uint64_t field_key(struct analysis *analysis, struct pointer_finder *finder, uint32_t place)
+{
+	const struct ownership *ownership = analysis->ownership;
+	uint32_t holder = ownership_holder(ownership, place);
+	if (!holder)
+		return 0;
+	const char *field =
+		typing_field_name(analysis->typing, ownership->nodes[holder], pointer_finder_get(finder, place));
+	return hash_pair(ownership_is_object(ownership, holder) ? analysis->classes.of_place[holder] : ~holder,
+	                 (uintptr_t)field);
+}
+
+/** By place: a key for the object's kind. The caller frees it. */
+static uint64_t *find_kinds(struct analysis *analysis, const uint64_t *selected)
+{
+	const struct ownership *ownership = analysis->ownership;
+	const struct graph *graph = analysis->graph;
+	const uint32_t *class_of = analysis->classes.of_place;
+	// Linked objects hold each other in too many ways, and their class tells them apart well enough.
+	AUTO_FREE int64_t *linked = NEW_ARRAY(int64_t, analysis->classes.list.count);
+	for (uint32_t place = 1; place < ownership->count; place++)
+		linked[class_of[place]] +=
+			graph_has_pointers(graph, ownership->nodes[place]) ? LINKED_PART - 1 : -1;
+	uint64_t *kinds = NEW_ARRAY(uint64_t, ownership->count);
+	AUTO_MAP counts = {0};
+	struct pointer_finder finder = {ownership};
+	for (uint32_t place = 1; place < ownership->count; place++) {
+		uint32_t object = ownership->nodes[place];
+		if (!is_chosen(ownership, selected, place))
+			continue;
+		if (!class_at(&analysis->classes, place)->label && bitmap_get(graph->begins_in_module, object))
+			kinds[place] = graph_word(graph, object, 0);
+		else if (linked[class_of[place]] < 0)
+			kinds[place] = field_key(analysis, &finder, place);
+		kinds[place] = hash_pair(class_of[place], kinds[place]);
+		map_put(&counts, kinds[place], map_get(&counts, kinds[place]) + 1);
+	}
+	for (uint32_t place = 1; place < ownership->count; place++)
+		if (kinds[place] && map_get(&counts, kinds[place]) < FEWEST_OF_A_KIND)
+			kinds[place] = hash_pair(class_of[place], 0);
+	return kinds;
+}
+
 static void find_groups(struct analysis *analysis, const uint64_t *selected, struct groups *ret)
 {
 	const struct ownership *ownership = analysis->ownership;
-	AUTO_FREE uint64_t *kinds = NEW_ARRAY(uint64_t, ownership->count);
+	AUTO_FREE uint64_t *kinds = find_kinds(analysis, selected);
 	AUTO_MAP bytes = {0}; // by kind, and by kind and size
-	struct pointer_finder finder = {ownership};
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		if (!is_chosen(ownership, selected, place))
 			continue;
-		uint64_t size = max_u64(ownership_size(ownership, place), 1);
-		uint64_t kind = kinds[place] = kind_of(analysis, &finder, place), sized = hash_pair(kind, size);
-		map_put(&bytes, kind, map_get(&bytes, kind) + size);
-		map_put(&bytes, sized, map_get(&bytes, sized) + size);
+		uint64_t size = ownership_size(ownership, place), sized = hash_pair(kinds[place], size);
+		map_put(&bytes, kinds[place], map_get(&bytes, kinds[place]) + max_u64(size, 1));
+		map_put(&bytes, sized, map_get(&bytes, sized) + max_u64(size, 1));
 	}
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		if (!is_chosen(ownership, selected, place))

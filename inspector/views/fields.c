@@ -56,9 +56,12 @@ static const char *explain_address(struct analysis *analysis, struct pool *pool,
 	if (!ends_with(rest, " ?"))
 		return value;
 	// What a block is as a whole says little about a place inside it.
-	const char *summary = address == analysis_address(analysis, object)
-		? describe_objects(analysis->classes.describer, &object, 1, TEXT_WITHHELD).summary : NULL;
-	return pool_format(pool, "%s %" PRIu64 " bytes%s%s", value, block_size(&analysis->heaps->objects, object), summary ? ", a " : "", summary ? summary : "");
+	const char *summary =
+		address == analysis_address(analysis, object)
+			? describe_objects(analysis->classes.describer, &object, 1, TEXT_WITHHELD).summary
+			: NULL;
+	return pool_format(pool, "%s %" PRIu64 " bytes%s%s", value, block_size(&analysis->heaps->objects, object),
+	                   summary ? ", a " : "", summary ? summary : "");
 }
 
 static struct error *answer(const struct query *query, struct table *table)
