@@ -60,6 +60,7 @@ NUMBER_OPTION(set_jobs, "--jobs", MAX_JOBS, jobs)
 SIMPLE_OPTION(set_run, options->is_run = true)
 SIMPLE_OPTION(set_record, options->records = true)
 SIMPLE_OPTION(set_no_report, options->only_saves = true)
+SIMPLE_OPTION(set_skip_swapped, options->skips_swapped = true)
 SIMPLE_OPTION(add_plugin, vector_push(&options->plugins, argument))
 SIMPLE_OPTION(set_save, options->save = argument)
 SIMPLE_OPTION(set_csv, options->format = &csv_output)
@@ -131,6 +132,7 @@ const struct option_entry option_table[] = {
 	{"record", 0, NULL, "with --run: note where each block is allocated, for --view sites", set_record},
 	{"save", 0, "FILE", "with -p or --run: keep the snapshot as a core", set_save},
 	{"no-report", 0, NULL, "with --save: do nothing else", set_no_report},
+	{"skip-swapped", 0, NULL, "with -p: leave swapped pages where they are", set_skip_swapped},
 	{"baseline", 0, "CORE", "compare with an earlier snapshot", set_baseline},
 	{"interval", 0, "SECONDS", "with -p: compare two snapshots that far apart", set_interval},
 

@@ -99,6 +99,8 @@ static struct error *settle_target(struct options *options, const name_vector *o
 			"--record goes with --run; otherwise start the program with the recorder in LD_PRELOAD");
 	if (options->only_saves && (!options->save || asks_about_heap(options)))
 		return error_new("--no-report goes with --save, and with no option that asks about the heap");
+	if (options->skips_swapped && !options->pid)
+		return error_new("--skip-swapped goes with -p");
 	if (options->interval && (!options->pid || options->baseline))
 		return error_new("--interval goes with -p, and takes the place of --baseline");
 	if (options->gate.on_growth && !options->interval && !options->baseline)

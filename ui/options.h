@@ -1,6 +1,7 @@
 // The command line.
 #pragma once
 
+#include "snapshot/live.h"
 #include "typing/hints.h"
 #include "ui/formats.h"
 #include "ui/gate.h"
@@ -18,7 +19,7 @@ struct options {
 
 	const char *baseline, *save;
 	double interval;
-	bool only_saves;
+	bool only_saves, skips_swapped;
 
 	struct settings settings;
 	struct hints hints;
@@ -39,5 +40,10 @@ void options_free(struct options *options);
 
 /** Whether they say what to print or to check, and so leave nothing to browse. */
 bool options_choose_report(const struct options *options);
+
+static inline struct live_request options_live_request(const struct options *options)
+{
+	return (struct live_request){.pid = options->pid, .skips_swapped = options->skips_swapped};
+}
 
 void options_write_help(FILE *out);

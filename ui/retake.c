@@ -1,6 +1,6 @@
 #include "ui/retake.h"
 
-#include "snapshot/live.h"
+#include "ui/take.h"
 
 #include <time.h>
 
@@ -15,7 +15,7 @@ void sleep_until(double due)
 }
 
 /** NULL if there is no other. Else the journal has begun again. */
-static struct snapshot *take_again(int pid, unsigned retakes, struct journal *journal)
+static struct snapshot *take_again(struct live_request request, unsigned retakes, struct journal *journal)
 {
 	if (retakes == MOST_RETAKES)
 		return NULL;
@@ -26,7 +26,7 @@ static struct snapshot *take_again(int pid, unsigned retakes, struct journal *jo
 	vector_each(timing, &journal->timings) // every pause counts
 		vector_push(&fresh.timings, *timing);
 	struct snapshot *snapshot;
-	struct error *error = snapshot_take(pid, &fresh, &snapshot);
+	struct error *error = take_snapshot(request, &fresh, &snapshot);
 	if (error) {
 		error_destroy(error);
 		journal_free(&fresh);
@@ -37,12 +37,12 @@ static struct snapshot *take_again(int pid, unsigned retakes, struct journal *jo
 	return snapshot;
 }
 
-struct error *retake_analysis(int pid, struct analysis **analysis)
+struct error *retake_analysis(struct live_request request, struct analysis **analysis)
 {
 	const struct settings *settings = (*analysis)->settings;
 	struct journal *journal = (*analysis)->journal;
 	for (unsigned retakes = 0; journal->was_bad_moment; retakes++) {
-		struct snapshot *snapshot = take_again(pid, retakes, journal);
+		struct snapshot *snapshot = take_again(request, retakes, journal);
 		if (!snapshot)
 			break;
 		analysis_destroy(*analysis);
@@ -75,13 +75,14 @@ static bool is_bad_moment(const struct snapshot *snapshot, const struct settings
 	return journal.was_bad_moment;
 }
 
-void retake_snapshot(int pid, const struct settings *settings, struct journal *journal, struct snapshot **snapshot)
+void retake_snapshot(struct live_request request, const struct settings *settings, struct journal *journal,
+                     struct snapshot **snapshot)
 {
 	for (unsigned retakes = 0;; retakes++) {
 		journal_phase(journal, "looking for a collection");
 		if (!is_bad_moment(*snapshot, settings))
 			return;
-		struct snapshot *later = take_again(pid, retakes, journal);
+		struct snapshot *later = take_again(request, retakes, journal);
 		if (!later)
 			break;
 		snapshot_destroy(*snapshot);

@@ -1,11 +1,11 @@
 #include "ui/session.h"
 
 #include "base/files.h"
-#include "snapshot/live.h"
 #include "ui/ask_again.h"
 #include "ui/messages.h"
 #include "ui/retake.h"
 #include "ui/run.h"
+#include "ui/take.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -64,8 +64,9 @@ static struct error *save_unread(struct new_file *file, const struct snapshot *s
 static struct error *open_baseline(const struct options *options, struct session *session)
 {
 	struct snapshot *snapshot;
-	TRY(options->baseline ? snapshot_open_core(options->baseline, &session->baseline_journal, &snapshot)
-	                      : snapshot_take(options->pid, &session->baseline_journal, &snapshot));
+	TRY(options->baseline
+	            ? snapshot_open_core(options->baseline, &session->baseline_journal, &snapshot)
+	            : take_snapshot(options_live_request(options), &session->baseline_journal, &snapshot));
 	double due = seconds_now() + options->interval;
 	session->baseline_settings = session->settings;
 	struct analysis **ret = &session->report.query.baseline;
@@ -78,7 +79,7 @@ static struct error *open_baseline(const struct options *options, struct session
 		error = analysis_open(snapshot, &session->baseline_settings, &session->baseline_journal, ret);
 	}
 	TRY(error);
-	TRY(options->baseline ? NULL : retake_analysis(options->pid, ret));
+	TRY(options->baseline ? NULL : retake_analysis(options_live_request(options), ret));
 	journal_phase(&session->baseline_journal, options->interval ? "waiting for the second snapshot" : NULL);
 	sleep_until(due);
 	journal_phase(&session->baseline_journal, NULL);
@@ -88,18 +89,19 @@ static struct error *open_baseline(const struct options *options, struct session
 static struct error *open_target(const struct options *options, struct session *session, struct new_file *saved)
 {
 	struct snapshot *snapshot;
-	TRY(options->pid       ? snapshot_take(options->pid, &session->journal, &snapshot)
+	TRY(options->pid       ? take_snapshot(options_live_request(options), &session->journal, &snapshot)
 	    : options->command ? run_command(options, &session->journal, &snapshot, &session->command_failed)
 	                       : snapshot_open_core(options->core, &session->journal, &snapshot));
 	if (options->only_saves) {
 		if (options->pid)
-			retake_snapshot(options->pid, &session->settings, &session->journal, &snapshot);
+			retake_snapshot(options_live_request(options), &session->settings, &session->journal,
+			                &snapshot);
 		struct error *error = save_unread(saved, snapshot, &session->journal);
 		snapshot_destroy(snapshot);
 		return error;
 	}
 	TRY(analysis_open(snapshot, &session->settings, &session->journal, &session->report.query.analysis));
-	TRY(options->pid ? retake_analysis(options->pid, &session->report.query.analysis) : NULL);
+	TRY(options->pid ? retake_analysis(options_live_request(options), &session->report.query.analysis) : NULL);
 	TRY(session_check_output(options, session, options->save));
 	snapshot = session->report.query.analysis->snapshot;
 	return options->save ? save(saved, snapshot, &session->journal) : NULL;
@@ -132,6 +134,8 @@ struct error *session_open(struct options *options, struct session *ret)
 	TRY(session_check_output(options, ret, options->save));
 	AUTO(new_file_abandon) struct new_file saved = {.fd = -1};
 	TRY(options->save ? new_file_open(&saved, options->save, 0600) : NULL);
+	if (options->pid && !options->is_quiet)
+		warn_of_swap(options_live_request(options));
 	TRY(options->baseline || options->interval ? open_baseline(options, ret) : NULL);
 	TRY(open_target(options, ret, &saved));
 	journal_phase(&ret->journal, NULL);

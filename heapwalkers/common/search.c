@@ -78,8 +78,9 @@ bool is_mapped_array(const struct snapshot *snapshot, uint64_t start, uint64_t c
 
 void warn_of_unknown_build(struct heap *heap, const char *known_builds)
 {
-	journal_warn(heap->journal,
-	             "the process has a version or build of %s that heapinspect cannot walk: its blocks are not "
-	             "listed, and their memory shows as heap `mmap`; run the program on %s",
-	             heap->walker->name, known_builds);
+	journal_blind_spot(
+		heap->journal, BLIND_SPOT_HEAP,
+		"the process has a version or build of %s that heapinspect cannot walk: its blocks are not "
+		"listed, and their memory shows as heap `mmap`; run the program on %s",
+		heap->walker->name, known_builds);
 }

@@ -4,10 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
 
-enum { HOLE_SIZE = 4096 };
+enum { HOLE_SIZE = 4096, MOST_LINKS = 40, LARGEST_ACCESS_LIST = 4096 };
 
 int file_open_regular(const char *path)
 {
@@ -52,7 +56,7 @@ bool bytes_are_zero(const uint8_t *bytes, size_t size)
 bool file_write_sparse(int fd, const uint8_t *bytes, size_t size)
 {
 	struct stat status;
-	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size || fcntl(fd, F_GETFL) & O_APPEND)
 		return file_write_all(fd, bytes, size);
 	for (size_t start = 0, end; start < size; start = end) {
 		bool is_hole = bytes_are_zero(bytes + start, min_u64(HOLE_SIZE, size - start));
@@ -96,22 +100,71 @@ static struct error *abandon_for_errno(struct new_file *file)
 	return error;
 }
 
+/** Follows the links that the path ends in. False if it stops at one in /proc, which stands for an open file. */
+static bool follow_links(char **path)
+{
+	char target[PATH_MAX];
+	ssize_t length;
+	for (unsigned links = 0; links < MOST_LINKS && (length = readlink(*path, target, sizeof target)) > 0;
+	     links++) {
+		AUTO_FREE char *directory = path_directory(*path);
+		struct statfs system;
+		if (statfs(directory, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+			return false;
+		free(*path);
+		*path = target[0] == '/' ? string_format("%.*s", (int)length, target)
+		                         : string_format("%s/%.*s", directory, (int)length, target);
+	}
+	return true;
+}
+
+// A descriptor of our own, such as /dev/stdout, shares its position with whoever else writes to it.
+static int open_descriptor_link(const char *path)
+{
+	AUTO_FREE char *own = string_format("/proc/self/fd/%s", path_base(path));
+	return file_is_same(path, own) ? fcntl((int)strtol(path_base(path), NULL, 10), F_DUPFD_CLOEXEC, 0)
+	                               : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
+/** Lets nobody read the new file who could not read the old one, nor anybody whom `mode` shuts out. */
+static bool inherit_access(const struct new_file *file, const struct stat *old, mode_t mode)
+{
+	static const char *const ACCESS_LIST = "system.posix_acl_access";
+	bool is_secret = !(mode & S_IRWXO); // it must not go to whoever happened to own the name
+	mode &= old->st_mode;
+	uid_t owner = is_secret ? (uid_t)-1 : old->st_uid;
+	if (fchown(file->fd, owner, old->st_gid) < 0 && fchown(file->fd, (uid_t)-1, old->st_gid) < 0)
+		mode &= ~S_IRWXG;
+	char list[LARGEST_ACCESS_LIST];
+	ssize_t size = getxattr(file->path, ACCESS_LIST, list, sizeof list);
+	if (size < 0 && (errno == ENODATA || errno == ENOTSUP))
+		fremovexattr(file->fd, ACCESS_LIST); // the directory may have given it one
+	else if (size < 0 || fsetxattr(file->fd, ACCESS_LIST, list, size, 0) < 0)
+		mode &= ~S_IRWXG;
+	struct stat status; // a file system without modes refuses the change, but gives both files the same
+	return fchmod(file->fd, mode) == 0 || (fstat(file->fd, &status) == 0 && status.st_mode == old->st_mode);
+}
+
 struct error *new_file_open(struct new_file *file, const char *path, mode_t mode)
 {
-	struct stat status;
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-		*file = (struct new_file){.path = string_copy(path), .fd = open(path, O_WRONLY | O_CLOEXEC)};
+	*file = (struct new_file){.path = string_copy(path), .fd = -1};
+	struct stat old;
+	bool exists = stat(path, &old) == 0;
+	if (!exists && errno != ENOENT) // such as a link that the kernel forbids us to follow
+		return abandon_for_errno(file);
+	bool is_descriptor = !follow_links(&file->path);
+	if (is_descriptor || (exists && !S_ISREG(old.st_mode))) {
+		file->fd = is_descriptor ? open_descriptor_link(file->path) : open(path, O_WRONLY | O_CLOEXEC);
 		return file->fd < 0 ? abandon_for_errno(file) : NULL;
 	}
-	// Replace what a symbolic link leads to, not the link.
-	*file = (struct new_file){.path = realpath(path, NULL) ?: string_copy(path)};
+	mode_t first_mode = exists ? S_IRUSR | S_IWUSR : mode;
 	AUTO_FREE char *directory = path_directory(file->path);
 	file->temporary = string_format("%s/.heapinspect-%d-%p", directory, getpid(), (void *)file);
 	// A file without a name leaves no litter even if we are killed.
-	file->fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+	file->fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, first_mode);
 	if (file->fd < 0)
-		file->fd = open(file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-	return file->fd < 0 ? abandon_for_errno(file) : NULL;
+		file->fd = open(file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, first_mode);
+	return file->fd < 0 || (exists && !inherit_access(file, &old, mode)) ? abandon_for_errno(file) : NULL;
 }
 
 static bool give_temporary_name(const struct new_file *file)

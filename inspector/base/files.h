@@ -26,7 +26,10 @@ bool file_is_same(const char *first, const char *second);
 /** A nameless file in $TMPDIR, else /var/tmp, which unlike /tmp is seldom memory. */
 struct error *file_open_scratch(int *ret);
 
-/** A file that takes its name only once it is whole. A device or a pipe is written to in place. */
+/**
+ * A file that takes its name only once it is whole, and is no easier to read than the one that it replaces. A
+ * device, a pipe or an open descriptor such as /dev/stdout is written to in place.
+ */
 struct new_file {
 	int fd;
 	char *path;

@@ -4,19 +4,37 @@
 
 enum { MAX_PROBLEMS = 1000, MAX_WARNINGS = 100 };
 
-void journal_warn(struct journal *journal, const char *format, ...)
+static void add_warning(struct journal *journal, const char *text)
 {
 	if (journal->warnings.count >= MAX_WARNINGS)
 		return;
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO_FREE char *text = string_vformat(format, arguments);
-	va_end(arguments);
 	const char *warning = pool_intern(&journal->strings, text);
 	vector_each(earlier, &journal->warnings)
 		if (*earlier == warning)
 			return;
 	vector_push(&journal->warnings, warning);
+}
+
+void journal_warn(struct journal *journal, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *text = string_vformat(format, arguments);
+	va_end(arguments);
+	add_warning(journal, text);
+}
+
+void journal_blind_spot(struct journal *journal, enum blind_spot kind, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *text = string_vformat(format, arguments);
+	va_end(arguments);
+	add_warning(journal, text);
+	if (kind > journal->blind_spot) {
+		journal->blind_spot = kind;
+		journal->blind_spot_cause = pool_intern(&journal->strings, text);
+	}
 }
 
 void journal_problem(struct journal *journal, enum problem_kind kind, uint64_t address, const char *format, ...)

@@ -25,6 +25,15 @@ struct problem {
 	const char *detail;
 };
 
+/** What keeps the analysis from judging every object, from the lesser to the greater. */
+enum blind_spot {
+	BLIND_SPOT_NONE,
+	BLIND_SPOT_HEAP,   // a heap's blocks are not listed: the leaks that are found are certain, but there may be
+	                   // more
+	BLIND_SPOT_MEMORY, // something that might hold pointers is unknown, and so is every object that no root
+	                   // reaches
+};
+
 struct timing {
 	const char *phase;
 	double seconds;
@@ -35,6 +44,8 @@ struct journal {
 	VECTOR(struct problem) problems;
 	size_t problem_count; // including those beyond the limit of the list
 	VECTOR(struct timing) timings;
+	enum blind_spot blind_spot; // the greatest so far
+	const char *blind_spot_cause;
 	bool was_bad_moment; // a walker met a passing state, such as a collection: a later snapshot may do better
 
 	/** Told of each new phase, and of NULL when none is running. May be NULL. */
@@ -48,6 +59,8 @@ struct journal {
 
 /** A warning that is already there is not repeated. */
 void journal_warn(struct journal *journal, const char *format, ...) PRINTF(2, 3);
+/** A warning that also records a blind spot. It names the cause and the next step. */
+void journal_blind_spot(struct journal *journal, enum blind_spot kind, const char *format, ...) PRINTF(3, 4);
 void journal_problem(struct journal *journal, enum problem_kind kind, uint64_t address, const char *format, ...)
 	PRINTF(4, 5);
 const char *problem_kind_name(enum problem_kind kind);

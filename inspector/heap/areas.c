@@ -6,6 +6,7 @@
 
 enum {
 	CONTROL_BLOCK_WORDS = 304, // glibc's struct pthread is 1,216 to 2,368 bytes, with the word size
+	CONTROL_BLOCK_ALIGNMENT = 32,
 	LINK_MAP_WORDS = 150,
 	LOADER_SCRAP = 16 << 10, // the loader maps two pages at a time
 };
@@ -48,6 +49,52 @@ static bool has_control_block_above(const struct snapshot *snapshot, const struc
 	       (snapshot->machine->tls_follows_pointer || snapshot_word(snapshot, pointer) == pointer);
 }
 
+/** The memory of a thread's stack, guard included. */
+struct recorded_stack {
+	uint64_t start, end; // both 0 if no record was found
+	bool has_guard;      // glibc gives none to a stack that the program supplied
+};
+
+// glibc and musl both keep the start and the size in the control block, near which the stack ends. Nothing else
+// shows it once glibc 2.42 guards it with MADV_GUARD_INSTALL, and the kernel joins all stacks into one mapping.
+static struct recorded_stack find_recorded_stack(const struct snapshot *snapshot, uint64_t thread_pointer)
+{
+	struct range block = thread_control_block(snapshot, &(struct thread){.thread_pointer = thread_pointer});
+	struct reader reader = {.snapshot = snapshot};
+	uint64_t word = snapshot->word_size, start, size;
+	for (uint64_t at = block.start; at + word < block.end && reader_word(&reader, at, &start); at += word)
+		if (start && start < block.start && start % SMALLEST_PAGE == 0 &&
+		    reader_word(&reader, at + word, &size) && size % SMALLEST_PAGE == 0 &&
+		    start + size - thread_pointer - 1 < snapshot->page_size &&
+		    snapshot_is_mapped(snapshot, start, start + size))
+			return (struct recorded_stack){.start = start,
+			                               .end = start + size,
+			                               .has_guard = snapshot_word(snapshot, at + 2 * word)};
+	return (struct recorded_stack){0};
+}
+
+/** Cuts the area, which is a whole mapping, down to its thread's stack. False unless that holds the address. */
+static bool narrow_to_thread(const struct snapshot *snapshot, const struct mapping *mapping, uint64_t inside,
+                             struct area *stack)
+{
+	const struct thread *thread = stack->thread;
+	struct recorded_stack recorded = find_recorded_stack(snapshot, thread->thread_pointer);
+	if (recorded.end) {
+		stack->start = max_u64(stack->start, recorded.start);
+		stack->end = min_u64(stack->end, recorded.end);
+		return inside >= recorded.start && inside < recorded.end;
+	}
+	if (!has_control_block_above(snapshot, thread, (struct range){inside, stack->end}))
+		return false;
+	if (!has_guard_below(snapshot, mapping))
+		stack->start =
+			max_u64(stack->start, align_down(inside - snapshot->machine->red_zone, SMALLEST_PAGE));
+	if (!snapshot->machine->tls_follows_pointer)
+		stack->end =
+			min_u64(stack->end, align_up(thread_control_block(snapshot, thread).end, SMALLEST_PAGE));
+	return true;
+}
+
 // What lies below a stack pointer is not scanned, so a mapping is a stack only as far as something shows it.
 // Coroutines run on parts of mappings that hold other things too.
 static void mark_stack(const struct snapshot *snapshot, const struct thread *thread, uint64_t inside,
@@ -60,13 +107,8 @@ static void mark_stack(const struct snapshot *snapshot, const struct thread *thr
 	bool is_first = snapshot->first_stack
 	                        ? snapshot->first_stack >= stack.start && snapshot->first_stack < stack.end
 	                        : thread->tid == snapshot->pid;
-	if (!is_first && !has_control_block_above(snapshot, thread, (struct range){inside, stack.end}))
-		return;
-	if (!is_first && !has_guard_below(snapshot, mapping))
-		stack.start = max_u64(stack.start, align_down(inside - snapshot->machine->red_zone, SMALLEST_PAGE));
-	if (!is_first && !snapshot->machine->tls_follows_pointer)
-		stack.end = min_u64(stack.end, align_up(thread_control_block(snapshot, thread).end, SMALLEST_PAGE));
-	vector_push(marks, stack);
+	if (is_first || narrow_to_thread(snapshot, mapping, inside, &stack))
+		vector_push(marks, stack);
 }
 
 static struct range thread_locals_hull(struct program *program, const struct thread *thread)
@@ -102,14 +144,60 @@ static void mark_threads(struct program *program, const range_vector *spaces, ar
 	}
 }
 
-// On x86 a control block begins with its own address, and lies in the last page of a stack.
-static bool ends_in_control_block(const struct snapshot *snapshot, const struct mapping *mapping)
+// On x86 glibc's control block has its own address in its first and third words.
+static uint64_t control_block_in_page(const struct snapshot *snapshot, const uint8_t *bytes, uint64_t page)
 {
-	for (uint64_t at = mapping->end - SMALLEST_PAGE; at < mapping->end; at += 64)
-		if (snapshot_word(snapshot, at) == at &&
-		    snapshot_word(snapshot, at + 2 * (uint64_t)snapshot->word_size) == at)
-			return true;
-	return false;
+	unsigned word = snapshot->word_size;
+	for (uint64_t at = 0; at < SMALLEST_PAGE; at += CONTROL_BLOCK_ALIGNMENT)
+		if (load_number(bytes + at, word) == page + at &&
+		    load_number(bytes + at + 2 * (size_t)word, word) == page + at)
+			return page + at;
+	return 0;
+}
+
+// A control block lies in the last page of its stack. What follows in the same mapping is the next stack's guard.
+static void find_control_blocks(const struct snapshot *snapshot, struct range rest, u64_vector *ret)
+{
+	for (struct extent stored; snapshot_next_stored(snapshot, &rest, &stored);) {
+		for (uint64_t page = align_up(stored.start, SMALLEST_PAGE); page + SMALLEST_PAGE <= stored.end;
+		     page += SMALLEST_PAGE) {
+			const uint8_t *bytes = stored.bytes + (page - stored.start);
+			bool may_be_last =
+				stored.end - page < 2 * SMALLEST_PAGE || !load_number(bytes + SMALLEST_PAGE, 8);
+			uint64_t block = may_be_last ? control_block_in_page(snapshot, bytes, page) : 0;
+			if (block)
+				vector_push(ret, block);
+		}
+	}
+}
+
+void find_thread_pointers(const struct snapshot *snapshot, const range_vector *skipped, u64_vector *ret)
+{
+	vector_each(mapping, &snapshot->mappings) {
+		struct range rest = {.start = mapping->start, .end = mapping->end};
+		for (struct range gap; is_anonymous(mapping) && ranges_next_gap(skipped, &rest, &gap);)
+			find_control_blocks(snapshot, gap, ret);
+	}
+}
+
+/** The marks must be sorted. */
+static void mark_idle_stacks(const struct snapshot *snapshot, const range_vector *spaces, area_vector *marks)
+{
+	u64_vector pointers = {0};
+	area_vector idle = {0};
+	find_thread_pointers(snapshot, spaces, &pointers);
+	vector_each(pointer, &pointers) {
+		struct recorded_stack stack = find_recorded_stack(snapshot, *pointer);
+		stack.start = max_u64(stack.start, ranges_find(&snapshot->mappings, *pointer)->start);
+		size_t next = ranges_index(marks, stack.start);
+		if (stack.has_guard && (next == marks->count || marks->items[next].start >= stack.end))
+			vector_push(&idle,
+			            (struct area){.start = stack.start, .end = stack.end, .kind = AREA_IDLE_STACK});
+	}
+	vector_each(stack, &idle)
+		vector_push(marks, *stack);
+	vector_free(&idle);
+	vector_free(&pointers);
 }
 
 static void mark_module(struct program *program, struct module *module, area_vector *marks)
@@ -132,6 +220,8 @@ static void find_marks(struct program *program, const range_vector *spaces, area
 		mark_module(program, module, marks);
 	mark_threads(program, spaces, marks);
 	ranges_make_disjoint(marks);
+	mark_idle_stacks(program->snapshot, spaces, marks);
+	ranges_make_disjoint(marks);
 }
 
 static enum area_kind unmarked_kind(const struct snapshot *snapshot, const struct mapping *mapping)
@@ -146,10 +236,7 @@ static enum area_kind unmarked_kind(const struct snapshot *snapshot, const struc
 		mapping->start >> 63 ||
 		(mapping->end <= snapshot->vdso && !(mapping->flags & (MAPPING_WRITE | MAPPING_EXECUTE)) &&
 	         mapping->flags && snapshot->vdso - mapping->start <= 8 * SMALLEST_PAGE);
-	if (!is_anonymous(mapping) || is_kernels)
-		return AREA_KERNEL;
-	return has_guard_below(snapshot, mapping) && ends_in_control_block(snapshot, mapping) ? AREA_IDLE_STACK
-	                                                                                      : AREA_ANONYMOUS;
+	return !is_anonymous(mapping) || is_kernels ? AREA_KERNEL : AREA_ANONYMOUS;
 }
 
 static bool overlaps_writable_segment(const struct module *module, const struct area *area)

@@ -31,6 +31,12 @@ void areas_find(struct program *program, const range_vector *spaces, area_vector
 /** The C library's record of the thread, which lies at its thread pointer. It may be a little too wide. */
 struct range thread_control_block(const struct snapshot *snapshot, const struct thread *thread);
 
+/**
+ * Appends the thread pointers that glibc's control blocks on x86 show, outside the sorted, disjoint ranges. Threads
+ * that have ended, or that a fork() has left behind, are among them.
+ */
+void find_thread_pointers(const struct snapshot *snapshot, const range_vector *skipped, u64_vector *ret);
+
 static inline uint64_t thread_stack_pointer(const struct snapshot *snapshot, const struct thread *thread)
 {
 	return thread->registers.values[snapshot->machine->sp_register];

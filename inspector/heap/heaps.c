@@ -23,6 +23,8 @@ static void heap_destroy(struct heap *heap)
 	vector_free(&heap->trimmable);
 	vector_free(&heap->mappings);
 	vector_free(&heap->excluded);
+	vector_free(&heap->in_transit);
+	vector_free(&heap->code);
 	blocks_free(&heap->blocks);
 	free(heap);
 }
@@ -40,6 +42,7 @@ static void run_walker(struct heaps *heaps, const struct heap_walker *walker)
 	ranges_merge(&heap->trimmable);
 	ranges_merge(&heap->mappings);
 	ranges_merge(&heap->excluded);
+	ranges_merge(&heap->code);
 	vector_push(&heaps->list, heap);
 }
 
@@ -111,13 +114,15 @@ static void warn_of_unknown_malloc(const struct heaps *heaps)
 	vector_each(module, &program->modules) {
 		bool is_static = program->modules.count <= 2 && has_malloc;
 		if (!module_is_system(module) && !is_static && module_find_symbol(module, "malloc")) {
-			journal_warn(program->journal, "%s has an allocator that heapinspect cannot walk: %s",
-			             module->name, consequence);
+			journal_blind_spot(program->journal, BLIND_SPOT_HEAP,
+			                   "%s has an allocator that heapinspect cannot walk: %s", module->name,
+			                   consequence);
 			return;
 		}
 	}
 	if (!has_malloc)
-		journal_warn(program->journal, "found no allocator that heapinspect can walk: %s", consequence);
+		journal_blind_spot(program->journal, BLIND_SPOT_HEAP,
+		                   "found no allocator that heapinspect can walk: %s", consequence);
 }
 
 static struct error *build_table(struct heaps *heaps)

@@ -31,6 +31,11 @@ void heap_exclude(struct heap *heap, uint64_t start, uint64_t end)
 	ranges_append(&heap->excluded, start, end);
 }
 
+void heap_add_in_transit(struct heap *heap, uint64_t start, uint64_t end)
+{
+	ranges_append(&heap->in_transit, start, end);
+}
+
 struct range heap_outer_block(const struct heap *heap, uint64_t address)
 {
 	for (size_t i = heap->id; i--;) {

@@ -81,10 +81,12 @@ struct heap {
 	VECTOR(struct arena) arenas;
 	VECTOR(struct space) spaces;
 	VECTOR(struct free_range) free_ranges;
-	range_vector trimmable; // what the allocator would give back to the system if it were asked to
-	range_vector mappings;  // mapped files that its objects own, which become objects of the heap `mmap`
-	range_vector excluded;  // its records outside its spaces, whose pointers keep nothing alive
-	struct blocks blocks;   // until the objects have their indexes; sorted once `walk` has returned
+	range_vector trimmable;  // what the allocator would give back to the system if it were asked to
+	range_vector mappings;   // mapped files that its objects own, which become objects of the heap `mmap`
+	range_vector excluded;   // its records outside its spaces, whose pointers keep nothing alive
+	range_vector in_transit; // see heap_add_in_transit()
+	range_vector code;       // the allocator's functions, whose locals say nothing of the program's types
+	struct blocks blocks;    // until the objects have their indexes; sorted once `walk` has returned
 };
 
 /** Returns the arena's index. The name is copied. */
@@ -105,6 +107,12 @@ void heap_add_free(struct heap *heap, uint64_t start, uint64_t size, uint64_t co
 
 /** Keeps the conservative scan from taking roots there. */
 void heap_exclude(struct heap *heap, uint64_t start, uint64_t end);
+
+/**
+ * A thread was stopped while it took or gave back the blocks that overlap the range. Unless a root reaches them,
+ * they and what they hold are unknown, not leaked.
+ */
+void heap_add_in_transit(struct heap *heap, uint64_t start, uint64_t end);
 
 /** While walking: the block of an earlier heap that holds the address; or an empty range. */
 struct range heap_outer_block(const struct heap *heap, uint64_t address);

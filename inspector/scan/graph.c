@@ -18,6 +18,8 @@ struct error *graph_scan(const struct heaps *heaps, struct graph **ret)
 		graph_destroy(graph);
 		return error;
 	}
+	scan_transit(graph);
+	scan_omissions(heaps);
 	*ret = graph;
 	return NULL;
 }
@@ -32,6 +34,7 @@ void graph_destroy(struct graph *graph)
 	free(graph->first);
 	free(graph->begins_in_module);
 	free(graph->has_stray_word);
+	free(graph->is_in_transit);
 	pool_free(&graph->pool);
 	free(graph);
 }

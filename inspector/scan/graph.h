@@ -39,7 +39,8 @@ struct graph {
 	uint64_t *begins_in_module; // a bitmap of the objects whose first word points into a module, as a vtable's
 	                            // does
 	uint64_t *has_stray_word;   // likewise, of those with an aligned address that is in a heap but in no object
-	frame_vector *stacks;       // by thread
+	uint64_t *is_in_transit; // likewise, or NULL: those that an allocator was moving, and all that they lead to
+	frame_vector *stacks;    // by thread
 	struct pool pool;
 };
 
@@ -54,6 +55,14 @@ void graph_destroy(struct graph *graph);
 static inline bool graph_has_pointers(const struct graph *graph, uint32_t node)
 {
 	return graph->first[node] != graph->first[node + 1];
+}
+
+/** Whether something that we could not see may hold the object, so that it is no leak even if no root reaches it.
+ */
+static inline bool graph_may_be_held(const struct graph *graph, uint32_t object)
+{
+	return graph->heaps->program->journal->blind_spot == BLIND_SPOT_MEMORY ||
+	       (graph->is_in_transit && bitmap_get(graph->is_in_transit, object));
 }
 
 /** NULL if the node is an object. */

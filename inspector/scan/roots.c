@@ -95,8 +95,7 @@ static void scan_other_area(struct root_scan *scan, const struct area *area)
 	} else if (area->kind == AREA_IDLE_STACK) {
 		name = "ended thread"; // only its control block still means anything
 		range.start = max_u64(range.start, range.end - SMALLEST_PAGE);
-	} else if ((area->kind != AREA_FILE && area->kind != AREA_SHARED) ||
-	           !(area->mapping->flags & MAPPING_WRITE)) {
+	} else if (area->kind != AREA_FILE && area->kind != AREA_SHARED) {
 		return;
 	}
 	struct draft draft = {
@@ -119,6 +118,18 @@ static void scan_generated_code(struct root_scan *scan, const struct area *area)
 			    pointer.is_start && (stored.start + at) % word &&
 			    !heaps_is_mapping(heaps, pointer.target))
 				root_scan_add(scan, &draft, stored.start + at - area->start, pointer);
+}
+
+// A server may have its only pointer to a connection in the set that it waits on.
+static void scan_epoll_sets(struct root_scan *scan)
+{
+	struct cursor data = scan->snapshot->epoll_data;
+	struct draft draft = {.root = {.name = "epoll sets",
+	                               .kind = ROOT_RUNTIME,
+	                               .rank = RANK_RAW,
+	                               .size = data.left,
+	                               .bytes = data.bytes}};
+	root_scan_bytes(scan, &draft);
 }
 
 // Nothing needs to point at a mapping for it to be in use, so each is held by a root of its own.
@@ -168,6 +179,7 @@ void scan_roots(struct graph *graph)
 		else
 			scan_other_area(&scan, area);
 	}
+	scan_epoll_sets(&scan);
 	add_mapping_roots(&scan);
 	join_roots(&scan);
 	vector_free(&scan.found);

@@ -48,3 +48,8 @@ void scan_statics(struct root_scan *scan);
 void scan_stacks(struct root_scan *scan);
 /** All roots, with their pointers after the objects'. */
 void scan_roots(struct graph *graph);
+
+/** Marks what threads were in the middle of. The roots must be complete. */
+void scan_transit(struct graph *graph);
+/** Reports a blind spot if another's core shows that it lacks memory that was in use. */
+void scan_omissions(const struct heaps *heaps);

@@ -63,10 +63,21 @@ static size_t count_pieces(const struct local *first, const struct local *end)
 	return next - first;
 }
 
+static bool is_in_allocator(const struct heaps *heaps, uint64_t pc)
+{
+	vector_each(heap, &heaps->list)
+		if (ranges_find(&(*heap)->code, pc))
+			return true;
+	return false;
+}
+
+// An allocator's variables see the program's objects as its own records, so they stay raw words.
 static void scan_locals(struct root_scan *scan, const struct thread *thread, const frame_vector *frames)
 {
 	local_vector locals = {0};
 	vector_each(frame, frames) {
+		if (is_in_allocator(scan->graph->heaps, frame->pc))
+			continue;
 		locals.count = 0;
 		frame_locals(scan->program, frame, &locals);
 		struct draft draft = {{NULL, ROOT_STACK, RANK_LOCAL, module_name_at(scan, frame->pc),
@@ -116,16 +127,17 @@ static void scan_stack_area(struct root_scan *scan, const struct area *area)
 
 static void scan_registers(struct root_scan *scan, const struct thread *thread)
 {
-	size_t word = scan->graph->word_size, general = (MAX_REGISTERS + 1) * word;
-	AUTO_FREE uint8_t *bytes = NEW_ARRAY(uint8_t, general + thread->vector_registers_size);
+	unsigned word = scan->graph->word_size;
+	byte_vector bytes = {0};
 	for (size_t i = 0; i < MAX_REGISTERS; i++)
-		memcpy(bytes + i * word, &thread->registers.values[i], word);
-	memcpy(bytes + MAX_REGISTERS * word, &thread->thread_pointer, word);
-	if (thread->vector_registers)
-		memcpy(bytes + general, thread->vector_registers, thread->vector_registers_size);
-	struct draft draft = {{"registers", ROOT_REGISTER, RANK_RAW, .thread = thread->tid,
-	                       .size = general + thread->vector_registers_size, .bytes = bytes, .frame = 1}};
+		bytes_add_number(&bytes, thread->registers.values[i], word);
+	bytes_add_number(&bytes, thread->thread_pointer, word);
+	bytes_add(&bytes, thread->vectors.bytes, align_down(thread->vectors.left, word));
+	bytes_add(&bytes, thread->wide_vectors.bytes, thread->wide_vectors.left);
+	struct draft draft = {{"registers", ROOT_REGISTER, RANK_RAW, .thread = thread->tid, .size = bytes.count,
+	                       .bytes = bytes.items, .frame = 1}};
 	root_scan_bytes(scan, &draft);
+	vector_free(&bytes);
 }
 
 void scan_stacks(struct root_scan *scan)

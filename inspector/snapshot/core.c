@@ -4,6 +4,7 @@
 #include "snapshot/notes.h"
 #include "snapshot/thread_pointers.h"
 #include "snapshot/unpack.h"
+#include "snapshot/unread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -179,6 +180,8 @@ static void add_extents(struct core *core, const Elf64_Phdr *load)
 	if (load->p_flags & PF_W && stored < align_down(promised, 8))
 		ranges_append(&snapshot->lost, start + stored, start + promised);
 	const struct mapping *mapping = ranges_find(&snapshot->mappings, start);
+	if (load->p_flags & PF_W && promised < load->p_memsz && !snapshot->residency.known)
+		ranges_append(&snapshot->omitted, start + promised, start + load->p_memsz);
 	bool untouched_is_zero = mapping && mapping->flags & MAPPING_WRITE &&
 	                         (!mapping_is_file(mapping) || mapping->flags & MAPPING_SHARED);
 	if (untouched_is_zero)
@@ -199,7 +202,7 @@ static void clear_kernel_threads(struct snapshot *snapshot)
 		if (!thread->registers.pc && !thread->registers.values[snapshot->machine->sp_register]) {
 			thread->registers = (struct registers){0};
 			thread->thread_pointer = 0;
-			thread->vector_registers_size = 0;
+			thread->vectors = thread->wide_vectors = (struct cursor){0};
 			thread->saved_frames.count = 0;
 		}
 }
@@ -209,10 +212,10 @@ static void report_truncation(const struct core *core, struct journal *journal)
 	const struct snapshot *snapshot = core->snapshot;
 	if (!snapshot->lost.count)
 		return;
-	journal_warn(journal,
-	             "%s is truncated: it has %s of %s, so objects may be missing and leaks cannot be told; "
-	             "copy it again, or raise `ulimit -c` and dump again",
-	             core->name, human_size(snapshot->image_size).text, human_size(core->expected_size).text);
+	journal_blind_spot(journal, BLIND_SPOT_MEMORY,
+	                   "%s is truncated: it has %s of %s, so objects may be missing and leaks cannot be told; "
+	                   "copy it again, or raise `ulimit -c` and dump again",
+	                   core->name, human_size(snapshot->image_size).text, human_size(core->expected_size).text);
 	journal_problem(journal, PROBLEM_MISSING_MEMORY, snapshot->lost.items[0].start,
 	                "the core is truncated: %s of writable memory from here on is not in it",
 	                human_size(ranges_overlap(&snapshot->lost, 0, UINT64_MAX)).text);
@@ -236,15 +239,17 @@ struct error *snapshot_from_image(const char *name, const uint8_t *image, size_t
 		add_extents(&core, load);
 	ranges_make_disjoint(&snapshot->extents);
 	ranges_merge(&snapshot->lost);
+	ranges_merge(&snapshot->omitted);
 	vector_sort(&snapshot->threads, compare_threads);
 	if (!snapshot->threads.count && core.expected_size > size)
 		return error_new("%s is truncated before its list of threads; copy it again, or dump again", name);
 	if (!snapshot->threads.count || !snapshot->extents.count)
 		return error_new("%s is damaged: it holds no %s; dump the process again", name,
 		                 snapshot->threads.count ? "memory" : "threads");
+	report_truncation(&core, journal);
+	unread_apply(snapshot, journal);
 	clear_kernel_threads(snapshot);
 	thread_pointers_recover(snapshot);
-	report_truncation(&core, journal);
 
 	*ret = snapshot;
 	core.snapshot = NULL;

@@ -3,11 +3,22 @@
 
 #include "snapshot/snapshot.h"
 
-/** `pid` may be any thread of the process. On success the caller owns *ret. */
-struct error *snapshot_take(int pid, struct journal *journal, struct snapshot **ret);
+struct live_request {
+	int pid;            // of any thread of the process
+	bool skips_swapped; // swapped pages stay where they are, and are missing from the snapshot
+};
+
+/**
+ * On success the caller owns *ret. The target waits for as long as we are suspended, so the caller should not let
+ * job control do that meanwhile.
+ */
+struct error *snapshot_take(struct live_request request, struct journal *journal, struct snapshot **ret);
+
+/** How much a snapshot would bring back from swap. */
+uint64_t process_swapped_bytes(int pid);
 
 /**
  * Follows a child of ours to its exit or its crash, and takes the snapshot then. The child waits for a byte on the
- * pipe whose writing end is `gate`. It is left for the caller to reap.
+ * pipe whose writing end is `gate`. It is left for the caller to reap, who must not ignore SIGCHLD.
  */
 struct error *snapshot_take_at_end(int child, int gate, struct journal *journal, struct snapshot **ret);

@@ -9,6 +9,10 @@ static const uint8_t i386_places[] = {6, 1, 2, 0, 15, 5, 3, 4};
 static const uint8_t aarch64_places[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                                          16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
+// mmap, mprotect, munmap, brk, sched_yield, mremap, madvise and futex.
+static const uint16_t x86_64_allocator_calls[] = {9, 10, 11, 12, 24, 25, 28, 202, 0};
+static const uint16_t i386_allocator_calls[] = {192, 125, 91, 45, 158, 163, 219, 240, 0};
+
 static const struct machine machines[] = {
 	{
 		.name = "x86-64",
@@ -22,6 +26,9 @@ static const struct machine machines[] = {
 		.register_places = x86_64_places,
 		.pc_place = 16,
 		.thread_pointer_place = 21,
+		.system_call_place = 15,
+		.allocator_calls = x86_64_allocator_calls,
+		.wide_vector_note = NT_X86_XSTATE,
 		.status_tid = 32,
 		.status_registers = 112,
 		.status_size = 336,
@@ -41,6 +48,9 @@ static const struct machine machines[] = {
 		.pc_place = 12,
 		.thread_pointer_place = 10,
 		.tls_note = NT_386_TLS,
+		.system_call_place = 11,
+		.allocator_calls = i386_allocator_calls,
+		.wide_vector_note = NT_X86_XSTATE,
 		.status_tid = 24,
 		.status_registers = 72,
 		.status_size = 144,
@@ -60,6 +70,7 @@ static const struct machine machines[] = {
 		.register_places = aarch64_places,
 		.pc_place = 32,
 		.tls_note = NT_ARM_TLS,
+		.wide_vector_note = NT_ARM_SVE,
 		.status_tid = 32,
 		.status_registers = 112,
 		.status_size = 392,

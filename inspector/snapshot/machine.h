@@ -17,12 +17,17 @@ struct machine {
 	unsigned red_zone;        // bytes below the stack pointer that a function may use
 	bool tls_follows_pointer; // thread-locals lie above the thread pointer, not below
 
+	const uint16_t
+		*allocator_calls; // the system calls that allocators make, ended by 0; NULL if we cannot tell
+
 	// The kernel's register set, as in NT_PRSTATUS; places in it count in words.
 	unsigned register_set_words;
 	const uint8_t *register_places; // by DWARF number
 	unsigned pc_place;
 	unsigned thread_pointer_place; // on i386, the segment selector that leads to it
+	unsigned system_call_place;    // 0 if the set does not tell which call a thread is in
 	uint32_t tls_note;             // the note that holds the thread pointer, if the register set does not
+	uint32_t wide_vector_note;     // the note that holds the vector registers beyond NT_FPREGSET
 
 	// Byte offsets and sizes in NT_PRSTATUS and NT_PRPSINFO.
 	unsigned status_tid, status_registers, status_size;

@@ -24,6 +24,9 @@ static void read_status(struct snapshot *snapshot, struct cursor note)
 		registers_set(&thread.registers, i,
 		              load_number(set + (size_t)machine->register_places[i] * word, word));
 	thread.registers.pc = load_number(set + (size_t)machine->pc_place * word, word);
+	thread.system_call = -1;
+	if (machine->system_call_place)
+		thread.system_call = (int32_t)load_number(set + (size_t)machine->system_call_place * word, 4);
 	if (!machine->tls_note)
 		thread.thread_pointer = load_number(set + (size_t)machine->thread_pointer_place * word, word);
 	// The kernel puts the thread that took the signal first, and gives the others the same number.
@@ -123,6 +126,19 @@ static void read_own_ranges(range_vector *ranges, struct cursor note)
 	ranges_merge(ranges);
 }
 
+static void read_own_unread(unread_vector *ret, struct cursor note)
+{
+	while (note.left) {
+		struct unread unread;
+		unread.start = cursor_number(&note, 8);
+		unread.end = cursor_number(&note, 8);
+		unread.cause = min_u64(cursor_number(&note, 8), UNREAD_REFUSED);
+		if (!note.overran)
+			vector_push(ret, unread);
+	}
+	ranges_make_disjoint(ret);
+}
+
 static void read_own_thread(const struct machine *machine, struct thread *thread, struct cursor note)
 {
 	thread->name = cursor_string(&note);
@@ -155,6 +171,12 @@ static struct error *read_own_note(struct snapshot *snapshot, const struct elf_n
 		read_own_ranges(&snapshot->residency.swapped, note->content);
 	else if (note->type == NOTE_THREAD && latest_thread(snapshot))
 		read_own_thread(snapshot->machine, latest_thread(snapshot), note->content);
+	else if (note->type == NOTE_WIDE_VECTORS && latest_thread(snapshot))
+		latest_thread(snapshot)->wide_vectors = note->content;
+	else if (note->type == NOTE_UNREAD)
+		read_own_unread(&snapshot->unread, note->content);
+	else if (note->type == NOTE_EPOLL_DATA)
+		snapshot->epoll_data = note->content;
 	return NULL;
 }
 
@@ -170,8 +192,9 @@ static void read_kernel_note(struct snapshot *snapshot, const struct elf_note *n
 	} else if (note->type == NT_FILE) {
 		read_files(snapshot, note->content, files);
 	} else if (note->type == NT_FPREGSET && thread) {
-		thread->vector_registers = note->content.bytes;
-		thread->vector_registers_size = note->content.left;
+		thread->vectors = note->content;
+	} else if ((note->type == snapshot->machine->wide_vector_note || note->type == NT_PRXFPREG) && thread) {
+		thread->wide_vectors = note->content; // an i386 core has both, the wider last
 	} else if (note->type && note->type == snapshot->machine->tls_note && thread) {
 		read_thread_pointer(snapshot->machine, thread, note->content);
 	}

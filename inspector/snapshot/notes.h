@@ -19,6 +19,9 @@ enum own_note {
 	NOTE_RESIDENT,
 	NOTE_SWAPPED,
 	NOTE_THREAD,
+	NOTE_UNREAD,
+	NOTE_EPOLL_DATA,
+	NOTE_WIDE_VECTORS,
 };
 
 /** Fills in the process and its threads, and appends to *files the mappings that NT_FILE lists. */

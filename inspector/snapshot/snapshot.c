@@ -27,6 +27,8 @@ void snapshot_destroy(struct snapshot *snapshot)
 	vector_free(&snapshot->mappings);
 	vector_free(&snapshot->extents);
 	vector_free(&snapshot->lost);
+	vector_free(&snapshot->unread);
+	vector_free(&snapshot->omitted);
 	vector_free(&snapshot->residency.resident);
 	vector_free(&snapshot->residency.swapped);
 	pool_free(&snapshot->pool);
@@ -109,6 +111,16 @@ bool mapping_is_shared_memory(const struct mapping *mapping)
 		if (starts_with(mapping->path, prefixes[i]))
 			return true;
 	return false;
+}
+
+bool thread_is_at_work(const struct snapshot *snapshot, const struct thread *thread)
+{
+	if (thread->fatal_signal || !thread->registers.known)
+		return false;
+	for (const uint16_t *call = snapshot->machine->allocator_calls; call && *call; call++)
+		if (thread->system_call == *call)
+			return true;
+	return thread->system_call < 0;
 }
 
 bool reader_word_slowly(struct reader *reader, uint64_t address, uint64_t *ret)

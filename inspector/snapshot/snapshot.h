@@ -8,6 +8,7 @@
 #include "base/journal.h"
 #include "base/numbers.h"
 #include "base/ranges.h"
+#include "snapshot/elf_format.h"
 #include "snapshot/machine.h"
 
 enum { SMALLEST_PAGE = 4096 };
@@ -33,8 +34,8 @@ struct thread {
 	int fatal_signal; // the one by which this thread ended the process; else 0
 	struct registers registers;
 	uint64_t thread_pointer; // 0 if unknown
-	const uint8_t *vector_registers;
-	size_t vector_registers_size;
+	int system_call; // the one that it was in, by the machine's number; negative if none, or if that is unknown
+	struct cursor vectors, wide_vectors;   // the contents of its vector registers, in no set order
 	VECTOR(struct registers) saved_frames; // as libunwind saw the live thread, innermost first
 };
 
@@ -46,6 +47,21 @@ struct residency {
 };
 
 typedef VECTOR(struct mapping) mapping_vector;
+
+/** The values are part of the format of saved snapshots. */
+enum unread_cause {
+	UNREAD_SWAPPED,     // the user asked for that
+	UNREAD_SHARED_FILE, // a writable shared mapping of a file that is too large, or that we could not open
+	UNREAD_REFUSED,     // by the kernel
+};
+
+/** Memory of the process's that a snapshot of our own does not have. */
+struct unread {
+	uint64_t start, end;
+	enum unread_cause cause;
+};
+
+typedef VECTOR(struct unread) unread_vector;
 
 struct snapshot {
 	const struct machine *machine;
@@ -59,7 +75,10 @@ struct snapshot {
 
 	mapping_vector mappings;       // sorted and disjoint
 	VECTOR(struct extent) extents; // likewise
-	range_vector lost;             // memory that a truncated core should have had
+	range_vector lost;             // memory that may hold part of a heap, and was cut off or left unread
+	unread_vector unread;          // sorted and disjoint
+	range_vector omitted;     // writable memory that another's core does not store: untouched, or filtered out
+	struct cursor epoll_data; // the 64-bit words that the kernel keeps in the process's epoll sets
 	VECTOR(struct thread) threads; // by id
 	bool lists_files;              // whether the mappings have their paths
 	struct residency residency;
@@ -106,6 +125,12 @@ static inline bool mapping_is_file(const struct mapping *mapping)
 
 /** Whether its path is the kernel's name for memory that processes share, and that no disk holds. */
 bool mapping_is_shared_memory(const struct mapping *mapping);
+
+/**
+ * False for a thread that has crashed, or that was in a system call that no allocator makes. Any other may be half
+ * way through a change to the heap.
+ */
+bool thread_is_at_work(const struct snapshot *snapshot, const struct thread *thread);
 
 /** Reads nearby words quickly, by remembering the last extent. Begin with {snapshot}. */
 struct reader {

@@ -63,6 +63,15 @@ static uint64_t *select_leaked(const struct ownership *ownership, const uint64_t
 	return leaked;
 }
 
+static const char *explain_no_rows(enum blind_spot blind_spot, bool is_filtered)
+{
+	if (blind_spot == BLIND_SPOT_MEMORY)
+		return "Leaks cannot be told, because part of the memory is missing.";
+	if (is_filtered)
+		return "No leak matches.";
+	return blind_spot ? "No leak was found, but a heap could not be read." : "Nothing is leaked.";
+}
+
 static struct error *answer(const struct query *query, struct table *table)
 {
 	struct analysis *analysis = query->analysis;
@@ -71,10 +80,7 @@ static struct error *answer(const struct query *query, struct table *table)
 	const struct notes *notes = &analysis->heaps->notes;
 	AUTO_FREE uint64_t *selected = NULL;
 	TRY(query_select(query, &selected));
-	table->if_empty = analysis->snapshot->lost.count
-	                          ? "Leaks cannot be told, because part of the memory is missing."
-	                  : selected ? "No leak matches."
-	                             : "Nothing is leaked.";
+	table->if_empty = explain_no_rows(analysis->journal->blind_spot, selected);
 	if (notes->site_of && !query->baseline)
 		table->columns[table->column_count++] = (struct column){"site"};
 	if (ownership->leaks_start == ownership->count)

@@ -47,7 +47,7 @@ static inline void child_inspect(struct child *child, void (*body)(int ready))
 	close(ends[0]);
 
 	*child = (struct child){0};
-	struct error *error = snapshot_take(pid, &child->journal, &child->snapshot);
+	struct error *error = snapshot_take((struct live_request){.pid = pid}, &child->journal, &child->snapshot);
 	if (!error)
 		error = program_open(child->snapshot, &child->paths, &child->journal, &child->program);
 	kill(pid, SIGKILL);

@@ -55,7 +55,7 @@ void describe_life(struct source *source, uint32_t branch, struct text *ret)
 	static const char *const fates[] = {
 		[STATE_GARBAGE] = "garbage: the runtime has not collected it yet",
 		[STATE_LEAKED] = "leaked: no root reaches it",
-		[STATE_UNKNOWN] = "no root reaches it, but memory that could hold one is missing",
+		[STATE_UNKNOWN] = "no root reaches it, but one may be missing: see the warnings",
 	};
 	const struct holding *holding = source_holding(source, source_branch(source, branch));
 	if (holding->state != STATE_REACHABLE) {

@@ -1,32 +1,66 @@
 // Stopping and releasing a process without it, or its parent, noticing.
 //
 // PTRACE_SEIZE and PTRACE_INTERRUPT send no signal, and if we die the kernel lets every thread go.
-// A thread may start another just before it stops, so the list is read until it brings nothing new.
 // Stops are observed with WNOWAIT: a thread that stopped to receive a signal then still has that
 // signal, even if we are killed before we can pass it on.
+//
+// The set of threads changes under us in four ways:
+//   - A thread starts another just before it stops. So we go round until the kernel counts no more than we hold.
+//   - A thread ends. We reap it, but for the leader, which stays a zombie while others live.
+//   - The process ends, which takes even stopped threads with it.
+//   - A thread calls exec, which ends all others and gives it the leader's id. Meanwhile PTRACE_SEIZE waits for the
+//     exec, and the exec waits for us to reap the threads that we have seized; tracer.c does that.
+// After the last two, no thread that we hold answers any more, and the caller may begin again.
 #include "snapshot/live/capture.h"
 
-#include <elf.h>
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 // Every other thread is held while we wait for one. One in uninterruptible sleep may never come, but
 // it cannot run the program's code either, so we go on without its registers.
 static const double SECONDS_FOR_SLEEPER = 0.25, SECONDS_FOR_ANY = 10;
 
+enum { POLLS_BETWEEN_LOOKS = 16, QUICK_POLLS = 64, QUICK_POLL_MICROSECONDS = 20, SLOW_POLL_MICROSECONDS = 500 };
+enum { REFUSALS_TO_BELIEVE = 3 };
+
+// This is the one call that can block while we hold threads, so tracer.c may cancel it.
+static int try_seize(struct capture *capture, int tid)
+{
+	capture->seizing = tid;
+	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+	int cause = ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0 ? 0 : errno;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	capture->seizing = 0;
+	return cause;
+}
+
+// The tracer of an earlier attempt lets go only some time after it was joined.
+static bool is_traced_by_us(const struct task_status *status)
+{
+	struct task_status tracer;
+	return status->tracer &&
+	       (!procfs_status(status->tracer, status->tracer, &tracer) || tracer.process == getpid());
+}
+
+// A dead thread is refused just as a forbidden one is, and an exec can give its id to a living one before we look.
 static struct error *seize(struct capture *capture, int tid)
 {
-	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) {
-		ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-		vector_push(&capture->threads, (struct held_thread){.tid = tid, .state = THREAD_STOPPING});
-		return NULL;
+	for (unsigned refusals = 0; refusals < REFUSALS_TO_BELIEVE; refusals++) {
+		int cause = try_seize(capture, tid);
+		if (!cause)
+			vector_push(&capture->threads, (struct held_thread){.tid = tid, .state = THREAD_STOPPING});
+		struct task_status status;
+		if (!cause || cause == ESRCH || !procfs_status(capture->pid, tid, &status))
+			return NULL;
+		if (is_traced_by_us(&status))
+			return task_is_dead(&status) ? NULL : capture_target_gone(capture);
+		if (task_is_dead(&status) && (tid == capture->pid || !status.tracer))
+			return NULL;
 	}
-	struct task_status status;
-	bool has_ended = errno == ESRCH || !procfs_status(capture->pid, tid, &status) || task_is_dead(&status);
-	return has_ended ? NULL : capture_explain_refusal(capture->pid, tid);
+	return capture_explain_refusal(capture->pid, tid);
 }
 
 static void poll_thread(struct held_thread *thread)
@@ -42,120 +76,94 @@ static void poll_thread(struct held_thread *thread)
 	}
 }
 
-static struct error *await_thread(struct capture *capture, struct held_thread *thread, double start)
+/** For a thread that is slow to stop. It has been in uninterruptible sleep at each look since *last_awake. */
+static void look_at_thread(const struct capture *capture, struct held_thread *thread, double *last_awake)
 {
-	for (unsigned polls = 0; poll_thread(thread), thread->state == THREAD_STOPPING; polls++) {
-		double waited = seconds_now() - start;
-		struct task_status status;
-		if (polls % 16 == 15) {
-			if (!procfs_status(capture->pid, thread->tid, &status) || task_is_dead(&status))
-				thread->state = THREAD_GONE; // a leader's end is not reported while others live
-			else if (status.state == 'D' && waited > SECONDS_FOR_SLEEPER)
-				thread->state = THREAD_STUCK;
-			if (thread->state != THREAD_STOPPING)
-				break;
-		}
-		if (waited > SECONDS_FOR_ANY)
+	struct task_status status;
+	if (!procfs_status(capture->pid, thread->tid, &status) || task_is_dead(&status)) {
+		thread->state = THREAD_GONE; // a leader's end is not reported while others live
+	} else if (status.state != 'D') {
+		*last_awake = seconds_now();
+		ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL); // after an exec the id may be another thread's
+	} else if (seconds_now() - *last_awake > SECONDS_FOR_SLEEPER) {
+		thread->state = THREAD_STUCK;
+	}
+}
+
+static struct error *await_thread(struct capture *capture, struct held_thread *thread, double interrupted,
+                                  double deadline)
+{
+	double last_awake = interrupted;
+	for (unsigned polls = 1; poll_thread(thread), thread->state == THREAD_STOPPING; polls++) {
+		if (polls % POLLS_BETWEEN_LOOKS == 0)
+			look_at_thread(capture, thread, &last_awake);
+		if (thread->state != THREAD_STOPPING)
+			break;
+		if (seconds_now() > deadline)
 			return error_new("thread %d did not stop within %g s, so the process was let go; "
 			                 "try again when the machine is less busy",
 			                 thread->tid, SECONDS_FOR_ANY);
-		usleep(polls < 64 ? 20 : 500);
+		usleep(polls < QUICK_POLLS ? QUICK_POLL_MICROSECONDS : SLOW_POLL_MICROSECONDS);
 	}
 	return NULL;
 }
 
-static struct error *seize_new_threads(struct capture *capture, struct map *seen, bool *found_any)
+// The lists are in the capture's pool, because a cancelled tracer frees nothing.
+static struct error *seize_new_threads(struct capture *capture)
 {
+	struct map held = {0};
+	vector_each(thread, &capture->threads)
+		map_put(&held, thread->tid, true);
 	u32_vector tids = {0};
-	struct error *error = NULL;
 	procfs_threads(capture->pid, &tids);
-	for (size_t i = 0; i < tids.count && !error; i++) {
-		if (map_get(seen, tids.items[i]))
-			continue;
-		map_put(seen, tids.items[i], true);
-		*found_any = true;
-		error = seize(capture, (int)tids.items[i]);
-	}
+	uint32_t *new_tids = pool_allocate(&capture->pool, tids.count * sizeof *new_tids);
+	size_t count = 0;
+	vector_each(tid, &tids)
+		if (map_claim(&held, *tid))
+			new_tids[count++] = *tid;
 	vector_free(&tids);
-	return error;
+	map_free(&held);
+	for (size_t i = 0; i < count; i++)
+		TRY(seize(capture, (int)new_tids[i]));
+	return NULL;
+}
+
+// A thread that we stopped may have been killed since, and a sleeper may have woken.
+static void drop_ended_threads(struct capture *capture)
+{
+	size_t kept = 0;
+	vector_each(thread, &capture->threads) {
+		if (thread->state != THREAD_GONE)
+			poll_thread(thread);
+		if (thread->state != THREAD_GONE)
+			capture->threads.items[kept++] = *thread;
+	}
+	capture->threads.count = kept;
 }
 
 struct error *capture_stop_threads(struct capture *capture)
 {
-	AUTO(map_free) struct map seen = {0};
-	double start = seconds_now();
-	for (bool found_any = true; found_any;) {
+	for (double deadline = seconds_now() + SECONDS_FOR_ANY; seconds_now() < deadline;) {
 		size_t first_new = capture->threads.count;
-		found_any = false;
-		TRY(seize_new_threads(capture, &seen, &found_any));
+		TRY(seize_new_threads(capture));
 		for (size_t i = first_new; i < capture->threads.count; i++)
-			TRY(await_thread(capture, &capture->threads.items[i], start));
-	}
-	size_t kept = 0;
-	vector_each(thread, &capture->threads)
-		if (thread->state != THREAD_GONE)
-			capture->threads.items[kept++] = *thread;
-	capture->threads.count = kept;
-	if (!kept)
-		return capture_target_gone(capture);
-	capture->reader = capture->threads.items[0].tid;
-	return NULL;
-}
+			ptrace(PTRACE_INTERRUPT, capture->threads.items[i].tid, NULL, NULL);
+		double interrupted = seconds_now();
+		for (size_t i = first_new; i < capture->threads.count; i++)
+			TRY(await_thread(capture, &capture->threads.items[i], interrupted, deadline));
+		drop_ended_threads(capture);
 
-static size_t read_register_set(int tid, uintptr_t note, void *ret, size_t size)
-{
-	struct iovec buffer = {ret, size};
-	return ptrace(PTRACE_GETREGSET, tid, (void *)note, &buffer) < 0 ? 0 : buffer.iov_len;
-}
-
-static void estimate_registers(const struct machine *machine, struct held_thread *thread)
-{
-	uint64_t sp = 0, pc = 0;
-	size_t word = machine->word_size;
-	if (!procfs_blocked_at(thread->tid, &sp, &pc))
-		return;
-	memcpy(thread->registers + machine->register_places[machine->sp_register] * word, &sp, word);
-	memcpy(thread->registers + machine->pc_place * word, &pc, word);
-	thread->known_registers = 1U << machine->sp_register;
-}
-
-// A process that is being torn down sleeps uninterruptibly too.
-static bool is_dying(const struct capture *capture)
-{
-	struct task_status status;
-	return !procfs_status(capture->pid, capture->reader, &status) || status.is_killed || !status.resident_bytes;
-}
-
-struct error *capture_read_registers(struct capture *capture)
-{
-	vector_each(thread, &capture->threads) {
-		if (thread->state != THREAD_STOPPED)
-			continue;
-		size_t size =
-			read_register_set(thread->tid, NT_PRSTATUS, thread->registers, sizeof thread->registers);
-		if (!size)
+		struct task_status leader;
+		if (!capture->threads.count || !procfs_status(capture->pid, capture->pid, &leader))
 			return capture_target_gone(capture);
-		capture->machine = machine_of_register_set(size);
-		if (!capture->machine)
-			return error_new("process %d runs on a processor that heapinspect does not know; "
-			                 "it reads x86-64, i386 and AArch64",
-			                 capture->pid);
-		thread->known_registers = UINT32_MAX;
-		thread->vectors_size = read_register_set(thread->tid, NT_FPREGSET, thread->vectors, MAX_VECTOR_SET);
-		if (capture->machine->tls_note)
-			thread->tls_size = read_register_set(thread->tid, capture->machine->tls_note, thread->tls,
-			                                     MAX_TLS_SET);
+		capture->reader = capture->threads.items[0].tid;
+		if (leader.thread_count <= capture->threads.count + task_is_dead(&leader))
+			return NULL;
+		capture_reap_threads(capture);
+		usleep(QUICK_POLL_MICROSECONDS);
 	}
-	if (!capture->machine && is_dying(capture))
-		return capture_target_gone(capture);
-	if (!capture->machine)
-		return error_new("no thread of process %d can be stopped: all are in uninterruptible sleep; "
-		                 "try again when its disk or network file system answers",
-		                 capture->pid);
-	vector_each(thread, &capture->threads)
-		if (thread->state == THREAD_STUCK)
-			estimate_registers(capture->machine, thread);
-	return NULL;
+	return error_new("process %d kept starting threads for %g s, so it was let go; try again", capture->pid,
+	                 SECONDS_FOR_ANY);
 }
 
 // A thread that never stopped cannot be detached. The kernel does that when our thread ends.

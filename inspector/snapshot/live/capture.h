@@ -3,6 +3,8 @@
 
 #include "snapshot/live/procfs.h"
 
+#include <stdatomic.h>
+
 enum { MAX_REGISTER_SET = 34 * 8, MAX_VECTOR_SET = 528, MAX_TLS_SET = 48 };
 
 struct held_thread {
@@ -15,6 +17,7 @@ struct held_thread {
 	uint32_t known_registers;
 	uint8_t registers[MAX_REGISTER_SET], vectors[MAX_VECTOR_SET], tls[MAX_TLS_SET];
 	size_t vectors_size, tls_size;
+	u64_vector wide_vectors; // the words of the wider vector registers that are not zero
 	VECTOR(struct registers) frames;
 };
 
@@ -29,14 +32,17 @@ struct planned_segment {
 struct planned_copy {
 	uint64_t start, end;
 	uint64_t offset; // from the start of the core's data
-	int fd;          // shared memory is read from its file, so that the target maps in nothing; else -1
-	uint64_t file_offset;
+	const struct mapping *mapping;
+	bool is_from_file; // it is read from the mapping's file, so that the target maps in nothing
 };
 
 struct capture {
 	int pid;
+	bool skips_swapped;
 	int reader;         // a thread to read through: the leader may be a zombie, which has no memory
-	int last_signalled; // while following a child: the thread to which a signal last went
+	atomic_int seizing; // the thread for which the tracer is in PTRACE_SEIZE; else 0
+	atomic_bool is_done_seizing;
+	bool lost_threads; // the attempt failed because the process ended or called exec
 	struct task_status status;
 	const struct machine *machine;
 	VECTOR(struct held_thread) threads;
@@ -45,24 +51,34 @@ struct capture {
 	range_vector resident, swapped;
 	VECTOR(struct planned_segment) segments;
 	VECTOR(struct planned_copy) copies;
-	VECTOR(int) shared_files;
+	unread_vector unread;
 	uint64_t data_size;
+
+	u64_vector epoll_data;
 
 	struct pool pool;
 };
 
-// attach.c. ptrace ties a tracee to one thread of ours, so one thread must call all three.
+// ptrace ties a tracee to one thread of ours, so all that stops, reads or releases threads runs in the tracer.
 
-/** Stops every thread, sending no signal. After a failure, too, the caller releases them. */
+/** tracer.c: runs the function in a thread of its own, whose end releases whatever it still traces. The function
+ * returns a `struct error *`. */
+struct error *capture_run_tracer(struct capture *capture, void *(*trace)(void *), void *argument);
+/** Reaps the traced threads that have ended. Any thread of ours may call it. */
+void capture_reap_threads(const struct capture *capture);
+
+/** attach.c: stops every thread, sending no signal. After a failure, too, the caller releases them. */
 struct error *capture_stop_threads(struct capture *capture);
-struct error *capture_read_registers(struct capture *capture);
 void capture_release_threads(struct capture *capture);
 
 /** watch.c: opens the gate, and instead of stopping the threads, holds each as the process ends. */
 struct error *capture_hold_at_end(struct capture *capture, int gate);
 
-/** obstacle.c: the error for a target that went away in the middle. */
-struct error *capture_target_gone(const struct capture *capture);
+/** registers.c: also learns the machine. */
+struct error *capture_read_registers(struct capture *capture);
+
+/** obstacle.c: the error for a target whose threads went away in the middle. Sets `lost_threads`. */
+struct error *capture_target_gone(struct capture *capture);
 
 /** obstacle.c: why the kernel refused to let us trace the thread, and what to do about it. */
 struct error *capture_explain_refusal(int pid, int tid);
@@ -72,6 +88,9 @@ void capture_unwind_threads(struct capture *capture);
 
 /** pages.c: reads the mappings and decides which pages to copy. */
 struct error *capture_plan_pages(struct capture *capture);
+
+/** copy.c: puts the planned pages at their offsets from `data`. Those that it cannot read join `unread`. */
+struct error *capture_copy_pages(struct capture *capture, uint8_t *data);
 
 /** core_writer.c: all of the core that comes before its data, padded to a page. */
 void capture_write_headers(const struct capture *capture, byte_vector *ret);

@@ -78,6 +78,14 @@ static void add_own_process_notes(const struct capture *capture, byte_vector *no
 	             capture->resident.count * sizeof(struct range));
 	elf_add_note(notes, OWN_NOTE_OWNER, NOTE_SWAPPED, capture->swapped.items,
 	             capture->swapped.count * sizeof(struct range));
+	vector_each(unread, &capture->unread) {
+		uint64_t numbers[] = {unread->start, unread->end, unread->cause};
+		bytes_add(&note, numbers, sizeof numbers);
+	}
+	flush_note(notes, OWN_NOTE_OWNER, NOTE_UNREAD, &note);
+	vector_each(data, &capture->epoll_data)
+		bytes_add_number(&note, *data, 8);
+	flush_note(notes, OWN_NOTE_OWNER, NOTE_EPOLL_DATA, &note);
 }
 
 static void add_thread_notes(const struct machine *machine, const struct held_thread *thread, byte_vector *notes)
@@ -105,6 +113,8 @@ static void add_thread_notes(const struct machine *machine, const struct held_th
 				bytes_add_number(&note, frame->values[i], 8);
 	}
 	flush_note(notes, OWN_NOTE_OWNER, NOTE_THREAD, &note);
+	elf_add_note(notes, OWN_NOTE_OWNER, NOTE_WIDE_VECTORS, thread->wide_vectors.items,
+	             thread->wide_vectors.count * sizeof *thread->wide_vectors.items);
 }
 
 static void add_notes(const struct capture *capture, byte_vector *notes)

@@ -7,11 +7,10 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
-#include <sys/uio.h>
 
 enum {
-	PIECE_SIZE = 4 << 20, // the unit of parallel work
-	SHARE_OF_MEMORY = 3,  // the analysis needs room too, and so does the target
+	HUGE_PAGE = 2 << 20,
+	SHARE_OF_MEMORY = 3, // the analysis needs room too, and so does the target
 	DISK_RESERVE = 256 << 20,
 };
 
@@ -40,7 +39,7 @@ static struct error *extend_file(struct image *image, uint64_t size)
 
 static struct error *resize(struct image *image, uint64_t size)
 {
-	if (image->fd < 0 && size > image->size &&
+	if (!image->is_filled && image->fd < 0 && size > image->size &&
 	    size > (procfs_available_memory() + image->size) / SHARE_OF_MEMORY) {
 		image_free(image);
 		TRY(file_open_scratch(&image->fd));
@@ -61,7 +60,7 @@ static struct error *resize(struct image *image, uint64_t size)
 
 struct error *image_prepare(struct image *image, uint64_t estimate)
 {
-	TRY(resize(image, align_up(estimate + 1, PIECE_SIZE)));
+	TRY(resize(image, align_up(estimate + 1, HUGE_PAGE)));
 	if (image->fd >= 0)
 		return NULL;
 #pragma omp parallel for schedule(static)
@@ -70,50 +69,26 @@ struct error *image_prepare(struct image *image, uint64_t estimate)
 	return NULL;
 }
 
-// A page that cannot be read (beyond the end of its file, or a device's) stays zero. False if the target is gone.
-static bool copy_piece(int tid, const struct planned_copy *piece, uint8_t *into)
-{
-	size_t size = piece->end - piece->start;
-	for (size_t done = 0; done < size;) {
-		struct iovec local = {into + done, size - done};
-		struct iovec remote = {(void *)(uintptr_t)(piece->start + done), size - done};
-		ssize_t got = piece->fd >= 0 ? pread(piece->fd, into + done, size - done,
-		                                     (off_t)(piece->file_offset + done))
-		                             : process_vm_readv(tid, &local, 1, &remote, 1, 0);
-		if (got < 0 && piece->fd < 0 && errno != EFAULT)
-			return false;
-		done = got > 0 ? done + (size_t)got : align_up(done + 1, SMALLEST_PAGE);
-	}
-	return true;
-}
-
-static bool copy_pages(const struct capture *capture, uint8_t *data)
-{
-	VECTOR(struct planned_copy) pieces = {0};
-	vector_each(copy, &capture->copies)
-		for (uint64_t done = 0; copy->start + done < copy->end; done += PIECE_SIZE)
-			vector_push(&pieces,
-			            (struct planned_copy){copy->start + done,
-			                                  min_u64(copy->start + done + PIECE_SIZE, copy->end),
-			                                  copy->offset + done, copy->fd, copy->file_offset + done});
-	bool is_whole = true;
-#pragma omp parallel for schedule(dynamic) reduction(&& : is_whole)
-	for (size_t i = 0; i < pieces.count; i++)
-		is_whole = is_whole && copy_piece(capture->reader, &pieces.items[i], data + pieces.items[i].offset);
-	vector_free(&pieces);
-	return is_whole;
-}
-
-struct error *image_fill(struct image *image, const struct capture *capture)
+/** Begins the image with the headers, which take the place of *size bytes of earlier ones. */
+static struct error *place_headers(struct image *image, const struct capture *capture, size_t *size)
 {
 	byte_vector headers = {0};
 	capture_write_headers(capture, &headers);
 	struct error *error = resize(image, headers.count + capture->data_size);
-	if (!error) {
+	if (!error && image->is_filled)
+		memmove(image->bytes + headers.count, image->bytes + *size, capture->data_size);
+	if (!error)
 		memcpy(image->bytes, headers.items, headers.count);
-		if (!copy_pages(capture, image->bytes + headers.count))
-			error = capture_target_gone(capture);
-	}
+	*size = headers.count;
 	vector_free(&headers);
 	return error;
+}
+
+struct error *image_fill(struct image *image, struct capture *capture)
+{
+	size_t header_size = 0, unread_before = capture->unread.count;
+	TRY(place_headers(image, capture, &header_size));
+	TRY(capture_copy_pages(capture, image->bytes + header_size));
+	image->is_filled = true;
+	return capture->unread.count == unread_before ? NULL : place_headers(image, capture, &header_size);
 }

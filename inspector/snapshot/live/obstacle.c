@@ -67,8 +67,9 @@ struct error *capture_explain_refusal(int pid, int tid)
 	return error_new("permission to attach to process %d was denied: %s", pid, reason);
 }
 
-struct error *capture_target_gone(const struct capture *capture)
+struct error *capture_target_gone(struct capture *capture)
 {
+	capture->lost_threads = true;
 	return error_new("process %d exited while it was being read; if it left a core, name that instead",
 	                 capture->pid);
 }

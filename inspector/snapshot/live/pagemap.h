@@ -16,6 +16,9 @@ struct page_run {
 
 typedef VECTOR(struct page_run) page_run_vector;
 
+/** Whether every page of the range is resident, and no other process shares it. */
+bool pagemap_is_exclusive(int fd, uint64_t start, uint64_t end);
+
 /** Each appends the runs of [start, end) that are resident or swapped. `fd` is /proc/PID/pagemap. */
 bool pagemap_scan(int fd, uint64_t start, uint64_t end, page_run_vector *ret); // needs Linux 6.7
 bool pagemap_read(int fd, uint64_t start, uint64_t end, page_run_vector *ret); // slow where little is touched

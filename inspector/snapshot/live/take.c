@@ -3,38 +3,40 @@
 #include "snapshot/live.h"
 #include "snapshot/live/image.h"
 
-#include <fcntl.h>
 #include <omp.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/ptrace.h>
+
+/** A process that calls exec under us is another program afterwards, and we begin again. */
+enum { MOST_ATTEMPTS = 20, MICROSECONDS_BETWEEN_ATTEMPTS = 2000 };
 
 struct job {
 	struct capture capture;
 	struct image image;
-	struct map names; // thread id -> name, read before the stop
+	struct map names;      // thread id -> name, read before the stop
+	u32_vector epoll_sets; // their descriptors, likewise
 	int workers;
 	int gate; // -1 unless the snapshot waits for the end of the process
 	double pause;
-	struct error *error;
 };
 
 static void job_free(struct job *job)
 {
 	struct capture *capture = &job->capture;
-	vector_each(thread, &capture->threads)
+	vector_each(thread, &capture->threads) {
 		vector_free(&thread->frames);
-	vector_each(fd, &capture->shared_files)
-		close(*fd);
+		vector_free(&thread->wide_vectors);
+	}
 	vector_free(&capture->threads);
-	vector_free(&capture->shared_files);
 	vector_free(&capture->mappings);
 	vector_free(&capture->resident);
 	vector_free(&capture->swapped);
 	vector_free(&capture->segments);
 	vector_free(&capture->copies);
+	vector_free(&capture->unread);
+	vector_free(&capture->epoll_data);
 	pool_free(&capture->pool);
 	map_free(&job->names);
+	vector_free(&job->epoll_sets);
 	image_free(&job->image);
 }
 
@@ -62,25 +64,19 @@ static struct error *survey(struct job *job, int id, struct task_status *living)
 			capture->reader = (int)*tid;
 	}
 	vector_free(&tids);
+	capture->lost_threads = !capture->reader; // an exec may have been moving its thread to the leader's id
 	if (!capture->reader)
 		return error_new("process %d has exited and is a zombie, whose memory is gone; "
 		                 "if it left a core, name that instead",
 		                 capture->pid);
+	procfs_epoll_sets(capture->reader, &job->epoll_sets);
 	return NULL;
-}
-
-// A host that runs out of memory should lose the tool and not the patient.
-static void volunteer_for_oom_killer(void)
-{
-	AUTO_CLOSE int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-	if (fd >= 0)
-		file_write_all(fd, "1000", strlen("1000"));
 }
 
 static struct error *prepare_image(struct job *job, const struct task_status *living)
 {
-	volunteer_for_oom_killer();
-	return image_prepare(&job->image, living->anonymous_bytes + living->shared_bytes + living->swapped_bytes);
+	uint64_t swapped = job->capture.skips_swapped ? 0 : living->swapped_bytes;
+	return image_prepare(&job->image, living->anonymous_bytes + living->shared_bytes + swapped);
 }
 
 // Only a kill gets a thread out of a ptrace stop, so if one is still in it, the memory was whole throughout.
@@ -96,6 +92,7 @@ static bool is_still_held(const struct capture *capture)
 static struct error *await_end(struct job *job)
 {
 	struct capture *capture = &job->capture;
+	capture->is_done_seizing = true;
 	TRY(capture_hold_at_end(capture, job->gate));
 	struct task_status living = {0};
 	capture->reader = 0;
@@ -108,6 +105,7 @@ static struct error *copy_process(struct job *job)
 {
 	struct capture *capture = &job->capture;
 	TRY(job->gate < 0 ? capture_stop_threads(capture) : await_end(job));
+	capture->is_done_seizing = true;
 	TRY(capture_read_registers(capture));
 	struct task_status memory = {0};
 	procfs_status(capture->pid, capture->reader, &memory);
@@ -116,6 +114,8 @@ static struct error *copy_process(struct job *job)
 	capture->status.swapped_bytes = memory.swapped_bytes;
 	vector_each(thread, &capture->threads)
 		thread->name = map_get_pointer(&job->names, thread->tid);
+	vector_each(set, &job->epoll_sets)
+		procfs_epoll_data(capture->reader, *set, &capture->epoll_data);
 	TRY(capture_plan_pages(capture));
 	capture_unwind_threads(capture);
 	TRY(image_fill(&job->image, capture));
@@ -127,59 +127,66 @@ static void *hold_and_copy(void *argument)
 	struct job *job = argument;
 	omp_set_num_threads(job->workers);
 	double start = seconds_now();
-	job->error = copy_process(job);
+	struct error *error = copy_process(job);
 	capture_release_threads(&job->capture);
 	job->pause = seconds_now() - start;
-	return NULL;
+	return error;
 }
 
-// The tracer is a thread of its own: when it ends, the kernel releases even what would not stop for it.
-static struct error *run_tracer(struct job *job)
+static struct error *run_job(struct job *job, struct journal *journal, struct snapshot **ret)
 {
-	static const int suspending[] = {SIGTSTP, SIGTTIN, SIGTTOU}; // our suspension would be the target's
-	struct sigaction ignore = {.sa_handler = SIG_IGN}, saved[LENGTH(suspending)];
-	for (size_t i = 0; i < LENGTH(suspending); i++)
-		sigaction(suspending[i], &ignore, &saved[i]);
-	pthread_t tracer;
-	int cause = pthread_create(&tracer, NULL, hold_and_copy, job);
-	if (!cause)
-		pthread_join(tracer, NULL);
-	for (size_t i = 0; i < LENGTH(suspending); i++)
-		sigaction(suspending[i], &saved[i], NULL);
-	return cause ? error_new("cannot start a thread: %s; raise `ulimit -u`", strerror(cause)) : job->error;
-}
-
-static struct error *finish(struct job *job, struct journal *journal, struct snapshot **ret)
-{
-	vector_each(thread, &job->capture.threads)
-		if (thread->state == THREAD_STUCK)
-			journal_warn(journal,
-			             "thread %d is in uninterruptible sleep and did not stop, so its registers are "
-			             "unknown and what only they hold looks leaked",
-			             thread->tid);
+	job->workers = omp_get_max_threads();
+	TRY(capture_run_tracer(&job->capture, hold_and_copy, job));
 	const uint8_t *bytes = job->image.bytes;
 	job->image.bytes = NULL;
 	return snapshot_from_image("the snapshot", bytes, job->image.size, -1, journal, ret);
 }
 
-struct error *snapshot_take(int pid, struct journal *journal, struct snapshot **ret)
+static struct error *attempt(struct job *job, int id, struct journal *journal, struct snapshot **ret)
 {
-	AUTO(job_free) struct job job = {.image.fd = -1, .workers = omp_get_max_threads(), .gate = -1};
 	struct task_status living = {0};
-	journal_phase(journal, "copying the process");
-	TRY(survey(&job, pid, &living));
-	TRY(prepare_image(&job, &living));
-	TRY(run_tracer(&job));
-	vector_push(&journal->timings, (struct timing){"the target's pause", job.pause});
-	TRY(finish(&job, journal, ret));
+	TRY(survey(job, id, &living));
+	TRY(prepare_image(job, &living));
+	TRY(run_job(job, journal, ret));
 	(*ret)->is_live = true;
 	return NULL;
 }
 
+struct error *snapshot_take(struct live_request request, struct journal *journal, struct snapshot **ret)
+{
+	journal_phase(journal, "copying the process");
+	double pause = 0;
+	for (unsigned attempts = 1;; attempts++) {
+		AUTO(job_free)
+		struct job job = {.capture.skips_swapped = request.skips_swapped, .image.fd = -1, .gate = -1};
+		struct error *error = attempt(&job, request.pid, journal, ret);
+		pause += job.pause;
+		if (!error)
+			vector_push(&journal->timings,
+			            (struct timing){.phase = "the target's pause", .seconds = pause});
+		if (!error || !job.capture.lost_threads)
+			return error;
+		request.pid = job.capture.pid;
+		usleep(attempts * MICROSECONDS_BETWEEN_ATTEMPTS);
+		struct task_status living;
+		if (!procfs_living_thread(request.pid, &living))
+			return error;
+		error_destroy(error);
+		if (attempts == MOST_ATTEMPTS)
+			return error_new("process %d called exec during each of %d attempts to stop it; "
+			                 "try again when it has settled",
+			                 request.pid, MOST_ATTEMPTS);
+	}
+}
+
+uint64_t process_swapped_bytes(int pid)
+{
+	struct task_status living;
+	return procfs_living_thread(pid, &living) ? living.swapped_bytes : 0;
+}
+
 struct error *snapshot_take_at_end(int child, int gate, struct journal *journal, struct snapshot **ret)
 {
-	AUTO(job_free) struct job job = {{child}, .image.fd = -1, .workers = omp_get_max_threads(), .gate = gate};
-	hold_and_copy(&job);
-	TRY(job.error);
-	return finish(&job, journal, ret);
+	AUTO(job_free) struct job job = {.capture.pid = child, .image.fd = -1, .gate = gate};
+	return run_job(&job, journal, ret);
 }

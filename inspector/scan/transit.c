@@ -1,0 +1,58 @@
+// What threads were in the middle of when they stopped. It proves neither a leak nor a dangling pointer.
+#include "scan/scan.h"
+
+static void add_overlapping(const struct blocks *objects, struct range range, uint64_t *seen, u32_vector *ret)
+{
+	size_t object = 0;
+	for (size_t count = objects->count; count;) { // finds the first that ends above the range's start
+		size_t half = count / 2;
+		bool is_below = block_end(objects, object + half) <= range.start;
+		object += is_below ? half + 1 : 0;
+		count = is_below ? count - half - 1 : half;
+	}
+	for (; object < objects->count && objects->starts[object] < range.end; object++)
+		if (bitmap_claim(seen, object))
+			vector_push(ret, object);
+}
+
+static void mark_in_transit(struct graph *graph)
+{
+	u32_vector stack = {0};
+	vector_each(heap, &graph->heaps->list) {
+		vector_each(range, &(*heap)->in_transit) {
+			if (!graph->is_in_transit)
+				graph->is_in_transit = bitmap_new(graph->node_count);
+			add_overlapping(graph->objects, *range, graph->is_in_transit, &stack);
+		}
+	}
+	while (stack.count) {
+		uint32_t object = vector_pop(&stack);
+		pointers_each(pointer, graph, object)
+			if (bitmap_claim(graph->is_in_transit, pointer->target))
+				vector_push(&stack, pointer->target);
+	}
+	vector_free(&stack);
+}
+
+// In `free(node->text); node->text = NULL;` the field dangles for a moment, and the thread points at the node.
+static void excuse_stray_words(struct graph *graph)
+{
+	const struct snapshot *snapshot = graph->heaps->snapshot;
+	AUTO_MAP at_work = {0};
+	vector_each(thread, &snapshot->threads)
+		if (thread_is_at_work(snapshot, thread))
+			map_put(&at_work, thread->tid, true);
+	for (uint32_t node = graph->object_count; at_work.count && node < graph->node_count; node++) {
+		const struct root *root = graph_root(graph, node);
+		if ((root->kind != ROOT_STACK && root->kind != ROOT_REGISTER) || !map_get(&at_work, root->thread))
+			continue;
+		pointers_each(pointer, graph, node)
+			bitmap_clear(graph->has_stray_word, pointer->target);
+	}
+}
+
+void scan_transit(struct graph *graph)
+{
+	mark_in_transit(graph);
+	excuse_stray_words(graph);
+}
