@@ -3,7 +3,7 @@ import re
 import subprocess
 
 import pytest
-from harness import start
+from harness import heapinspect, start
 
 
 @pytest.fixture(scope="module")
@@ -95,3 +95,18 @@ def test_all_unnamed_globals_of_a_module_have_one_name_too(stripped):
     assert {2001, 2002, 2003} < {row["retained_count"] for row in roots}
     leaks = stripped.view("leaks", "--ignore-root", "data of cpp_stripped", via="save")
     assert sum(row["count"] for row in leaks) > 5 * 2000
+
+
+@pytest.mark.parametrize("text, count", [("token=hunter-two", 401), ("session:14:", 1), ("no such text", 0)])
+def test_containing(stripped, text, count):
+    assert len(stripped.view("objects", "--containing", text, via="save")) == count
+    assert sum(row["count"] for row in stripped.view("types", "--containing", text, via="save")) == count
+
+
+@pytest.mark.parametrize("words, message", [
+    (["--containing", "x", "--no-values"], "--no-values"),
+    (["--containing", ""], "not empty"),
+    (["--containing", "x", "--view", "memory"], "does not apply"),
+])
+def test_containing_is_refused(stripped, words, message):
+    assert message in heapinspect(*words, *stripped.words("save"), status=2).stderr

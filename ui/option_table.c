@@ -82,6 +82,12 @@ SIMPLE_OPTION(set_timings, options->wants_timings = true)
 SIMPLE_OPTION(set_help, options->wants_help = true)
 SIMPLE_OPTION(set_version, options->wants_version = true)
 
+static struct error *set_containing(struct options *options, const char *argument)
+{
+	options->report.query.containing = argument;
+	return *argument ? NULL : error_new("--containing takes a text that is not empty");
+}
+
 static struct error *set_view(struct options *options, const char *argument)
 {
 	options->report.view = view_named(argument);
@@ -140,6 +146,7 @@ const struct option_entry option_table[] = {
 	{"view", 0, "NAME", "one of the views below", set_view},
 	{"type", 0, "REGEX", "only objects whose type matches", set_type},
 	{"root", 0, "REGEX", "only what those roots retain", set_root},
+	{"containing", 0, "TEXT", "only objects whose bytes hold TEXT", set_containing},
 	{"address", 0, "ADDR", "the object that holds ADDR, or that a global points to", set_address},
 	{"top", 0, "N", "only the first N rows (text: 25)", set_top},
 	{"depth", 0, "N", "only N levels of the tree (text: 6)", set_depth},

@@ -68,7 +68,7 @@ bool options_choose_report(const struct options *options)
 {
 	const struct report *report = &options->report;
 	const struct query *query = &report->query;
-	return report->view || report->top || report->depth || query->type || query->root || query->address ||
+	return report->view || report->top || report->depth || query_has_filter(query) || query->address ||
 	       options->format || options->output || gate_is_set(&options->gate);
 }
 
@@ -130,7 +130,7 @@ static struct error *check_export(const struct options *options)
 static struct error *settle_view(struct options *options)
 {
 	struct report *report = &options->report;
-	bool has_filter = report->query.type || report->query.root, has_address = report->query.address;
+	bool has_filter = query_has_filter(&report->query), has_address = report->query.address;
 	if (!report->view)
 		report->view = has_address     ? &fields_view
 		               : report->depth ? &tree_view
@@ -141,7 +141,10 @@ static struct error *settle_view(struct options *options)
 	const char *name = report->view->name;
 	unsigned flags = report->view->flags;
 	if (has_filter && !(flags & VIEW_FILTERS))
-		return error_new("--type and --root do not apply to --view %s", name);
+		return error_new("%s to --view %s",
+		                 report->query.containing ? "--containing does not apply"
+		                                          : "--type and --root do not apply",
+		                 name);
 	if (has_address && !(flags & VIEW_ADDRESS))
 		return error_new("--address does not apply to --view %s", name);
 	if (report->depth && !(flags & VIEW_TREE))
@@ -149,7 +152,7 @@ static struct error *settle_view(struct options *options)
 	if (!has_address && flags & VIEW_ADDRESS && !(flags & VIEW_FILTERS))
 		return error_new("--view %s needs --address", name);
 	if (report->view == &path_view && has_address == has_filter)
-		return error_new("--view path needs either --address, or --type or --root");
+		return error_new("--view path needs either --address, or --type, --root or --containing");
 	if (needs_comparison(options) && !(flags & (VIEW_COMPARES | VIEW_READS_BASELINE)))
 		return error_new("--view %s cannot be compared with a baseline", name);
 	return NULL;
@@ -166,6 +169,9 @@ struct error *options_parse(int argc, char **argv, struct options *ret)
 	vector_free(&operands);
 	if (error || !is_question)
 		return error;
+	if (ret->report.query.containing && ret->report.query.hides_values)
+		return error_new(
+			"--containing would tell what the heap holds, and so does not go with --no-values");
 	return ret->format && ret->format->is_export ? check_export(ret) : settle_view(ret);
 }
 

@@ -8,16 +8,18 @@
 #include <inttypes.h>
 
 enum {
-	MOST_MEMBERS = 32,  // a holder with more pointers is taken for an array, whose offsets mean nothing
-	USUAL_PERCENT = 75, // of a field's blocks have its usual size, if it has one
-	FEWEST_VARYING = 4, // sizes behind a field; fewer may well be as many structs
-	LARGEST_SLACK = 16, // an allocator may add a remainder that is too small to be a block
-	LINKED_PART = 8,    // a group has pointers if one member in so many has
+	MOST_MEMBERS = 32,   // a holder with more pointers is taken for an array, whose offsets mean nothing
+	USUAL_PERCENT = 75,  // of a field's blocks have its usual size, if it has one
+	FEWEST_VARYING = 4,  // sizes behind a field; fewer may well be as many structs
+	LARGEST_SLACK = 16,  // an allocator may add a remainder that is too small to be a block
+	OTHER_KIND_PART = 4, // of all blocks of a size
+	LINKED_PART = 8,     // a group has pointers if one member in so many has
 };
 
 #define ANY_OFFSET UINT64_MAX
 
-uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, const struct pointer *pointer)
+uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, uint32_t holder_group,
+                          const struct pointer *pointer)
 {
 	const struct graph *graph = groups->graph;
 	uint32_t object = pointer->target;
@@ -26,6 +28,10 @@ uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, const st
 	uint64_t size = block_size(graph->objects, object);
 	uint64_t holder_kind = graph_root(graph, holder) ? ~(uint64_t)holder : block_size(graph->objects, holder);
 	uint64_t field = hash_pair(holder_kind, offset << 8 | graph->objects->heaps[object]);
+	// Along a chain the field stays the same, though its nodes may differ in size.
+	if (!is_array && holder_group != NO_GROUP && groups->list.items[holder_group].offset == offset &&
+	    graph->objects->heaps[holder] == graph->objects->heaps[object])
+		field = groups->list.items[holder_group].field;
 	uint64_t number = map_get(&groups->numbers, field + size);
 	if (!number) {
 		vector_push(&groups->list,
@@ -57,7 +63,8 @@ const char *block_name_by_size(struct pool *pool, uint64_t size)
 	return pool_format(pool, "? %" PRIu64 " bytes", size);
 }
 
-static const char *name_group(const struct block_group *group, const struct field_total *field, struct pool *pool)
+static const char *name_group(const struct block_group *group, const struct field_total *field,
+                              const struct map *counts_by_size, struct pool *pool)
 {
 	const struct block_group *usual = field->commonest;
 	bool has_usual_size = UINT64_C(100) * usual->count >= USUAL_PERCENT * field->count;
@@ -75,8 +82,9 @@ static const char *name_group(const struct block_group *group, const struct fiel
 		return name;
 	if ((uint64_t)LINKED_PART * group->with_pointers < group->count)
 		return pool_format(pool, "%s, no pointers", name);
-	// Too few cannot show that they would go on.
-	bool is_other_kind = group->is_like_holders && group->count > LINKED_PART;
+	// A few that end a chain are chance. As many as their holders are something that each of those has.
+	bool is_other_kind = group->is_like_holders && group->count > LINKED_PART &&
+	                     (uint64_t)OTHER_KIND_PART * group->count >= map_get(counts_by_size, group->size);
 	return is_other_kind ? pool_format(pool, "%s, via [+%" PRIu64 "]", name, group->offset) : name;
 }
 
@@ -84,6 +92,7 @@ void block_groups_name(struct block_groups *groups, struct pool *pool)
 {
 	AUTO_FREE struct field_total *totals = NEW_ARRAY(struct field_total, groups->list.count);
 	AUTO_MAP by_field = {0};
+	AUTO_MAP counts_by_size = {0};
 	vector_each(group, &groups->list) {
 		if (!map_get(&by_field, group->field))
 			map_put_pointer(&by_field, group->field, &totals[by_field.count]);
@@ -92,11 +101,12 @@ void block_groups_name(struct block_groups *groups, struct pool *pool)
 		total->with_pointers += group->with_pointers;
 		total->bytes += group->count * group->size;
 		total->sizes++;
+		map_put(&counts_by_size, group->size, map_get(&counts_by_size, group->size) + group->count);
 		if (!total->commonest || group->count > total->commonest->count)
 			total->commonest = group;
 	}
 	vector_each(group, &groups->list)
-		group->name = name_group(group, map_get_pointer(&by_field, group->field), pool);
+		group->name = name_group(group, map_get_pointer(&by_field, group->field), &counts_by_size, pool);
 }
 
 void block_groups_free(struct block_groups *groups)

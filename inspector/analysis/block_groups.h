@@ -3,6 +3,8 @@
 
 #include "scan/graph.h"
 
+#define NO_GROUP UINT32_MAX
+
 /** Blocks of one size, which holders of one size point at from one offset. Nearly always they are of one kind. */
 struct block_group {
 	uint64_t field; // a key for the holders' size and that offset
@@ -21,8 +23,10 @@ struct block_groups {
 	struct map numbers; // by field and size, from 1
 };
 
-/** Counts the pointer's target in its group, and returns the group's index. `holder` is a node. */
-uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, const struct pointer *pointer);
+/** Counts the pointer's target in its group, and returns the group's index. The holder is a node, and may have
+ * NO_GROUP. */
+uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, uint32_t holder_group,
+                          const struct pointer *pointer);
 
 /** Call it once all blocks are added. Groups that are of one kind get the same name. */
 void block_groups_name(struct block_groups *groups, struct pool *pool);

@@ -93,12 +93,17 @@ static uint32_t holding_at(struct naming *naming, uint32_t place)
 	return naming->holdings[top] - 1;
 }
 
+static uint32_t group_at(const struct classes *classes, uint32_t place)
+{
+	return classes->of_place[place] & IN_GROUP ? classes->of_place[place] & ~IN_GROUP : NO_GROUP;
+}
+
 static bool is_typed_holder(const struct classes *classes, uint32_t place)
 {
 	const struct root *root = graph_root(classes->ownership->graph, classes->ownership->nodes[place]);
 	if (root)
 		return root->type || root->type_name || root->kind == ROOT_RUNTIME;
-	const struct class *class = classes->of_place[place] & IN_GROUP ? NULL : class_at(classes, place);
+	const struct class *class = group_at(classes, place) == NO_GROUP ? class_at(classes, place) : NULL;
 	return class && class->label && !starts_with(class->name, "?");
 }
 
@@ -118,7 +123,7 @@ static void find_field(struct naming *naming, uint32_t place, uint32_t above, st
 static bool continues_list(const struct classes *classes, uint32_t place, uint32_t above)
 {
 	const struct ownership *ownership = classes->ownership;
-	return !(classes->of_place[above] & IN_GROUP) && ownership_is_object(ownership, above) &&
+	return group_at(classes, above) == NO_GROUP && ownership_is_object(ownership, above) &&
 	       !class_at(classes, above)->label &&
 	       ownership_size(ownership, place) == ownership_size(ownership, above) &&
 	       graph_has_pointers(ownership->graph, ownership->nodes[place]) &&
@@ -138,8 +143,9 @@ static uint32_t class_of_untyped(struct naming *naming, uint32_t place)
 	else if (continues_list(classes, place, above))
 		return classes->of_place[above];
 	else
-		return IN_GROUP | block_groups_add(&naming->groups, ownership->nodes[above],
-		                                   pointer_finder_get(&naming->finder, place));
+		return IN_GROUP |
+		       block_groups_add(&naming->groups, ownership->nodes[above], group_at(classes, above),
+		                        pointer_finder_get(&naming->finder, place));
 	uint64_t key = hash_bytes(&holder, sizeof holder);
 	if (!map_get(&naming->by_key, key))
 		map_put(&naming->by_key, key, class_named(naming, untyped_class(&naming->classes->pool, &holder)));
@@ -155,8 +161,8 @@ static void name_groups(struct naming *naming)
 		vector_push(&of_group,
 		            class_named(naming, (struct class){.name = group->name, .heap = group->heap}));
 	for (uint32_t place = 1; of_group.count && place < classes->ownership->count; place++)
-		if (classes->of_place[place] & IN_GROUP)
-			classes->of_place[place] = of_group.items[classes->of_place[place] & ~IN_GROUP];
+		if (group_at(classes, place) != NO_GROUP)
+			classes->of_place[place] = of_group.items[group_at(classes, place)];
 	vector_free(&of_group);
 }
 

@@ -83,13 +83,19 @@ static bool ends_run(char character)
 	return character == '\n' || character == CUT[0] || !character;
 }
 
-/** Whether so many characters follow in one run, and begin a word or are punctuation. */
-static bool begins_piece(const char *at, size_t length)
+static bool is_in_run(const char *at, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
 		if (ends_run(at[i]))
 			return false;
-	return !isdigit((unsigned char)*at) && at[-1] != CUT[0] && (*at & 0xc0) != 0x80 &&
+	return true;
+}
+
+/** Punctuation counts as a word, and a number does not. */
+static bool begins_word(const char *at)
+{
+	bool continues_character = (*at & 0xc0) == 0x80;
+	return !isdigit((unsigned char)*at) && at[-1] != CUT[0] && !continues_character &&
 	       !(isalnum((unsigned char)*at) && isalnum((unsigned char)at[-1]));
 }
 
@@ -104,8 +110,10 @@ static size_t anchor_length(const struct text *excerpt, size_t at)
 {
 	const char *text = excerpt->items + at;
 	if (*text == '\n')
-		return strcspn(text + 1, "\n\1") >= LINE_ANCHOR - 1 ? LINE_ANCHOR : 0;
-	return at && begins_piece(text, INNER_ANCHOR) ? INNER_ANCHOR : 0;
+		return is_in_run(text + 1, LINE_ANCHOR - 1) ? LINE_ANCHOR : 0;
+	// A length before the text may be printable.
+	bool is_second = at >= 2 && text[-2] == '\n' && !isdigit((unsigned char)*text);
+	return at && is_in_run(text, INNER_ANCHOR) && (is_second || begins_word(text)) ? INNER_ANCHOR : 0;
 }
 
 // How lines begin says more than what they have somewhere inside.
@@ -179,7 +187,7 @@ static char read_together(struct cursors *cursors)
 static bool resume(struct cursors *cursors)
 {
 	for (const char *piece = cursors->list[0]; !ends_run(*piece); piece++) {
-		if (!begins_piece(piece, RESUMING_PIECE))
+		if (!is_in_run(piece, RESUMING_PIECE) || !begins_word(piece))
 			continue;
 		struct cursors found = {.needed = cursors->needed};
 		for (size_t i = 0; i < cursors->count && cursors->count - i + found.count >= found.needed; i++) {
@@ -242,7 +250,7 @@ static bool has_words(const struct text *pattern)
 		letters += is_letter;
 		changes += is_letter && (!i || pattern->items[i] != pattern->items[i - 1]);
 	}
-	return changes >= 2 || letters > sizeof(uint64_t);
+	return (changes >= 2 && pattern->count >= SHORTEST_RUN) || letters > sizeof(uint64_t);
 }
 
 static bool find_pattern(struct excerpts *excerpts, struct text *ret)
