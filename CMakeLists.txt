@@ -60,6 +60,7 @@ target_link_libraries(heapwalkers PUBLIC inspector)
 add_executable(heapinspect ${UI_SOURCES})
 target_compile_definitions(heapinspect PRIVATE HEAPINSPECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heapinspect PRIVATE heapwalkers)
+include(inspector/values/libraries.cmake)
 include(ui/export/assets.cmake)
 
 add_subdirectory(client)

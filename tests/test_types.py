@@ -116,5 +116,5 @@ def test_useless_hint_gets_a_warning(hidden, hint, warning):
 
 def test_malformed_hints_are_refused(hidden, tmp_path):
     assert "is no hint" in heapinspect("--hint", "struct cell", *hidden.words("save"), status=2).stderr
-    (tmp_path / "hints").write_text("version 2\n")
+    (tmp_path / "hints").write_text("version 3\n")
     assert "hints:1" in heapinspect("--hints", tmp_path / "hints", *hidden.words("save"), status=1).stderr

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "snapshot/live.h"
-#include "typing/hints.h"
 #include "ui/formats.h"
 #include "ui/gate.h"
+#include "values/hints.h"
 
 enum exit_status { EXIT_DONE, EXIT_COULD_NOT, EXIT_USAGE, EXIT_GATE, EXIT_COMMAND_FAILED };
 

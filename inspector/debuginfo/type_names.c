@@ -255,3 +255,27 @@ bool name_argument(const char *name, unsigned index, struct text *ret)
 	}
 	return false;
 }
+
+const char *name_arguments(const char *name)
+{
+	size_t length;
+	const char *stem = name_stem(name, &length);
+	return stem + length;
+}
+
+const char *name_after_arguments(const char *opening)
+{
+	const char *at = opening;
+	do
+		at = argument_end(at + 1);
+	while (*at == ',');
+	return *at ? at + 1 : at;
+}
+
+const char *name_find_outside_arguments(const char *text, const char *mark)
+{
+	for (const char *at = text; *at; at = *at == '<' ? name_after_arguments(at) : at + 1)
+		if (starts_with(at, mark))
+			return at;
+	return NULL;
+}

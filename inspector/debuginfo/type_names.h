@@ -16,3 +16,10 @@ const char *name_stem(const char *name, size_t *length);
 
 /** Appends the index-th argument of the name's last template. False if there is none. */
 bool name_argument(const char *name, unsigned index, struct text *ret);
+
+/** The template arguments of the last component, from their `<` on; the name's end if it has none. */
+const char *name_arguments(const char *name);
+/** The place after the list that the bracket at `opening` begins; the text's end if nothing closes it. */
+const char *name_after_arguments(const char *opening);
+/** The first place of the mark that is in no list of template arguments; or NULL. */
+const char *name_find_outside_arguments(const char *text, const char *mark);

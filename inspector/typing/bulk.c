@@ -29,7 +29,9 @@ enum { NO_FIELD = UINT32_MAX, NEEDS_VISIT = UINT32_MAX - 1 };
 
 /** A pointer field, as reached by one route. */
 struct link {
-	struct step *step;
+	const struct step *step;
+	struct step_notes *notes;
+	uint64_t path;
 	struct type *holder_type;
 	struct route route, onward; // to the holder and to the target
 	bool is_unsure;
@@ -101,7 +103,7 @@ void bulk_destroy(struct bulk *bulk)
 
 static inline bool link_fits(const struct link *link, const struct visit *visit)
 {
-	return link->step == visit->step && link->holder_type == visit->type &&
+	return link->path == visit->path && link->holder_type == visit->type &&
 	       link->is_unsure == visit->is_unsure && link->route.root == visit->route.root &&
 	       link->route.context == visit->route.context && link->route.files[0] == visit->route.files[0] &&
 	       link->route.files[1] == visit->route.files[1];
@@ -111,38 +113,43 @@ static uint32_t link_of(struct bulk *bulk, const struct visit *visit)
 {
 	if (bulk->links.count && link_fits(&bulk->links.items[bulk->last_link], visit))
 		return bulk->last_link; // as along an array
-	uint64_t field = hash_pair((uintptr_t)visit->step, (uint64_t)visit->type->id << 1 | visit->is_unsure);
+	uint64_t field = hash_pair(visit->path, (uint64_t)visit->type->id << 1 | visit->is_unsure);
 	uint64_t key = hash_pair(field ^ ((uint32_t)visit->route.files[0] << 16 | visit->route.files[1]),
 	                         (uint64_t)visit->route.root << 32 | visit->route.context);
 	if (!map_get(&bulk->link_ids, key)) {
-		vector_push(&bulk->links, (struct link){visit->step, visit->type, visit->route,
-		                                        visit_route(visit, visit->step->type), visit->is_unsure});
+		vector_push(&bulk->links,
+		            (struct link){visit->step, visit->notes, visit->path, visit->type, visit->route,
+		                          visit_route(visit, visit->step->type), visit->is_unsure});
 		map_put(&bulk->link_ids, key, bulk->links.count);
 	}
 	return bulk->last_link = map_get(&bulk->link_ids, key) - 1;
 }
 
 /** Enters in the slots the fields of a value at that offset. False if it takes a visit to find them. */
-static bool add_fields(struct visit visit, struct type *type, uint64_t offset, u32_vector *slots)
+static bool add_fields(struct visit visit, struct type *type, uint64_t offset, unsigned depth, u32_vector *slots)
 {
-	struct layout *layout = layout_of(visit.typing, type);
+	const struct layout *layout = layout_of(visit.typing->values, type);
 	unsigned word_size = visit.graph->word_size;
-	visit.route = route_into(visit.step ? visit_route(&visit, type) : visit.route, layout);
-	if (++visit.depth > DEEPEST_ARRAY || layout->steps.count > MOST_SLOTS)
+	uint64_t path = visit.path;
+	if (!depth)
+		visit.route = route_into(visit.route, type_notes_of(visit.typing, type));
+	if (depth >= DEEPEST_ARRAY || layout->steps.count > MOST_SLOTS || !layout->is_plain)
 		return false;
 	vector_each(step, &layout->steps) {
 		uint64_t at = offset + step->offset, end = slots->count * word_size;
 		visit.step = step;
-		if (step->kind > STEP_REPEAT || (step->kind == STEP_REPEAT && step->is_borrowed))
-			return false;
+		visit.notes = step_notes_of(visit.typing, step);
+		visit.path = reading_path(path, step);
+		if (step->may_dangle)
+			continue;
 		for (uint64_t i = 0; step->kind == STEP_REPEAT && i < step->count && at < end;
 		     i++, at += step->type->size)
-			if (!add_fields(visit, step->type, at, slots))
+			if (!add_fields(visit, step->type, at, depth + 1, slots))
 				return false;
 		if (step->kind == STEP_REPEAT || at >= end || at % word_size)
 			continue;
 		uint32_t *slot = &slots->items[at / word_size];
-		bool is_plain = step->kind == STEP_POINTER && !step->is_borrowed && !step->is_in_union;
+		bool is_plain = step->kind == STEP_POINTER && !step->is_in_union;
 		*slot = is_plain && *slot == NO_FIELD ? link_of(visit.typer->bulk, &visit) : NEEDS_VISIT;
 	}
 	return true;
@@ -154,7 +161,7 @@ static void open_link(struct typer *typer, uint32_t id)
 	struct visit visit = {typer, typer->typing, typer->graph, .route = link->onward, .type = link->step->type};
 	u32_vector slots = {.count = min_u64(visit.type->size / typer->graph->word_size, MOST_SLOTS)};
 	slots.items = memset(NEW_ARRAY(uint32_t, slots.count), 0xff, slots.count * sizeof *slots.items);
-	if (!add_fields(visit, visit.type, 0, &slots))
+	if (!add_fields(visit, visit.type, 0, 0, &slots))
 		slots.count = 0;
 	typer->bulk->links.items[id].slots = slots;
 }
@@ -163,13 +170,12 @@ static void open_link(struct typer *typer, uint32_t id)
 static void open_links(struct typer *typer)
 {
 	for (uint32_t id = 0; id < min_u64(typer->bulk->links.count, MOST_OPEN_LINKS); id++)
-		if (!typer->bulk->links.items[id].slots.items && typer->bulk->links.items[id].step->usual_size)
+		if (!typer->bulk->links.items[id].slots.items && typer->bulk->links.items[id].notes->usual_size)
 			open_link(typer, id);
 }
 
-void bulk_add(const struct visit *visit, struct pointer *pointer)
+void bulk_add(const struct visit *visit, const struct pointer *pointer)
 {
-	pointer->link = LINK_PLAIN;
 	struct typer *typer = visit->typer;
 	struct bulk *bulk = typer->bulk = typer->bulk ? typer->bulk : bulk_new(typer->graph);
 	vector_push(&bulk->added, (struct lead){pointer->target, link_of(bulk, visit), visit->node, pointer->slot});
@@ -228,16 +234,12 @@ static inline void pass_on_pointers(struct task *task, const struct lead *lead, 
 	unsigned shift = task->bulk->shift;
 	pointers_each(pointer, task->graph, lead->target) {
 		uint32_t field = pointer->slot < link->slots.count ? link->slots.items[pointer->slot] : NEEDS_VISIT;
-		if (field == NO_FIELD) {
-			if (!pointer->is_precise)
-				pointer->link = LINK_STALE;
+		if (field == NO_FIELD)
 			continue;
-		}
 		if (field == NEEDS_VISIT || !pointer->is_start) {
 			vector_push(&task->bucket->to_visit, *lead);
 			return;
 		}
-		pointer->link = LINK_PLAIN;
 		struct lead next = {pointer->target, field, lead->target, pointer->slot};
 		if (next.target >> shift == lead->target >> shift) {
 			vector_push(&task->nearby, next);
@@ -252,8 +254,8 @@ static inline void follow_lead(struct task *task, const struct lead *lead)
 {
 	const struct link *link = &task->bulk->links.items[lead->link];
 	uint32_t *label = &task->typing->label_of[lead->target];
-	if (!*label && step_finds_usual(task->graph, link->step, lead->target)) {
-		*label = link->step->usual_label;
+	if (!*label && step_finds_usual(task->graph, link->notes, lead->target)) {
+		*label = link->notes->usual_label;
 		task->labelled++;
 		pass_on_pointers(task, lead, link);
 	} else if (!label_explains(&task->typing->labels.items[*label], link->step->type)) {
@@ -315,15 +317,18 @@ static void follow_singly(struct typer *typer, const struct lead *lead)
 	struct visit visit = visit_begin(typer, &(struct work){lead->holder, link->route, .type = link->holder_type,
 	                                                       .is_unsure = link->is_unsure});
 	visit.step = link->step;
-	visit_follow(&visit, (uint64_t)lead->slot << typer->graph->word_shift, link->step->type);
+	visit.notes = link->notes;
+	visit.path = link->path;
+	visit_follow(&visit,
+	             graph_pointer_at(typer->graph, lead->holder, (uint64_t)lead->slot << typer->graph->word_shift),
+	             link->step->type, 0);
 }
 
 static void finish_bucket(struct typer *typer, struct bucket *bucket)
 {
 	vector_each(lead, &bucket->to_visit) {
 		const struct link *link = &typer->bulk->links.items[lead->link];
-		typer_add_work(typer, (struct work){lead->target, link->onward, 1, .is_whole = true,
-		                                    .type = link->step->type});
+		typer_add_work(typer, (struct work){lead->target, link->onward, 1, .type = link->step->type});
 	}
 	vector_each(lead, &bucket->undecided)
 		follow_singly(typer, lead);

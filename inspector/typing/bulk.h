@@ -8,7 +8,7 @@
 enum { SMALLEST_BULK = 8192 };
 
 /** Whether the unlabelled object, to whose start the step leads, is like the step's other targets. */
-static inline bool step_finds_usual(const struct graph *graph, const struct step *step, uint32_t target)
+static inline bool step_finds_usual(const struct graph *graph, const struct step_notes *step, uint32_t target)
 {
 	if (!step->usual_label || bitmap_get(graph->begins_in_module, target))
 		return false;
@@ -23,8 +23,8 @@ static inline bool label_explains(const struct label *label, const struct type *
 	       (label_is_whole(label) && (label->type == type || type->kind <= TYPE_OPAQUE));
 }
 
-/** Makes the current step's pointer firm, and keeps it for the next round. It points at its target's start. */
-void bulk_add(const struct visit *visit, struct pointer *pointer);
+/** Keeps the current step's pointer for the next round. It points at its target's start. */
+void bulk_add(const struct visit *visit, const struct pointer *pointer);
 /** Follows the waiting pointers, of which there are some. That leaves more of them, and work. */
 void bulk_run_round(struct typer *typer);
 void bulk_destroy(struct bulk *bulk);

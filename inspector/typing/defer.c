@@ -79,7 +79,8 @@ static bool simplify(struct typer *typer, struct fact *fact)
 static struct known_tag read_tag(struct typer *typer, const struct fact *fact)
 {
 	bool is_beside = fact->visit && !type_is_record(fact->type);
-	const struct tag *tag = is_beside ? &fact->visit->step->tag : &layout_of(typer->typing, fact->type)->tag;
+	const struct tag *tag =
+		is_beside ? &fact->visit->step->tag : &layout_of(typer->typing->values, fact->type)->tag;
 	uint64_t value = is_beside ? tag_value(typer->graph, fact->visit->node, fact->holder_offset, tag)
 	                           : tag_value(typer->graph, fact->object, fact->offset, tag);
 	// Large values are folded, so that there are few groups whatever it holds.

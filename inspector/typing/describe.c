@@ -1,10 +1,8 @@
 // An object's fields with their values. Nested structs get rows of their own, and containers one row with a
 // summary.
-#include "typing/describe.h"
-
 #include "debuginfo/variables.h"
 #include "typing/bytes.h"
-#include "typing/containers/container.h"
+#include "typing/typing.h"
 
 #include <inttypes.h>
 
@@ -17,8 +15,16 @@ enum {
 	BYTES_SHOWN = 32
 };
 
+/** The object or root that is being described. */
+struct holder {
+	struct typing *typing;
+	const struct graph *graph;
+	uint32_t node;
+	const struct pointer *end; // of its pointers
+};
+
 struct description {
-	struct visit visit;
+	struct holder holder;
 	struct pool *pool;
 	field_vector *fields;
 };
@@ -31,30 +37,21 @@ static void add_quoted(const uint8_t *bytes, size_t length, bool is_cut, struct 
 	text_add(ret, is_cut ? "\"..." : "\"");
 }
 
-void describe_string(const struct visit *visit, uint64_t address, uint64_t length, struct text *ret)
+static void describe_string(const struct holder *holder, uint64_t address, struct text *ret)
 {
 	uint8_t bytes[LONGEST_STRING + 1];
 	size_t count = 0;
-	while (count < min_u64(length, sizeof bytes) &&
-	       program_read(visit->graph->heaps->program, address + count, &bytes[count], 1) &&
-	       (bytes[count] || length != UINT64_MAX))
+	while (count < sizeof bytes &&
+	       program_read(holder->graph->heaps->program, address + count, &bytes[count], 1) && bytes[count])
 		count++;
 	add_quoted(bytes, min_u64(count, LONGEST_STRING), count > LONGEST_STRING, ret);
 }
 
-void describe_length(uint64_t count, struct text *ret)
-{
-	if (count)
-		text_format(ret, "%s element%s", human_count(count).text, plural(count));
-	else
-		text_add(ret, "empty");
-}
-
-static void describe_characters(const struct visit *visit, uint64_t offset, uint64_t size, struct text *ret)
+static void describe_characters(const struct holder *holder, uint64_t offset, uint64_t size, struct text *ret)
 {
 	uint8_t bytes[LONGEST_STRING];
 	size_t count = min_u64(size, sizeof bytes);
-	if (!graph_read(visit->graph, visit->node, offset, bytes, count))
+	if (!graph_read(holder->graph, holder->node, offset, bytes, count))
 		return;
 	size_t length = strnlen((const char *)bytes, count);
 	if (2 * text_length(bytes, length) >= length && (length || count < 2 || !bytes[1])) {
@@ -66,12 +63,13 @@ static void describe_characters(const struct visit *visit, uint64_t offset, uint
 	text_add(ret, size > BYTES_SHOWN ? " ..." : "");
 }
 
-static void describe_pointer(const struct visit *visit, const struct type *target, uint64_t value, struct text *ret)
+static void describe_pointer(const struct holder *holder, const struct type *target, uint64_t value,
+                             struct text *ret)
 {
-	const struct heaps *heaps = visit->graph->heaps;
+	const struct heaps *heaps = holder->graph->heaps;
 	uint32_t object = heaps_object_at(heaps, value);
 	const struct symbol *symbol = object == NO_OBJECT ? program_symbol_at(heaps->program, value) : NULL;
-	const struct label *label = object == NO_OBJECT ? NULL : typing_label(visit->typing, object);
+	const struct label *label = object == NO_OBJECT ? NULL : typing_label(holder->typing, object);
 	if (!value) {
 		text_add(ret, "NULL");
 		return;
@@ -82,7 +80,7 @@ static void describe_pointer(const struct visit *visit, const struct type *targe
 	                     (label && label->name && label->type && label->type->kind == TYPE_CHAR);
 	if (is_characters && program_read(heaps->program, value, &first, 1)) {
 		text_add(ret, " -> ");
-		describe_string(visit, value, UINT64_MAX, ret);
+		describe_string(holder, value, ret);
 	} else if (label) {
 		text_format(ret, " -> %s%s", value == block_address(&heaps->objects, object) ? "" : "inside ",
 		            label->name ? label->name : "?");
@@ -91,21 +89,21 @@ static void describe_pointer(const struct visit *visit, const struct type *targe
 	}
 }
 
-static void describe_scalar(const struct visit *visit, const struct member *member, struct text *ret)
+static void describe_scalar(const struct holder *holder, const struct member *member, struct text *ret)
 {
 	struct type *type = member->type;
-	uint64_t value = member_value(visit->graph, visit->node, 0, member);
+	uint64_t value = member_value(holder->graph, holder->node, 0, member);
 	const char *enumerator =
-		type->kind == TYPE_ENUM ? type_enumerator(visit->typing->types, type, value) : NULL;
+		type->kind == TYPE_ENUM ? type_enumerator(holder->typing->types, type, value) : NULL;
 	union {
 		uint64_t bits;
 		double wide;
 		float narrow;
 	} number = {value};
 	if (type->size > 8)
-		describe_characters(visit, member->offset, type->size, ret);
+		describe_characters(holder, member->offset, type->size, ret);
 	else if (type->kind == TYPE_POINTER)
-		describe_pointer(visit, type->target, value, ret);
+		describe_pointer(holder, type->target, value, ret);
 	else if (enumerator || (type->kind == TYPE_BOOL && value <= 1))
 		text_add(ret, enumerator ? enumerator : value ? "true" : "false");
 	else if (type->kind == TYPE_FLOAT)
@@ -118,11 +116,11 @@ static void describe_scalar(const struct visit *visit, const struct member *memb
 }
 
 /** What the first owning pointer in the range points at; or 0. */
-static uint64_t find_target(const struct visit *visit, uint64_t offset, uint64_t size)
+static uint64_t find_target(const struct holder *holder, uint64_t offset, uint64_t size)
 {
-	const struct graph *graph = visit->graph;
-	for (const struct pointer *pointer = graph_pointer_from(graph, visit->node, offset);
-	     pointer < visit->end && pointer_offset(graph, pointer) < offset + size; pointer++)
+	const struct graph *graph = holder->graph;
+	for (const struct pointer *pointer = graph_pointer_from(graph, holder->node, offset);
+	     pointer < holder->end && pointer_offset(graph, pointer) < offset + size; pointer++)
 		if (!link_is_weak(pointer->link) || size == graph->word_size)
 			return block_address(graph->objects, pointer->target);
 	return 0;
@@ -137,7 +135,7 @@ static void add_row(struct description *description, const struct member *member
 		description->fields,
 		(struct field){member->offset, name, is_vtable ? NULL : member->type->name,
 	                       pool_intern(description->pool, text_string(value)),
-	                       is_leaf ? find_target(&description->visit, member->offset, member->type->size) : 0,
+	                       is_leaf ? find_target(&description->holder, member->offset, member->type->size) : 0,
 	                       depth});
 }
 
@@ -162,52 +160,90 @@ static void describe_elements(struct description *description, struct type *type
 
 static void describe_parts(struct description *description, struct type *type, uint64_t offset, unsigned depth)
 {
-	members_each(member, description->visit.typing->types, type) {
+	bool is_made = layout_of(description->holder.typing->values, type)->is_storage && !type->origin.entry;
+	members_each(member, description->holder.typing->types, type) {
 		struct member inner = *member;
 		inner.offset += offset;
+		if (is_made && !starts_with(member->name, "_vptr"))
+			inner.name = pool_format(description->pool, "(%s)", member->name);
 		bool is_empty = type_is_record(member->type) &&
-		                !type_composition(description->visit.typing->types, member->type)->members.count;
+		                !type_composition(description->holder.typing->types, member->type)->members.count;
 		if (!member->is_virtual_base && !is_empty)
 			describe_member(description, &inner, depth);
 	}
 }
 
-static void describe_container(struct description *description, const struct member *member,
-                               const struct layout *layout, unsigned depth)
+static void describe_text(const struct holder *holder, struct typed_value value, struct text *ret)
 {
-	struct visit *visit = &description->visit;
-	const struct container *container = layout->container;
-	AUTO_TEXT value = {0};
-	struct member held = {0};
-	if (container->describe)
-		container->describe(visit, layout, member->offset, &value);
-	else if (container->find_value && container->find_value(visit, layout, member->offset, &held))
-		text_add(&value, held.name);
-	else if (container->find_value)
-		text_add(&value, "empty");
-	else if (layout->steps.count && layout->steps.items[0].kind == STEP_POINTER)
-		describe_pointer(
-			visit, layout->steps.items[0].type,
-			graph_word(visit->graph, visit->node, member->offset + layout->steps.items[0].offset),
-			&value);
-	add_row(description, member, depth, &value, true);
-	held.offset += member->offset;
-	if (held.type && held.type->language == LANGUAGE_RUST)
+	AUTO_TEXT text = {0};
+	bool is_cut = false;
+	value_text(holder->typing->values, value, LONGEST_STRING, &text, &is_cut);
+	add_quoted((const uint8_t *)text_string(&text), text.count, is_cut, ret);
+}
+
+static void describe_length(const struct contents *contents, struct text *ret)
+{
+	if (contents->length)
+		text_format(ret, "%s element%s", human_count(contents->length).text, plural(contents->length));
+	else if (contents->has_length)
+		text_add(ret, "empty");
+	if (contents->capacity > contents->length)
+		text_format(ret, ", room for %s", human_count(contents->capacity).text);
+}
+
+static void describe_contents(const struct holder *holder, struct typed_value value,
+                              const struct contents *contents, struct text *ret)
+{
+	const struct type *entry = contents->entry;
+	switch (contents->kind) {
+	case CONTENTS_TEXT:
+		describe_text(holder, value, ret);
+		break;
+	case CONTENTS_ELEMENTS:
+		describe_length(contents, ret);
+		break;
+	case CONTENTS_POINTER:
+		describe_pointer(holder, entry, contents->address, ret);
+		if (contents->owners)
+			text_format(ret, ", %" PRIu64 " owner%s", contents->owners, plural(contents->owners));
+		break;
+	case CONTENTS_ARM:
+		text_add(ret, entry ? contents->arm.name : "empty");
+		break;
+	case CONTENTS_ERASED:
+		text_add(ret, !entry ? "empty" : entry->kind == TYPE_VOID ? "set" : entry->name);
+		break;
+	case CONTENTS_UNKNOWN:
+		break;
+	}
+}
+
+static void describe_container(struct description *description, const struct member *member, unsigned depth)
+{
+	const struct holder *holder = &description->holder;
+	struct typed_value value = {.node = holder->node, .offset = member->offset, .type = member->type};
+	struct contents contents;
+	value_contents(holder->typing->values, value, &contents);
+	AUTO_TEXT summary = {0};
+	describe_contents(holder, value, &contents, &summary);
+	add_row(description, member, depth, &summary, true);
+	struct member held = {
+		.name = "(value)", .type = contents.arm.type, .offset = member->offset + contents.arm.offset};
+	if (held.type && type_composition(holder->typing->types, member->type)->has_variants)
 		describe_parts(description, held.type, held.offset, depth + 1);
-	else if (held.type)
-		describe_member(description, &(struct member){"(value)", held.type, held.offset}, depth + 1);
+	else if (held.type && held.type->size)
+		describe_member(description, &held, depth + 1);
 }
 
 static void describe_member(struct description *description, const struct member *member, unsigned depth)
 {
-	struct visit *visit = &description->visit;
+	struct holder *holder = &description->holder;
 	struct type *type = member->type;
-	uint64_t span = graph_span(visit->graph, visit->node);
+	uint64_t span = graph_span(holder->graph, holder->node);
 	if (description->fields->count >= MAX_FIELDS || depth > MAX_NESTING || member->offset >= span)
 		return;
-	const struct layout *layout = layout_of(visit->typing, type);
-	if (layout->container) {
-		describe_container(description, member, layout, depth);
+	if (layout_of(holder->typing->values, type)->is_closed) {
+		describe_container(description, member, depth);
 		return;
 	}
 	AUTO_TEXT value = {0};
@@ -217,9 +253,9 @@ static void describe_member(struct description *description, const struct member
 	if (is_array && type->count == 1 && !is_text)
 		range.end = min_u64(member->offset + type->size, span);
 	if (is_text)
-		describe_characters(visit, range.start, range.end - range.start, &value);
+		describe_characters(holder, range.start, range.end - range.start, &value);
 	else if (!is_array && !type_is_record(type))
-		describe_scalar(visit, member, &value);
+		describe_scalar(holder, member, &value);
 	add_row(description, member, depth, &value, !is_array && !type_is_record(type));
 	if (is_array && !is_text)
 		describe_elements(description, type->target, range, depth + 1);
@@ -230,23 +266,23 @@ static void describe_member(struct description *description, const struct member
 // Without a type there are only words. Of a long object, those that are pointers are the interesting ones.
 static void describe_words(struct description *description)
 {
-	const struct visit *visit = &description->visit;
-	const struct graph *graph = visit->graph;
-	uint64_t span = graph_span(graph, visit->node), word = graph->word_size;
+	const struct holder *holder = &description->holder;
+	const struct graph *graph = holder->graph;
+	uint64_t span = graph_span(graph, holder->node), word = graph->word_size;
 	for (uint64_t offset = 0; offset + word <= span && description->fields->count < 4 * (size_t)ELEMENTS_SHOWN;
 	     offset += word) {
 		if (offset >= ELEMENTS_SHOWN * word) {
-			const struct pointer *next = graph_pointer_from(graph, visit->node, offset);
-			if (next == visit->end || next->slot == LAST_SLOT)
+			const struct pointer *next = graph_pointer_from(graph, holder->node, offset);
+			if (next == holder->end || next->slot == LAST_SLOT)
 				return;
 			offset = pointer_offset(graph, next);
 		}
 		AUTO_TEXT value = {0};
-		uint64_t number = graph_word(graph, visit->node, offset);
+		uint64_t number = graph_word(graph, holder->node, offset);
 		if (number < SMALLEST_PAGE)
 			text_format(&value, "%" PRIu64, number);
 		else
-			describe_pointer(visit, visit->typing->types->void_type, number, &value);
+			describe_pointer(holder, holder->typing->types->void_type, number, &value);
 		if (text_length((const uint8_t *)&number, word) == word) {
 			text_add(&value, " ");
 			add_quoted((const uint8_t *)&number, word, false, &value);
@@ -254,13 +290,13 @@ static void describe_words(struct description *description)
 		vector_push(description->fields,
 		            (struct field){offset, pool_format(description->pool, "[+%" PRIu64 "]", offset), NULL,
 		                           pool_intern(description->pool, value.items),
-		                           find_target(visit, offset, word)});
+		                           find_target(holder, offset, word)});
 	}
 }
 
 static void describe_whole(struct description *description, struct type *type, uint64_t offset)
 {
-	if (type_is_record(type) && !layout_of(description->visit.typing, type)->container)
+	if (type_is_record(type) && !layout_of(description->holder.typing->values, type)->is_closed)
 		describe_parts(description, type, offset, 0);
 	else
 		describe_member(description, &(struct member){"(value)", type, offset}, 0);
@@ -269,18 +305,19 @@ static void describe_whole(struct description *description, struct type *type, u
 void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, field_vector *ret)
 {
 	const struct graph *graph = typing->graph;
-	struct description description = {{NULL, typing, graph, node,
-	                                   .near = graph->pointers.items + graph->first[node],
-	                                   .end = graph->pointers.items + graph->first[node + 1]},
-	                                  pool,
-	                                  ret};
+	struct description description = {.holder = {.typing = typing,
+	                                             .graph = graph,
+	                                             .node = node,
+	                                             .end = graph->pointers.items + graph->first[node + 1]},
+	                                  .pool = pool,
+	                                  .fields = ret};
 	const struct root *root = graph_root(graph, node);
 	const struct label *label =
 		root ? &(struct label){root->type, root->type ? FORM_ONE : FORM_NONE} : typing_label(typing, node);
 	struct heap *author = graph_runtime_type(graph, node)->author;
 	if (author && author->walker->describe) {
 		author->walker->describe(author, node, pool, ret);
-	} else if (!label_is_whole(label) || !label->type || !label->type->size || label->form == FORM_STORAGE) {
+	} else if (label->form <= FORM_PART || !label->type || !label->type->size || label->form == FORM_STORAGE) {
 		describe_words(&description);
 	} else if (label->form != FORM_ARRAY) {
 		describe_whole(&description, label->type, label->offset);

@@ -9,8 +9,9 @@ static bool may_be_derived(struct typer *typer, const struct question *question,
 {
 	const struct graph *graph = typer->graph;
 	struct type *base = question->base;
-	const struct layout *layout = layout_of(typer->typing, base);
-	if (layout->precedent_count && room_fits_loosely(typer, question->room, base->size))
+	const struct layout *layout = layout_of(typer->typing->values, base);
+	if (type_notes_of(typer->typing, base)->precedent_count &&
+	    room_fits_loosely(typer, question->room, base->size))
 		return false;
 	bool is_bare_header =
 		base->size <= 4 * (uint64_t)graph->word_size && (layout->tag.type || layout->is_recursive);
@@ -27,7 +28,7 @@ static enum form form_of_siblings(struct typer *typer, const struct group *group
 	if (!group_is_of_one_kind(typer, group) || winner->size > question->room.most ||
 	    !type_contains(typer->types, winner, question->offset, question->base))
 		return FORM_NONE;
-	if (layout_of(typer->typing, winner)->tail_element)
+	if (layout_of(typer->typing->values, winner)->tail_element)
 		return match_one(typer, winner, object, question->start).contradictions ? FORM_NONE : FORM_TAILED;
 	return room_fits_loosely(typer, question->room, winner->size) ? FORM_ONE : FORM_NONE;
 }
@@ -44,7 +45,7 @@ static enum form form_of_base(struct typer *typer, const struct question *questi
 		return layout_is_link(typer->typing, base) ? FORM_NONE : FORM_ONE;
 	if (typer_has_payload(typer, base, object, offset))
 		return inset ? FORM_NONE : FORM_TAILED;
-	if (room_fits_array(room, base->size) && !layout_of(typer->typing, base)->is_recursive &&
+	if (room_fits_array(room, base->size) && !layout_of(typer->typing->values, base)->is_recursive &&
 	    typer_repeats(typer, base, object, offset))
 		return inset && inset % base->size == 0 ? FORM_NONE : FORM_ARRAY;
 	return inset || may_be_derived(typer, question, object) ? FORM_NONE : FORM_TAILED;

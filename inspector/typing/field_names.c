@@ -1,7 +1,9 @@
-// Names for where a pointer is in its holder. The members of a standard library's types are passed over, so the
-// first node of a map is at ".orders", not at ".orders._M_t._M_impl._M_header._M_parent".
+// Names for where a pointer is in its holder, as a person writes them. The members of containers and of a standard
+// library's types are passed over, so the first node of a map is at ".orders", not at
+// ".orders._M_t._M_impl._M_header._M_parent". An entry of a map has a ".key" and a ".value", and the members of the
+// value go by their own names.
 #include "base/text.h"
-#include "typing/layout.h"
+#include "typing/typing.h"
 
 #include <inttypes.h>
 
@@ -10,34 +12,25 @@ enum { LARGEST_WITH_OFFSETS = 256 };
 
 enum style { STYLE_NAME, STYLE_PLACE, STYLE_DECLARATION };
 
-static bool covers(const struct member *member, uint64_t offset)
+static bool is_pair(const struct type *type)
 {
-	bool is_open = member->type->kind == TYPE_ARRAY && member->type->count <= 1;
-	return !member->is_virtual_base && offset >= member->offset &&
-	       (is_open || offset - member->offset < member->type->size);
+	return starts_with(type->name, "std::pair<") ||
+	       (type->language == LANGUAGE_RUST && *type->name == '(' && type->composition.members.count == 2);
 }
 
-/** The member that holds the offset. Of a union's arms, the only one that can have a pointer there; else NULL. */
-static const struct member *member_at(struct typing *typing, struct type *type, uint64_t offset)
+static bool shows_members(const struct layout *layout)
 {
-	bool has_arms = type->kind == TYPE_UNION || type_composition(typing->types, type)->has_variants;
-	const struct member *found = NULL;
-	members_each(member, typing->types, type) {
-		if (!covers(member, offset) || (has_arms && !layout_of(typing, member->type)->steps.count))
-			continue;
-		if (found && has_arms)
-			return NULL;
-		if (!found || member->offset > found->offset || member->type->size > found->type->size)
-			found = member;
-	}
-	return found;
+	return !layout->is_closed && !layout->is_storage && !type_is_library(layout->type);
 }
 
-static const char *name_in_type(struct typing *typing, struct type *type, uint64_t offset, enum style style)
+/** `is_entry` tells that the value lies in a container's table. */
+static const char *name_in_type(struct typing *typing, struct type *type, uint64_t offset, enum style style,
+                                bool is_entry)
 {
 	AUTO_TEXT path = {0};
 	const struct type *declarer = NULL;
 	size_t declared_from = 0;
+	bool is_value = false;
 	for (unsigned depth = 0; depth < MAX_TYPE_DEPTH && (type->kind == TYPE_ARRAY || type_is_record(type));
 	     depth++) {
 		if (type->kind == TYPE_ARRAY) {
@@ -50,36 +43,38 @@ static const char *name_in_type(struct typing *typing, struct type *type, uint64
 			type = type->target;
 			continue;
 		}
-		const struct member *member = member_at(typing, type, offset);
-		if (!member)
+		const struct layout *layout = layout_of(typing->values, type);
+		struct member part;
+		if (!layout_part_at(typing->values, type, offset, &part))
 			break;
-		if (*member->name && !member->is_base && !type_is_library(type) && type->origin.entry) {
-			bool is_nameable = type->kind == TYPE_STRUCT && !strchr(type->name, '{') &&
-			                   !starts_with(type->name, "std::pair<");
+		if (is_entry && is_pair(type) && !part.is_base) {
+			is_value = equal(part.name, "second") || equal(part.name, "__1");
+			text_add(&path, is_value ? "" : ".key");
+		} else if (*part.name && !part.is_base && shows_members(layout)) {
+			bool is_nameable = type->kind == TYPE_STRUCT && !strchr(type->name, '{') && !is_pair(type);
 			declared_from = is_nameable ? path.count : declared_from;
 			declarer = is_nameable ? type : declarer;
-			text_format(&path, ".%s",
-			            member->name +
-			                    (type->language == LANGUAGE_RUST && starts_with(member->name, "__")
-			                             ? 2
-			                             : 0));
+			bool is_numbered = type->language == LANGUAGE_RUST && starts_with(part.name, "__");
+			text_format(&path, ".%s", part.name + (is_numbered ? strlen("__") : 0));
 		}
-		offset -= member->offset;
-		type = member->type;
+		is_entry = layout->is_storage && !path.count;
+		offset -= part.offset;
+		type = part.type;
 	}
 	if (style != STYLE_DECLARATION)
-		return pool_intern(&typing->pool, text_string(&path));
+		return pool_intern(&typing->pool, is_value && !path.count ? ".value" : text_string(&path));
 	return declarer ? pool_format(&typing->pool, "%s%s", declarer->name, path.items + declared_from) : "";
 }
 
-static const char *cached_name(struct typing *typing, struct type *type, uint64_t offset, enum style style)
+static const char *cached_name(struct typing *typing, struct type *type, uint64_t offset, enum style style,
+                               bool is_entry)
 {
 	if (type->kind == TYPE_ARRAY && type->target->size && style != STYLE_PLACE)
 		offset %= type->target->size;
-	uint64_t key = hash_pair((uint64_t)type->id << 2 | style, offset);
+	uint64_t key = hash_pair((uint64_t)type->id << 3 | (uint64_t)is_entry << 2 | style, offset);
 	const char *name = map_get_pointer(&typing->field_names, key);
 	if (!name) {
-		name = name_in_type(typing, type, offset, style);
+		name = name_in_type(typing, type, offset, style, is_entry);
 		map_put_pointer(&typing->field_names, key, name);
 	}
 	return name;
@@ -89,9 +84,9 @@ static const char *name_in_object(struct typing *typing, const struct label *lab
                                   enum style style)
 {
 	if (label->form < FORM_ARRAY)
-		return cached_name(typing, label->type, offset, style);
+		return cached_name(typing, label->type, offset, style, false);
 	uint64_t size = max_u64(label->type->size, 1);
-	const char *name = cached_name(typing, label->type, offset % size, style);
+	const char *name = cached_name(typing, label->type, offset % size, style, label->form == FORM_STORAGE);
 	if (style == STYLE_PLACE)
 		return pool_format(&typing->pool, "[%" PRIu64 "]%s", offset / size, name);
 	return *name || style == STYLE_DECLARATION ? name : "[]";
@@ -106,13 +101,13 @@ static const char *name_field(struct typing *typing, uint32_t holder, const stru
 	uint64_t offset = pointer_offset(graph, pointer);
 	const struct label *label = root ? NULL : typing_label(typing, holder);
 	if (root && root->type)
-		return cached_name(typing, root->type, offset, style);
+		return cached_name(typing, root->type, offset, style, false);
 	if (label && label->name && label->type && label->type->size && offset >= label->offset)
 		return name_in_object(typing, label, offset - label->offset, style);
 	const struct runtime_type *noted = graph_runtime_type(graph, holder);
 	for (const struct type_part *part = noted->parts; part; part = part->next)
 		if (offset - part->offset < part->type->size)
-			return cached_name(typing, part->type, offset - part->offset, style);
+			return cached_name(typing, part->type, offset - part->offset, style, false);
 	if (style == STYLE_DECLARATION)
 		return "";
 	if (root && pointer->is_precise)

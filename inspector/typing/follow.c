@@ -1,8 +1,6 @@
-// Following the pointers of typed values, step by step. A typed object's pointers all begin as doubtful, and each
-// that a step follows becomes firm. What stays doubtful lies in padding, numbers, text or unused capacity.
+// Following the pointers of typed values, as the reader reports them.
 #include "base/prefetch.h"
 #include "typing/bulk.h"
-#include "typing/containers/container.h"
 #include "typing/hinted.h"
 #include "typing/inference.h"
 #include "typing/match.h"
@@ -15,6 +13,7 @@ enum {
 	USUAL_BEFORE_BULK = 2048,
 	MOST_BYTES_AHEAD = 256,
 	NEAR_STEPS = 4,
+	MAX_WORK_COUNT = (1 << 30) - 1,
 	FAR_AHEAD = 32,
 	NEAR_AHEAD = 16
 };
@@ -29,38 +28,6 @@ void typer_add_work(struct typer *typer, struct work work)
 	vector_push(&typer->work, work);
 }
 
-void typer_doubt(struct typer *typer, uint32_t node, uint64_t start, uint64_t end)
-{
-	const struct graph *graph = typer->graph;
-	struct pointer *pointer =
-		start ? graph_pointer_from(graph, node, start) : graph->pointers.items + graph->first[node];
-	for (; pointer < graph->pointers.items + graph->first[node + 1] && pointer_offset(graph, pointer) < end;
-	     pointer++)
-		if (!pointer->is_precise)
-			pointer->link = LINK_STALE;
-}
-
-/** The first pointer at or after the offset. Steps come mostly in order, so it is seldom far from the last. */
-static inline struct pointer *seek(struct visit *visit, uint64_t offset)
-{
-	const struct graph *graph = visit->graph;
-	struct pointer *pointer = visit->near;
-	if (pointer < visit->end && pointer_offset(graph, pointer) <= offset)
-		for (unsigned i = 0; i < NEAR_STEPS; i++, pointer++)
-			if (pointer == visit->end || pointer_offset(graph, pointer) >= offset)
-				return pointer == visit->end ? pointer : (visit->near = pointer);
-	pointer = graph_pointer_from(graph, visit->node, offset);
-	return pointer == visit->end ? pointer : (visit->near = pointer);
-}
-
-struct pointer *visit_pointer(struct visit *visit, uint64_t offset)
-{
-	struct pointer *pointer = seek(visit, offset);
-	bool is_there = pointer < visit->end && pointer_offset(visit->graph, pointer) == offset &&
-	                pointer->slot != LAST_SLOT;
-	return is_there ? pointer : NULL;
-}
-
 // The context tells the instances of one container apart. Along a list or a tree it stays the same. Its low bits
 // count the fields that went into it.
 struct route visit_route(const struct visit *visit, const struct type *target)
@@ -68,7 +35,7 @@ struct route visit_route(const struct visit *visit, const struct type *target)
 	struct route route = visit->route;
 	unsigned depth = route.context & CONTEXT_DEPTH_MASK;
 	if (target != visit->type && target != visit->step->record && depth < MAX_CONTEXT_DEPTH) {
-		uint64_t field = (uint64_t)visit->type->id << 32 ^ visit->step->offset;
+		uint64_t field = visit->path;
 		route.context = ((uint32_t)hash_number(field + route.context * UINT64_C(0x9e3779b1)) &
 		                 ~CONTEXT_DEPTH_MASK) |
 		                (depth + 1);
@@ -86,109 +53,58 @@ PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
 	__builtin_prefetch(&typing->graph->begins_in_module[target / 64]);
 }
 
-// A pointer that was never set, or that dangles, leads to something other than what it is declared to.
-static bool is_refuted(struct typing *typing, const struct fact *fact)
-{
-	const struct label *label = typing_label(typing, fact->object);
-	if (label->type == fact->type || !fact->type->size || (label->type && !label->type->size))
-		return false;
-	if (!label->form)
-		return true;
-	if (!label_is_whole(label) || label->type->kind != TYPE_STRUCT || label->evidence == EVIDENCE_HINT ||
-	    fact->offset < label->offset || layout_of(typing, fact->type)->has_vtable)
-		return false;
-	uint64_t offset = align_down(fact->offset - label->offset, layout_of(typing, fact->type)->alignment);
-	offset %= label->form >= FORM_ARRAY ? label->type->size : UINT64_MAX;
-	return offset < label->type->size && !type_contains(typing->types, label->type, offset, fact->type) &&
-	       !type_contains(typing->types, fact->type, 0, label->type);
-}
-
 // Most of a large heap hangs on a few fields, whose targets are all alike: structs of one size, or strings.
 static void remember_usual(const struct visit *visit, const struct fact *fact)
 {
-	struct step *step = visit->step;
+	const struct step *step = visit->step;
 	const struct label *label = typing_label(visit->typing, fact->object);
 	uint32_t size = visit->graph->objects->sizes[fact->object];
-	bool is_struct = label->form == FORM_ONE && size < 2 * fact->type->size && step_is_trusted(step);
+	bool is_struct = label->form == FORM_ONE && size < 2 * fact->type->size && visit_is_trusted(visit);
 	bool is_string = label->form == FORM_ARRAY && fact->type->kind == TYPE_CHAR;
 	if ((is_struct || is_string) && step->kind == STEP_POINTER && !step->is_in_union &&
 	    label->type == fact->type && label->evidence == EVIDENCE_DECLARED && !label->is_certain &&
-	    !label->offset && !fact->offset && !layout_of(visit->typing, fact->type)->tag.type) {
-		step->usual_label = visit->typing->label_of[fact->object];
-		step->usual_size = is_string ? 0 : size;
+	    !label->offset && !fact->offset && !layout_of(visit->typing->values, fact->type)->tag.type) {
+		visit->notes->usual_label = visit->typing->label_of[fact->object];
+		visit->notes->usual_size = is_string ? 0 : size;
 	}
 }
 
-static inline bool follow_as_usual(struct visit *visit, struct pointer *pointer)
+static inline bool follow_as_usual(struct visit *visit, const struct pointer *pointer)
 {
-	struct step *step = visit->step;
+	struct step_notes *notes = visit->notes;
+	struct type *type = visit->step->type;
 	uint32_t target = pointer->target;
-	if (!pointer->is_start || visit->typing->label_of[target] || !step_finds_usual(visit->graph, step, target))
+	if (!pointer->is_start || visit->typing->label_of[target] || !step_finds_usual(visit->graph, notes, target))
 		return false;
-	step->usual_count += step->usual_count < USUAL_BEFORE_BULK;
-	pointer->link = LINK_PLAIN;
-	visit->typing->label_of[target] = step->usual_label;
+	notes->usual_count += notes->usual_count < USUAL_BEFORE_BULK;
+	visit->typing->label_of[target] = notes->usual_label;
 	visit->typer->progress++;
 	if (graph_has_pointers(visit->graph, target))
-		typer_add_work(visit->typer, (struct work){target, visit_route(visit, step->type), 1,
-		                                           .is_whole = true, .type = step->type});
+		typer_add_work(visit->typer, (struct work){target, visit_route(visit, type), 1, .type = type});
 	return true;
 }
 
-static void follow_pointer(struct visit *visit, struct pointer *pointer, uint64_t offset, struct type *type)
+void visit_follow(struct visit *visit, const struct pointer *pointer, struct type *type, uint64_t inset)
 {
-	if (visit->end - pointer > FAR_AHEAD)
-		prefetch_target(visit->typing, pointer[FAR_AHEAD].target);
 	if (follow_as_usual(visit, pointer))
 		return;
-	pointer->link = LINK_PLAIN;
 	const struct label *label = typing_label(visit->typing, pointer->target);
 	bool is_element =
 		!pointer->is_start && label->form == FORM_ARRAY && label->type == type && type_is_record(type);
-	if (label_explains(label, type) && !is_element)
+	if ((label_explains(label, type) && !is_element) || label->is_certain)
 		return;
 	struct fact fact = {pointer->target,
-	                    pointer_depth(visit->graph, visit->node, pointer),
+	                    pointer_depth(visit->graph, visit->node, pointer) - inset,
 	                    type,
 	                    visit_route(visit, type),
 	                    EVIDENCE_DECLARED,
 	                    visit,
-	                    offset};
+	                    pointer_offset(visit->graph, pointer)};
 	bool is_new = !label->form;
-	if (!label->is_certain)
+	if (fact.offset < graph_span(visit->graph, fact.object))
 		typer_place(visit->typer, &fact);
 	if (is_new)
 		remember_usual(visit, &fact);
-	pointer->link = type->kind == TYPE_STRUCT && is_refuted(visit->typing, &fact) ? LINK_STALE : LINK_PLAIN;
-}
-
-void visit_follow(struct visit *visit, uint64_t offset, struct type *type)
-{
-	struct pointer *pointer = visit_pointer(visit, offset);
-	if (pointer)
-		follow_pointer(visit, pointer, offset, type);
-}
-
-static void visit_array(struct visit *visit, struct type *type, uint64_t start, uint64_t count, bool checks_each)
-{
-	for (uint64_t index = 0; index < count; index++) {
-		const struct pointer *next = seek(visit, start + index * type->size);
-		if (next == visit->end || next->slot == LAST_SLOT)
-			return;
-		index = (pointer_offset(visit->graph, next) - start) / type->size;
-		uint64_t offset = start + index * type->size;
-		if (index < count &&
-		    (!checks_each || match_is_plausible(match_one(visit->typer, type, visit->node, offset))))
-			visit_value(visit, type, offset);
-	}
-}
-
-static void visit_virtual_base(struct visit *visit, const struct step *step, uint64_t offset)
-{
-	uint64_t vtable = graph_word(visit->graph, visit->node, offset);
-	uint64_t distance = program_word(visit->typer->program, vtable - step->count);
-	if (distance && distance < graph_span(visit->graph, visit->node))
-		visit_value(visit, step->type, offset + distance);
 }
 
 // The graph leaves out an object's pointers into itself.
@@ -217,60 +133,92 @@ static bool may_have_parts(const struct typer *typer, const struct work *work)
 static bool goes_in_bulk(const struct visit *visit, const struct pointer *pointer)
 {
 	const struct typer *typer = visit->typer;
-	return visit->step->usual_count == USUAL_BEFORE_BULK && pointer->is_start &&
+	return visit->notes->usual_count == USUAL_BEFORE_BULK && pointer->is_start &&
 	       (typer->waiting_in_bulk || typer->later.count ||
 	        typer->work.count - typer->next_work >= SMALLEST_BULK);
 }
 
-// An integer counts as a pointer only if no more than flag bits keep it from an object's start.
-static inline bool is_near_start(const struct visit *visit, const struct pointer *pointer)
+static struct visit *visit_at(struct reading *reading, uint32_t node)
 {
-	return pointer_depth(visit->graph, visit->node, pointer) < visit->graph->word_size;
+	struct visit *visit = reading->context;
+	visit->node = node;
+	visit->step = reading->step;
+	visit->notes = step_notes_of(visit->typing, reading->step);
+	visit->path = reading->path;
+	return visit;
 }
 
-static inline void take_step(struct visit *visit, struct step *step, uint64_t offset)
+static void hear_pointer(struct reading *reading, const struct pointer_field *field)
 {
-	visit->step = step;
-	if (step->kind <= STEP_CHOICE) {
-		struct pointer *pointer = visit_pointer(visit, offset);
-		if (pointer && step->is_borrowed)
-			pointer->link = LINK_BORROWED;
-		else if (pointer && goes_in_bulk(visit, pointer))
-			bulk_add(visit, pointer);
-		else if (pointer && (step->kind != STEP_WORD || is_near_start(visit, pointer)))
-			follow_pointer(visit, pointer, offset, step->type);
-		else if (!pointer && visit->may_have_parts && step->type->kind == TYPE_STRUCT &&
-		         !step->is_borrowed && !step->is_in_union)
-			follow_inwards(visit, step->type, offset);
-	} else if (step->is_borrowed) {
-		typer_doubt(visit->typer, visit->node, offset, offset + max_u64(step->count, 1) * step->type->size);
-	} else if (step->kind == STEP_REPEAT) {
-		visit_array(visit, step->type, offset, step->count, false);
-	} else if (step->kind == STEP_CONTAINER) {
-		container_follow(visit, layout_of(visit->typing, step->type), offset);
-	} else if (step->kind == STEP_VIRTUAL_BASE) {
-		visit_virtual_base(visit, step, offset);
-	} else {
-		hinted_follow(visit, step, offset);
-	}
-}
-
-void visit_value(struct visit *visit, struct type *type, uint64_t offset)
-{
-	if (visit->depth >= MAX_TYPE_DEPTH / 4)
+	if (field->may_dangle && !field->step->rule)
 		return;
-	visit->depth++;
-	struct step *outer = visit->step;
-	struct route route = visit->route;
-	if (outer)
-		visit->route = visit_route(visit, type);
-	struct layout *layout = layout_of(visit->typing, type);
-	visit->route = route_into(visit->route, layout);
-	for (size_t i = 0; i < layout->steps.count; i++)
-		take_step(visit, &layout->steps.items[i], offset + layout->steps.items[i].offset);
-	visit->step = outer;
-	visit->route = route;
-	visit->depth--;
+	struct visit *visit = visit_at(reading, field->node);
+	const struct pointer *pointer = field->pointer;
+	if (!pointer) {
+		if (field->target->kind == TYPE_STRUCT && field->step->kind == STEP_POINTER &&
+		    !field->step->is_in_union)
+			follow_inwards(visit, field->target, field->offset);
+		return;
+	}
+	if (field->node == reading->node && reading->end - pointer > FAR_AHEAD)
+		prefetch_target(visit->typing, pointer[FAR_AHEAD].target);
+	if (field->step->rule)
+		hinted_follow(visit, field);
+	else if (goes_in_bulk(visit, pointer))
+		bulk_add(visit, pointer);
+	else
+		visit_follow(visit, pointer, field->target, field->inset);
+}
+
+static bool hear_storage(struct reading *reading, const struct storage *storage)
+{
+	struct visit *visit = reading->context;
+	visit->last_claimed = storage->is_whole ? storage->from.pointer->target : NO_NODE;
+	return !storage->is_whole || typer_label_storage(visit->typer, storage);
+}
+
+static void hear_run(struct reading *reading, const struct value_run *run)
+{
+	struct visit *visit = visit_at(reading, reading->node);
+	if (graph_has_pointers(visit->graph, run->node) &&
+	    (run->node == visit->last_claimed ||
+	     map_claim(&visit->typer->followed_parts,
+	               hash_pair((uint64_t)run->type->id << 32 | run->node, run->offset))))
+		typer_add_work(visit->typer, (struct work){run->node, visit_route(visit, run->type),
+		                                           min_u64(run->count, MAX_WORK_COUNT),
+		                                           .offset = run->offset, .type = run->type});
+}
+
+static void read_work(struct typer *typer, const struct work *work, uint64_t offset, uint64_t count)
+{
+	static const struct listener listeners[] = {
+		{.pointer = hear_pointer, .storage = hear_storage, .run = hear_run},
+		{.pointer = hear_pointer, .storage = hear_storage, .run = hear_run, .hears_all = true}};
+	struct visit visit = visit_begin(typer, work);
+	visit.route = route_into(visit.route, type_notes_of(typer->typing, work->type));
+	struct reading reading = {.values = typer->typing->values,
+	                          .listener = &listeners[may_have_parts(typer, work)],
+	                          .context = &visit};
+	values_read(&reading, (struct value_run){.node = work->node,
+	                                         .link = LINK_PLAIN,
+	                                         .offset = offset,
+	                                         .count = count,
+	                                         .type = work->type});
+}
+
+static void read_plausible_elements(struct typer *typer, const struct work *work)
+{
+	const struct graph *graph = typer->graph;
+	uint64_t size = work->type->size;
+	for (uint64_t index = 0; index < work->count; index++) {
+		const struct pointer *next = graph_pointer_from(graph, work->node, work->offset + index * size);
+		if (next == graph->pointers.items + graph->first[work->node + 1] || next->slot == LAST_SLOT)
+			return;
+		index = (pointer_offset(graph, next) - work->offset) / size;
+		uint64_t offset = work->offset + index * size;
+		if (index < work->count && match_is_plausible(match_one(typer, work->type, work->node, offset)))
+			read_work(typer, work, offset, 1);
+	}
 }
 
 static void put_off_rest(struct typer *typer, struct work *work)
@@ -278,25 +226,20 @@ static void put_off_rest(struct typer *typer, struct work *work)
 	struct work *rest = vector_push(&typer->later, *work);
 	rest->count -= ELEMENTS_AT_ONCE;
 	rest->offset += ELEMENTS_AT_ONCE * work->type->size;
-	rest->is_whole = false;
 	work->count = ELEMENTS_AT_ONCE;
 }
 
 static void do_work(struct typer *typer, struct work *work)
 {
-	struct visit visit = visit_begin(typer, work);
-	if (visit.near == visit.end)
+	if (!graph_has_pointers(typer->graph, work->node) ||
+	    !layout_of(typer->typing->values, work->type)->steps.count)
 		return;
-	visit.may_have_parts = may_have_parts(typer, work);
-	if (work->is_whole)
-		typer_doubt(typer, work->node, 0, UINT64_MAX);
-	if (work->count > 2 * ELEMENTS_AT_ONCE && layout_of(typer->typing, work->type)->steps.count)
+	if (work->count > 2 * ELEMENTS_AT_ONCE)
 		put_off_rest(typer, work);
-	if (work->count == 1)
-		visit_value(&visit, work->type, work->offset);
-	else if (work->type->size && layout_of(typer->typing, work->type)->steps.count)
-		visit_array(&visit, work->type, work->offset, work->count,
-		            work->is_unsure && type_is_record(work->type));
+	if (work->count > 1 && work->is_unsure && type_is_record(work->type) && work->type->size)
+		read_plausible_elements(typer, work);
+	else
+		read_work(typer, work, work->offset, work->count);
 }
 
 // Containers read their sizes from the holder itself.

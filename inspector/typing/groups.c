@@ -150,7 +150,7 @@ bool group_is_of_one_kind(struct typer *typer, const struct group *group)
 	if (!field->winner || field->has_rivals || !type_is_record(question->base) || question->arm_count)
 		return false;
 	// One list may hold many types, so there only a few stragglers go with the majority.
-	return layout_of(typer->typing, question->base)->tag.type ||
+	return layout_of(typer->typing->values, question->base)->tag.type ||
 	       (question->offset && 3 * group->members.count <= field->won);
 }
 

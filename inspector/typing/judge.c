@@ -124,7 +124,7 @@ static bool has_base(struct contest *contest, struct type *type, enum form form)
 		return type_contains(contest->typer->types, type, question->offset, question->base);
 	if (!question->offset)
 		return true;
-	const struct layout *layout = layout_of(contest->typer->typing, type);
+	const struct layout *layout = layout_of(contest->typer->typing->values, type);
 	if (question->base->kind == TYPE_CHAR)
 		return form == FORM_TAILED && layout->tail_element && layout->tail_offset == question->offset &&
 		       layout->tail_element->kind == TYPE_CHAR;
@@ -177,7 +177,7 @@ static bool is_candidate(struct contest *contest, struct type *type, enum form f
 	bool is_system = type_is_system(type);
 	if (type != question->base && ((is_system && !question->allows_system) || type->kind == TYPE_UNION))
 		return false;
-	if (form == FORM_TAILED && !layout_of(contest->typer->typing, type)->tail_element &&
+	if (form == FORM_TAILED && !layout_of(contest->typer->typing->values, type)->tail_element &&
 	    !has_payload(contest, type))
 		return false;
 	return has_base(contest, type, form);
@@ -206,7 +206,7 @@ static struct match match_contents(const struct contest *contest, struct type *t
 static struct match weigh_circumstances(const struct contest *contest, struct type *type)
 {
 	const struct question *question = contest->question;
-	const struct tag *tag = &layout_of(contest->typer->typing, question->base)->tag;
+	const struct tag *tag = &layout_of(contest->typer->typing->values, question->base)->tag;
 	struct match match = {2 * MARGIN_OF_FEW - MARGIN}; // the declaration is usually the whole truth
 	if (type != question->base)
 		match = precedents_match(contest->typer, type, tag->type && !question->offset ? tag : NULL,
@@ -222,7 +222,7 @@ static struct match weigh_circumstances(const struct contest *contest, struct ty
 static bool is_neighbour(const struct contest *contest, struct type *type)
 {
 	const struct question *question = contest->question;
-	uint16_t file = layout_of(contest->typer->typing, type)->file;
+	uint16_t file = type_notes_of(contest->typer->typing, type)->file;
 	return file && !type_is_record(question->base) &&
 	       (file == question->files[0] || file == question->files[1]);
 }
@@ -241,7 +241,7 @@ static void try_type(struct contest *contest, struct type *type, enum form form)
 	if (match.contradictions > patience || (match.contradictions && (!match.is_strong || match.bits < 3)))
 		return;
 	if (form == FORM_TAILED)
-		match.bits += weigh_tail(contest, layout_of(contest->typer->typing, type));
+		match.bits += weigh_tail(contest, layout_of(contest->typer->typing->values, type));
 	else if (has_stray_pointer(contest, type->size))
 		match.bits -= STRAY_POINTER_COST;
 	struct match circumstances = weigh_circumstances(contest, type);
@@ -268,7 +268,7 @@ static void try_array(struct contest *contest, struct type *element)
 		match.bits += one.bits;
 		match.contradictions += one.contradictions;
 	}
-	const struct layout *layout = layout_of(contest->typer->typing, element);
+	const struct layout *layout = layout_of(contest->typer->typing->values, element);
 	match.bits -= layout->is_recursive ? MARGIN_OF_FEW : 0;
 	if (!match.contradictions && !(layout->is_recursive && layout->tag.type))
 		enter(contest, (struct contender){element, FORM_ARRAY, match});
@@ -284,7 +284,7 @@ static struct match match_arm(const struct contest *contest, struct type *type)
 	float text_bits = 2 * texts > contest->count ? 5 : -1;
 	if (type->kind == TYPE_CHAR || !type->size)
 		return (struct match){type->size ? text_bits : 0};
-	const struct layout *layout = layout_of(typer->typing, type);
+	const struct layout *layout = layout_of(typer->typing->values, type);
 	struct match match = match_samples(typer, type, contest->samples, contest->count, 0);
 	match.contradictions += layout->least_size > room.most;
 	if (layout->tail_element) // it fits any size, so its tail must look right
@@ -326,7 +326,7 @@ static void try_headers(struct contest *contest)
 	const type_vector *headers = typer_types_of_size(contest->typer, room);
 	vector_each(type, headers)
 		if ((*type)->size < contest->question->room.least &&
-		    !layout_of(contest->typer->typing, *type)->tail_element)
+		    !layout_of(contest->typer->typing->values, *type)->tail_element)
 			try_type(contest, *type, FORM_TAILED);
 }
 
@@ -337,7 +337,7 @@ static void try_all(struct contest *contest)
 	find_part(contest);
 	const type_vector *fitting = typer_types_of_size(contest->typer, question->room);
 	vector_each(type, fitting)
-		if (!layout_of(contest->typer->typing, *type)->tail_element || question->is_exact_size)
+		if (!layout_of(contest->typer->typing->values, *type)->tail_element || question->is_exact_size)
 			try_type(contest, *type, FORM_ONE);
 	if (question->is_exact_size)
 		return;
@@ -349,7 +349,7 @@ static void try_all(struct contest *contest)
 	struct type *expected = question->expected;
 	if (question->is_same_kind && expected->size < question->room.least &&
 	    room_fits_loosely(contest->typer, question->room, expected->size) &&
-	    !layout_of(contest->typer->typing, expected)->tail_element)
+	    !layout_of(contest->typer->typing->values, expected)->tail_element)
 		try_type(contest, expected, FORM_ONE);
 	if (type_is_record(base) && !question->offset && base->size < question->room.least &&
 	    room_fits_array(question->room, base->size) && contest->had_candidates)
@@ -369,7 +369,7 @@ struct verdict judge(struct typer *typer, const struct question *question, const
 	float margin = question->is_early ? STRONG_BITS : has_many || is_narrowed ? MARGIN : MARGIN_OF_FEW;
 	float enough = is_narrowed ? -TAIL_COST : has_many ? ENOUGH : ENOUGH_OF_FEW;
 	if (best->form == FORM_TAILED && best->type != question->base &&
-	    layout_of(typer->typing, question->base)->tag.type)
+	    layout_of(typer->typing->values, question->base)->tag.type)
 		enough = ENOUGH_OF_TAILED; // such a type fits the objects of every tag
 	bool is_proven = is_narrowed || best->match.is_strong || (has_many && !question->needs_strong_proof);
 	bool wins = best->type && best->match.bits - best->favour >= enough && is_proven &&

@@ -5,16 +5,16 @@ static const char *name_label(struct typing *typing, const struct label *label)
 {
 	if (label->name || label->form <= FORM_PART)
 		return label->name;
-	const char *name = layout_of(typing, label->type)->name;
-	name = name ? name : label->type->name;
-	return label->form == FORM_ARRAY ? pool_format(&typing->pool, "%s[]", name) : name;
+	const char *name = layout_name(layout_of(typing->values, label->type));
+	return label->form >= FORM_ARRAY ? pool_format(&typing->pool, "%s[]", name) : name;
 }
 
 uint32_t typing_intern_label(struct typing *typing, struct label label)
 {
-	uint64_t grade = (label.form * EVIDENCE_COUNT + label.evidence) * 2 + label.is_certain;
+	uint64_t grade = (label.form * EVIDENCE_COUNT + label.evidence) * 8 + label.is_certain +
+	                 2 * label.is_storage + 4 * label.is_index;
 	uint64_t parts[] = {(uintptr_t)label.type, (uintptr_t)label.name, (uintptr_t)label.reason,
-	                    label.offset << 8 | grade};
+	                    label.offset << 12 | grade};
 	uint64_t key = hash_bytes(parts, sizeof parts);
 	uint32_t id = map_get(&typing->label_ids, key);
 	if (!id) {
@@ -66,9 +66,9 @@ void typing_each_pointer_field(struct typing *typing, uint32_t object,
 		used = typing_used_part(typing, object);
 	else if (label->form != FORM_ONE && label->form != FORM_TAILED)
 		return;
-	const struct layout *layout = layout_of(typing, label->type);
+	const struct layout *layout = layout_of(typing->values, label->type);
 	for (uint64_t at = used.start; layout->steps.count && at < used.end; at += max_u64(label->type->size, 1))
 		vector_each(step, &layout->steps)
-			if (step->kind == STEP_POINTER && !step->is_borrowed && !step->is_in_union)
+			if (step->kind == STEP_POINTER && !link_is_weak(step->link) && !step->is_in_union)
 				visit(context, at + step->offset);
 }

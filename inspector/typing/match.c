@@ -75,13 +75,13 @@ static void expect(struct typing *typing, struct expectations *ret, const struct
 
 static const struct expectations *expectations_of(struct typing *typing, struct type *type)
 {
-	struct layout *layout = layout_of(typing, type);
-	if (!layout->expectations) {
+	struct type_notes *notes = type_notes_of(typing, type);
+	if (!notes->expectations) {
 		struct expectations found = {0};
 		expect(typing, &found, &(struct member){"", type}, 0);
-		layout->expectations = pool_copy(&typing->pool, &found, sizeof found);
+		notes->expectations = pool_copy(&typing->pool, &found, sizeof found);
 	}
-	return layout->expectations;
+	return notes->expectations;
 }
 
 static enum word_kind classify(const struct typer *typer, uint64_t value, uint32_t *target)
@@ -124,7 +124,7 @@ static bool label_has(struct typer *typer, const struct label *label, uint64_t o
 	offset -= label->offset;
 	if (label->form >= FORM_ARRAY && label->type->size)
 		offset %= label->type->size;
-	return type_contains(typer->types, label->type, offset, type) ||
+	return layout_contains(typer->typing->values, label->type, offset, type) ||
 	       (!offset && type_contains(typer->types, type, 0, label->type) && label->form == FORM_PART);
 }
 
@@ -139,7 +139,8 @@ static float weigh_typed_target(struct typer *typer, struct type *type, const st
 		return 1;
 	if (type->kind == TYPE_CHAR || label->type->kind == TYPE_CHAR)
 		return type->kind == label->type->kind ? 2 : -2;
-	if (layout_of(typer->typing, type)->has_vtable && layout_of(typer->typing, label->type)->has_vtable)
+	if (layout_of(typer->typing->values, type)->has_vtable &&
+	    layout_of(typer->typing->values, label->type)->has_vtable)
 		return offset ? 1 : -2; // a virtual base
 	return type->kind == TYPE_UNION || type_contains(typer->types, type, 0, label->type) ? 1 : CONTRADICTION;
 }
@@ -156,7 +157,7 @@ static float weigh_contents(struct typer *typer, struct type *type, uint32_t tar
 static float weigh_heap_pointer(struct typer *typer, struct type *type, uint32_t target, uint64_t value)
 {
 	uint64_t offset = value - typer->graph->objects->starts[target];
-	offset = offset < layout_of(typer->typing, type)->alignment ? 0 : offset;
+	offset = offset < layout_of(typer->typing->values, type)->alignment ? 0 : offset;
 	const struct label *label = typing_label(typer->typing, target);
 	struct room room = typer_room(typer, target, offset);
 	if (type->kind == TYPE_CHAR && bytes_are_text(typer->graph, target, offset))
@@ -168,7 +169,7 @@ static float weigh_heap_pointer(struct typer *typer, struct type *type, uint32_t
 		return bits;
 	if (!type_is_record(type))
 		return bytes_are_only_text(typer->graph, target, offset) ? -2 : 1.5F;
-	const struct layout *layout = layout_of(typer->typing, type);
+	const struct layout *layout = layout_of(typer->typing->values, type);
 	bool is_start = !offset || (offset == typer->usual_prefix && typer_usual_prefix(typer, target, &room));
 	if (layout->least_size > room.most && type->kind != TYPE_UNION)
 		return !is_start ? 0 : CONTRADICTION; // it may point at the end of an array
@@ -364,7 +365,7 @@ bool match_overlooks(struct typer *typer, struct type *type, struct range part)
 bool match_has_same_pointers(struct typer *typer, struct type *type, const struct sample *sample)
 {
 	const struct graph *graph = typer->graph;
-	const struct layout *layout = layout_of(typer->typing, type);
+	const struct layout *layout = layout_of(typer->typing->values, type);
 	size_t declared = 0, count = 0;
 	vector_each(step, &layout->steps)
 		declared += step->kind == STEP_POINTER &&
@@ -379,6 +380,6 @@ struct match match_one(struct typer *typer, struct type *type, uint32_t object, 
 {
 	struct sample sample;
 	sample_read(typer, object, offset,
-	            layout_of(typer->typing, type)->tail_element ? type->size + 32 : type->size, &sample);
+	            layout_of(typer->typing->values, type)->tail_element ? type->size + 32 : type->size, &sample);
 	return match_samples(typer, type, &sample, 1, UINT_MAX);
 }

@@ -17,7 +17,7 @@ static bool points_past_itself(const struct typer *typer, const struct step *ste
 bool typer_points_at_payload(struct typer *typer, struct type *type, uint32_t object, uint64_t offset)
 {
 	struct range first = {offset, offset + type->size}, second = {first.end, first.end + type->size};
-	vector_each(step, &layout_of(typer->typing, type)->steps)
+	vector_each(step, &layout_of(typer->typing->values, type)->steps)
 		if (step->kind == STEP_POINTER && step->type != type &&
 		    points_past_itself(typer, step, first, object) &&
 		    !points_past_itself(typer, step, second, object))

@@ -7,11 +7,11 @@
 #include "typing/inference.h"
 #include "typing/match.h"
 
-enum { NEIGHBOURHOOD = 24, MAX_EXTRA_WORDS = 12, WIDE_ALIGNMENT = 32, MAX_COUNT = (1 << 30) - 1 };
+enum { NEIGHBOURHOOD = 24, WIDE_ALIGNMENT = 32, MAX_COUNT = (1 << 30) - 1 };
 
 static void add_tail_work(struct typer *typer, uint32_t object, const struct label *label, struct route route)
 {
-	const struct layout *layout = layout_of(typer->typing, label->type);
+	const struct layout *layout = layout_of(typer->typing->values, label->type);
 	struct type *element = layout->tail_element;
 	uint64_t start = label->offset + layout->tail_offset, span = block_span(typer->graph->objects, object);
 	if (element && start < span)
@@ -29,56 +29,59 @@ void typer_label(struct typer *typer, uint32_t object, struct label label, struc
 		precedents_note(typer, label.type, object, label.offset);
 	if (!graph_has_pointers(typer->graph, object) || label.type->kind == TYPE_OPAQUE)
 		return;
-	struct work work = {object, route, 1, .is_whole = true, .offset = label.offset, .type = label.type};
+	struct work work = {object, route, 1, .offset = label.offset, .type = label.type};
 	if (label.form == FORM_ARRAY) {
 		work.count = min_u64(typer_room(typer, object, label.offset).most / label.type->size, MAX_COUNT);
 		work.is_unsure = true;
-	} else if (label.form == FORM_TAILED && !layout_of(typer->typing, label.type)->tail_element) {
-		work.is_whole = false; // nothing says that the rest holds no pointers
-		typer_doubt(typer, object, 0, label.offset + label.type->size);
 	}
 	typer_add_work(typer, work);
 	if (label.form == FORM_TAILED)
 		add_tail_work(typer, object, &label, route);
 }
 
-static void label_for_container(struct typer *typer, uint32_t object, struct label label)
+bool typer_label_storage(struct typer *typer, const struct storage *storage)
 {
-	label.is_certain = true;
-	label.evidence = EVIDENCE_DECLARED;
-	typer->typing->label_of[object] = typing_intern_label(typer->typing, label);
-	typer->progress++;
-}
-
-bool typer_label_buffer(struct typer *typer, uint32_t object, struct label label, struct range used,
-                        struct route route)
-{
-	uint64_t span = block_span(typer->graph->objects, object);
-	const struct label *old = typing_label(typer->typing, object);
+	static const char *const reasons[] = {[STORAGE_ARRAY] = "it is a container's buffer",
+	                                      [STORAGE_TABLE] = "a container keeps its values there",
+	                                      [STORAGE_INDEX] = "it lists a container's other blocks"};
+	struct typing *typing = typer->typing;
+	uint32_t object = storage->from.pointer->target;
+	const struct label *old = typing_label(typing, object);
 	bool is_lone_element = old->evidence == EVIDENCE_EXACT && old->type && !old->offset &&
-	                       type_contains(typer->types, label.type, 0, old->type);
-	if ((old->is_certain && !is_lone_element) || used.start > used.end || used.end > span || !label.type->size)
+	                       type_contains(typer->types, storage->element, 0, old->type);
+	if (old->is_certain && !is_lone_element)
 		return false;
-	label_for_container(typer, object, label);
+	struct label label = {.type = storage->element,
+	                      .form = storage->kind == STORAGE_ARRAY ? FORM_ARRAY : FORM_STORAGE,
+	                      .evidence = EVIDENCE_DECLARED,
+	                      .offset = storage->capacity.start,
+	                      .name = storage->name,
+	                      .reason = reasons[storage->kind],
+	                      .is_certain = true,
+	                      .is_storage = true,
+	                      .is_index = storage->kind == STORAGE_INDEX};
+	typing->label_of[object] = typing_intern_label(typing, label);
+	typer->progress++;
+	struct range used = storage->used;
+	uint64_t span = block_span(typer->graph->objects, object), size = label.type->size;
 	bool is_partly_used = used.start > label.offset ||
 	                      used.end < heaps_smallest_request(typer->graph->heaps, object) ||
-	                      (span - used.end >= label.type->size && label.type->size > 1);
-	if (is_partly_used && span <= UINT32_MAX && label.form == FORM_ARRAY)
-		vector_push(&typer->typing->partly_used, (struct partly_used){object, used.start, used.end});
-	if (graph_has_pointers(typer->graph, object))
-		typer_add_work(typer, (struct work){object, route,
-		                                    min_u64((used.end - used.start) / label.type->size, MAX_COUNT),
-		                                    .is_whole = true, .offset = used.start, .type = label.type});
+	                      (span - used.end >= size && size > 1);
+	if (is_partly_used && span <= UINT32_MAX && !label.is_index)
+		vector_push(&typing->partly_used, (struct partly_used){object, used.start, used.end});
 	return true;
 }
 
-bool typer_label_storage(struct typer *typer, uint32_t object, struct label label)
+void typer_add_part(struct typer *typer, struct work work)
 {
-	if (typing_label(typer->typing, object)->is_certain)
-		return false;
-	label_for_container(typer, object, label);
-	typer_doubt(typer, object, 0, UINT64_MAX);
-	return true;
+	if (!graph_has_pointers(typer->graph, work.node))
+		return;
+	vector_push(&typer->typing->parts, (struct value_run){.node = work.node,
+	                                                      .link = LINK_PLAIN,
+	                                                      .offset = work.offset,
+	                                                      .count = 1,
+	                                                      .type = work.type});
+	typer_add_work(typer, work);
 }
 
 static void accept(struct typer *typer, const struct fact *fact, enum form form)
@@ -93,8 +96,8 @@ static void accept(struct typer *typer, const struct fact *fact, enum form form)
 // Pointers dangle and get cast. A field whose first targets all look right is trusted with the rest.
 static bool looks_right(struct typer *typer, const struct fact *fact, bool insists)
 {
-	struct step *step = fact->visit ? fact->visit->step : NULL;
-	if (!insists && step_is_trusted(step))
+	struct step_notes *step = fact->visit ? fact->visit->notes : NULL;
+	if (!insists && visit_is_trusted(fact->visit))
 		return true;
 	struct match match = match_one(typer, fact->type, fact->object, fact->offset);
 	bool is_right = match_is_plausible(match) || (!insists && match.contradictions == 1 &&
@@ -131,7 +134,7 @@ static void place_part(struct typer *typer, const struct fact *fact)
 	else
 		typer->typing->label_of[fact->object] = typing_intern_label(
 			typer->typing, (struct label){fact->type, FORM_PART, fact->evidence, fact->offset});
-	typer_add_work(typer,
+	typer_add_part(typer,
 	               (struct work){fact->object, fact->route, 1, .offset = fact->offset, .type = fact->type});
 	inference_defer(typer, fact);
 }
@@ -163,12 +166,12 @@ static bool is_plainly_array(struct typer *typer, const struct fact *fact, struc
 	if (!count && !typer_repeats(typer, type, fact->object, fact->offset))
 		return false;
 	struct match second = match_one(typer, type, fact->object, fact->offset + type->size);
-	if (!count && !layout_of(typer->typing, type)->steps.count &&
+	if (!count && !layout_of(typer->typing->values, type)->steps.count &&
 	    graph_has_pointers(typer->graph, fact->object))
 		return false;
 	// A list's node is more often followed by a payload than by more nodes.
-	return count ||
-	       (!second.contradictions && (second.bits >= 3 || !layout_of(typer->typing, type)->is_recursive));
+	return count || (!second.contradictions &&
+	                 (second.bits >= 3 || !layout_of(typer->typing->values, type)->is_recursive));
 }
 
 // To align a block to more than usual, malloc takes a larger one, and keeps an end that is too small to give back.
@@ -184,7 +187,7 @@ static bool is_aligned_with_slack(struct typer *typer, const struct fact *fact, 
 static void place_record(struct typer *typer, const struct fact *fact, struct room room, bool insists)
 {
 	struct type *type = fact->type;
-	const struct layout *layout = layout_of(typer->typing, type);
+	const struct layout *layout = layout_of(typer->typing->values, type);
 	enum form form = FORM_NONE;
 	if (type->size > room.most && type->kind == TYPE_UNION) {
 		inference_defer(typer, fact); // only one arm was allocated
@@ -196,8 +199,8 @@ static void place_record(struct typer *typer, const struct fact *fact, struct ro
 	bool has_spare_word = room.most >= type->size + typer->graph->word_size;
 	if (layout->tail_element || type->size > room.most)
 		form = FORM_TAILED;
-	else if (layout->may_be_longer &&
-	         room.least <= type->size + MAX_EXTRA_WORDS * (uint64_t)typer->graph->word_size)
+	else if ((layout->most_extra || layout->is_storage) &&
+	         room_fits_loosely(typer, (struct room){room.least, UINT64_MAX}, type->size + layout->most_extra))
 		form = FORM_ONE;
 	else if (type->size >= room.least)
 		form = has_spare_word && typer_has_wider(typer, type, room) ? FORM_NONE : FORM_ONE;
@@ -244,11 +247,10 @@ static bool refines(struct typer *typer, const struct fact *fact, const struct l
 	if (label->type->kind == TYPE_CHAR)
 		return type_contains(typer->types, fact->type, label->offset - fact->offset, label->type) ||
 		       !bytes_are_text(typer->graph, fact->object, label->offset);
-	const struct step *step = fact->visit ? fact->visit->step : NULL;
-	bool is_trusted = step_is_trusted(step) && fact->offset == label->offset;
+	bool is_trusted = visit_is_trusted(fact->visit) && fact->offset == label->offset;
 	if (label->evidence == EVIDENCE_INFERRED && fact->evidence == EVIDENCE_DECLARED &&
 	    (fact->type->size == label->type->size ||
-	     (is_trusted && layout_of(typer->typing, fact->type)->tail_element)))
+	     (is_trusted && layout_of(typer->typing->values, fact->type)->tail_element)))
 		return !type_contains(typer->types, label->type, 0, fact->type);
 	return type_contains(typer->types, fact->type, label->offset - fact->offset, label->type);
 }
@@ -275,12 +277,14 @@ static bool disproves(struct typer *typer, const struct fact *fact, const struct
 static bool is_in_spare_bytes(struct typer *typer, const struct fact *fact, const struct label *label)
 {
 	if (fact->type->kind != TYPE_STRUCT || label->is_certain || !label->type ||
-	    !layout_of(typer->typing, fact->type)->steps.count ||
+	    !layout_of(typer->typing->values, fact->type)->steps.count ||
 	    fact->type->size > typer_room(typer, fact->object, fact->offset).most)
 		return false;
+	if (label->type->kind == TYPE_OPAQUE) // a control block whose class is known only by name
+		return fact->offset > label->offset;
 	if (label->form != FORM_TAILED)
 		return label->form == FORM_ARRAY && label->type->kind == TYPE_CHAR && fact->offset > label->offset;
-	const struct layout *layout = layout_of(typer->typing, label->type);
+	const struct layout *layout = layout_of(typer->typing->values, label->type);
 	if (!layout->tail_element)
 		return fact->offset >= label->offset + label->type->size;
 	return layout->tail_element->kind == TYPE_CHAR && fact->offset >= label->offset + layout->tail_offset;
@@ -300,7 +304,7 @@ void typer_place(struct typer *typer, const struct fact *given)
 	struct fact fact = *given;
 	while (fact.type->kind == TYPE_ARRAY)
 		fact.type = fact.type->target;
-	if (fact.offset && fact.offset < layout_of(typer->typing, fact.type)->alignment)
+	if (fact.offset && fact.offset < layout_of(typer->typing->values, fact.type)->alignment)
 		fact.offset = 0; // flag bits
 	const struct label *label = typing_label(typer->typing, fact.object);
 	if (disproves(typer, &fact, label)) {
@@ -323,11 +327,11 @@ void typer_place(struct typer *typer, const struct fact *given)
 	if (fact.type->kind == TYPE_OPAQUE && !fact.offset && !label->form)
 		accept(typer, &fact, FORM_ONE);
 	else if (!fact.type->size && fact.type->kind != TYPE_VOID &&
-	         !layout_of(typer->typing, fact.type)->tail_element)
+	         !layout_of(typer->typing->values, fact.type)->tail_element)
 		return;
 	else if (is_own_block && type_is_record(fact.type))
 		place_record(typer, &fact, room,
-		             is_typed || (fact.visit && fact.visit->is_unsure && fact.visit->step->failed));
+		             is_typed || (fact.visit && fact.visit->is_unsure && fact.visit->notes->failed));
 	else if (is_own_block && fact.type->size)
 		place_scalar(typer, &fact, room);
 	else if (!is_typed && type_is_record(fact.type) && fact.type->size <= room.most)

@@ -41,7 +41,7 @@ static struct type *judge_elements(struct typer *typer, const struct pool_facts 
 		sample_read(typer, pool->object, pool->offsets[i] - inset, pool->stride, &samples[i]);
 	struct question question = {0,     {pool->stride, pool->stride}, pool->type,
 	                            inset, .is_exact_size = true,        .needs_strong_proof = true};
-	const struct tag *tag = &layout_of(typer->typing, pool->type)->tag;
+	const struct tag *tag = &layout_of(typer->typing->values, pool->type)->tag;
 	if (tag->type && tag->type->kind == TYPE_ENUM)
 		question.tag_name = type_enumerator(typer->types, tag->type,
 		                                    tag_value(typer->graph, pool->object, pool->offsets[0], tag));
@@ -68,7 +68,7 @@ static bool is_arena(struct typer *typer, const struct pool_facts *pool, const s
 static bool is_bare_link(struct typer *typer, struct type *type)
 {
 	uint64_t links = 0;
-	vector_each(step, &layout_of(typer->typing, type)->steps)
+	vector_each(step, &layout_of(typer->typing->values, type)->steps)
 		links += step->kind == STEP_POINTER && step->type == type;
 	return links * typer->graph->word_size == type->size;
 }

@@ -9,15 +9,15 @@ static const float EXISTS_BITS = 0.5F, SAME_NUMBER_BITS = 0.5F, SAME_STATIC_BITS
 
 void precedents_note(struct typer *typer, struct type *type, uint32_t object, uint64_t offset)
 {
-	struct layout *layout = layout_of(typer->typing, type);
+	struct type_notes *notes = type_notes_of(typer->typing, type);
 	uint32_t size = (uint32_t)block_span(typer->graph->objects, object);
 	unsigned alike = 0;
-	if (layout->precedent_count == MAX_PRECEDENTS)
+	if (notes->precedent_count == MAX_PRECEDENTS)
 		return;
-	for (unsigned i = 0; i < layout->precedent_count; i++)
-		if (layout->precedents[i].size == size && ++alike == PRECEDENTS_OF_A_SIZE)
+	for (unsigned i = 0; i < notes->precedent_count; i++)
+		if (notes->precedents[i].size == size && ++alike == PRECEDENTS_OF_A_SIZE)
 			return;
-	layout->precedents[layout->precedent_count++] = (struct precedent){object, size, offset};
+	notes->precedents[notes->precedent_count++] = (struct precedent){object, size, offset};
 }
 
 /** The word; for a pointer into the sample's own object, how far in. */
@@ -68,11 +68,11 @@ static bool has_same_tag(struct typer *typer, const struct sample *known, const 
 struct match precedents_match(struct typer *typer, struct type *type, const struct tag *tag,
                               const struct sample *samples, size_t count)
 {
-	const struct layout *layout = layout_of(typer->typing, type);
+	const struct type_notes *notes = type_notes_of(typer->typing, type);
 	struct match best = {0};
-	for (unsigned i = 0; i < layout->precedent_count; i++) {
+	for (unsigned i = 0; i < notes->precedent_count; i++) {
 		struct sample known;
-		sample_read(typer, layout->precedents[i].object, layout->precedents[i].offset, type->size, &known);
+		sample_read(typer, notes->precedents[i].object, notes->precedents[i].offset, type->size, &known);
 		struct match match = compare(typer->graph, &known, samples, count);
 		match.bits += tag && has_same_tag(typer, &known, samples, tag) ? SAME_TAG_BITS : 0;
 		best = match.bits > best.bits ? match : best;

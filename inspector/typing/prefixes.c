@@ -40,7 +40,7 @@ bool typer_follows_prefix(struct typer *typer, const struct fact *fact, struct r
 	struct room room;
 	bool seems_to = has_prefix(typer, fact->object, fact->offset, counted, &room) && room.most >= type->size;
 	// Among many counters before an inner member, a few happen to equal the size.
-	struct step *step = fact->visit ? fact->visit->step : NULL;
+	struct step_notes *step = fact->visit ? fact->visit->notes : NULL;
 	if (step && abs(step->prefix_balance) < MOST_BALANCE)
 		step->prefix_balance += seems_to ? 1 : -1;
 	bool is_usual = typer->prefix_votes >= USUAL_AFTER && fact->offset == typer->usual_prefix;

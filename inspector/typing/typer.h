@@ -6,11 +6,6 @@
 /** A field whose first targets, so many, all look like its type is trusted with the rest. */
 enum { TARGETS_CHECKED = 24 };
 
-static inline bool step_is_trusted(const struct step *step)
-{
-	return step && step->checked >= TARGETS_CHECKED && !step->failed && !step->is_in_union;
-}
-
 /** The reason of a label that a pointer's declaration gives. */
 #define REASON_DECLARED "a pointer of that type points at it"
 
@@ -18,14 +13,14 @@ static inline bool step_is_trusted(const struct step *step)
 struct route {
 	uint32_t root; // a node; NO_NODE if none leads there
 	uint32_t context;
-	uint16_t files[2]; // the last two that declare structs on the way, as in struct layout
+	uint16_t files[2]; // the last two that declare structs on the way, as in struct type_notes
 };
 
-static inline struct route route_into(struct route route, const struct layout *layout)
+static inline struct route route_into(struct route route, const struct type_notes *type)
 {
-	if (layout->file && layout->file != route.files[0]) {
+	if (type->file && type->file != route.files[0]) {
 		route.files[1] = route.files[0];
-		route.files[0] = layout->file;
+		route.files[0] = type->file;
 	}
 	return route;
 }
@@ -35,7 +30,6 @@ struct work {
 	uint32_t node;
 	struct route route;
 	uint32_t count : 30;
-	uint32_t is_whole : 1;  // there is nothing else in the node, so its other pointers are doubtful
 	uint32_t is_unsure : 1; // some values may be unused, so each is checked first
 	uint64_t offset;
 	struct type *type;
@@ -58,13 +52,12 @@ struct typer {
 	int64_t prefix_votes;
 
 	// Sets of what is done only once, so that typing ends whatever the target holds.
-	struct map followed_parts;   // by object, type and offset: those that the object's label does not stand for
-	struct map followed_buffers; // by object and offset: containers' arrays that are only a part of a block
-	struct map followed_shared;  // by object: shared_ptr blocks that do not tell their value's type
-	struct map disproved;        // by object: those whose label was taken back
+	struct map followed_parts; // by object, type and offset: those that the object's label does not stand for
+	struct map disproved;      // by object: those whose label was taken back
 
 	struct map vtables;           // the class for each
 	struct map candidates, wider; // the answers of candidates.c
+	struct rule_use *rule_uses;   // by rule
 	struct inference *inference;
 	struct pools *pools;
 	struct pool pool;
@@ -72,31 +65,35 @@ struct typer {
 
 /** A piece of work under way. */
 struct visit {
-	struct typer *typer; // NULL if the value is only being read
+	struct typer *typer;
 	struct typing *typing;
 	const struct graph *graph;
 	uint32_t node;
 	struct route route;
 	struct type *type;
-	struct step *step;
-	struct pointer *near, *end; // among the node's pointers: the last that was asked for
-	unsigned depth;
+	const struct step *step;
+	struct step_notes *notes; // of that step
+	uint64_t path;            // as in struct reading
+	uint32_t last_claimed;    // the storage whose runs are being reported
 	bool is_unsure;
-	bool may_have_parts; // other structs may lie in the node, where only its own pointers lead
 };
 
 static inline struct visit visit_begin(struct typer *typer, const struct work *work)
 {
-	const struct graph *graph = typer->graph;
-	return (struct visit){typer,
-	                      typer->typing,
-	                      graph,
-	                      work->node,
-	                      work->route,
-	                      work->type,
-	                      .near = graph->pointers.items + graph->first[work->node],
-	                      .end = graph->pointers.items + graph->first[work->node + 1],
+	return (struct visit){.typer = typer,
+	                      .typing = typer->typing,
+	                      .graph = typer->graph,
+	                      .node = work->node,
+	                      .route = work->route,
+	                      .type = work->type,
+	                      .last_claimed = NO_NODE,
 	                      .is_unsure = work->is_unsure};
+}
+
+static inline bool visit_is_trusted(const struct visit *visit)
+{
+	return visit && visit->notes->checked >= TARGETS_CHECKED && !visit->notes->failed &&
+	       !visit->step->is_in_union;
 }
 
 /** That a T lies at an offset in an object, as a pointer to it says. The type is void if it does not say. */
@@ -122,25 +119,19 @@ void typing_sort_partly_used(struct typing *typing);
 /** Does all work, and all that it leads to. */
 void typer_propagate(struct typer *typer);
 void typer_add_work(struct typer *typer, struct work work);
-void visit_value(struct visit *visit, struct type *type, uint64_t offset);
-/** The pointer at that offset in the visited node, or NULL. */
-struct pointer *visit_pointer(struct visit *visit, uint64_t offset);
-/** Makes that pointer firm, and draws the conclusions from its being a pointer to the type. */
-void visit_follow(struct visit *visit, uint64_t offset, struct type *type);
+/** Draws the conclusions from the pointer's being one to the type. */
+void visit_follow(struct visit *visit, const struct pointer *pointer, struct type *type, uint64_t inset);
 /** The route to what the visit's current step points at. */
 struct route visit_route(const struct visit *visit, const struct type *target);
-void typer_doubt(struct typer *typer, uint32_t node, uint64_t start, uint64_t end);
 
 // place.c
 void typer_place(struct typer *typer, const struct fact *given);
 /** Gives the object its label, and adds the work that follows. */
 void typer_label(struct typer *typer, uint32_t object, struct label label, struct route route);
-/** The same for a container's array, of which `used` is in use, unless something as certain is known. */
-bool typer_label_buffer(struct typer *typer, uint32_t object, struct label label, struct range used,
-                        struct route route);
-
-/** The same for a block whose pointers are all doubtful until the caller says what is in use. */
-bool typer_label_storage(struct typer *typer, uint32_t object, struct label label);
+/** The same for a container's storage, unless something as certain is known. The caller adds the work. */
+bool typer_label_storage(struct typer *typer, const struct storage *storage);
+/** Adds the work for a value that the object's label does not stand for. */
+void typer_add_part(struct typer *typer, struct work work);
 
 static inline bool label_is_whole(const struct label *label)
 {
@@ -177,10 +168,6 @@ static inline bool room_fits_loosely(const struct typer *typer, struct room room
 {
 	return size <= room.most && size + 2 * (uint64_t)typer->graph->word_size >= room.least;
 }
-
-// elements.c
-/** Takes ownership from pointers to the elements of an array that a global holds. */
-void typer_doubt_element_pointers(struct typer *typer);
 
 // vtables.c
 /** The class of which the object begins with a whole instance, by its vtable; or NULL. */

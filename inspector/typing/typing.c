@@ -5,6 +5,7 @@
 //   4. inference for what those pointers reach but do not explain;
 //   5. vtables, allocation sites and at last mere contents, for what nothing typed points at.
 // Each new type is followed at once, so later steps see all that earlier ones revealed.
+#include "links/declared.h"
 #include "typing/bulk.h"
 #include "typing/hinted.h"
 #include "typing/inference.h"
@@ -42,11 +43,11 @@ static void follow_roots(struct typer *typer, enum rank rank)
 		if (root->rank != rank || !root->type)
 			continue;
 		struct route route = {node, (uint32_t)hash_bytes(root->name, strlen(root->name)) << 3};
-		bool is_open = root->type->kind == TYPE_ARRAY && !root->type->count && root->type->target->size;
-		struct type *type = is_open ? root->type->target : root->type;
-		typer_add_work(typer, (struct work){node, route, is_open ? root->size / type->size : 1,
-		                                    .is_whole = type->kind != TYPE_OPAQUE,
-		                                    .is_unsure = rank != RANK_GLOBAL, .type = type});
+		struct value_run values[2];
+		if (typing_whole_values(typer->typing, node, values))
+			typer_add_work(typer,
+			               (struct work){node, route, values->count, .is_unsure = rank != RANK_GLOBAL,
+			                             .type = values->type});
 	}
 	typer_propagate(typer);
 }
@@ -57,7 +58,7 @@ static void follow_runtime_parts(struct typer *typer)
 	for (uint32_t object = 0; notes->type_of && object < typer->graph->object_count; object++)
 		for (const struct type_part *part = notes->types.items[notes->type_of[object]].parts; part;
 		     part = part->next)
-			typer_add_work(
+			typer_add_part(
 				typer,
 				(struct work){object, {NO_NODE}, 1, .offset = part->offset, .type = part->type});
 	typer_propagate(typer);
@@ -113,8 +114,7 @@ static void typer_free(struct typer *typer)
 	vector_free(&typer->later);
 	bulk_destroy(typer->bulk);
 	map_free(&typer->followed_parts);
-	map_free(&typer->followed_buffers);
-	map_free(&typer->followed_shared);
+	free(typer->rule_uses);
 	map_free(&typer->disproved);
 	map_free(&typer->vtables);
 	map_free(&typer->candidates);
@@ -129,7 +129,7 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	                          NEW_FULL_ARRAY(uint32_t, graph->object_count)};
 	vector_push(&typing->labels, (struct label){0});
 	take_runtime_types(typing);
-	hinted_prepare(typing, hints);
+	typing->values = values_create(graph, hints);
 
 	AUTO(typer_free) struct typer typer = {typing, graph, typing->types, graph->heaps->program};
 	inference_begin(&typer);
@@ -145,9 +145,10 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	inference_run(&typer);
 	inference_sweep(&typer);
 	inference_end(&typer);
-	typer_doubt_element_pointers(&typer);
-	hinted_report(typing);
+	hinted_report(&typer);
+	values_report(typing->values);
 	typing_sort_partly_used(typing);
+	links_declare(typing);
 	return typing;
 }
 
@@ -155,15 +156,13 @@ void typing_destroy(struct typing *typing)
 {
 	if (!typing)
 		return;
-	vector_each(layout, &typing->layouts)
-		if (*layout)
-			vector_free(&(*layout)->steps);
-	vector_free(&typing->layouts);
-	vector_free(&typing->rules);
+	values_destroy(typing->values);
+	vector_free(&typing->step_notes);
+	vector_free(&typing->type_notes);
+	vector_free(&typing->parts);
 	vector_free(&typing->labels);
 	vector_free(&typing->partly_used);
 	map_free(&typing->label_ids);
-	map_free(&typing->types_by_code);
 	map_free(&typing->field_names);
 	pool_free(&typing->pool);
 	free(typing->label_of);

@@ -1,7 +1,8 @@
-// Each object's type, and with it each pointer's grade. docs/types.md tells how they are decided.
+// Each object's type. docs/types.md tells how they are decided.
 #pragma once
 
-#include "scan/graph.h"
+#include "values/contents.h"
+#include "values/reader.h"
 
 /** In rising order of trust. */
 enum evidence {
@@ -32,16 +33,15 @@ struct label {
 	const char *name;   // NULL while it counts as untyped
 	const char *reason; // why, as the end of a sentence
 	bool is_certain;    // a container, a vtable or a hint vouches for the whole object
+	bool is_storage;    // a container has reported it as its storage, and reports what is in use
+	bool is_index;      // storage that has no elements, as a hash table's buckets
 };
 
-/** A container's buffer, of which only [start, end) is in use. */
+/** A container's buffer, of which only [start, end) is in use. Of a table, that tells only how much. */
 struct partly_used {
 	uint32_t object;
 	uint32_t start, end;
 };
-
-struct hints;
-struct rule;
 
 struct typing {
 	struct graph *graph;
@@ -50,16 +50,17 @@ struct typing {
 	VECTOR(struct label) labels;
 	VECTOR(struct partly_used) partly_used; // by object
 
-	VECTOR(struct layout *) layouts; // by type id
-	unsigned layout_depth;
-	VECTOR(struct rule) rules; // the hints about fields
+	VECTOR(struct value_run) parts; // values that no label stands for, such as the structs in an arena
+	struct values *values;
+
+	VECTOR(struct step_notes *) step_notes; // by step id
+	VECTOR(struct type_notes *) type_notes; // by type id
 	struct map label_ids;
-	struct map types_by_code; // what a function or a trait's vtable at an address was made for
 	struct map field_names;
 	struct pool pool;
 };
 
-/** Also marks the graph's doubtful pointers. `hints` may be NULL. The caller owns the result. */
+/** `hints` may be NULL. The caller owns the result. */
 struct typing *typing_decide(struct graph *graph, const struct hints *hints);
 void typing_destroy(struct typing *typing);
 
@@ -78,6 +79,14 @@ const char *evidence_name(enum evidence evidence);
 /** The part of the object that is in use, as offsets. */
 struct range typing_used_part(const struct typing *typing, uint32_t object);
 
+/**
+ * The values that make up a typed object or root: one, an array, or a struct and its tail. The result is how many
+ * of the two runs there are. Of a container's table it gives every slot, in use or not.
+ */
+size_t typing_whole_values(struct typing *typing, uint32_t node, struct value_run ret[2]);
+/** The one of those values that has the offset. */
+bool typing_value_at(struct typing *typing, uint32_t node, uint64_t offset, struct typed_value *ret);
+
 /** Where in its holder the pointer is: ".queue.first", "[]", "[+16]", or "" for a variable that is just a pointer.
  */
 const char *typing_field_name(struct typing *typing, uint32_t holder, const struct pointer *pointer);
@@ -92,6 +101,3 @@ void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, fi
 /** Calls `visit` for each field of a typed object that is declared as a pointer and is sure to be in use. */
 void typing_each_pointer_field(struct typing *typing, uint32_t object,
                                void (*visit)(void *context, uint64_t offset), void *context);
-
-/** The bytes of the type that no member covers. */
-uint64_t type_padding(struct type_table *types, struct type *type);

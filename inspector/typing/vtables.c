@@ -3,7 +3,6 @@
 #include "base/bitmap.h"
 #include "debuginfo/type_names.h"
 #include "debuginfo/variables.h"
-#include "typing/containers/container.h"
 #include "typing/inference.h"
 
 enum { FUNCTIONS_TRIED = 12 };
@@ -44,7 +43,7 @@ static struct type *resolve(struct typer *typer, uint64_t vtable, uint64_t span)
 		if (namesakes.items[i]->size <= span)
 			class = namesakes.items[i];
 	vector_free(&namesakes);
-	return shared_block_type(typer->typing, class ? class : type_opaque(typer->types, name));
+	return layout_of(typer->typing->values, class ? class : type_opaque(typer->types, name))->stand_in;
 }
 
 struct type *typer_class_of(struct typer *typer, uint32_t object)
@@ -79,7 +78,8 @@ bool typer_place_by_vtable(struct typer *typer, uint32_t object, struct route ro
 	struct room room = typer_room(typer, object, 0);
 	struct label label = {class, FORM_ONE, EVIDENCE_EXACT,
 	                      .reason = "it begins with that class's vtable pointer"};
-	bool fills = class->size >= room.least || !class->size || layout_of(typer->typing, class)->may_be_longer;
+	bool fills =
+		class->size >= room.least || !class->size || layout_of(typer->typing->values, class)->is_storage;
 	if ((!fills || !class->size) && find_repetition(typer, object, class->size, room)) {
 		label.form = FORM_ARRAY;
 	} else if (!fills) {
@@ -87,7 +87,7 @@ bool typer_place_by_vtable(struct typer *typer, uint32_t object, struct route ro
 			return false;
 		typer->typing->label_of[object] =
 			typing_intern_label(typer->typing, (struct label){class, FORM_PART, EVIDENCE_EXACT});
-		typer_add_work(typer, (struct work){object, route, 1, .type = class});
+		typer_add_part(typer, (struct work){object, route, 1, .type = class});
 		inference_defer(typer, &(struct fact){object, 0, class, route, EVIDENCE_EXACT});
 		return true;
 	}

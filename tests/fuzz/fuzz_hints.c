@@ -1,7 +1,7 @@
 // The input is a line of a hints file. It must read the same as an editor might save it.
 #include "base/text.h"
 #include "fuzz.h"
-#include "typing/hints.h"
+#include "values/hints.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

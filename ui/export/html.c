@@ -14,14 +14,14 @@
 enum { NAME_BYTES = 400, SENTENCE_BYTES = 2000, MOST_FRAMES = 5000, MOST_LINES = 40 };
 enum { TYPES_BYTES = 1000000, MEMORY_BYTES = 100000 };
 
-struct contents {
+struct page_contents {
 	struct overview overview;
 	struct table findings, memory, types;
 	struct frames frames;
 	name_vector warnings;
 };
 
-static void contents_free(struct contents *contents)
+static void contents_free(struct page_contents *contents)
 {
 	overview_free(&contents->overview);
 	table_free(&contents->findings);
@@ -183,7 +183,7 @@ static void add_tree(struct text *page, const struct frames *frames)
 	text_add(page, "</ol>\n");
 }
 
-static struct error *gather(const struct report *report, struct contents *ret)
+static struct error *gather(const struct report *report, struct page_contents *ret)
 {
 	struct query whole = report->query;
 	whole.type = whole.root = whole.containing = NULL;
@@ -198,7 +198,7 @@ static struct error *gather(const struct report *report, struct contents *ret)
 
 static struct error *write_html(const struct report *report, FILE *out)
 {
-	AUTO(contents_free) struct contents contents = {0};
+	AUTO(contents_free) struct page_contents contents = {0};
 	TRY(gather(report, &contents));
 	AUTO_TEXT page = {0};
 	add_head(&page, &contents.overview);

@@ -1,6 +1,6 @@
-// Small questions about the members of types.
+#include "values/members.h"
+
 #include "base/text.h"
-#include "typing/layout.h"
 
 /** Bounds the depth and the work, whatever damaged DWARF says. */
 enum { MAX_VISITED_RECORDS = 256 };
@@ -78,28 +78,6 @@ bool type_contains(struct type_table *types, struct type *outer, uint64_t offset
 {
 	unsigned budget = MAX_VISITED_RECORDS;
 	return contains(types, outer, offset, inner, &budget);
-}
-
-static uint64_t widest_member(struct type_table *types, struct type *type, unsigned *budget)
-{
-	for (unsigned i = 0; i < MAX_TYPE_DEPTH && type->kind == TYPE_ARRAY; i++)
-		type = type->target;
-	if (!type_is_record(type) || !*budget)
-		return type->size ? type->size & -type->size : 1;
-	--*budget;
-	uint64_t widest = 1;
-	members_each(member, types, type)
-		widest = max_u64(widest, widest_member(types, member->type, budget));
-	// The standard library keeps values in arrays of bytes that are aligned for them.
-	return starts_with(type->name, "__gnu_cxx::__aligned_")
-	               ? min_u64(type->size & -type->size, types->word_size)
-	               : widest;
-}
-
-uint64_t type_alignment(struct type_table *types, struct type *type)
-{
-	unsigned budget = MAX_VISITED_RECORDS;
-	return max_u64(min_u64(widest_member(types, type, &budget), types->word_size == 4 ? 4 : 16), 1);
 }
 
 bool type_is_system(const struct type *type)

@@ -1,0 +1,219 @@
+// The pointers of a typed object all begin as stale, and each that the reader reports gets the strongest link that
+// is said of it. What stays stale lies in padding, numbers, text, unused capacity or an inactive arm.
+//
+// Most objects are plain structs, and are read on all threads. The rest are read on one, because reading them makes
+// layouts. A container's buffer is read from the container, which alone knows what is in use.
+#include "links/declared.h"
+
+#include "base/bitmap.h"
+#include "values/reader.h"
+
+enum { OBJECTS_IN_TASK = 1 << 14 };
+
+/** A pointer to a struct whose target has another type. It is judged later, as that may decode types. */
+struct mismatch {
+	struct pointer *pointer;
+	struct type *declared;
+	uint64_t offset; // of the struct in the target
+};
+
+struct pass {
+	struct typing *typing;
+	VECTOR(struct mismatch) mismatches;
+	bool is_part; // nothing has made the pointers stale that are being read
+
+	// Only on the one thread.
+	VECTOR(struct value_run) runs;
+	uint64_t *is_claimed; // a bitmap of the storage that a container has reported
+	uint32_t last_claimed;
+	struct map seen_runs; // those that lie in other blocks
+};
+
+static void set_link(const struct pass *pass, struct pointer *pointer, enum link_kind link)
+{
+	if (!pointer->is_precise && (link < pointer->link || (pass->is_part && pointer->link == LINK_PLAIN)))
+		pointer->link = link;
+}
+
+static void hear_pointer(struct reading *reading, const struct pointer_field *field)
+{
+	struct pass *pass = reading->context;
+	struct pointer *pointer = field->pointer;
+	set_link(pass, pointer, field->link);
+	if (field->link != LINK_PLAIN || field->target->kind != TYPE_STRUCT || field->step->rule ||
+	    pointer->is_precise || typing_label(pass->typing, pointer->target)->type == field->target)
+		return;
+	uint64_t offset = pointer_depth(pass->typing->graph, field->node, pointer) - field->inset;
+	vector_push(&pass->mismatches,
+	            (struct mismatch){.pointer = pointer, .declared = field->target, .offset = offset});
+}
+
+static bool hear_storage(struct reading *reading, const struct storage *storage)
+{
+	struct pass *pass = reading->context;
+	uint32_t block = storage->from.pointer->target;
+	set_link(pass, storage->from.pointer, storage->from.link);
+	pass->last_claimed = NO_NODE;
+	if (!storage->is_whole || !typing_label(pass->typing, block)->is_storage)
+		return true;
+	if (!bitmap_claim(pass->is_claimed, block))
+		return false;
+	pass->last_claimed = block;
+	if (storage->kind == STORAGE_INDEX)
+		pointers_each(pointer, pass->typing->graph, block)
+			set_link(pass, pointer, LINK_BORROWED);
+	return true;
+}
+
+static void hear_run(struct reading *reading, const struct value_run *run)
+{
+	struct pass *pass = reading->context;
+	if (graph_has_pointers(pass->typing->graph, run->node) &&
+	    (run->node == pass->last_claimed ||
+	     map_claim(&pass->seen_runs, hash_pair((uint64_t)run->node << 32 | run->type->id, run->offset))))
+		vector_push(&pass->runs, *run);
+}
+
+static void read_run(struct pass *pass, struct value_run run, bool is_part)
+{
+	static const struct listener listener = {.pointer = hear_pointer, .storage = hear_storage, .run = hear_run};
+	struct reading reading = {.values = pass->typing->values, .listener = &listener, .context = pass};
+	pass->is_part = is_part;
+	values_read(&reading, run);
+}
+
+/** Also reads the storage that the values lead to. */
+static void read_deeply(struct pass *pass, struct value_run run)
+{
+	for (;; run = vector_pop(&pass->runs)) {
+		struct value_run whole[2];
+		pass->last_claimed = NO_NODE;
+		read_run(pass, run, !typing_whole_values(pass->typing, run.node, whole));
+		if (!pass->runs.count)
+			return;
+	}
+}
+
+static void make_stale(struct typing *typing, uint32_t node, const struct value_run *values, size_t count)
+{
+	// Nothing says that what follows a struct in a longer block holds no pointers.
+	bool has_unknown_rest =
+		!graph_root(typing->graph, node) && typing_label(typing, node)->form == FORM_TAILED && count == 1;
+	uint64_t end = has_unknown_rest ? values->offset + values->type->size : UINT64_MAX;
+	pointers_each(pointer, typing->graph, node)
+		if (!pointer->is_precise && pointer_offset(typing->graph, pointer) < end)
+			pointer->link = LINK_STALE;
+}
+
+// A pointer that was never set, or that dangles, leads to something other than what it is declared to.
+static bool is_refuted(struct typing *typing, const struct label *label, struct type *declared, uint64_t offset)
+{
+	if (!declared->size || (label->type && !label->type->size))
+		return false;
+	if (!label->form)
+		return true;
+	const struct layout *layout = layout_of(typing->values, declared);
+	if (!label->name || !label->type || label->type->kind != TYPE_STRUCT || label->evidence == EVIDENCE_HINT ||
+	    offset < label->offset || layout->has_vtable)
+		return false;
+	offset = align_down(offset - label->offset, layout->alignment);
+	offset %= label->form >= FORM_ARRAY ? label->type->size : UINT64_MAX;
+	return offset < label->type->size && !layout_contains(typing->values, label->type, offset, declared) &&
+	       !type_contains(typing->types, declared, 0, label->type);
+}
+
+static void judge_mismatches(struct pass *pass, struct map *verdicts)
+{
+	enum { BELIEVED = 1, REFUTED };
+	struct typing *typing = pass->typing;
+	vector_each(mismatch, &pass->mismatches) {
+		uint32_t target = mismatch->pointer->target;
+		const struct label *label = typing_label(typing, target);
+		uint64_t offset = mismatch->offset;
+		if (label->form >= FORM_ARRAY && label->type && label->type->size && offset >= label->offset)
+			offset = label->offset + (offset - label->offset) % label->type->size;
+		uint64_t key = hash_pair((uint64_t)typing->label_of[target] << 32 | mismatch->declared->id,
+		                         label->name ? offset : 0);
+		if (!map_get(verdicts, key))
+			map_put(verdicts, key,
+			        is_refuted(typing, label, mismatch->declared, offset) ? REFUTED : BELIEVED);
+		if (map_get(verdicts, key) == REFUTED && mismatch->pointer->link == LINK_PLAIN)
+			mismatch->pointer->link = LINK_STALE;
+	}
+	vector_free(&pass->mismatches);
+}
+
+/** By label: whether any thread may read its objects. Makes the layouts that this needs. */
+static bool *find_plain_labels(struct typing *typing)
+{
+	bool *is_plain = NEW_ARRAY(bool, typing->labels.count);
+	for (size_t i = 0; i < typing->labels.count; i++) {
+		const struct label *label = &typing->labels.items[i];
+		const struct layout *layout = label->type ? layout_of(typing->values, label->type) : NULL;
+		is_plain[i] = layout && layout->is_plain && !label->is_storage &&
+		              (!layout->tail_element || layout_of(typing->values, layout->tail_element)->is_plain);
+	}
+	return is_plain;
+}
+
+static void read_plain_objects(struct typing *typing, const bool *is_plain, struct map *verdicts)
+{
+	const struct graph *graph = typing->graph;
+	size_t task_count = graph->object_count / OBJECTS_IN_TASK + 1;
+	AUTO_FREE struct pass *passes = NEW_ARRAY(struct pass, task_count);
+#pragma omp parallel for schedule(dynamic) if (task_count > 4)
+	for (size_t task = 0; task < task_count; task++) {
+		struct pass pass = {.typing = typing};
+		uint64_t end = min_u64((task + 1) * OBJECTS_IN_TASK, graph->object_count);
+		for (uint32_t object = task * OBJECTS_IN_TASK; object < end; object++) {
+			struct value_run values[2];
+			size_t count =
+				graph_has_pointers(graph, object) ? typing_whole_values(typing, object, values) : 0;
+			if (count)
+				make_stale(typing, object, values, count);
+			for (size_t i = 0; i < count && is_plain[typing->label_of[object]]; i++)
+				read_run(&pass, values[i], false);
+		}
+		passes[task] = pass;
+	}
+	for (size_t task = 0; task < task_count; task++)
+		judge_mismatches(&passes[task], verdicts);
+}
+
+static void read_whole(struct pass *pass, uint32_t node)
+{
+	struct value_run values[2];
+	size_t count = typing_whole_values(pass->typing, node, values);
+	if (count && graph_root(pass->typing->graph, node))
+		make_stale(pass->typing, node, values, count);
+	for (size_t i = 0; i < count; i++)
+		read_deeply(pass, values[i]);
+}
+
+void links_declare(struct typing *typing)
+{
+	const struct graph *graph = typing->graph;
+	AUTO_FREE bool *is_plain = find_plain_labels(typing);
+	AUTO_FREE uint64_t *is_claimed = bitmap_new(graph->object_count);
+	AUTO_MAP verdicts = {0};
+	read_plain_objects(typing, is_plain, &verdicts);
+
+	struct pass pass = {.typing = typing, .is_claimed = is_claimed};
+	for (uint32_t node = graph->object_count; node < graph->node_count; node++)
+		read_whole(&pass, node);
+	for (uint32_t object = 0; object < graph->object_count; object++)
+		if (!is_plain[typing->label_of[object]] && !typing_label(typing, object)->is_storage &&
+		    graph_has_pointers(graph, object))
+			read_whole(&pass, object);
+	vector_each(part, &typing->parts)
+		read_deeply(&pass, *part);
+	// What is left was labelled by a container that has since been given another type.
+	for (uint32_t object = 0; object < graph->object_count; object++)
+		if (typing_label(typing, object)->is_storage && typing_label(typing, object)->form == FORM_ARRAY &&
+		    graph_has_pointers(graph, object) && bitmap_claim(is_claimed, object))
+			read_whole(&pass, object);
+	judge_mismatches(&pass, &verdicts);
+	vector_free(&pass.runs);
+	map_free(&pass.seen_runs);
+	links_lend_elements(typing);
+}

@@ -1,0 +1,42 @@
+// Containers as findings need them: which one a pointer belongs to, and which objects only serve one.
+#include "links/declared.h"
+
+bool typing_container_of(struct typing *typing, uint32_t holder, const struct pointer *pointer,
+                         struct typed_value *container, struct contents *contents)
+{
+	uint64_t offset = pointer_offset(typing->graph, pointer);
+	struct typed_value value;
+	return !pointer->is_precise && typing_value_at(typing, holder, offset, &value) &&
+	       value_container_at(typing->values, value, offset, container) &&
+	       value_contents(typing->values, *container, contents);
+}
+
+bool typing_storage_of(struct typing *typing, uint32_t object, struct type **entry, uint64_t *count)
+{
+	const struct label *label = typing_label(typing, object);
+	*entry = NULL;
+	*count = 0;
+	if (!label->name || !label->type)
+		return false;
+	if (label->is_storage) {
+		struct range used = typing_used_part(typing, object);
+		*entry = label->is_index ? NULL : label->type;
+		*count = label->is_index ? 0 : (used.end - used.start) / max_u64(label->type->size, 1);
+		return true;
+	}
+	if (!layout_of(typing->values, label->type)->is_storage)
+		return false;
+	struct contents contents;
+	struct member value;
+	value_contents(typing->values,
+	               (struct typed_value){.node = object, .offset = label->offset, .type = label->type},
+	               &contents);
+	if (contents.kind == CONTENTS_ELEMENTS || contents.kind == CONTENTS_TEXT) {
+		*entry = contents.entry;
+		*count = contents.length;
+	} else if (contents.arm.type || type_find_member(typing->types, label->type, "value", &value)) {
+		*entry = contents.arm.type ? contents.arm.type : value.type;
+		*count = 1;
+	}
+	return true;
+}
