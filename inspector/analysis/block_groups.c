@@ -18,6 +18,15 @@ enum {
 
 #define ANY_OFFSET UINT64_MAX
 
+// Two structs may well have a pointer at the same offset. In a chain the next has one there too, or else NULL.
+static bool is_in_chain(const struct graph *graph, uint32_t object, uint64_t offset)
+{
+	const struct pointer *next = graph_pointer_at(graph, object, offset);
+	uint32_t last = next ? next->target : object;
+	return graph_pointer_at(graph, last, offset) ||
+	       (graph_has_pointers(graph, last) && !graph_word(graph, last, offset));
+}
+
 uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, uint32_t holder_group,
                           const struct pointer *pointer)
 {
@@ -30,7 +39,8 @@ uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, uint32_t
 	uint64_t field = hash_pair(holder_kind, offset << 8 | graph->objects->heaps[object]);
 	// Along a chain the field stays the same, though its nodes may differ in size.
 	if (!is_array && holder_group != NO_GROUP && groups->list.items[holder_group].offset == offset &&
-	    graph->objects->heaps[holder] == graph->objects->heaps[object])
+	    graph->objects->heaps[holder] == graph->objects->heaps[object] &&
+	    (size == holder_kind || is_in_chain(graph, object, offset)))
 		field = groups->list.items[holder_group].field;
 	uint64_t number = map_get(&groups->numbers, field + size);
 	if (!number) {

@@ -43,7 +43,8 @@ bool is_address(const struct graph *graph, uint64_t value);
 /** What a word can point at in a module, in rising order of how much it says about the word's holder. */
 enum referent_kind {
 	REFERENT_NONE,
-	REFERENT_MODULE,   // code or data without a name
+	REFERENT_CODE,     // of the executable, without a name: it goes by its offset
+	REFERENT_MODULE,   // other code or data without a name
 	REFERENT_VARIABLE, // data with a symbol
 	REFERENT_FUNCTION,
 	REFERENT_METHODS, // a table of functions, named after its symbol or one of them
@@ -63,7 +64,7 @@ const struct referent *referent_at(struct describer *describer, uint64_t address
 
 // labels.c
 
-/** Appends whose the objects are, as in ` named "parser"` or ` from libz.so.1`. False if nothing tells. */
+/** Appends whose the objects are, as in ` labelled "parser"` or ` from libz.so.1`. False unless it has a name. */
 bool sample_label(struct describer *describer, const struct sample *sample, struct text *ret);
 
 // shapes.c

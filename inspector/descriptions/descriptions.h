@@ -51,6 +51,12 @@ struct description describe_objects(struct describer *describer, const uint32_t 
  */
 const char *describe_label(struct describer *describer, uint32_t object);
 
+/**
+ * The name that the program has given one object, if a member holds or points at a single word: that of a queue, a
+ * client or a script's variable. It is heap text, cut as by text_quote(). NULL if there is none.
+ */
+const char *describe_given_name(struct describer *describer, uint32_t object);
+
 /** What lies at an address in a module, for a reader: `"name"`, `on_read()`, `libz.so.1+0x1d0a0`. Else NULL. */
 const char *describe_address(struct describer *describer, uint64_t address);
 

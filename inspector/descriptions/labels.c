@@ -3,9 +3,10 @@
 #include "descriptions/describer.h"
 
 enum {
-	GROUP_WORDS = 1024,   // are read of each member; one object alone has no others to expose its stale words
-	USUAL_PERCENT = 50,   // of the sample have the same clue
-	VARYING_PERCENT = 80, // or, at one offset, clues of the same kind
+	GROUP_WORDS = 1024,    // are read of each member; one object alone has no others to expose its stale words
+	LARGEST_STRUCT = 4000, // a larger block is a pool or an array, and its first words speak only for a part
+	USUAL_PERCENT = 50,    // of the sample have the same clue
+	VARYING_PERCENT = 80,  // or, at one offset, clues of the same kind
 };
 
 struct clue {
@@ -36,6 +37,8 @@ static void gather_clues(struct describer *describer, uint32_t object, size_t wo
 
 const char *describe_label(struct describer *describer, uint32_t object)
 {
+	if (graph_span(describer->graph, object) > LARGEST_STRUCT)
+		return NULL;
 	clue_vector clues = {0};
 	gather_clues(describer, object, MEMBER_WORDS, &clues);
 	const struct referent *best = NULL;
@@ -119,11 +122,9 @@ static const char *label_of_class(struct describer *describer, const struct samp
 static void add_verdict(const struct verdict *verdict, struct text *ret)
 {
 	static const char *const leads[] = {
-		[REFERENT_MODULE] = "from",
-		[REFERENT_VARIABLE] = "pointing at",
-		[REFERENT_FUNCTION] = "with the handler",
-		[REFERENT_METHODS] = "with the methods",
-		[REFERENT_STRING] = "labelled",
+		[REFERENT_CODE] = "with the handler",    [REFERENT_MODULE] = "from",
+		[REFERENT_VARIABLE] = "pointing at",     [REFERENT_FUNCTION] = "with the handler",
+		[REFERENT_METHODS] = "with the methods", [REFERENT_STRING] = "labelled",
 		[REFERENT_CLASS] = "containing",
 	};
 	const struct referent *referent = verdict->clue->referent;
@@ -139,11 +140,12 @@ bool sample_label(struct describer *describer, const struct sample *sample, stru
 	clue_vector clues = {0};
 	struct verdict verdict = vote(describer, sample, &clues);
 	bool is_named = verdict.clue && verdict.clue->referent->kind >= REFERENT_FUNCTION;
+	bool is_whose = verdict.clue && verdict.clue->referent->kind != REFERENT_CODE;
 	const char *class = is_named ? NULL : label_of_class(describer, sample);
 	if (class)
 		text_format(ret, " pointing at one %s", class);
 	else if (verdict.clue)
 		add_verdict(&verdict, ret);
 	vector_free(&clues);
-	return class || verdict.clue;
+	return class || is_whose;
 }

@@ -102,6 +102,11 @@ static struct referent examine(struct describer *describer, uint64_t address, co
 	name = constant_string(describer, address);
 	if (name)
 		return (struct referent){.kind = REFERENT_STRING, .name = name};
+	if (module->is_executable && module_segment_at(module, address)->p_flags & PF_X &&
+	    !program_symbol_at(describer->program, address))
+		return (struct referent){.kind = REFERENT_CODE,
+		                         .name = pool_format(&describer->pool, "%s+0x%" PRIx64, module->name,
+		                                             address - module->bias)};
 	if (address % describer->graph->word_size == 0)
 		return examine_data(describer, address, module);
 	return (struct referent){.kind = REFERENT_MODULE, .name = module->name};
