@@ -3,7 +3,8 @@
 import collections
 import functools
 import re
-from typing import Callable, Iterator
+from pathlib import Path
+from typing import Callable, Iterator, NamedTuple
 
 from .targets import Target
 from .tool import Row
@@ -52,28 +53,50 @@ def census_faults(claims: list[Claim], objects: dict[int, Row]) -> list[str]:
     return [f"{len(found)} {what}, first {found[0]}" for what, found in wrong.items()]
 
 
-def type_faults(claims: list[Claim], objects: dict[int, Row], recall: float, precision: float) -> Iterator[str]:
+class Grade(NamedTuple):
+    """Recall and precision are percentages, each the lower of by count and by bytes."""
+
+    blocks: int
+    recall: float
+    precision: float
+    misses: list[str]  # those that cost most come first
+
+
+def grade_types(claims: list[Claim], objects: dict[int, Row]) -> Grade:
     count: collections.Counter[str] = collections.Counter()
     size: collections.Counter[str] = collections.Counter()
-    misses: collections.Counter[tuple[str, str]] = collections.Counter()
-    for _, address, claimed_bytes, pattern in claims:
+    misses: dict[tuple[str, str], list[tuple[str, int]]] = collections.defaultdict(list)
+    for _, address, claimed_bytes, pattern in (c for c in claims if c[0] in ("object", "leaked") and c[3] != "*"):
         name = objects.get(int(address, 16), {}).get("type", "?")
         verdict = "untyped" if name.startswith("?") else "right" if re.fullmatch(pattern, name) else "wrong"
         count[verdict] += 1
         size[verdict] += int(claimed_bytes)
         if verdict != "right":
-            misses[pattern, name] += 1
-    got_recall = min(100 * t["right"] / max(sum(t.values()), 1) for t in (count, size))
-    got_precision = min(100 * t["right"] / max(t["right"] + t["wrong"], 1) for t in (count, size))
-    if got_recall < recall or got_precision < precision:
-        yield f"recall {got_recall:.1f}% (needs {recall:g}%), precision {got_precision:.1f}% (needs {precision:g}%)"
-        yield from (f"  {n} x expected /{want}/, got {got}" for (want, got), n in misses.most_common(10))
+            misses[pattern, name].append((address, int(claimed_bytes)))
+    weighed = sorted(((len(blocks), sum(n for _, n in blocks), blocks[len(blocks) // 2][0], *names)
+                      for names, blocks in misses.items()),
+                     key=lambda miss: -max(miss[0] / count.total(), miss[1] / max(size.total(), 1)))
+    return Grade(count.total(), min(100 * t["right"] / max(t.total(), 1) for t in (count, size)),
+                 min(100 * t["right"] / max(t["right"] + t["wrong"], 1) for t in (count, size)),
+                 [f"{n} blocks, {total} bytes, as at {address}: expected /{want}/, got {got}"
+                  for n, total, address, want, got in weighed])
+
+
+def type_faults(claims: list[Claim], objects: dict[int, Row], recall: float, precision: float) -> Iterator[str]:
+    got = grade_types(claims, objects)
+    if got.recall < recall or got.precision < precision:
+        yield f"recall {got.recall:.1f}% (needs {recall:g}%), precision {got.precision:.1f}% (needs {precision:g}%)"
+        yield from (f"  {miss}" for miss in got.misses[:10])
+
+
+def read_claims(truth: Path) -> list[Claim]:
+    return [line.split("\t") for line in truth.read_text().splitlines() if line]
 
 
 def check_truth(target: Target, *words: object, via: str = "live", recall: float = 98, precision: float = 99) -> None:
     """Fail unless every claim of the target's truth file holds. The words are further options for heapinspect."""
     view = functools.cache(lambda name: target.view(name, *words, via=via))
-    claims = [line.split("\t") for line in target.truth.read_text().splitlines() if line]
+    claims = read_claims(target.truth)
     assert claims, "the truth file is empty"
     single = [claim for claim in claims if claim[0] in ABOUT_ONE_OBJECT]
     typed = [claim for claim in single if claim[0] != "freed" and claim[3] != "*"]
