@@ -40,7 +40,8 @@ else()
 	set(UNWINDER "")
 endif()
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-	libdw>=0.188 libelf ${UNWINDER} libzstd liblzma liblz4 zlib libdeflate libmd ncursesw)
+	libdw>=0.188 libelf ${UNWINDER} libzstd liblzma liblz4 zlib libdeflate libmd ncursesw
+	sqlite3>=3.38)
 find_library(IBERTY iberty REQUIRED)
 
 # A new file joins the build by lying in its folder.

@@ -31,7 +31,7 @@ def test_views_and_their_columns(books):
     for name, columns in documented.items():
         if name == "sites":  # it needs the recorder, whose tests read each column
             continue
-        goal = ["--address", address] if name in ("path", "referrers", "fields") else []
+        goal = ["--address", address] if name in ("path", "referrers", "fields", "values") else []
         header = heapinspect("--csv", "--view", name, *goal, *books.words("save")).stdout.split("\n")[0]
         assert header.split(",") == columns.split(", ")
 

@@ -20,7 +20,9 @@ const struct format *format_named(const char *name)
 
 struct error *report_answer(const struct report *report, struct table *ret)
 {
-	TRY(view_answer(report->view, &report->query, ret));
+	struct query query = report->query;
+	query.most_rows = report->sort ? 0 : report->top;
+	TRY(view_answer(report->view, &query, ret));
 	size_t top = report->top ?: SIZE_MAX;
 	int column = report->sort ? table_column(ret, report->sort) : -1;
 	if (column >= 0)

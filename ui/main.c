@@ -53,7 +53,9 @@ int main(int argc, char **argv)
 	AUTO(options_free) struct options options = {0};
 	struct error *error = options_parse(argc, argv, &options);
 	if (error) {
-		say("%s; see heapinspect --help", error_message(error));
+		say("%s%s", error_message(error), options.is_query_wrong ? "" : "; see heapinspect --help");
+		if (options.is_query_wrong)
+			options_write_tables(&options, stderr);
 		error_destroy(error);
 		return EXIT_USAGE;
 	}

@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <math.h>
 
-enum { MAX_JOBS = 256 };
+enum { MAX_JOBS = 256, LONGEST_QUERY = 1 << 20 };
 
 static struct error *parse_positive(const char *option, const char *text, uint64_t most, uint64_t *ret)
 {
@@ -69,6 +69,7 @@ SIMPLE_OPTION(set_output, options->output = argument)
 SIMPLE_OPTION(set_type, options->report.query.type = argument)
 SIMPLE_OPTION(set_root, options->report.query.root = argument)
 SIMPLE_OPTION(set_address, options->report.query.address = argument)
+SIMPLE_OPTION(set_sort, options->report.sort = argument)
 SIMPLE_OPTION(set_no_values, options->report.query.hides_values = true)
 SIMPLE_OPTION(set_baseline, options->baseline = argument)
 SIMPLE_OPTION(set_sysroot, options->settings.paths.sysroot = argument)
@@ -109,6 +110,41 @@ static struct error *set_interval(struct options *options, const char *argument)
 	return NULL;
 }
 
+static struct error *set_awaited_size(struct options *options, const char *argument)
+{
+	TRY(parse_size(argument, &options->awaited_size));
+	return options->awaited_size ? NULL : error_new("--when-rss takes a size above 0");
+}
+
+static struct error *read_query(const char *path, struct text *ret)
+{
+	FILE *file = fopen(path, "re");
+	if (!file)
+		return error_new("cannot read the query in %s: %s", path, strerror(errno));
+	AUTO_FREE char *bytes = allocate(LONGEST_QUERY + 1, 1);
+	size_t size = fread(bytes, 1, LONGEST_QUERY + 1, file);
+	int cause = ferror(file) ? errno : 0;
+	fclose(file);
+	if (cause)
+		return error_new("cannot read the query in %s: %s", path, strerror(cause));
+	if (size > LONGEST_QUERY)
+		return error_new("%s is over %s, which is too long for a query", path,
+		                 human_size(LONGEST_QUERY).text);
+	if (memchr(bytes, 0, size))
+		return error_new("%s has zero bytes, as UTF-16 does; save it as UTF-8", path);
+	text_truncate(ret, 0);
+	text_add_part(ret, bytes, size); // SQLite itself passes over a byte order mark
+	return NULL;
+}
+
+static struct error *set_sql(struct options *options, const char *argument)
+{
+	options->query_file = *argument == '@' ? argument + 1 : NULL;
+	TRY(options->query_file ? read_query(options->query_file, &options->query_text) : NULL);
+	options->report.query.sql = options->query_file ? text_string(&options->query_text) : argument;
+	return NULL;
+}
+
 static struct error *add_conditions(struct options *options, const char *argument)
 {
 	struct gate *gate = &options->gate;
@@ -138,6 +174,7 @@ const struct option_entry option_table[] = {
 	{"record", 0, NULL, "with --run: note where each block is allocated, for --view sites", set_record},
 	{"save", 0, "FILE", "with -p or --run: keep the snapshot as a core", set_save},
 	{"no-report", 0, NULL, "with --save: do nothing else", set_no_report},
+	{"when-rss", 0, "SIZE", "with -p: first wait until it has that much resident", set_awaited_size},
 	{"skip-swapped", 0, NULL, "with -p: leave swapped pages where they are", set_skip_swapped},
 	{"baseline", 0, "CORE", "compare with an earlier snapshot", set_baseline},
 	{"interval", 0, "SECONDS", "with -p: compare two snapshots that far apart", set_interval},
@@ -148,6 +185,8 @@ const struct option_entry option_table[] = {
 	{"root", 0, "REGEX", "only what those roots retain", set_root},
 	{"containing", 0, "TEXT", "only objects whose bytes hold TEXT", set_containing},
 	{"address", 0, "ADDR", "the object that holds ADDR, or that a global points to", set_address},
+	{"sql", 0, "QUERY", "answer one SQLite query; @FILE reads it from a file", set_sql},
+	{"sort", 0, "COLUMN", "order the rows by that column, numbers largest first", set_sort},
 	{"top", 0, "N", "only the first N rows (text: 25)", set_top},
 	{"depth", 0, "N", "only N levels of the tree (text: 6)", set_depth},
 	{"ignore-root", 0, "REGEX", "decide ownership as if those roots held nothing", add_ignored_root},

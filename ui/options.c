@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "sql/sql.h"
 #include "ui/option_table.h"
 
 #include <getopt.h>
@@ -68,8 +69,9 @@ bool options_choose_report(const struct options *options)
 {
 	const struct report *report = &options->report;
 	const struct query *query = &report->query;
-	return report->view || report->top || report->depth || query_has_filter(query) || query->address ||
-	       options->format || options->output || gate_is_set(&options->gate);
+	return report->view || report->top || report->depth || report->sort || query->sql ||
+	       query_has_filter(query) || query->address || options->format || options->output ||
+	       gate_is_set(&options->gate);
 }
 
 static bool asks_about_heap(const struct options *options)
@@ -101,6 +103,8 @@ static struct error *settle_target(struct options *options, const name_vector *o
 		return error_new("--no-report goes with --save, and with no option that asks about the heap");
 	if (options->skips_swapped && !options->pid)
 		return error_new("--skip-swapped goes with -p");
+	if (options->awaited_size && !options->pid)
+		return error_new("--when-rss goes with -p");
 	if (options->interval && (!options->pid || options->baseline))
 		return error_new("--interval goes with -p, and takes the place of --baseline");
 	if (options->gate.on_growth && !options->interval && !options->baseline)
@@ -110,9 +114,14 @@ static struct error *settle_target(struct options *options, const name_vector *o
 	return NULL;
 }
 
+static bool has_baseline(const struct options *options)
+{
+	return options->baseline || options->interval;
+}
+
 static bool needs_comparison(const struct options *options)
 {
-	return (options->baseline || options->interval) && !options->gate.on_growth;
+	return has_baseline(options) && !options->gate.on_growth;
 }
 
 static struct error *check_export(const struct options *options)
@@ -121,9 +130,46 @@ static struct error *check_export(const struct options *options)
 	if (needs_comparison(options) && !options->format->compares)
 		return error_new("--format %s shows one snapshot; export each by itself, or use --format html",
 		                 name);
-	if (options->report.view || options->report.query.address)
+	const struct report *report = &options->report;
+	if (report->view || report->query.address)
 		return error_new("--format %s shows the whole heap, and takes no --view or --address", name);
+	if (report->sort || report->query.sql)
+		return error_new("--format %s shows the whole heap, and takes no --sort or --sql", name);
+	if (options->format->is_whole && (query_has_filter(&report->query) || report->top || report->depth))
+		return error_new("--format %s has every row, and takes no filter, --top or --depth", name);
 	return NULL;
+}
+
+// A wrong query is refused before the target is paused.
+static struct error *settle_sql(struct options *options)
+{
+	struct report *report = &options->report;
+	if (report->view || report->sort || report->depth || query_has_filter(&report->query) ||
+	    report->query.address)
+		return error_new("--sql takes the place of --view, --sort and the filters; say those in the query");
+	report->view = &sql_view;
+	struct error *error = sql_check(&report->query, has_baseline(options));
+	options->is_query_wrong = error;
+	return error;
+}
+
+static struct error *check_sort(const struct options *options)
+{
+	const struct view *view = options->report.view;
+	if (view->flags & (VIEW_TREE | VIEW_ORDERED))
+		return error_new("--sort does not apply to --view %s, whose rows depend on their order",
+		                 view->name);
+	AUTO(pool_free) struct pool pool = {0};
+	struct column columns[MAX_COLUMNS + 1];
+	view_possible_columns(view, has_baseline(options), &pool, columns);
+	AUTO_TEXT names = {0};
+	for (const struct column *column = columns; column->name; column++) {
+		if (equal(column->name, options->report.sort))
+			return NULL;
+		text_format(&names, "%s%s", names.count ? ", " : "", column->name);
+	}
+	return error_new("--view %s has no column '%s' to sort by; it has %s", view->name, options->report.sort,
+	                 names.items);
 }
 
 // An option that would do nothing is refused. Given alone, it chooses a view to which it applies.
@@ -132,10 +178,10 @@ static struct error *settle_view(struct options *options)
 	struct report *report = &options->report;
 	bool has_filter = query_has_filter(&report->query), has_address = report->query.address;
 	if (!report->view)
-		report->view = has_address     ? &fields_view
-		               : report->depth ? &tree_view
-		               : has_filter    ? &types_view
-		                               : NULL;
+		report->view = has_address                  ? &fields_view
+		               : report->depth              ? &tree_view
+		               : has_filter || report->sort ? &types_view
+		                                            : NULL;
 	if (!report->view)
 		return NULL;
 	const char *name = report->view->name;
@@ -151,11 +197,12 @@ static struct error *settle_view(struct options *options)
 		return error_new("--depth does not apply to --view %s", name);
 	if (!has_address && flags & VIEW_ADDRESS && !(flags & VIEW_FILTERS))
 		return error_new("--view %s needs --address", name);
-	if (report->view == &path_view && has_address == has_filter)
-		return error_new("--view path needs either --address, or --type, --root or --containing");
+	if (flags & VIEW_NEEDS_SUBJECT && has_address == has_filter)
+		return error_new("--view %s needs %s--type, --root or --containing", name,
+		                 flags & VIEW_ADDRESS ? "either --address, or " : "");
 	if (needs_comparison(options) && !(flags & (VIEW_COMPARES | VIEW_READS_BASELINE)))
 		return error_new("--view %s cannot be compared with a baseline", name);
-	return NULL;
+	return report->sort ? check_sort(options) : NULL;
 }
 
 struct error *options_parse(int argc, char **argv, struct options *ret)
@@ -172,7 +219,9 @@ struct error *options_parse(int argc, char **argv, struct options *ret)
 	if (ret->report.query.containing && ret->report.query.hides_values)
 		return error_new(
 			"--containing would tell what the heap holds, and so does not go with --no-values");
-	return ret->format && ret->format->is_export ? check_export(ret) : settle_view(ret);
+	if (ret->format && ret->format->is_export)
+		return check_export(ret);
+	return ret->report.query.sql ? settle_sql(ret) : settle_view(ret);
 }
 
 void options_free(struct options *options)
@@ -182,6 +231,7 @@ void options_free(struct options *options)
 	vector_free(&options->gate.suppressed);
 	vector_free(&options->hint_files);
 	vector_free(&options->plugins);
+	text_free(&options->query_text);
 	hints_free(&options->hints);
 }
 
@@ -210,4 +260,15 @@ void options_write_help(FILE *out)
 	fputs("\n\nExit status: 0 done, 1 could not do it, 2 wrong usage, 3 --fail-on held,\n"
 	      "4 the COMMAND of --run failed. `man heapinspect` explains the columns.\n",
 	      out);
+}
+
+void options_write_tables(const struct options *options, FILE *out)
+{
+	AUTO(pool_free) struct pool pool = {0};
+	sql_name_vector names = {0};
+	sql_list_names(has_baseline(options), &pool, &names);
+	fputs("The tables and their columns:\n", out);
+	vector_each(name, &names)
+		fprintf(out, "  %-*s%s\n", HELP_COLUMN - 2, name->name, name->columns);
+	vector_free(&names);
 }

@@ -19,6 +19,7 @@ struct options {
 
 	const char *baseline, *save;
 	double interval;
+	uint64_t awaited_size; // of --when-rss; else 0
 	bool only_saves, skips_swapped;
 
 	struct settings settings;
@@ -28,6 +29,9 @@ struct options {
 	struct report report;
 	const struct format *format; // NULL if none was asked for
 	const char *output;
+	const char *query_file; // of --sql @FILE; else NULL
+	struct text query_text; // what that holds
+	bool is_query_wrong;    // the error is about --sql, and a list of the tables would help
 	struct gate gate;
 
 	int jobs;
@@ -47,3 +51,5 @@ static inline struct live_request options_live_request(const struct options *opt
 }
 
 void options_write_help(FILE *out);
+/** Lists what a query can use. */
+void options_write_tables(const struct options *options, FILE *out);

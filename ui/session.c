@@ -6,6 +6,7 @@
 #include "ui/retake.h"
 #include "ui/run.h"
 #include "ui/take.h"
+#include "ui/wait.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -13,7 +14,8 @@
 static bool is_input(const struct options *options, const struct analysis *analysis, const char *path)
 {
 	const char *inputs[] = {equal(options->core, "-") ? "/dev/stdin" : options->core, options->baseline,
-	                        options->settings.paths.executable, options->command ? options->command[0] : NULL};
+	                        options->query_file, options->settings.paths.executable,
+	                        options->command ? options->command[0] : NULL};
 	for (size_t i = 0; i < LENGTH(inputs); i++)
 		if (inputs[i] && file_is_same(path, inputs[i]))
 			return true;
@@ -134,6 +136,8 @@ struct error *session_open(struct options *options, struct session *ret)
 	TRY(session_check_output(options, ret, options->save));
 	AUTO(new_file_abandon) struct new_file saved = {.fd = -1};
 	TRY(options->save ? new_file_open(&saved, options->save, 0600) : NULL);
+	TRY(options->awaited_size ? wait_for_size(options->pid, options->awaited_size, &ret->journal) : NULL);
+	journal_phase(&ret->journal, NULL);
 	if (options->pid && !options->is_quiet)
 		warn_of_swap(options_live_request(options));
 	TRY(options->baseline || options->interval ? open_baseline(options, ret) : NULL);

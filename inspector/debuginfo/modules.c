@@ -4,28 +4,13 @@
 #include "debuginfo/modules.h"
 
 #include "base/text.h"
-#include "debuginfo/dwarf_index.h"
 #include "debuginfo/locate.h"
+#include "debuginfo/module_store.h"
 #include "snapshot/elf_format.h"
 
 #include <limits.h>
 
 enum { MAX_MODULES = 1 << 14, MAX_DYNAMIC_ENTRIES = 1024 };
-
-void module_free(struct module *module)
-{
-	dwarf_index_destroy(module->index);
-	dwarf_end(module->dwarf);
-	dwarf_end(module->shared_dwarf);
-	elf_file_close(&module->file);
-	elf_file_close(&module->debug_file);
-	elf_file_close(&module->shared_debug_file);
-	elf_file_close(&module->mini_debug_file);
-	vector_free(&module->segments);
-	vector_free(&module->symbols);
-	vector_free(&module->tls_symbols);
-	map_free(&module->symbols_by_name);
-}
 
 // Takes the segments from the first bytes of a module, and gives their bounds before loading.
 static bool read_headers(const struct snapshot *snapshot, struct module *module, struct cursor image)
@@ -234,7 +219,8 @@ struct error *modules_discover(struct program *program)
 	if (program->executable)
 		program->executable->is_executable = true;
 	vector_each(module, &program->modules)
-		locate_files(program, module);
+		if (!program->paths->store || !module_store_supply(program->paths->store, program, module))
+			locate_files(program, module);
 	modules_assign_tls(program, loaded.items, loaded.count);
 	vector_free(&loaded);
 	return locate_check_executable(program);

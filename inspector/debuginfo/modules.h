@@ -6,7 +6,5 @@
 /** Fills in program->modules, with their files open. */
 struct error *modules_discover(struct program *program);
 
-void module_free(struct module *module);
-
 /** tls.c: numbers the modules that have thread-locals, as the loader did. `loaded` is in its order. */
 void modules_assign_tls(struct program *program, struct module **loaded, size_t count);

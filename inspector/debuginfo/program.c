@@ -4,6 +4,7 @@
 #include "debuginfo/dwarf_index.h"
 #include "debuginfo/inflate.h"
 #include "debuginfo/locate.h"
+#include "debuginfo/module_store.h"
 #include "debuginfo/modules.h"
 
 #include <ctype.h>
@@ -29,20 +30,14 @@ void program_destroy(struct program *program)
 {
 	if (!program)
 		return;
+	if (program->paths->store)
+		module_store_fill(program->paths->store, program);
 	vector_each(module, &program->modules)
 		module_free(module);
 	vector_free(&program->modules);
 	type_table_free(&program->types);
 	pool_free(&program->pool);
 	free(program);
-}
-
-static void inflate_modules(struct program *program)
-{
-	AUTO_FREE struct elf_file **files = NEW_ARRAY(struct elf_file *, program->modules.count);
-	for (size_t i = 0; i < program->modules.count; i++)
-		files[i] = module_dwarf_file(&program->modules.items[i]);
-	inflate_debug_sections(files, program->modules.count);
 }
 
 static void open_dwarf(struct module *module)
@@ -78,6 +73,29 @@ static void report_missing_dwarf(struct program *program, const struct module *m
 		             module->name);
 }
 
+static void index_new_modules(struct program *program)
+{
+	VECTOR(struct module *) modules = {0};
+	VECTOR(struct elf_file *) files = {0};
+	vector_each(module, &program->modules) {
+		if (module->is_indexed)
+			continue;
+		module->is_indexed = true;
+		vector_push(&modules, module);
+		vector_push(&files, module_dwarf_file(module));
+	}
+	inflate_debug_sections(files.items, files.count);
+	vector_each(module, &modules) {
+		open_dwarf(*module);
+		locate_shared_dwarf(program, *module);
+	}
+#pragma omp parallel for schedule(dynamic)
+	for (size_t i = 0; i < modules.count; i++)
+		dwarf_index_build(modules.items[i]); // no libdw handle is shared
+	vector_free(&files);
+	vector_free(&modules);
+}
+
 void program_index(struct program *program)
 {
 	if (program->is_indexed)
@@ -85,14 +103,7 @@ void program_index(struct program *program)
 	program->is_indexed = true;
 	const char *interrupted = program->journal->phase;
 	journal_phase(program->journal, "reading debug information");
-	inflate_modules(program);
-	vector_each(module, &program->modules) {
-		open_dwarf(module);
-		locate_shared_dwarf(program, module);
-	}
-#pragma omp parallel for schedule(dynamic)
-	for (size_t i = 0; i < program->modules.count; i++)
-		dwarf_index_build(&program->modules.items[i]); // no libdw handle is shared
+	index_new_modules(program);
 	vector_each(module, &program->modules)
 		report_missing_dwarf(program, module);
 	journal_phase(program->journal, interrupted);

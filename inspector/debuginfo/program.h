@@ -13,7 +13,8 @@ struct search_paths {
 	const char *executable;
 	const char *sysroot;
 	name_vector debug_dirs;
-	bool is_offline; // debuginfod is not asked
+	bool is_offline;            // debuginfod is not asked
+	struct module_store *store; // spares a series of snapshots from reading the same files again
 };
 
 struct symbol {
@@ -44,6 +45,7 @@ struct module {
 	const char *debug_obstacle; // why debug information that exists cannot be read; else NULL
 	bool has_types;             // its DWARF is more than functions and lines; known after program_index()
 	bool needs_no_dwarf;        // a walker names its objects and variables
+	bool is_indexed;            // all that `index` and `dwarf` will have is there
 	struct dwarf_index *index;
 
 	bool has_read_symbols;

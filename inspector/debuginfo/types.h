@@ -104,10 +104,9 @@ const char *type_bare_name(const struct type *type);
 
 const struct composition *type_composition(struct type_table *table, struct type *type);
 
-#define members_each(member, table, type)                                                                          \
-	for (const struct member *member = type_composition(table, type)->members.items;                           \
-	     (member) && (member) < (type)->composition.members.items + (type)->composition.members.count;         \
-	     (member)++)
+#define members_each(item, table, type)                                                                            \
+	for (const struct member *item = type_composition(table, type)->members.items;                             \
+	     (item) && (item) < (type)->composition.members.items + (type)->composition.members.count; (item)++)
 
 /** As `alignof`: a power of two, and at least 1. A packed struct whose members lie as usual passes for a plain one.
  */

@@ -13,6 +13,7 @@ static void take_array(const struct clause *clause, struct evaluation *evaluatio
 	ret->length = clause_length(clause, evaluation, &slots);
 	ret->capacity = clause->form == CLAUSE_ARRAY && clause->capacity ? slots.capacity : 0;
 	ret->address = slots.first;
+	ret->is_contiguous = clause->form == CLAUSE_ARRAY && !clause->where && !slots.from;
 }
 
 static void take_value(const struct clause *clause, struct evaluation *evaluation, struct contents *ret)

@@ -25,9 +25,10 @@ struct contents {
 	struct type *entry; // the type of an element, or of the one value; NULL if there is none, or it is unknown
 	bool has_length;    // a forward_list keeps none
 	uint64_t length;
-	uint64_t capacity; // 0 if it has no unused room to tell of, as a list
-	uint64_t address;  // of the text, or what the pointer points at
-	uint64_t owners;   // of a counted pointer; 0 if unknown
+	uint64_t capacity;  // 0 if it has no unused room to tell of, as a list
+	uint64_t address;   // of the text, or what the pointer points at
+	bool is_contiguous; // the elements lie one after another from that address on
+	uint64_t owners;    // of a counted pointer; 0 if unknown
 	struct member
 		arm; // the value in place, with its offset in the container; its type is NULL if there is none
 };

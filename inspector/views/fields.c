@@ -86,4 +86,5 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view fields_view = {"fields", "what is in --address?", VIEW_ADDRESS | VIEW_UNRANKED, columns, answer};
+const struct view fields_view = {"fields", "what is in --address?", VIEW_ADDRESS | VIEW_UNRANKED | VIEW_ORDERED,
+                                 columns, answer};

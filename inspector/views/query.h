@@ -14,6 +14,8 @@ struct query {
 	const char *containing;  // a text that the objects hold; NULL for all
 	const char *address;     // as the user wrote it; or NULL
 	uint32_t node;           // one more than a node, instead of `address`; or 0
+	const char *sql;         // for the view that --sql chooses
+	size_t most_rows;        // that will be shown; a view may count the others as omitted. 0 for all
 	bool hides_values;
 	bool is_for_reading; // a long run of like rows may be shortened
 	struct command command;
