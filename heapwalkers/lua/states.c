@@ -108,8 +108,8 @@ void lua_find_states(struct lua *lua)
 	if (!lua->states.count && program_find_symbol(heap->program, "lua_newstate"))
 		try_all_memory(&search);
 	if (search.saw_unknown || (has_luajit && !lua->states.count))
-		journal_warn(
-			heap->journal,
+		journal_blind_spot(
+			heap->journal, BLIND_SPOT_HEAP,
 			"the process has a version or build of %s that heapinspect cannot read, so its objects are "
 			"not listed; run it on Lua 5.1 to 5.5, or on LuaJIT 2.1 of 2021 or later with GC64",
 			has_luajit ? "LuaJIT" : "Lua");

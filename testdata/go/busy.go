@@ -1,0 +1,44 @@
+// Goroutines that never rest, each with a list in a local variable, while the collector runs.
+//
+// build: cp "$SRC" main.go && CGO_ENABLED=0 GOFLAGS= go build -o "$OUT" main.go
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+)
+
+type Kept struct {
+	next *Kept
+	data [5]int
+}
+
+var scratch [3][]*int
+
+func spin(id int, built *sync.WaitGroup) {
+	var head *Kept
+	for n := 0; n < 5000; n++ {
+		head = &Kept{next: head}
+	}
+	built.Done()
+	for {
+		for at := head; at != nil; at = at.next {
+			at.data[0]++
+		}
+		scratch[id] = make([]*int, 3000)
+	}
+}
+
+func main() {
+	var built sync.WaitGroup
+	built.Add(len(scratch))
+	for id := range scratch {
+		go spin(id, &built)
+	}
+	built.Wait()
+	os.WriteFile(os.Args[1], nil, 0o644)
+	fmt.Println("ready")
+	io.Copy(io.Discard, os.Stdin)
+}

@@ -1,0 +1,72 @@
+"""The Go walker, on Debian's Go and, in the matrix, on each later design of its heap."""
+
+import json
+
+import pytest
+from harness import check_truth, heapinspect, start
+from harness.scramble import check_scrambled
+
+VERSIONS = ["1.21", "1.23", "1.26"]
+
+
+@pytest.fixture(scope="module", params=["debian", *(pytest.param(v, marks=pytest.mark.matrix) for v in VERSIONS)])
+def prefix(request, conda):
+    return None if request.param == "debian" else conda(f"go-nocgo={request.param}")
+
+
+@pytest.fixture(scope="module")
+def holders(prefix):
+    with start("go/holders", prefix=prefix) as target:
+        yield target
+
+
+def test_every_kind_of_holder_retains_its_contents(holders):
+    check_truth(holders, via="save")
+
+
+def test_a_stripped_program_keeps_its_types_and_goroutines(launch, prefix):
+    target = launch("go/holders", prefix=prefix, FLAGS="-s -w")
+    check_truth(target, via="save")
+    assert " of main.main" in target.view("roots", via="save")[0]["root"]
+
+
+def test_garbage_is_told_from_live_data(holders):
+    rows = holders.view("objects", "--type", "main.Litter", via="save")
+    assert [row["state"] for row in rows] == ["garbage"] * 100
+
+
+def test_a_sound_program_has_no_problem(holders):
+    done = heapinspect("--view", "problems", "--json", *holders.words("save"))
+    assert (json.loads(done.stdout)["rows"], done.stderr) == ([], "")
+
+
+def test_paths_read_as_go(holders):
+    def path(address):
+        return "".join(step["via"] or "" for step in holders.view("path", "--address", address, via="save"))
+
+    assert path(holders.tell("body")) == "main.events[3].Body"
+    assert path(holders.tell("session")).startswith("main.store.byToken")
+    labels = [row["label"].strip() for row in holders.view("tree", "--root", "awaitReply", via="save")]
+    assert ".request" in labels and ".Payload" in labels
+
+
+def test_fields_show_values(holders):
+    rows = holders.view("fields", "--address", holders.tell("session"), via="save")
+    expected = {"Token": ("string", f'"token-{7:024}"'), "Ratio": ("float64", "0.25"), "Count": ("int32", "-7"),
+                "Admin": ("bool", "true")}
+    assert expected.items() <= {row["field"]: (row["type"], row["value"]) for row in rows}.items()
+
+
+def test_running_goroutines_keep_their_locals(launch, prefix):
+    target = launch("go/busy", prefix=prefix)
+    for _ in range(3):
+        rows = target.view("objects", "--type", "main.Kept")
+        assert [row["state"] for row in rows] == ["reachable"] * 15000
+
+
+def test_memory_from_malloc_belongs_to_its_go_value(launch):
+    check_truth(launch("go/images"), via="gcore")
+
+
+def test_scrambled_objects_crash_nothing(holders, tmp_path):
+    check_scrambled(holders, "go", tmp_path, seeds=2)
