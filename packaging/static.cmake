@@ -6,7 +6,7 @@ if(HEAPINSPECT_SANITIZE)
 	message(FATAL_ERROR "Sanitizers need shared libraries; drop HEAPINSPECT_STATIC or HEAPINSPECT_SANITIZE")
 endif()
 
-set_property(SOURCE heapwalkers/plugin/load.c inspector/debuginfo/debuginfod.c
+set_property(SOURCE heapwalkers/plugin/load.c ui/debuginfod.c
 	APPEND PROPERTY COMPILE_DEFINITIONS HEAPINSPECT_STATIC)
 
 # The imported targets hold the paths of shared libraries. Given names, the linker takes the archives.

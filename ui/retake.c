@@ -61,7 +61,7 @@ static bool is_bad_moment(const struct snapshot *snapshot, const struct settings
 			vector_push(&walkers, *walker);
 	vector_push(&walkers, NULL);
 	struct search_paths paths = settings->paths;
-	paths.is_offline = true;
+	paths.remote = NULL;
 	AUTO(journal_free) struct journal journal = {0};
 	struct program *program = NULL;
 	struct heaps *heaps = NULL;

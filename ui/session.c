@@ -120,6 +120,8 @@ static void warn_unless_folder(struct journal *journal, const char *option, cons
 struct error *session_open(struct options *options, struct session *ret)
 {
 	ret->settings = options->settings;
+	ret->debuginfod = debuginfod_from_environment();
+	ret->settings.paths.remote = &ret->debuginfod.files;
 	TRY(walker_list_load(&ret->walkers, &options->plugins));
 	ret->settings.walkers = ret->walkers.walkers.items;
 	ret->report = options->report;
@@ -153,6 +155,7 @@ void session_free(struct session *session)
 {
 	analysis_destroy(session->report.query.analysis);
 	analysis_destroy(session->report.query.baseline);
+	debuginfod_free(&session->debuginfod);
 	walker_list_free(&session->walkers);
 	journal_free(&session->journal);
 	journal_free(&session->baseline_journal);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "heapwalkers/walkers.h"
+#include "ui/debuginfod.h"
 #include "ui/options.h"
 
 struct session {
 	struct journal journal, baseline_journal;
 	struct settings settings, baseline_settings;
 	struct walker_list walkers;
+	struct debuginfod debuginfod;
 	struct report report; // the options', about these snapshots
 	bool command_failed;
 	struct pool pool;

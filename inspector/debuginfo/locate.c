@@ -1,7 +1,6 @@
 #include "debuginfo/locate.h"
 
 #include "base/files.h"
-#include "debuginfo/debuginfod.h"
 #include "debuginfo/inflate.h"
 
 #include <elfutils/libdwelf.h>
@@ -92,11 +91,12 @@ static void try_build_id(struct search *search, const char *suffix)
 	try_debug_directories(search, relative);
 }
 
-static void try_debuginfod(struct search *search, const struct module *module, enum debuginfod_file kind)
+static void try_remote(struct search *search, const struct module *module, enum remote_kind kind)
 {
-	if (search->found->elf || !search->id->size || search->program->paths->is_offline)
+	struct remote_files *remote = search->program->paths->remote;
+	if (search->found->elf || !search->id->size || !remote)
 		return;
-	AUTO_FREE char *path = debuginfod_fetch(search->program, search->id, module->name, kind);
+	AUTO_FREE char *path = remote->fetch(remote, search->id, module->name, kind, search->program->journal);
 	if (path)
 		try_path(search, "%s", path);
 }
@@ -159,7 +159,7 @@ static void locate_binary(struct program *program, struct module *module)
 			try_path(&search, "%s/%s", program->paths->sysroot, module->name);
 	}
 	try_build_id(&search, "");
-	try_debuginfod(&search, module, DEBUGINFOD_BINARY);
+	try_remote(&search, module, REMOTE_BINARY);
 	if (!module->file.elf)
 		report_missing_binary(program, module, search.mismatch);
 }
@@ -188,7 +188,7 @@ static void locate_debug_file(struct program *program, struct module *module)
 	}
 	if (module->build_id.size)
 		try_debug_link(&search, module->path, pool_format(&program->pool, "%s.debug", module->name));
-	try_debuginfod(&search, module, DEBUGINFOD_DEBUG_FILE);
+	try_remote(&search, module, REMOTE_DEBUG_FILE);
 	if (!module->debug_file.elf && search.mismatch)
 		module->debug_obstacle =
 			pool_format(&program->pool, "%s has another build ID; give --debug-dir with this build's",
@@ -252,7 +252,7 @@ void locate_shared_dwarf(struct program *program, struct module *module)
 	if (strstr(name, ".dwz/"))
 		try_debug_directories(&search, strstr(name, ".dwz/"));
 	try_build_id(&search, ".debug");
-	try_debuginfod(&search, module, DEBUGINFOD_DEBUG_FILE);
+	try_remote(&search, module, REMOTE_DEBUG_FILE);
 	inflate_debug_sections(&search.found, 1);
 	if (search.found->elf)
 		module->shared_dwarf = dwarf_begin_elf(search.found->elf, DWARF_C_READ, NULL);

@@ -8,12 +8,21 @@
 #include "debuginfo/types.h"
 #include "snapshot/snapshot.h"
 
+enum remote_kind { REMOTE_BINARY, REMOTE_DEBUG_FILE };
+
+/** A place from which files can be had by their build ID, such as debuginfod. */
+struct remote_files {
+	/** The path of a local copy, which the caller frees; or NULL. `name` is the module's, for messages. */
+	char *(*fetch)(struct remote_files *files, const struct build_id *id, const char *name,
+	               enum remote_kind kind, struct journal *journal);
+};
+
 /** Where the user says that the target's files are. Any of it may be absent. */
 struct search_paths {
 	const char *executable;
 	const char *sysroot;
 	name_vector debug_dirs;
-	bool is_offline;            // debuginfod is not asked
+	struct remote_files *remote;
 	struct module_store *store; // spares a series of snapshots from reading the same files again
 };
 
@@ -60,7 +69,6 @@ struct program {
 	VECTOR(struct module) modules; // sorted and disjoint
 	struct module *executable;     // NULL if the snapshot does not show which it is
 	bool is_indexed;
-	const char *debuginfod_servers; // those of DEBUGINFOD_URLS that have not failed; NULL until one is asked
 	struct type_table types;
 	struct pool pool;
 };

@@ -1,5 +1,5 @@
 // The client library is loaded on demand: linking it would bring 31 libraries into every run.
-#include "debuginfo/debuginfod.h"
+#include "ui/debuginfod.h"
 
 #include "base/text.h"
 
@@ -85,10 +85,11 @@ static bool answers(const struct client *client, const char *server, struct down
 }
 
 // For a file that the working servers lack, the library reports the error of one that is down, without its name.
-static void drop_silent_servers(struct program *program, const struct client *client, struct download *download)
+static void drop_silent_servers(struct debuginfod *debuginfod, const struct client *client,
+                                struct download *download)
 {
 	AUTO_TEXT working = {0};
-	AUTO_FREE char *list = string_copy(program->debuginfod_servers);
+	AUTO_FREE char *list = debuginfod->servers;
 	bool is_alone = true;
 	char *rest;
 	for (char *server = strtok_r(list, " ", &rest); server; server = strtok_r(NULL, " ", &rest)) {
@@ -96,19 +97,16 @@ static void drop_silent_servers(struct program *program, const struct client *cl
 		if (!is_alone && answers(client, server, download))
 			text_format(&working, "%s ", server);
 	}
-	program->debuginfod_servers = pool_intern(&program->pool, text_string(&working));
-	journal_warn(program->journal, "%s; check the address, or raise DEBUGINFOD_TIMEOUT",
-	             working.count ? "a server in DEBUGINFOD_URLS does not answer, so only the others are asked"
-	                           : "the servers in DEBUGINFOD_URLS do not answer, so nothing more is fetched");
+	debuginfod->servers = string_copy(text_string(&working));
+	debuginfod->complaint =
+		working.count ? "a server in DEBUGINFOD_URLS does not answer, so only the others are asked"
+			      : "the servers in DEBUGINFOD_URLS do not answer, so nothing more is fetched";
 }
 
-char *debuginfod_fetch(struct program *program, const struct build_id *id, const char *name,
-                       enum debuginfod_file kind)
+static char *ask_working_servers(struct debuginfod *debuginfod, const struct build_id *id, const char *name,
+                                 enum remote_kind kind, struct journal *journal)
 {
-	struct journal *journal = program->journal;
-	if (!program->debuginfod_servers)
-		program->debuginfod_servers = pool_intern(&program->pool, getenv(SERVERS) ?: "");
-	const char *servers = program->debuginfod_servers;
+	const char *servers = debuginfod->servers;
 	if (!servers[strspn(servers, " ")])
 		return NULL;
 	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
@@ -119,8 +117,7 @@ char *debuginfod_fetch(struct program *program, const struct build_id *id, const
 	struct client client = {
 		dlsym(library, "debuginfod_begin"),
 		dlsym(library, "debuginfod_end"),
-		dlsym(library,
-	              kind == DEBUGINFOD_BINARY ? "debuginfod_find_executable" : "debuginfod_find_debuginfo"),
+		dlsym(library, kind == REMOTE_BINARY ? "debuginfod_find_executable" : "debuginfod_find_debuginfo"),
 		dlsym(library, "debuginfod_set_progressfn"),
 		dlsym(library, "debuginfod_set_user_data"),
 	};
@@ -129,8 +126,29 @@ char *debuginfod_fetch(struct program *program, const struct build_id *id, const
 	char *path = NULL;
 	struct download download = {.journal = journal, .name = name};
 	if (client.begin && client.end && client.find && !ask(&client, servers, id, &download, &path))
-		drop_silent_servers(program, &client, &download);
+		drop_silent_servers(debuginfod, &client, &download);
 	journal_phase(journal, interrupted);
 	dlclose(library);
 	return path;
+}
+
+// Each snapshot has a journal of its own, and each of those is to say what is missing.
+static char *fetch(struct remote_files *files, const struct build_id *id, const char *name, enum remote_kind kind,
+                   struct journal *journal)
+{
+	struct debuginfod *debuginfod = (struct debuginfod *)files;
+	char *path = ask_working_servers(debuginfod, id, name, kind, journal);
+	if (debuginfod->complaint)
+		journal_warn(journal, "%s; check the address, or raise DEBUGINFOD_TIMEOUT", debuginfod->complaint);
+	return path;
+}
+
+struct debuginfod debuginfod_from_environment(void)
+{
+	return (struct debuginfod){.files.fetch = fetch, .servers = string_copy(getenv(SERVERS) ?: "")};
+}
+
+void debuginfod_free(struct debuginfod *debuginfod)
+{
+	free(debuginfod->servers);
 }
