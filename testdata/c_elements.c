@@ -1,4 +1,4 @@
-/* An array that one global holds while others point at its elements, and one that two really share.
+/* An array that one global holds while others point at its elements, and one that a struct views.
  * build: ${CC:-cc} -g -O2 $FLAGS -I"$KIT" "$SRC" -o "$OUT"
  */
 #include "truth.h"
@@ -41,7 +41,7 @@ int main(int argc, char **argv)
 	}
 	truth_retained("clients");
 	replicas = make_databases();
-	truth_retained("replicas \\+ view");
+	truth_retained("replicas");
 	view = LIVE(struct view);
 	*view = (struct view){replicas, COUNT};
 	truth_ready();

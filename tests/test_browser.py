@@ -86,7 +86,7 @@ def test_a_type_opens_to_owners_and_objects(terminal, demo):
     browse(terminal, demo)
     terminal.type("2/struct session\r")
     terminal.press("Enter", "Enter", "Enter")
-    terminal.wait(r"^>.*- sessions\[\]", rf" {USERS - 5} +\+ {USERS - 5} more objects")
+    terminal.wait(r"^>.*- sessions$", rf" {USERS - 5} +\+ {USERS - 5} more objects")
     terminal.press("Down", "Down", "Enter")
     terminal.wait(f"object 2 of {USERS}", r"0   sessions ", r'^> +0   user_name .*"user-\d+-\d+"')
     terminal.press(*"]]]]")  # beyond those that were shown
@@ -100,7 +100,7 @@ def test_a_type_opens_to_owners_and_objects(terminal, demo):
     terminal.press("q", "q")
     terminal.wait(f"^>.*{address}", lambda screen: "more objects" not in screen)
     terminal.press("Left", "Left")
-    terminal.wait(r"^>.*\+ sessions\[\]")
+    terminal.wait(r"^>.*\+ sessions$")
     terminal.type(f"a{int(address, 16) + 8:#x}\r")
     terminal.wait(f"^struct session at {address}")
     terminal.type("a0x10\r")
@@ -224,7 +224,7 @@ def test_long_names_long_lists_and_deep_trees(terminal, awkward):
     terminal.wait(f"object {LINKS:,} of {LINKS:,}", rf"2-{LINKS - 1} +\({LINKS - 2:,} more of that type\)",
                   rf"^ +{LINKS} +\.next", r"number +long +0$")
     terminal.type("3/tower\r*")
-    terminal.wait(r"^>.*\.inner  Level<0>$", r"^\.\.\.inner\.inner")
+    terminal.wait(r"^>.*\.inner  Level<0>$", r"inner\.\.\.inner\.inner")
     terminal.press("p")
     terminal.wait(r"\+ more steps", r"21   \.inner .*Level<0>", r"bottom +char\[100000\]")
     leave(terminal)
@@ -275,7 +275,7 @@ def test_warnings_show_in_it_and_after_it(terminal, demo):
     assert "heapinspect: warning: --ignore-root 'nonesuch'" in leave(terminal)
 
 
-def test_a_path_under_a_shared_row_names_the_shared_type(terminal, launch):
+def test_a_finding_opens_at_its_structure(terminal, launch):
     browse(terminal, launch("c_planted", env={"CAUSE": "tangle"}))
     terminal.press("Down", "Enter")
-    terminal.wait(r"alive through several roots: all_documents \+ current > struct document\.notes")
+    terminal.wait(r"alive through all_documents\.first_document\.notes, a global")

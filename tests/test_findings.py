@@ -18,7 +18,7 @@ def planted(launch, cause):
 @pytest.mark.parametrize("cause, kind, words", [
     ("cache", "retention", "cache.pages keeps 20,000 struct page"),
     ("leak", "leak", "struct job"),
-    ("cycle", "cycle", "struct child.parent"),
+    ("cycle", "leak", "20,000 struct parent"),
     ("fragmentation", "fragmentation", "glibc main"),
     ("mmap", "mapping", "scratch"),
 ])
@@ -29,16 +29,17 @@ def test_first_finding_names_the_cause(launch, cause, kind, words):
     assert heapinspect(*shlex.split(first["next"])[1:]).stdout
 
 
-def test_each_part_of_a_shared_row_is_named_by_the_way_to_most_of_it(launch):
+def test_what_several_variables_reach_has_one_owner(launch):
     piles = [row["explanation"] for row in planted(launch, "tangle").view("findings") if row["kind"] == "retention"]
-    assert [pile.split(" keeps ")[0] for pile in piles] == ["current.pages", "current.notes"]
+    assert [pile.split(" keeps ")[0].split(".")[-1] for pile in piles] == ["pages", "notes"]
+    assert not any("+" in pile or "last_page" in pile for pile in piles)
     assert "20,000 struct page" in piles[0]
 
 
 def test_a_hint_for_a_shared_object_can_be_used(launch):
     target = planted(launch, "tangle")
     [field] = [row["subject"] for row in target.view("findings") if row["kind"] == "hint"]
-    assert field == "struct document.notes"
+    assert field.endswith("struct document.notes")
     assert target.view("types", "--type", "long[]", "--hint", f"{field} = long[]")[0]["count"] == 1
 
 
@@ -136,11 +137,6 @@ def test_warnings_about_the_baseline_are_in_the_report(books, tmp_path, form):
     (tmp_path / "cut").write_bytes(image[:-16384])
     report = heapinspect("--format", form, "--baseline", tmp_path / "cut", books.core()).stdout
     assert f"baseline: {tmp_path}/cut is truncated" in report
-
-
-def test_growth_under_a_shared_row_names_the_shared_type(launch):
-    first = planted(launch, "tangle").view("findings", "--baseline", planted(launch, "none").core())[0]
-    assert first["subject"] == "all_documents + current + more > struct page"
 
 
 def test_vanished_rows_stay(launch):

@@ -32,6 +32,7 @@ def test_views_and_their_columns(books):
         if name == "sites":  # it needs the recorder, whose tests read each column
             continue
         goal = ["--address", address] if name in ("path", "referrers", "fields", "values") else []
+        goal = ["--type", "struct book"] if name == "holders" else goal
         header = heapinspect("--csv", "--view", name, *goal, *books.words("save")).stdout.split("\n")[0]
         assert header.split(",") == columns.split(", ")
 

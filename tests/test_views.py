@@ -72,7 +72,7 @@ def test_roots(books, made):
     roots = by("root", rows)
     assert pick(roots["shelf"], "kind", "module", "type", "retained_count", "retained_bytes") == (
         "global", "c_books", "struct shelf *", 3 + BOOKS * (2 + PAGES), made.bytes(*ON_THE_SHELF))
-    assert pick(roots["desk + window"], "kind", "retained_bytes") == ("shared", made.bytes("lamp"))
+    assert [roots[name]["retained_bytes"] for name in ("desk", "window") if name in roots] == [made.bytes("lamp")]
     assert pick(roots["reader(): draft"], "kind", "retained_bytes") == ("stack", made.bytes("note"))
     retained = [row["retained_bytes"] for row in rows]
     assert retained == sorted(retained, reverse=True)
@@ -196,7 +196,7 @@ def test_type_filter(books, pattern, expected):
 def test_root_filter(books, made):
     assert sum(row["size"] for row in books.view("objects", "--root", "shelf")) == made.bytes(*ON_THE_SHELF)
     assert [row["type"] for row in books.view("types", "--root", "draft")] == ["struct note"]
-    assert [row["type"] for row in books.view("types", "--root", "desk + window")] == ["struct lamp"]
+    assert [row["type"] for row in books.view("types", "--root", "desk|window")] == ["struct lamp"]
     assert books.view("objects", "--root", "shelf", "--type", "struct lamp") == []
 
 

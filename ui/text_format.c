@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-enum { DEFAULT_TOP = 25, DEFAULT_DEPTH = 6, WIDEST_ALIGNED = 48, GAP = 2 };
+enum { DEFAULT_TOP = 25, WIDEST_ALIGNED = 48, GAP = 2 };
 
 struct page {
 	const struct table *table;
@@ -158,9 +158,9 @@ static void write_table(const struct table *table, size_t top, FILE *out)
 		put_row(&page, cells);
 	}
 	text_free(&page.scratch);
-	const char *way_to_more = table->is_tree            ? "; --top or --depth shows more"
-	                          : table->row_count == top ? "; --top shows more"
-	                                                    : " cannot be listed";
+	const char *way_to_more = table->is_tree ? "; --top or --depth shows more"
+	                          : table->row_count == top || table->has_numbered_runs ? "; --top shows more"
+	                                                                                : " cannot be listed";
 	if (table->omitted)
 		fprintf(out, "%s more row%s%s.\n", human_count(table->omitted).text, plural(table->omitted),
 		        way_to_more);
@@ -174,16 +174,18 @@ static struct error *write_text(const struct report *report, FILE *out)
 	settled.query.is_for_reading = true;
 	if (!report->view || report->view == &summary_view)
 		return write_text_summary(&settled, out);
-	settled.top = report->top || report->view->flags & VIEW_UNRANKED ? report->top : DEFAULT_TOP;
-	settled.depth = report->depth ? report->depth : DEFAULT_DEPTH;
+	size_t top = report->top || report->view->flags & VIEW_UNRANKED ? report->top : DEFAULT_TOP;
+	settled.top = report->sort ? top : 0;
 	AUTO(table_free) struct table table = {0};
 	TRY(report_answer(&settled, &table));
+	if (top && !report->sort)
+		table_excerpt(&table, top);
 	if (!table.row_count)
 		fprintf(out, "%s\n", table.if_empty);
 	else if (report->view == &findings_view)
 		write_text_findings(&table, out);
 	else
-		write_table(&table, settled.top, out);
+		write_table(&table, top, out);
 	return NULL;
 }
 

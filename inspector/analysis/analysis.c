@@ -4,6 +4,7 @@
 #include "base/bitmap.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "links/links.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -60,9 +61,11 @@ struct error *analysis_complete(struct analysis *analysis)
 	journal_phase(analysis->journal, "finding types");
 	analysis->typing = typing_decide(analysis->graph, analysis->settings->hints);
 	journal_phase(analysis->journal, "finding owners");
-	analysis->ownership = ownership_decide(analysis->graph, ignored);
+	object_groups_find(&analysis->grouping, analysis->typing);
+	AUTO_FREE uint64_t *may_be_shared = links_decide(&analysis->grouping);
+	analysis->ownership = ownership_decide(analysis->graph, may_be_shared, ignored);
 	journal_phase(analysis->journal, "grouping");
-	holdings_find(&analysis->holdings, analysis->ownership);
+	holdings_find(&analysis->holdings, analysis->ownership, &analysis->grouping);
 	classes_find(&analysis->classes, analysis->typing, &analysis->holdings);
 	damage_find(analysis);
 	journal_phase(analysis->journal, NULL);
@@ -75,9 +78,11 @@ void analysis_destroy(struct analysis *analysis)
 		return;
 	usage_destroy(analysis->usage);
 	tree_destroy(analysis->tree);
+	structures_destroy(analysis->structures);
 	classes_free(&analysis->classes);
 	holdings_free(&analysis->holdings);
 	ownership_destroy(analysis->ownership);
+	object_groups_free(&analysis->grouping);
 	typing_destroy(analysis->typing);
 	graph_destroy(analysis->graph);
 	heaps_destroy(analysis->heaps);
@@ -101,6 +106,22 @@ const struct tree *analysis_tree(struct analysis *analysis)
 	return analysis->tree;
 }
 
+struct structures *analysis_structures(struct analysis *analysis)
+{
+	if (!analysis->structures)
+		analysis->structures =
+			structures_find(analysis->ownership, &analysis->grouping, analysis->classes.describer);
+	return analysis->structures;
+}
+
+uint64_t *analysis_structures_named(struct analysis *analysis, const char *path)
+{
+	bool may_be_path = *path == '('; // as the names of unreachable memory begin
+	vector_each(root, &analysis->graph->roots)
+		may_be_path |= starts_with(path, root->name);
+	return may_be_path ? structures_named(analysis_structures(analysis), path) : NULL;
+}
+
 const char *analysis_type_name(struct analysis *analysis, uint32_t node)
 {
 	const struct root *root = graph_root(analysis->graph, node);
@@ -122,6 +143,17 @@ static uint32_t first_target(const struct graph *graph, uint32_t root)
 	return graph->pointers.items[graph->first[root]].target;
 }
 
+static bool find_by_path(struct analysis *analysis, const char *path, uint32_t *ret)
+{
+	AUTO_FREE uint64_t *named = analysis_structures_named(analysis, path);
+	const struct structures *structures = analysis->structures;
+	uint32_t id = named ? bitmap_next(named, structures->list.count, 0) : 0;
+	if (!id || structure_at(structures, id)->kind != STRUCTURE_FIELD)
+		return false;
+	*ret = structure_node(structures, id);
+	return true;
+}
+
 struct error *analysis_find(struct analysis *analysis, const char *address_or_name, uint32_t *ret)
 {
 	const struct graph *graph = analysis->graph;
@@ -136,9 +168,11 @@ struct error *analysis_find(struct analysis *analysis, const char *address_or_na
 	errno = 0;
 	uint64_t address = strtoull(address_or_name, &end, 16);
 	if (*end || errno || !isdigit((unsigned char)address_or_name[0]))
-		return error_new("'%s' is neither an address nor a variable that points into the heap; "
-		                 "--view roots lists the variables",
-		                 address_or_name);
+		return find_by_path(analysis, address_or_name, ret)
+		               ? NULL
+		               : error_new("'%s' is neither an address nor a variable that points into the heap; "
+		                           "--view roots lists the variables",
+		                           address_or_name);
 	*ret = heaps_object_at(analysis->heaps, address);
 	if (*ret == NO_OBJECT)
 		return error_new("no allocated object holds %s; --view objects lists them", address_or_name);

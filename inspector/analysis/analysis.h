@@ -6,6 +6,7 @@
 #include "analysis/totals.h"
 #include "analysis/tree.h"
 #include "analysis/usage.h"
+#include "structures/structures.h"
 
 /** All of it must outlive the analysis. */
 struct settings {
@@ -25,12 +26,14 @@ struct analysis {
 	// NULL or empty until analysis_complete().
 	struct graph *graph;
 	struct typing *typing;
+	struct object_groups grouping;
 	struct ownership *ownership;
 	struct holdings holdings;
 	struct classes classes;
 
 	// Made on first use: see the functions below.
 	struct tree *tree;
+	struct structures *structures;
 	struct usage *usage;
 	struct totals totals;
 	bool has_totals;
@@ -52,11 +55,16 @@ const struct totals *analysis_totals(struct analysis *analysis);
 /** The dominator tree, merged. */
 const struct tree *analysis_tree(struct analysis *analysis);
 
+struct structures *analysis_structures(struct analysis *analysis);
+
+/** As structures_named(), but quick for a text that begins with no root's name. */
+uint64_t *analysis_structures_named(struct analysis *analysis, const char *path);
+
 /** The type's name for an object or a root; NULL for a root that has none. */
 const char *analysis_type_name(struct analysis *analysis, uint32_t node);
 
 /** The pointer by which the program knows an object; a root's address, or 0. */
 uint64_t analysis_address(const struct analysis *analysis, uint32_t node);
 
-/** The object that holds the address, or that the global of that name points to. */
+/** The object that holds the address, or the largest that the variable or the path of that name holds. */
 struct error *analysis_find(struct analysis *analysis, const char *address_or_name, uint32_t *ret);

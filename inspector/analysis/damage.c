@@ -48,6 +48,12 @@ static bool points_into_freed(const struct heaps *heaps, uint64_t value)
 	return false;
 }
 
+static const char *name_field_at(struct analysis *analysis, uint32_t holder, uint64_t offset)
+{
+	struct pointer pointer = {.slot = min_u64(offset >> analysis->graph->word_shift, LAST_SLOT)};
+	return typing_field_name(analysis->typing, holder, &pointer);
+}
+
 static void check_field(void *context, uint64_t offset)
 {
 	struct search *search = context;
@@ -58,9 +64,8 @@ static void check_field(void *context, uint64_t offset)
 	    ownership_state(analysis->ownership, ownership_place(analysis->ownership, search->holder)) !=
 	            STATE_REACHABLE)
 		return;
-	struct pointer pointer = {search->holder, .slot = min_u64(offset >> graph->word_shift, LAST_SLOT)};
 	const char *type = typing_label(analysis->typing, search->holder)->name;
-	const char *field = typing_field_name(analysis->typing, search->holder, &pointer);
+	const char *field = name_field_at(analysis, search->holder, offset);
 	uint64_t key = hash_pair(hash_bytes(type, strlen(type)), hash_bytes(field, strlen(field)));
 	if (!map_get(&search->by_field, key)) {
 		vector_push(&search->found,
@@ -82,19 +87,35 @@ static void report_dangling(struct journal *journal, const struct dangling *dang
 }
 
 // An inferred type is too weak a ground for calling a program wrong.
+static void search_object(struct search *search, uint32_t object)
+{
+	search->holder = object;
+	if (label_evidence(typing_label(search->analysis->typing, object)) >= EVIDENCE_DECLARED)
+		typing_each_pointer_field(search->analysis->typing, object, check_field, search);
+}
+
+static void search_free(struct search *search)
+{
+	vector_free(&search->found);
+	map_free(&search->by_field);
+}
+
+const char *damage_dangling_field(struct analysis *analysis, uint32_t object)
+{
+	AUTO(search_free) struct search search = {.analysis = analysis};
+	if (bitmap_get(analysis->graph->has_stray_word, object))
+		search_object(&search, object);
+	return search.found.count ? search.found.items[0].field : NULL;
+}
+
 static void find_dangling_pointers(struct analysis *analysis)
 {
 	const struct graph *graph = analysis->graph;
-	struct search search = {analysis};
-	bitmap_each(holder, graph->has_stray_word, graph->object_count) {
-		search.holder = holder;
-		if (label_evidence(typing_label(analysis->typing, holder)) >= EVIDENCE_DECLARED)
-			typing_each_pointer_field(analysis->typing, holder, check_field, &search);
-	}
+	AUTO(search_free) struct search search = {.analysis = analysis};
+	bitmap_each(holder, graph->has_stray_word, graph->object_count)
+		search_object(&search, holder);
 	vector_each(dangling, &search.found)
 		report_dangling(analysis->journal, dangling);
-	vector_free(&search.found);
-	map_free(&search.by_field);
 }
 
 void damage_find(struct analysis *analysis)

@@ -33,19 +33,83 @@ static struct holding shared_holding(struct holdings *holdings, const struct sha
 	return (struct holding){root, NO_NODE};
 }
 
+static bool is_lone_pointer(const struct graph *graph, uint32_t node)
+{
+	const struct root *root = graph_root(graph, node);
+	return root && root->rank != RANK_RAW && root->size == graph->word_size;
+}
+
+/** The one object of its own group that the object points at; NO_OBJECT if there is none, or more than one. */
+static uint32_t only_neighbour(const struct object_groups *grouping, uint32_t object)
+{
+	uint32_t found = NO_OBJECT;
+	pointers_each(pointer, grouping->typing->graph, object) {
+		if (pointer->link == LINK_STALE ||
+		    object_group(grouping, pointer->target) != object_group(grouping, object))
+			continue;
+		if (found != NO_OBJECT)
+			return NO_OBJECT;
+		found = pointer->target;
+	}
+	return found;
+}
+
+/** If the root points at the far end of a doubly linked list: the root at its near end. Else NO_NODE. */
+static uint32_t other_end(struct ownership *ownership, const struct object_groups *grouping, uint32_t root,
+                          struct map *tried)
+{
+	const struct graph *graph = ownership->graph;
+	struct pointer pointer = graph->pointers.items[graph->first[root]];
+	if (!is_lone_pointer(graph, root) || pointer_grade(pointer) != GRADE_YIELDING)
+		return NO_NODE;
+	uint32_t neighbour = only_neighbour(grouping, pointer.target);
+	if (neighbour == NO_OBJECT)
+		return NO_NODE;
+	uint32_t place = ownership_holder(ownership, ownership_place(ownership, pointer.target));
+	if (!place || ownership->nodes[place] != neighbour)
+		return NO_NODE;
+	for (; place && ownership_is_object(ownership, place); place = ownership_holder(ownership, place))
+		if (object_group(grouping, ownership->nodes[place]) != object_group(grouping, neighbour) ||
+		    !map_claim(tried, place))
+			return NO_NODE;
+	return place && is_lone_pointer(graph, ownership->nodes[place]) ? ownership->nodes[place] : NO_NODE;
+}
+
+static void join_ends_of_lists(struct holdings *holdings, const struct object_groups *grouping)
+{
+	const struct graph *graph = holdings->ownership->graph;
+	AUTO_MAP tried = {0};
+	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
+		uint32_t other = other_end(holdings->ownership, grouping, node, &tried);
+		if (other == NO_NODE)
+			continue;
+		struct holding *holding = &holdings->list.items[holdings->of_root[other - graph->object_count]];
+		const char *near = holding->root.name, *far = graph_root(graph, node)->name;
+		if (holding->root.kind == ROOT_SHARED || equal(near, far))
+			continue;
+		bool is_in_order = strcmp(near, far) < 0;
+		holding->root =
+			(struct root){.name = pool_format(&holdings->pool, "%s + %s", is_in_order ? near : far,
+		                                          is_in_order ? far : near),
+		                      .kind = ROOT_SHARED,
+		                      .rank = holding->root.rank,
+		                      .module = holding->root.module};
+		holding->node = NO_NODE;
+	}
+}
+
 static uint32_t add_unreachable(struct holdings *holdings, enum state state)
 {
-	if (holdings->ownership->graph->heaps->snapshot->lost.count)
-		state = STATE_UNKNOWN;
 	const char *name = pool_format(&holdings->pool, "(%s)", state_name(state));
 	vector_push(&holdings->list, (struct holding){{name}, NO_NODE, state});
 	return holdings->list.count - 1;
 }
 
-void holdings_find(struct holdings *holdings, struct ownership *ownership)
+void holdings_find(struct holdings *holdings, struct ownership *ownership, const struct object_groups *grouping)
 {
 	const struct graph *graph = ownership->graph;
-	*holdings = (struct holdings){ownership, .of_root = NEW_ARRAY(uint32_t, graph->roots.count)};
+	*holdings = (struct holdings){
+		.ownership = ownership, .grouping = grouping, .of_root = NEW_ARRAY(uint32_t, graph->roots.count)};
 	struct map known = {0}, by_roots = {0};
 	for (size_t i = 0; i < graph->roots.count; i++)
 		holdings->of_root[i] = find_or_add(
@@ -57,8 +121,10 @@ void holdings_find(struct holdings *holdings, struct ownership *ownership)
 			        find_or_add(holdings, &known, shared_holding(holdings, shared)) + 1);
 		map_put(&holdings->of_shared, shared->place, map_get(&by_roots, key));
 	}
+	join_ends_of_lists(holdings, grouping);
 	holdings->garbage = add_unreachable(holdings, STATE_GARBAGE);
 	holdings->leaks = add_unreachable(holdings, STATE_LEAKED);
+	holdings->unknown = add_unreachable(holdings, STATE_UNKNOWN);
 	map_free(&known);
 	map_free(&by_roots);
 }
@@ -74,8 +140,11 @@ void holdings_free(struct holdings *holdings)
 uint32_t holding_of_top(const struct holdings *holdings, uint32_t place)
 {
 	const struct ownership *ownership = holdings->ownership;
-	if (place >= ownership->garbage_start)
-		return place < ownership->leaks_start ? holdings->garbage : holdings->leaks;
+	enum state state = ownership_state(ownership, place);
+	if (state != STATE_REACHABLE)
+		return state == STATE_GARBAGE  ? holdings->garbage
+		       : state == STATE_LEAKED ? holdings->leaks
+		                               : holdings->unknown;
 	if (ownership_is_object(ownership, place))
 		return map_get(&holdings->of_shared, place) - 1;
 	return holdings->of_root[ownership->nodes[place] - ownership->graph->object_count];

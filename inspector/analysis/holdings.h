@@ -1,7 +1,8 @@
 // The top of the dominator tree, as people read it: one holding for each root, for each set of roots that hold
-// something together, for the garbage and for the leaks. Every object is in exactly one.
+// something together, and for each state of unreachable memory. Every object is in exactly one.
 #pragma once
 
+#include "links/grouping.h"
 #include "ownership/ownership.h"
 
 struct holding {
@@ -12,14 +13,15 @@ struct holding {
 
 struct holdings {
 	struct ownership *ownership;
+	const struct object_groups *grouping;
 	VECTOR(struct holding) list;
-	uint32_t *of_root;       // by root
-	struct map of_shared;    // by place, each one more than its index
-	uint32_t garbage, leaks; // indexes
+	uint32_t *of_root;                // by root
+	struct map of_shared;             // by place, each one more than its index
+	uint32_t garbage, leaks, unknown; // indexes
 	struct pool pool;
 };
 
-void holdings_find(struct holdings *holdings, struct ownership *ownership);
+void holdings_find(struct holdings *holdings, struct ownership *ownership, const struct object_groups *grouping);
 void holdings_free(struct holdings *holdings);
 
 /** The holding of a place that nothing dominates. */

@@ -1,6 +1,7 @@
 #include "analysis/tree.h"
 
 #include "base/prefetch.h"
+#include "structures/steps.h"
 
 enum { FAR_AHEAD = 32, NEAR_AHEAD = 16 };
 
@@ -52,8 +53,8 @@ static const char *find_label(struct merging *merging, uint32_t place, uint32_t 
 	     above = tree->branches.items[above].parent)
 		if (tree->branches.items[above].parent == parent_branch && *tree->branches.items[above].label)
 			return tree->branches.items[above].label;
-	return typing_field_name(tree->classes->typing, merging->ownership->nodes[holder],
-	                         pointer_finder_get(&merging->finder, place));
+	return step_name(tree->classes->holdings->grouping, merging->ownership->nodes[holder],
+	                 pointer_finder_get(&merging->finder, place));
 }
 
 static void place_in_branch(struct merging *merging, uint32_t place, uint32_t parent)

@@ -215,5 +215,4 @@ void links_declare(struct typing *typing)
 	judge_mismatches(&pass, &verdicts);
 	vector_free(&pass.runs);
 	map_free(&pass.seen_runs);
-	links_lend_elements(typing);
 }

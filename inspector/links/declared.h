@@ -7,9 +7,6 @@
 /** Sets the link of every pointer in a typed object or root. Those that a walker has noted stay as they are. */
 void links_declare(struct typing *typing);
 
-/** Makes borrowed the pointers to single elements of an array that a global holds. */
-void links_lend_elements(struct typing *typing);
-
 /**
  * The container of elements or text that the pointer is a part of, such as the vector whose buffer it points at.
  * False if there is none. A container's own nodes and tables do not count as one.

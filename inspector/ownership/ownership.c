@@ -14,11 +14,35 @@ static int compare_cycles(const void *left, const void *right)
 	return a->entry != b->entry ? COMPARE(a->entry, b->entry) : COMPARE(a->holder, b->holder);
 }
 
-static void find_cycles(struct ownership *ownership, const edge_vector *extra)
+/** By place: the root or the entry from which the search came there. The caller frees it. */
+static uint32_t *find_tops(const struct ownership *ownership)
 {
+	uint32_t *tops = NEW_FULL_ARRAY(uint32_t, ownership->count);
+	for (uint32_t place = 1; place < ownership->count; place++)
+		tops[place] = ownership_holder(ownership, place) ? tops[ownership_holder(ownership, place)] : place;
+	return tops;
+}
+
+static void drop_edges_between_roots(const struct ownership *ownership, const uint32_t *tops,
+                                     const uint64_t *may_be_shared, edge_vector *extra)
+{
+	size_t kept = 0;
 	vector_each(edge, extra)
-		if (ownership_is_entry(ownership, edge->to))
-			vector_push(&ownership->cycles, (struct cycle){edge->to, edge->from});
+		if (edge->to >= ownership->garbage_start || tops[edge->from] == tops[edge->to] ||
+		    bitmap_get(may_be_shared, ownership->nodes[edge->to]))
+			extra->items[kept++] = *edge;
+	extra->count = kept;
+}
+
+// A way back closes a cycle too, but what is declared to be weak does not.
+static void find_cycles(struct ownership *ownership, const uint32_t *tops)
+{
+	for (uint32_t place = ownership->garbage_start; place < ownership->count; place++)
+		pointers_each(pointer, ownership->graph, ownership->nodes[place])
+			if (pointer->target == ownership->nodes[tops[place]] &&
+			    (!link_is_weak(pointer->link) || pointer->yields))
+				vector_push(&ownership->cycles,
+				            (struct cycle){.entry = tops[place], .holder = place});
 	vector_sort(&ownership->cycles, compare_cycles);
 	size_t kept = 0;
 	vector_each(cycle, &ownership->cycles)
@@ -80,7 +104,8 @@ static void sum_retained(struct ownership *ownership)
 	}
 }
 
-struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ignored)
+struct ownership *ownership_decide(const struct graph *graph, const uint64_t *may_be_shared,
+                                   const uint64_t *ignored)
 {
 	struct ownership *ownership = NEW(struct ownership);
 	*ownership = (struct ownership){graph, graph->node_count + 1};
@@ -88,7 +113,10 @@ struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ig
 	ownership->dominators = NEW_FULL_ARRAY(uint32_t, ownership->count);
 	edge_vector extra = {0};
 	ownership_search(ownership, ignored, &extra);
-	find_cycles(ownership, &extra);
+	uint32_t *tops = find_tops(ownership);
+	drop_edges_between_roots(ownership, tops, may_be_shared, &extra);
+	find_cycles(ownership, tops);
+	free(tops);
 	find_dominators_and_sizes(ownership, &extra);
 	sum_retained(ownership);
 	return ownership;

@@ -1,5 +1,8 @@
 // Who keeps each object alive: reachability, shortest paths, dominators and retained sizes.
 //
+// An object is charged to one root, that of the search's path to it, unless collections of several roots count it
+// equally. Dominators are those of the pointers that have the best claims.
+//
 // All is stored by place: a node's turn in a breadth-first search from the roots. Place 0 is the origin, which
 // holds all roots and all entries to unreachable memory. A node's holder and its dominator have earlier places, so
 // one pass forwards or backwards visits the tree in order.
@@ -11,6 +14,14 @@
 #define NO_PLACE UINT32_MAX
 
 enum state { STATE_REACHABLE, STATE_GARBAGE, STATE_LEAKED, STATE_UNKNOWN };
+
+/** The order in which the search trusts pointers. */
+enum grade { GRADE_BEST, GRADE_YIELDING, GRADE_BORROWED, GRADE_STALE, GRADE_COUNT };
+
+static inline enum grade pointer_grade(struct pointer pointer)
+{
+	return link_is_weak(pointer.link) ? GRADE_BORROWED + (pointer.link - LINK_BORROWED) : pointer.yields;
+}
 
 /** An object that no single root dominates, with the first roots in name order that reach it. */
 struct shared_object {
@@ -46,8 +57,12 @@ struct ownership {
 	uint32_t *places; // by node; use ownership_place()
 };
 
-/** `ignored` is a bitmap of the roots that are taken to hold nothing, or NULL. The caller owns the result. */
-struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ignored);
+/**
+ * `may_be_shared` is the bitmap that links_decide() gives. `ignored` is one of the roots that are taken to hold
+ * nothing, or NULL. The caller owns the result.
+ */
+struct ownership *ownership_decide(const struct graph *graph, const uint64_t *may_be_shared,
+                                   const uint64_t *ignored);
 void ownership_destroy(struct ownership *ownership);
 
 /** The first call makes a table. */

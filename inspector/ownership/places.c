@@ -13,18 +13,18 @@ uint32_t ownership_place(struct ownership *ownership, uint32_t node)
 
 const struct pointer *ownership_pointer(const struct graph *graph, uint32_t holder, uint32_t target)
 {
-	const struct pointer *doubtful = NULL;
+	const struct pointer *best = NULL;
 	pointers_each(pointer, graph, holder) {
-		if (pointer->target == target && !link_is_weak(pointer->link))
-			return pointer;
-		if (pointer->target == target && !doubtful)
-			doubtful = pointer;
+		if (pointer->target == target && (!best || pointer_grade(*pointer) < pointer_grade(*best)))
+			best = pointer;
+		if (best && pointer_grade(*best) == GRADE_BEST)
+			break;
 	}
-	return doubtful;
+	return best;
 }
 
-// The search placed a holder's targets in the order of its firm pointers, and then of its doubtful ones. So the
-// next one usually lies ahead, and has the same grade.
+// The search placed a holder's targets grade by grade, in the order of its pointers. So the next one usually lies
+// ahead, and has the same grade.
 const struct pointer *pointer_finder_get(struct pointer_finder *finder, uint32_t place)
 {
 	const struct ownership *ownership = finder->ownership;
@@ -35,7 +35,7 @@ const struct pointer *pointer_finder_get(struct pointer_finder *finder, uint32_t
 	const struct pointer *end = graph->pointers.items + graph->first[ownership->nodes[holder] + 1];
 	for (const struct pointer *pointer = holder == finder->holder ? finder->next : end; pointer < end;
 	     pointer++)
-		if (pointer->target == target && link_is_weak(pointer->link) == link_is_weak(finder->next->link))
+		if (pointer->target == target && pointer_grade(*pointer) == pointer_grade(*finder->next))
 			return finder->next = pointer;
 	finder->holder = holder;
 	return finder->next = ownership_pointer(graph, ownership->nodes[holder], target);
@@ -45,7 +45,7 @@ enum state ownership_state(const struct ownership *ownership, uint32_t place)
 {
 	if (place < ownership->garbage_start)
 		return STATE_REACHABLE;
-	if (ownership->graph->heaps->snapshot->lost.count)
+	if (graph_may_be_held(ownership->graph, ownership->nodes[place]))
 		return STATE_UNKNOWN;
 	return place < ownership->leaks_start ? STATE_GARBAGE : STATE_LEAKED;
 }

@@ -1,15 +1,15 @@
 // Whether an object is leaked is decided by every word that could be a pointer. Who owns it is not: one stale word
 // would make half the heap look shared. So the search goes in waves, and a wave ignores pointers into what an
-// earlier one reached:
-//   1. from globals and thread-locals, along firm pointers;
-//   2. from named locals;
-//   3. along the doubtful pointers of all that, again and again until there are none;
-//   4. from raw stack words, registers and mappings, and then along their doubtful pointers;
-//   5. from the entries of garbage, and then of leaks.
+// earlier one reached. A wave begins at the roots of one standing and follows the pointers that have the best claim
+// to their targets. The others are put off, and each later wave follows the best grade of them that is left:
+//   1. the program's own roots, and then the pointers that yield to one which those roots do not lead to;
+//   2. libraries' roots and raw words, and then all that was put off, down to stale words;
+//   3. the entries of garbage, and then of leaks.
 #include "ownership/search.h"
 
 #include "base/bitmap.h"
 #include "ownership/gather.h"
+#include "ownership/standing.h"
 
 enum { LOOK_AHEAD = 48, PLACES_FOR_THREADS = 1 << 16 };
 
@@ -18,10 +18,10 @@ struct search {
 	const struct graph *graph;
 	uint64_t *reached, *settled; // bitmaps of nodes: in any wave, and in an earlier one
 	uint32_t count;              // of places so far
-	uint32_t expanded;           // places before it have had their firm pointers followed
+	uint32_t expanded;           // places before it have had their best pointers followed
 	uint32_t wave_start;
-	u32_vector doubters; // places with doubtful pointers that are yet to be followed
-	edge_vector *extra;  // from a place to a node, until the search ends
+	u32_vector put_off[GRADE_COUNT]; // places with pointers of that grade that are yet to be followed
+	edge_vector *extra;              // from a place to a node, until the search ends
 	held_vector parts[GATHER_PARTS];
 };
 
@@ -37,11 +37,13 @@ static inline void reach(struct search *search, uint32_t holder, uint32_t node)
 
 static inline void follow(struct search *search, uint32_t place, struct pointer pointer)
 {
-	if (!link_is_weak(pointer.link))
+	enum grade grade = pointer_grade(pointer);
+	u32_vector *put_off = &search->put_off[grade];
+	if (grade == GRADE_BEST)
 		reach(search, place, pointer.target);
 	else if (!bitmap_get(search->reached, pointer.target) &&
-	         (!search->doubters.count || *vector_last(&search->doubters) != place))
-		vector_push(&search->doubters, place);
+	         (!put_off->count || *vector_last(put_off) != place))
+		vector_push(put_off, place);
 }
 
 static void follow_many(struct search *search)
@@ -59,7 +61,7 @@ static void follow_many(struct search *search)
 	}
 }
 
-static void follow_firm(struct search *search)
+static void follow_best(struct search *search)
 {
 	while (search->expanded < search->count) {
 		if (search->count - search->expanded >= FEWEST_GATHERED) {
@@ -74,7 +76,7 @@ static void follow_firm(struct search *search)
 
 static void end_wave(struct search *search)
 {
-	follow_firm(search);
+	follow_best(search);
 	size_t words = search->graph->node_count / 64 + 1;
 	if (search->count - search->wave_start > words)
 		memcpy(search->settled, search->reached, words * sizeof *search->reached);
@@ -84,34 +86,46 @@ static void end_wave(struct search *search)
 	search->wave_start = search->count;
 }
 
-static void follow_doubtful(struct search *search)
+static void follow_put_off(struct search *search, enum grade worst)
 {
-	while (search->doubters.count) {
-		vector_each(place, &search->doubters)
+	for (enum grade grade = GRADE_YIELDING; grade <= worst;) {
+		if (!search->put_off[grade].count) {
+			grade++;
+			continue;
+		}
+		vector_each(place, &search->put_off[grade])
 			pointers_each(pointer, search->graph, search->ownership->nodes[*place])
-				if (link_is_weak(pointer->link))
+				if (pointer_grade(*pointer) == grade)
 					reach(search, *place, pointer->target);
-		search->doubters.count = 0;
+		search->put_off[grade].count = 0;
 		end_wave(search);
+		grade = GRADE_YIELDING;
 	}
 }
 
-static void follow_roots(struct search *search, enum rank rank, const uint64_t *ignored)
+static void follow_roots(struct search *search, const uint64_t *ignored)
 {
 	const struct graph *graph = search->graph;
-	for (size_t root = 0; root < graph->roots.count; root++)
-		if (graph->roots.items[root].rank == rank && !(ignored && bitmap_get(ignored, root)))
-			reach(search, 0, graph->object_count + root);
-	end_wave(search);
+	AUTO_FREE struct ranked_root *roots = roots_in_order(graph);
+	size_t next = 0;
+	for (enum standing standing = 0; standing < STANDING_COUNT; standing++) {
+		for (; next < graph->roots.count && roots[next].standing == standing; next++)
+			if (!ignored || !bitmap_get(ignored, roots[next].node - graph->object_count))
+				reach(search, 0, roots[next].node);
+		end_wave(search);
+		if (standing == STANDING_OWN_UNTYPED)
+			follow_put_off(search, GRADE_YIELDING);
+	}
+	follow_put_off(search, GRADE_STALE);
 }
 
-static void flood(const struct graph *graph, uint32_t from, uint64_t *seen, u32_vector *stack)
+static void flood(const struct graph *graph, uint32_t from, enum grade worst, uint64_t *seen, u32_vector *stack)
 {
 	vector_push(stack, from);
 	while (stack->count) {
 		uint32_t node = vector_pop(stack);
 		pointers_each(pointer, graph, node)
-			if (!link_is_weak(pointer->link) && bitmap_claim(seen, pointer->target))
+			if (pointer_grade(*pointer) <= worst && bitmap_claim(seen, pointer->target))
 				vector_push(stack, pointer->target);
 	}
 }
@@ -133,7 +147,7 @@ static void flood_from_lost(const struct search *search, uint64_t *seen, u32_vec
 	for (uint32_t object = 0; object < graph->object_count; object++)
 		if (!bitmap_get(seen, object) && !bitmap_get(is_held, object) &&
 		    !heaps_is_collected(graph->heaps, object))
-			flood(graph, object, seen, stack);
+			flood(graph, object, GRADE_YIELDING, seen, stack);
 }
 
 // An entry lies in a strongly connected component that nothing else points into. Flood from each object in turn
@@ -154,13 +168,13 @@ static void follow_entries(struct search *search, bool only_collected)
 			continue;
 		bitmap_set(seen, object);
 		vector_push(&starts, object);
-		flood(graph, object, seen, &stack);
+		flood(graph, object, GRADE_BEST, seen, &stack);
 	}
 	while (starts.count) {
 		uint32_t object = vector_pop(&starts);
 		if (!bitmap_get(search->reached, object))
 			reach(search, 0, object);
-		follow_firm(search);
+		follow_best(search);
 	}
 	end_wave(search);
 	vector_free(&starts);
@@ -195,33 +209,30 @@ static void turn_nodes_into_places(const struct search *search)
 void ownership_search(struct ownership *ownership, const uint64_t *ignored, edge_vector *extra)
 {
 	const struct graph *graph = ownership->graph;
-	struct search search = {ownership,
-	                        graph,
-	                        bitmap_new(graph->node_count),
-	                        bitmap_new(graph->node_count),
+	struct search search = {.ownership = ownership,
+	                        .graph = graph,
+	                        .reached = bitmap_new(graph->node_count),
+	                        .settled = bitmap_new(graph->node_count),
 	                        .count = 1,
 	                        .expanded = 1,
 	                        .wave_start = 1,
 	                        .extra = extra};
 	ownership->nodes[0] = NO_NODE;
-	follow_roots(&search, RANK_GLOBAL, ignored);
-	follow_roots(&search, RANK_LOCAL, ignored);
-	follow_doubtful(&search);
-	follow_roots(&search, RANK_RAW, ignored);
-	follow_doubtful(&search);
+	follow_roots(&search, ignored);
 	for (uint32_t root = graph->object_count; root < graph->node_count; root++)
 		if (!bitmap_get(search.reached, root))
 			reach(&search, 0, root);
 	search.expanded = search.count; // those are the ignored roots
 	ownership->garbage_start = search.count;
 	follow_entries(&search, true);
-	follow_doubtful(&search);
+	follow_put_off(&search, GRADE_STALE);
 	ownership->leaks_start = search.count;
 	follow_entries(&search, false);
 	turn_nodes_into_places(&search);
 	free(search.reached);
 	free(search.settled);
-	vector_free(&search.doubters);
+	for (enum grade grade = 0; grade < GRADE_COUNT; grade++)
+		vector_free(&search.put_off[grade]);
 	for (size_t i = 0; i < GATHER_PARTS; i++)
 		vector_free(&search.parts[i]);
 }

@@ -1,9 +1,8 @@
 // What no root can reach, by type. A row's item is its class.
+#include "analysis/cycles.h"
 #include "base/bitmap.h"
 #include "base/text.h"
 #include "views/view.h"
-
-enum { MAX_CYCLE_STEPS = 64 };
 
 static const struct column columns[] = {
 	{"type", COLUMN_TEXT, COLUMN_KEY},
@@ -15,37 +14,6 @@ static const struct column columns[] = {
 	{"example", COLUMN_ADDRESS},
 	{0},
 };
-
-static const char *name_link(struct analysis *analysis, struct pool *pool, uint32_t from, uint32_t to)
-{
-	const uint32_t *nodes = analysis->ownership->nodes;
-	const struct pointer *pointer = ownership_pointer(analysis->graph, nodes[from], nodes[to]);
-	const char *declaration = typing_field_declaration(analysis->typing, nodes[from], pointer);
-	return declaration ? pool_intern(pool, declaration)
-	                   : pool_format(pool, "%s%s", class_at(&analysis->classes, from)->name,
-	                                 typing_field_name(analysis->typing, nodes[from], pointer));
-}
-
-// Each field is named once, however long the ring is.
-static const char *name_cycle(struct analysis *analysis, struct pool *pool, const struct cycle *cycle)
-{
-	name_vector links = {0}; // from the last to the first
-	uint32_t from = cycle->holder, to = cycle->entry;
-	for (size_t step = 0; from && step < MAX_CYCLE_STEPS;
-	     step++, to = from, from = ownership_holder(analysis->ownership, from)) {
-		const char *link = name_link(analysis, pool, from, to);
-		bool is_new = true;
-		vector_each(known, &links)
-			is_new &= *known != link;
-		if (is_new)
-			vector_push(&links, link);
-	}
-	AUTO_TEXT text = {0};
-	while (links.count)
-		text_format(&text, "%s%s", text.count ? " > " : "", vector_pop(&links));
-	vector_free(&links);
-	return pool_intern(pool, text_string(&text));
-}
 
 static const char *name_site(const struct notes *notes, struct pool *pool, uint32_t object)
 {
@@ -91,7 +59,7 @@ static struct error *answer(const struct query *query, struct table *table)
 	AUTO_FREE const char **cycles = (const char **)NEW_ARRAY(char *, classes->list.count);
 	vector_each(cycle, &ownership->cycles)
 		if (bitmap_get(leaked, cycle->entry) && !cycles[classes->of_place[cycle->entry]])
-			cycles[classes->of_place[cycle->entry]] = name_cycle(analysis, &table->pool, cycle);
+			cycles[classes->of_place[cycle->entry]] = cycle_name(analysis, cycle, &table->pool);
 	for (size_t i = 0; i < classes->list.count; i++) {
 		const struct class *class = &classes->list.items[i];
 		uint32_t example = ownership->nodes[totals[i].largest];

@@ -13,6 +13,7 @@ static const struct column columns[] = {
 	{"via"},
 	{"address", COLUMN_ADDRESS},
 	{"type"},
+	{"link"},
 	{0},
 };
 
@@ -21,24 +22,34 @@ struct path {
 	uint64_t count;
 };
 
+/** The pointer by which the search reached a place; NULL for a root or an entry. */
+static const struct pointer *pointer_to(const struct ownership *ownership, uint32_t place)
+{
+	uint32_t holder = ownership_holder(ownership, place);
+	return holder ? ownership_pointer(ownership->graph, ownership->nodes[holder], ownership->nodes[place])
+	              : NULL;
+}
+
 static void add_step(struct table *table, struct analysis *analysis, struct path path, uint64_t step,
                      const char *via, uint32_t node)
 {
 	uint64_t address = node == NO_NODE ? 0 : analysis_address(analysis, node);
+	const struct pointer *pointer =
+		node == NO_NODE ? NULL
+				: pointer_to(analysis->ownership, ownership_place(analysis->ownership, node));
 	table_add(table, node, NUMBER(path.number), NUMBER(path.count), NUMBER(step), TEXT(via),
-	          number_if(address, address), TEXT(node == NO_NODE ? NULL : analysis_type_name(analysis, node)));
+	          number_if(address, address), TEXT(node == NO_NODE ? NULL : analysis_type_name(analysis, node)),
+	          TEXT(pointer ? link_name(pointer->link) : NULL));
 }
 
-static const char *name_step(const struct query *query, struct pool *pool, uint32_t place)
+static const char *name_step(const struct query *query, uint32_t place)
 {
 	struct analysis *analysis = query->analysis;
 	const struct ownership *ownership = analysis->ownership;
 	if (!ownership_holder(ownership, place))
 		return analysis->holdings.list.items[holding_of_top(&analysis->holdings, place)].root.name;
-	uint32_t holder = ownership->nodes[ownership_holder(ownership, place)];
-	const struct pointer *pointer = ownership_pointer(analysis->graph, holder, ownership->nodes[place]);
-	const char *field = query_pointer_name(query, holder, pointer);
-	return link_is_weak(pointer->link) ? pool_format(pool, "%s (doubtful)", field) : field;
+	return query_pointer_name(query, ownership->nodes[ownership_holder(ownership, place)],
+	                          pointer_to(ownership, place));
 }
 
 static void add_path_to(const struct query *query, struct table *table, uint32_t node)
@@ -52,7 +63,7 @@ static void add_path_to(const struct query *query, struct table *table, uint32_t
 	for (size_t left = places.count; left; left--) {
 		uint32_t place = places.items[left - 1];
 		size_t step = places.count - left, run = 0;
-		add_step(table, analysis, (struct path){1, 1}, step, name_step(query, &table->pool, place),
+		add_step(table, analysis, (struct path){1, 1}, step, name_step(query, place),
 		         analysis->ownership->nodes[place]);
 		while (query->is_for_reading && run + 1 < left &&
 		       class_of[places.items[left - 2 - run]] == class_of[place])
@@ -116,6 +127,7 @@ static void add_commonest_paths(const struct query *query, struct table *table, 
 
 static struct error *answer(const struct query *query, struct table *table)
 {
+	table->has_numbered_runs = true;
 	if (query->address || query->node) {
 		uint32_t node;
 		TRY(query_node(query, &node));

@@ -35,6 +35,22 @@ static struct error *match_holdings(const struct query *query, uint64_t **ret)
 	return error;
 }
 
+/** Whether --root is the path of a structure in either snapshot. Then sets *ret to a bitmap of our structures in
+ * it. */
+static bool match_path(const struct query *query, uint64_t **ret)
+{
+	vector_each(holding, &query->analysis->holdings.list)
+		if (equal(holding->root.name, query->root))
+			return false;
+	*ret = analysis_structures_named(query->analysis, query->root);
+	AUTO_FREE uint64_t *earlier = !*ret && query->baseline && query->baseline->ownership
+	                                      ? analysis_structures_named(query->baseline, query->root)
+	                                      : NULL;
+	if (earlier)
+		*ret = bitmap_new(analysis_structures(query->analysis)->list.count);
+	return *ret;
+}
+
 static bool contains(const struct query *query, uint32_t place)
 {
 	const struct ownership *ownership = query->analysis->ownership;
@@ -45,11 +61,11 @@ static bool contains(const struct query *query, uint32_t place)
 struct error *query_select(const struct query *query, uint64_t **ret)
 {
 	const struct analysis *analysis = query->analysis;
-	AUTO_FREE uint64_t *classes = NULL, *holdings = NULL;
+	AUTO_FREE uint64_t *classes = NULL, *holdings = NULL, *structures = NULL;
 	*ret = NULL;
 	if (query->type)
 		TRY(match_classes(query, &classes));
-	if (query->root)
+	if (query->root && !match_path(query, &structures))
 		TRY(match_holdings(query, &holdings));
 	if (!query_has_filter(query))
 		return NULL;
@@ -58,6 +74,7 @@ struct error *query_select(const struct query *query, uint64_t **ret)
 	for (uint32_t place = 1; place < analysis->ownership->count; place++)
 		if ((!classes || bitmap_get(classes, analysis->classes.of_place[place])) &&
 		    (!holdings || bitmap_get(holdings, holding_of[place])) &&
+		    (!structures || bitmap_get(structures, analysis->structures->of_place[place])) &&
 		    (!query->containing || contains(query, place)))
 			bitmap_set(*ret, place);
 	return NULL;
@@ -79,7 +96,7 @@ struct error *query_root_totals(const struct query *query, struct total **ret)
 	AUTO_FREE uint64_t *selected = NULL;
 	TRY(query_select_retained(query, &selected));
 	*ret = holdings_totals(holdings, selected);
-	(*ret)[holdings->garbage] = (*ret)[holdings->leaks] = (struct total){0};
+	(*ret)[holdings->garbage] = (*ret)[holdings->leaks] = (*ret)[holdings->unknown] = (struct total){0};
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 // What points at one object: roots first, then objects by address. A row's item is the node that does.
 #include "views/view.h"
 
-static const struct column columns[] = {{"via"}, {"address", COLUMN_ADDRESS}, {"type"}, {0}};
+static const struct column columns[] = {{"via"}, {"address", COLUMN_ADDRESS}, {"type"}, {"link"}, {0}};
 
 static void add_referrers(const struct query *query, struct table *table, uint32_t target, uint32_t first,
                           uint32_t end)
@@ -13,11 +13,10 @@ static void add_referrers(const struct query *query, struct table *table, uint32
 				continue;
 			const struct root *root = graph_root(analysis->graph, node);
 			uint64_t address = analysis_address(analysis, node);
-			const char *via = pool_format(&table->pool, "%s%s%s", root ? root->name : "",
-			                              query_pointer_name(query, node, pointer),
-			                              link_is_weak(pointer->link) ? " (doubtful)" : "");
+			const char *via = pool_format(&table->pool, "%s%s", root ? root->name : "",
+			                              query_pointer_name(query, node, pointer));
 			table_add(table, node, TEXT(via), number_if(address, address),
-			          TEXT(analysis_type_name(analysis, node)));
+			          TEXT(analysis_type_name(analysis, node)), TEXT(link_name(pointer->link)));
 		}
 	}
 }

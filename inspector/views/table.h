@@ -69,10 +69,11 @@ struct table {
 	struct column columns[MAX_COLUMNS];
 	size_t column_count, row_count;
 	bool is_tree;
-	bool is_ranking;     // its view has put the rows in order of importance, though no column ranks
-	size_t omitted;      // rows that table_rank() cut
-	const char *caption; // a sentence that text output adds; or NULL
-	const char *caveat;  // a warning that goes with it in every format; or NULL
+	bool has_numbered_runs; // the rows with one number in the first column belong together
+	bool is_ranking;        // its view has put the rows in order of importance, though no column ranks
+	size_t omitted;         // rows that table_rank() cut
+	const char *caption;    // a sentence that text output adds; or NULL
+	const char *caveat;     // a warning that goes with it in every format; or NULL
 	const char *if_empty;
 
 	/** If set, rows are computed on request, from `source` and one number each. */
@@ -114,5 +115,8 @@ void table_sort(struct table *table, size_t column, size_t top);
 
 /** baseline.c: appends the columns that table_compare() would. */
 void table_add_delta_columns(struct table *table);
+/** excerpt.c: keeps the first `top` rows or runs of a ranked table, or a tree's largest rows at any depth. */
+void table_excerpt(struct table *table, size_t top);
+
 /** baseline.c: adds the differences from the same view of an earlier snapshot, and its rows that have vanished. */
 void table_compare(struct table *table, const struct table *baseline);

@@ -4,8 +4,6 @@
 
 #include <ctype.h>
 
-enum { LONGEST_PATH = 64 };
-
 static void index_tree(struct source *source)
 {
 	const struct table *table = &source->tables[TOPIC_ROOTS];
@@ -115,20 +113,9 @@ uint32_t source_place(const struct source *source, uint32_t node)
 
 const char *source_branch_path(struct source *source, uint32_t branch)
 {
-	const char *labels[LONGEST_PATH];
-	size_t count = 0;
-	const struct branch *step = source_branch(source, branch);
-	for (; step->parent && count < LONGEST_PATH; step = source_branch(source, step->parent)) {
-		// What roots share hangs on no field, and its own fields are not theirs.
-		bool is_shared = source_branch(source, step->parent)->class == ROOT_CLASS &&
-		                 source_holding(source, step)->root.kind == ROOT_SHARED;
-		labels[count++] = is_shared ? branch_type_name(source->tree, step) : step->label;
-	}
-	AUTO_TEXT path = {0};
-	text_format(&path, "%s%s", source_holding(source, step)->root.name, step->parent ? " ... " : "");
-	while (count--) {
-		bool is_word = *labels[count] && !strchr(".[", *labels[count]);
-		text_format(&path, "%s%s", is_word ? " > " : "", labels[count]);
-	}
-	return pool_intern(&source->scratch, path.items);
+	const struct branch *own = source_branch(source, branch);
+	if (own->class == ROOT_CLASS)
+		return own->label;
+	struct structures *structures = analysis_structures(source->analysis);
+	return structure_path(structures, structures->of_place[own->largest], NULL);
 }

@@ -50,5 +50,5 @@ static inline const struct holding *source_holding(const struct source *source, 
 /** 0 for NO_NODE. */
 uint32_t source_place(const struct source *source, uint32_t node);
 
-/** The variable and the fields that lead to a branch: "cache.buckets[].pixels". In the scratch pool. */
+/** The variable and the fields that lead to a branch: "cache.buckets[].pixels". */
 const char *source_branch_path(struct source *source, uint32_t branch);

@@ -1,6 +1,7 @@
 // The first screen: what is resident, what to look at first, and the largest owners and types.
 #include "ui/browser/kinds.h"
 #include "ui/browser/page.h"
+#include "views/findings/finding.h"
 
 enum { FEWEST_LISTED = 3, MOST_LISTED = 10, LINES_FOR_THE_REST = 22 };
 
@@ -47,22 +48,16 @@ static void point_at_branch(struct source *source, uint32_t branch, struct row *
 	row->place = largest_in_branch(source, branch);
 }
 
-// A finding's command says which view tells more.
-static struct link link_of_finding(struct source *source, size_t finding)
+static struct link link_of_finding(struct source *source, const struct finding *finding)
 {
 	static const enum topic_id candidates[] = {TOPIC_LEAKS, TOPIC_HEAPS, TOPIC_WASTE, TOPIC_PROBLEMS};
-	const char *kind = table_cell(&source->findings, finding, "kind").text;
-	const char *options =
-		table_cell(&source->findings, finding, "next").text + strlen(source->query.command.head);
 	for (size_t i = 0; i < LENGTH(candidates); i++)
-		if (starts_with(options,
-		                pool_format(&source->scratch, " --view %s", topics[candidates[i]].view->name)))
+		if (finding->next.view == topics[candidates[i]].view)
 			return (struct link){candidates[i]};
-	if (starts_with(options, " --view memory"))
-		return link_to(source, TOPIC_MEMORY, "category", kind);
-	if (equal(kind, "debug-info"))
-		return link_to(source, TOPIC_MODULES, "module",
-		               table_cell(&source->findings, finding, "subject").text);
+	if (finding->next.view == &memory_view)
+		return link_to(source, TOPIC_MEMORY, "category", finding->kind);
+	if (equal(finding->kind, "debug-info"))
+		return link_to(source, TOPIC_MODULES, "module", finding->subject);
 	return (struct link){0};
 }
 
@@ -75,9 +70,10 @@ static void add_findings(struct page *page)
 		const char *sentence = table_cell(findings, i, "explanation").text;
 		uint64_t bytes = table_cell(findings, i, "bytes").number;
 		struct sheet_line *line = add_line(page, SHAPE_SENTENCE, sentence, bytes);
-		if (findings->items.items[i])
-			point_at_branch(source, findings->items.items[i], &line->row);
-		struct link link = link_of_finding(source, i);
+		const struct finding *finding = finding_at(findings, i);
+		if (finding->place)
+			point_at_branch(source, source->tree->of_place[finding->place], &line->row);
+		struct link link = link_of_finding(source, finding);
 		line->row.link = link.topic ? link : line->row.link;
 		line->row.tone =
 			link.topic == TOPIC_LEAKS || link.topic == TOPIC_PROBLEMS ? TONE_ALARM : TONE_PLAIN;
@@ -111,12 +107,12 @@ static void add_owners(struct page *page, size_t wanted)
 			branch = tree_child(source->tree, branch, 0);
 		if (!listed++)
 			add_title(page, "Largest roots, and where most of each is");
-		const char *path = pool_intern(&page->pool, source_branch_path(source, branch - whole));
+		const char *path = source_branch_path(source, branch - whole);
 		struct sheet_line *line = add_line(page, SHAPE_SENTENCE, top->label, top->retained);
 		point_at_branch(source, branch - whole, &line->row);
 		const char *type = branch == top ? NULL : branch_type_name(source->tree, branch);
-		line->row.note = path[strlen(top->label)] ? path + strlen(top->label) : type;
-		line->row.is_path = path[strlen(top->label)];
+		line->row.is_path = starts_with(path, top->label) && path[strlen(top->label)];
+		line->row.note = line->row.is_path ? path + strlen(top->label) : type;
 		line->details[0] =
 			pool_format(&page->pool, "%s keeps %s, %u%% of the heap", top->label,
 		                    human_size(top->retained).text, percent_of(top->retained, whole->retained));

@@ -24,7 +24,9 @@ void advise_on_problems(struct finder *finder)
 
 void advise_on_types(struct finder *finder)
 {
-	const struct tree *tree = finder->tree;
+	if (finder->totals.heap_bytes - finder->totals.typed_bytes < NOTABLE_BYTES)
+		return; // which spares a pass over the heap
+	const struct tree *tree = analysis_tree(finder->analysis);
 	const struct branch *largest = NULL;
 	vector_each(branch, &tree->branches)
 		if (tree->classes->list.items[branch->class].held_by &&
@@ -40,7 +42,7 @@ void advise_on_types(struct finder *finder)
 		                                                "%s behind %s has no type; a hint can give it one",
 		                                                human_size(largest->retained).text, field),
 		                                    {NULL, "--hint", hint},
-		                                    largest});
+		                                    .place = largest->largest});
 	}
 }
 

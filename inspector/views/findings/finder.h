@@ -3,34 +3,24 @@
 #pragma once
 
 #include "base/text.h"
-#include "views/view.h"
+#include "structures/rivals.h"
+#include "views/findings/finding.h"
 
 enum { NOTABLE_BYTES = 1 << 20, MOST_OF_A_KIND = 3 };
 
 struct finder {
 	const struct query *query;
 	struct analysis *analysis;
-	struct table *table;
+	struct structures *structures;
 	struct pool *pool;
-	const struct tree *tree;
 	struct totals totals;
+	VECTOR(struct finding) findings;
 };
 
-/** The command to run next. */
-struct next_step {
-	const struct view *view;       // NULL for the default
-	const char *option, *argument; // may be NULL
-};
-
-struct finding {
-	const char *kind;
-	uint64_t bytes;
-	const char *subject, *explanation;
-	struct next_step next;
-	const struct branch *branch;
-};
-
-void finder_add(struct finder *finder, struct finding finding);
+static inline void finder_add(struct finder *finder, struct finding finding)
+{
+	vector_push(&finder->findings, finding);
+}
 
 static inline bool is_notable(uint64_t bytes, uint64_t least, uint64_t whole, unsigned percent)
 {
@@ -39,28 +29,55 @@ static inline bool is_notable(uint64_t bytes, uint64_t least, uint64_t whole, un
 
 static inline struct next_step tree_of_root(const char *root)
 {
-	return (struct next_step){&tree_view, "--root", root};
+	return (struct next_step){.view = &tree_view, .option = "--root", .argument = root};
 }
 
-static inline bool finder_is_shared(const struct finder *finder, const struct branch *branch)
-{
-	return finder->analysis->holdings.list.items[branch->holding].root.kind == ROOT_SHARED;
-}
+// sentences.c: the words that the findings about objects share.
 
-// paths.c
+/** An explanation is read at a glance, so it has no more than this many bytes. */
+enum { LONGEST_EXPLANATION = 240 };
 
-/** Appends the path to a branch. A long one has ... for its middle. */
-void finder_name_branch(const struct finder *finder, const struct branch *branch, struct text *ret);
+/** Appends a remark if there is room for it, so the more telling ones must come first. */
+void sentence_add(struct text *sentence, const char *format, ...) PRINTF(2, 3);
+/** The sentence, cut to its limit if its first words alone were longer. */
+const char *sentence_finish(struct finder *finder, struct text *sentence);
 
-// owners.c: what the ownership of objects shows.
+/** "20,000 struct page", or for untyped blocks a description. Either may quote the text that they share. */
+const char *name_entries(struct finder *finder, const struct entries *entries, enum text_scope scope);
+
+/** "20,000 struct page", and where their bytes are if not in them: ", mostly 20,000 char[] in .body". */
+struct makeup_words {
+	const char *entries, *bulk; // the latter may be ""
+};
+
+struct makeup_words name_makeup(struct finder *finder, const struct makeup *makeup, uint64_t bytes);
+
+// remarks.c: what is odd about a pile.
+
+struct pile {
+	uint32_t structure;
+	uint64_t bytes;
+	struct makeup makeup;
+	rival_vector rivals;
+};
+
+/** These change how the pile's size should be read, so they come before the words on its bulk. */
+void remark_on_size(struct finder *finder, const struct pile *pile, struct text *sentence);
+void remark_on_holders(struct finder *finder, const struct pile *pile, struct text *sentence);
+
+// retention.c: the piles of objects that are alive, or that are new since the baseline.
 struct error *find_growth(struct finder *finder);
 void find_piles(struct finder *finder);
-struct error *find_leaks(struct finder *finder);
-void find_mappings(struct finder *finder);
+
+// lost.c
+void find_leaks(struct finder *finder);
 
 // resident.c: memory that is in no live object.
 void find_free_memory(struct finder *finder);
-struct error *find_other_memory(struct finder *finder);
+void find_mappings(struct finder *finder);
+
+// areas.c
+void find_other_memory(struct finder *finder);
 
 // advice.c: what would make the answer better. Advice has no bytes of its own, so it comes last.
 void advise_on_problems(struct finder *finder);

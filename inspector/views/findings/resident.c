@@ -1,62 +1,115 @@
-// Findings about resident memory that is in no live object.
+// Findings about resident memory that is in no live object of a heap.
 #include "views/findings/finder.h"
 
-void find_free_memory(struct finder *finder)
+enum {
+	NOTABLE_RESIDENT = 4 * NOTABLE_BYTES,
+	FREE_PERCENT = 20,
+	MAPPED_PERCENT = 10,
+};
+
+// Arenas with a like share of the free memory are one finding: each has stayed at the peak of its own threads.
+static const char *name_free_arenas(struct finder *finder, const struct arena_usage *worst, size_t *count)
+{
+	*count = 0;
+	vector_each(arena, &analysis_usage(finder->analysis)->arenas)
+		*count += arena->heap == worst->heap && arena->free.resident >= worst->free.resident / 4;
+	return *count > 1 ? pool_format(finder->pool, "%zu arenas of %s", *count, worst->heap->walker->name)
+	                  : pool_format(finder->pool, "%s %s", worst->heap->walker->name, worst->arena->name);
+}
+
+static void find_fragmentation(struct finder *finder)
 {
 	const struct totals *totals = &finder->totals;
 	const struct arena_usage *worst = NULL;
 	vector_each(arena, &analysis_usage(finder->analysis)->arenas)
 		worst = !worst || arena->free.resident > worst->free.resident ? arena : worst;
-	if (worst && is_notable(totals->free_resident, 4 * (uint64_t)NOTABLE_BYTES, totals->resident, 20)) {
-		const char *place =
-			pool_format(finder->pool, "%s %s", worst->heap->walker->name, worst->arena->name);
-		const char *trim = !worst->arena->can_trim ? ""
-		                   : totals->trimmable > totals->free_resident / 10
-		                           ? pool_format(finder->pool, "; a trim would give back %s",
-		                                         human_size(totals->trimmable).text)
-		                           : "; live objects pin its pages, so a trim would not help";
-		finder_add(
-			finder,
-			(struct finding){
-				"fragmentation",
-				totals->free_resident,
-				place,
-				pool_format(finder->pool, "is free but resident, most of it in %s%s", place, trim),
-				{totals->trimmable > totals->free_resident / 2 ? &heaps_view : &waste_view}});
-	}
-	if (is_notable(totals->by_state[STATE_GARBAGE], 4 * (uint64_t)NOTABLE_BYTES, totals->resident, 20))
-		finder_add(finder,
-		           (struct finding){"garbage", totals->by_state[STATE_GARBAGE], "(garbage)",
-		                            "is garbage that the runtime has not collected yet",
-		                            tree_of_root("(garbage)"),
-		                            &finder->tree->branches.items[finder->analysis->holdings.garbage + 1]});
+	if (!worst || !is_notable(totals->free_resident, NOTABLE_RESIDENT, totals->resident, FREE_PERCENT))
+		return;
+	size_t count;
+	const char *arenas = name_free_arenas(finder, worst, &count);
+	AUTO_TEXT sentence = {0};
+	text_format(&sentence, "is free but resident, most of it in %s", arenas);
+	if (count > 1 && worst->heap->walker->is_malloc)
+		text_add(&sentence, ", each of which keeps its own peak");
+	if (worst->arena->can_trim && totals->trimmable > totals->free_resident / 10)
+		text_format(&sentence, "; a trim would give back %s", human_size(totals->trimmable).text);
+	else if (worst->arena->can_trim)
+		text_add(&sentence, "; live objects pin its pages, so a trim would not help");
+	finder_add(finder,
+	           (struct finding){.kind = "fragmentation",
+	                            .bytes = totals->free_resident,
+	                            .subject = arenas,
+	                            .explanation = sentence_finish(finder, &sentence),
+	                            .next = {.view = totals->trimmable > totals->free_resident / 2 ? &heaps_view
+	                                                                                           : &waste_view}});
 }
 
-struct error *find_other_memory(struct finder *finder)
+static void find_garbage(struct finder *finder)
 {
-	static const char *const kinds[][2] = {{"stack", "the stack of"},
-	                                       {"data", "static data of"},
-	                                       {"shared", "shared memory:"},
-	                                       {"file", "the mapped file"}};
-	AUTO(table_free) struct table memory = {0};
-	TRY(view_answer(&memory_view, &(struct query){finder->analysis}, &memory));
-	for (size_t kind = 0; kind < LENGTH(kinds); kind++) {
-		uint64_t bytes = 0;
-		const char *first = NULL;
-		size_t count = 0;
-		for (size_t row = 0; row < memory.row_count; row++) {
-			if (!equal(table_cell(&memory, row, "category").text, kinds[kind][0]))
-				continue;
-			bytes += table_cell(&memory, row, "resident_bytes").number;
-			first = count++ ? first : table_cell(&memory, row, "detail").text;
-		}
-		if (first && is_notable(bytes, 16 * (uint64_t)NOTABLE_BYTES, finder->totals.resident, 15))
-			finder_add(finder, (struct finding){kinds[kind][0],
-			                                    bytes,
-			                                    first,
-			                                    pool_format(finder->pool, "is %s %s%s", kinds[kind][1],
-			                                                first, count > 1 ? " and others" : ""),
-			                                    {&memory_view}});
+	uint64_t bytes = finder->totals.by_state[STATE_GARBAGE];
+	uint32_t root = structure_of_state(finder->structures, STATE_GARBAGE);
+	if (!root || !is_notable(bytes, NOTABLE_RESIDENT, finder->totals.resident, FREE_PERCENT))
+		return;
+	AUTO(weights_free) struct weights weights = weights_of_state(finder->structures, STATE_GARBAGE);
+	AUTO(makeup_free) struct makeup makeup = makeup_of_pile(&weights, root);
+	AUTO_TEXT sentence = {0};
+	text_add(&sentence, "is garbage that the runtime has not collected yet");
+	struct makeup_words words = name_makeup(finder, &makeup, bytes);
+	sentence_add(&sentence, ", led by %s", words.entries);
+	sentence_add(&sentence, "%s", words.bulk);
+	const char *name = structure_at(finder->structures, root)->name;
+	finder_add(finder,
+	           (struct finding){.kind = "garbage",
+	                            .bytes = bytes,
+	                            .subject = name,
+	                            .explanation = sentence_finish(finder, &sentence),
+	                            .next = tree_of_root(name),
+	                            .structure = root,
+	                            .place = structure_at(finder->structures, makeup.entries.part)->largest});
+}
+
+void find_free_memory(struct finder *finder)
+{
+	find_fragmentation(finder);
+	find_garbage(finder);
+}
+
+static bool is_explained(const struct finder *finder, uint32_t part)
+{
+	vector_each(finding, &finder->findings)
+		if (finding->structure && !equal(finding->kind, "growth") &&
+		    structure_is_within(finder->structures, part, finding->structure))
+			return true;
+	return false;
+}
+
+// Mappings that one structure holds have been reported as its pile. These are the others.
+void find_mappings(struct finder *finder)
+{
+	struct structures *structures = finder->structures;
+	uint64_t bytes = 0, count = 0;
+	uint32_t largest = 0;
+	for (uint32_t id = 1; finder->totals.mapped_bytes && id < structures->list.count; id++) {
+		const struct structure *part = structure_at(structures, id);
+		if (part->kind != STRUCTURE_PART ||
+		    !heaps_is_mapping(finder->analysis->heaps, structure_node(structures, id)) ||
+		    is_explained(finder, id))
+			continue;
+		bytes += part->shallow;
+		count += part->count;
+		largest = !largest || part->shallow > structure_at(structures, largest)->shallow ? id : largest;
 	}
-	return NULL;
+	if (!is_notable(bytes, NOTABLE_RESIDENT, finder->totals.resident, MAPPED_PERCENT))
+		return;
+	const char *path = structure_path(structures, largest, NULL);
+	AUTO_TEXT sentence = {0};
+	text_format(&sentence, "is in %s anonymous mapping%s outside the heaps; %s holds the most",
+	            human_count(count).text, plural(count), path);
+	finder_add(finder, (struct finding){.kind = "mapping",
+	                                    .bytes = bytes,
+	                                    .subject = path,
+	                                    .explanation = sentence_finish(finder, &sentence),
+	                                    .next = tree_of_root(path),
+	                                    .structure = largest,
+	                                    .place = structure_at(structures, largest)->largest});
 }

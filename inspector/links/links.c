@@ -1,0 +1,187 @@
+// A claim is a number, made from the pointer's kind and from what the survey found about its field. So all objects
+// that the same fields point at go to the same one, and a structure is not split between its indexes. One pass
+// finds the best claim to each object that has several pointers to it, and a second marks the pointers that fall
+// short.
+#include "links/links.h"
+
+#include "links/survey.h"
+
+enum {
+	FEWEST_FOR_TABLE = 8, // a field that reaches fewer of a sample is a lone pointer, like a variable
+	CHAIN_DISCOUNT = 4,   // a table beats a list through the same objects, unless it has far fewer of them
+	CURSOR_RATIO = 16,    // a field that reaches so many times less than the best is a cursor
+	NODES_IN_TASK = 1 << 14,
+};
+
+/** The parts of a claim, from the least weighty. Lone pointers have no reach and no tie-break, so they are equals.
+ */
+enum {
+	CLAIM_IS_BORROWED = 1, // all that such a pointer has, which is more than a raw word has
+	CLAIM_IN_CHAIN = 1 << 1,
+	CLAIM_HAS_TWO_ENDS = 1 << 2,
+	CLAIM_TIE_BREAK_SHIFT = 3,
+	CLAIM_TIE_BREAK_BITS = 10,
+	CLAIM_AT_START = 1 << 13,
+	CLAIM_REACH_SHIFT = 14,
+	CLAIM_REACH_BITS = 14,
+	CLAIM_IS_SOLE = 1 << 28,
+	CLAIM_KIND_SHIFT = 29,
+};
+
+struct contest {
+	struct survey survey;
+	struct graph *graph;
+	uint32_t *ranks; // of the contested objects
+	uint32_t *best;  // claims, by that rank
+};
+
+/** One pointer's case. */
+struct claim {
+	uint32_t strength;
+	enum field_role role;
+};
+
+static uint32_t weigh_link(enum link_kind link)
+{
+	return LINK_BORROWED - link;
+}
+
+static uint32_t claim_kind(uint32_t strength)
+{
+	return strength >> CLAIM_KIND_SHIFT;
+}
+
+static uint32_t claim_reach(uint32_t strength)
+{
+	return low_bits(strength >> CLAIM_REACH_SHIFT, CLAIM_REACH_BITS);
+}
+
+// Of two plain indexes one must be the owner, but two counted ones are both.
+static uint32_t weigh_use(const struct field_use *use, enum link_kind link)
+{
+	bool is_chain = use->role == ROLE_CHAIN || use->role == ROLE_FORWARD;
+	if (use->role == ROLE_SHARING)
+		return 0;
+	if (use->role == ROLE_COMPANION || (use->reach < FEWEST_FOR_TABLE && !is_chain))
+		return CLAIM_IS_SOLE;
+	uint32_t reach = min_u64(is_chain ? use->reach / CHAIN_DISCOUNT : use->reach, (1 << CLAIM_REACH_BITS) - 1);
+	if (!reach)
+		return CLAIM_IS_SOLE;
+	uint32_t tie_break = link == LINK_COUNTED ? 0 : low_bits(use->key, CLAIM_TIE_BREAK_BITS);
+	return CLAIM_IS_SOLE | reach << CLAIM_REACH_SHIFT | tie_break << CLAIM_TIE_BREAK_SHIFT |
+	       (is_chain ? CLAIM_IN_CHAIN : 0) | (use->role == ROLE_FORWARD ? CLAIM_HAS_TWO_ENDS : 0);
+}
+
+static struct claim claim_of(const struct contest *contest, const struct root *root,
+                             const struct holder_fields *holder, struct pointer pointer)
+{
+	if (root && root->rank == RANK_RAW)
+		return (struct claim){0};
+	if (pointer.link == LINK_BORROWED)
+		return (struct claim){.strength = CLAIM_IS_BORROWED};
+	uint32_t kind = weigh_link(pointer.link) << CLAIM_KIND_SHIFT;
+	// An object has one owner, so a local that seems to own what something else does has been moved from.
+	if (pointer.link == LINK_OWNING)
+		return (struct claim){.strength = kind | (root && root->kind == ROOT_STACK ? 0 : CLAIM_IS_SOLE)};
+	const struct field_use *use = survey_use(&contest->survey, holder, pointer);
+	if (use && (use->role == ROLE_WAY_BACK || use->role == ROLE_BACKWARD))
+		return (struct claim){.role = use->role};
+	return (struct claim){.strength = kind | (pointer.is_start ? CLAIM_AT_START : 0) |
+	                                  (use ? weigh_use(use, pointer.link) : CLAIM_IS_SOLE),
+	                      .role = use ? use->role : ROLE_SOLE};
+}
+
+static void raise_best(uint32_t *best, uint32_t strength) // NOLINT(readability-non-const-parameter)
+{
+	uint32_t known = __atomic_load_n(best, __ATOMIC_RELAXED);
+	while (known < strength &&
+	       !__atomic_compare_exchange_n(best, &known, strength, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		continue;
+}
+
+// Two companions belong together, whichever is reached first. And a runtime's variable is the best name for what it
+// holds, although the runtime's own tables of variables point there too.
+static bool is_exempt(const struct root *root, struct pointer pointer, struct claim claim, uint32_t best)
+{
+	return claim_kind(claim.strength) == claim_kind(best) &&
+	       (claim.role == ROLE_COMPANION || (root && pointer.is_precise && !(best & CLAIM_IN_CHAIN)));
+}
+
+// The pointer to the far end of a doubly linked list looks like a cursor, and may be all that holds the list.
+static bool is_cursor(struct claim claim, uint32_t best)
+{
+	return claim_kind(claim.strength) == claim_kind(best) && claim.role == ROLE_SOLE &&
+	       !(best & CLAIM_HAS_TWO_ENDS) &&
+	       max_u64(claim_reach(claim.strength), 1) * CURSOR_RATIO <= claim_reach(best);
+}
+
+static void judge(const struct root *root, struct pointer *pointer, struct claim claim, uint32_t best)
+{
+	bool leads_back = claim.role == ROLE_WAY_BACK || claim.role == ROLE_BACKWARD;
+	if (pointer->link == LINK_BORROWED ||
+	    (!leads_back && (claim.strength >= best || is_exempt(root, *pointer, claim, best))))
+		return;
+	pointer->yields = true;
+	if (pointer->link == LINK_OWNING)
+		pointer->link = LINK_STALE;
+	else if (pointer->link == LINK_PLAIN &&
+	         (claim.role == ROLE_WAY_BACK || (root && root->rank == RANK_RAW) || is_cursor(claim, best)))
+		pointer->link = LINK_BORROWED;
+}
+
+static void visit_claims(struct contest *contest, uint32_t node, bool is_judging)
+{
+	const struct root *root = graph_root(contest->graph, node);
+	struct holder_fields holder = {0};
+	bool knows_holder = false;
+	pointers_each(pointer, contest->graph, node) {
+		if (pointer->link == LINK_STALE || !bitmap_get(contest->survey.is_contested, pointer->target))
+			continue;
+		if (!knows_holder)
+			holder = survey_holder(&contest->survey, node);
+		knows_holder = true;
+		struct claim claim = claim_of(contest, root, &holder, *pointer);
+		uint32_t *best =
+			&contest->best[bitmap_rank(contest->survey.is_contested, contest->ranks, pointer->target)];
+		if (is_judging)
+			judge(root, pointer, claim, *best);
+		else
+			raise_best(best, claim.strength);
+	}
+}
+
+static void visit_all_claims(struct contest *contest, bool is_judging)
+{
+#pragma omp parallel for schedule(dynamic, NODES_IN_TASK) if (contest->graph->node_count > 4 * NODES_IN_TASK)
+	for (uint32_t node = 0; node < contest->graph->node_count; node++)
+		visit_claims(contest, node, is_judging);
+}
+
+static uint64_t *find_counted_entries(const struct contest *contest)
+{
+	uint64_t *entries = bitmap_new(contest->graph->object_count);
+	const uint32_t *best = contest->best;
+	bitmap_each(object, contest->survey.is_contested, contest->graph->object_count) {
+		if (claim_kind(*best) == weigh_link(LINK_COUNTED) && claim_reach(*best) &&
+		    !(*best & CLAIM_IN_CHAIN))
+			bitmap_set(entries, object);
+		best++;
+	}
+	return entries;
+}
+
+uint64_t *links_decide(const struct object_groups *grouping)
+{
+	struct contest contest = {.graph = grouping->typing->graph};
+	survey_take(&contest.survey, grouping);
+	uint32_t object_count = contest.graph->object_count;
+	contest.ranks = bitmap_ranks(contest.survey.is_contested, object_count);
+	contest.best = NEW_ARRAY(uint32_t, bitmap_rank(contest.survey.is_contested, contest.ranks, object_count));
+	visit_all_claims(&contest, false);
+	visit_all_claims(&contest, true);
+	uint64_t *entries = find_counted_entries(&contest);
+	free(contest.ranks);
+	free(contest.best);
+	survey_free(&contest.survey);
+	return entries;
+}

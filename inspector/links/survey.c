@@ -1,0 +1,299 @@
+// Each group is sampled at an even stride, and one pass over all pointers tallies those that hit the sample, by
+// field. Hubs are sampled apart from their group, or the one object that a million others point at would be missed.
+// A few pointers of each field are then followed for some steps, to see whether they lead back or lead on.
+#include "links/survey.h"
+
+#include "base/text.h"
+
+enum {
+	HUB_POINTERS = 16,
+	LOOK_AHEAD = 32,
+	EXAMPLES = 3,
+	OWN_TABLE_POINTERS = 256, // an array with more is a field of its own, and not one with others of its group
+	CHAIN_STEPS = 3,
+	WAY_BACK_STEPS = 3,
+	WAY_BACK_POINTERS = 8, // that are tried of each object on the way
+};
+
+struct example {
+	uint32_t holder;
+	struct pointer pointer;
+};
+
+struct tally {
+	uint32_t pointers, last_target;
+	struct example examples[EXAMPLES];
+};
+
+struct surveyor {
+	struct survey *survey;
+	uint64_t *is_sampled;
+	VECTOR(struct tally) tallies; // by use
+	struct map reached;           // a set of pairs of a use and a target
+};
+
+static void count_referrers(struct survey *survey)
+{
+	const struct graph *graph = survey->graph;
+	AUTO_FREE uint8_t *counts = NEW_ARRAY(uint8_t, graph->object_count);
+	vector_each(pointer, &graph->pointers) {
+		if (vector_last(&graph->pointers) - pointer >= LOOK_AHEAD)
+			__builtin_prefetch(&counts[pointer[LOOK_AHEAD].target]);
+		counts[pointer->target] += counts[pointer->target] < HUB_POINTERS && pointer->link != LINK_STALE;
+	}
+	for (uint32_t object = 0; object < graph->object_count; object++) {
+		survey->is_contested[object / 64] |= (uint64_t)(counts[object] > 1) << object % 64;
+		survey->is_hub[object / 64] |= (uint64_t)(counts[object] == HUB_POINTERS) << object % 64;
+	}
+}
+
+static inline size_t stratum_of(const struct survey *survey, uint32_t object)
+{
+	return 2 * (size_t)object_group(survey->grouping, object) + bitmap_get(survey->is_hub, object);
+}
+
+// A group in which no object has two pointers to it leaves nothing to decide.
+static uint64_t *choose_sample(const struct survey *survey)
+{
+	struct stratum {
+		uint32_t count, wait;
+		bool is_contested;
+	};
+	uint32_t object_count = survey->graph->object_count;
+	AUTO_FREE struct stratum *strata = NEW_ARRAY(struct stratum, 2 * (size_t)survey->grouping->count);
+	for (uint32_t object = 0; object < object_count; object++) {
+		struct stratum *stratum = &strata[stratum_of(survey, object)];
+		stratum->count++;
+		stratum->is_contested |= bitmap_get(survey->is_contested, object);
+	}
+	uint64_t *is_sampled = bitmap_new(object_count);
+	for (uint32_t object = 0; object < object_count; object++) {
+		struct stratum *stratum = &strata[stratum_of(survey, object)];
+		if (!stratum->is_contested || stratum->wait--)
+			continue;
+		bitmap_set(is_sampled, object);
+		// The stride varies, as a fixed one could fall in step with the order of allocation.
+		uint32_t stride = stratum->count / SURVEY_SAMPLE;
+		stratum->wait = stride ? hash_number(object) % (2 * stride) : 0;
+	}
+	return is_sampled;
+}
+
+static uint32_t element_words(const struct graph *graph, const struct type *element)
+{
+	return element ? max_u64(min_u64(element->size >> graph->word_shift, LAST_SLOT), 1) : 1;
+}
+
+struct holder_fields survey_holder(const struct survey *survey, uint32_t node)
+{
+	const struct graph *graph = survey->graph;
+	const struct root *root = graph_root(graph, node);
+	bool has_many = graph->first[node + 1] - graph->first[node] > OWN_TABLE_POINTERS;
+	if (root) {
+		bool is_array = root->type && root->type->kind == TYPE_ARRAY;
+		return (struct holder_fields){.id = UINT64_C(1) << 32 | node,
+		                              .key = hash_bytes(root->name, strlen(root->name)),
+		                              .period = is_array ? element_words(graph, root->type->target)
+		                                                 : has_many};
+	}
+	uint32_t group = object_group(survey->grouping, node);
+	const struct label *label = group_label(survey->grouping, group);
+	struct holder_fields fields = {.id = has_many ? UINT64_C(1) << 32 | node : group, .period = has_many};
+	if (node_is_array(survey->grouping, node))
+		fields.period = element_words(graph, label ? label->type : NULL);
+	return fields;
+}
+
+static uint32_t field_slot(const struct holder_fields *holder, struct pointer pointer)
+{
+	return !holder->period ? pointer.slot : holder->period == 1 ? 0 : pointer.slot % holder->period;
+}
+
+static uint64_t use_id(const struct survey *survey, const struct holder_fields *holder, struct pointer pointer)
+{
+	uint64_t field = (uint64_t)field_slot(holder, pointer) << 1 | pointer.is_start;
+	return hash_pair(holder->id, field << 32 | stratum_of(survey, pointer.target));
+}
+
+const struct field_use *survey_use(const struct survey *survey, const struct holder_fields *holder,
+                                   struct pointer pointer)
+{
+	uint64_t id = map_get(&survey->use_ids, use_id(survey, holder, pointer));
+	return id ? &survey->uses.items[id - 1] : NULL;
+}
+
+static void tally_pointer(struct surveyor *surveyor, uint32_t node, const struct holder_fields *holder,
+                          struct pointer pointer)
+{
+	struct survey *survey = surveyor->survey;
+	uint64_t id = use_id(survey, holder, pointer), index = map_get(&survey->use_ids, id);
+	if (!index--) {
+		index = survey->uses.count;
+		uint64_t key = holder->key ? holder->key
+		                           : group_key(survey->grouping, object_group(survey->grouping, node));
+		vector_push(&survey->uses, (struct field_use){.key = hash_pair(key, field_slot(holder, pointer))});
+		vector_push(&surveyor->tallies, (struct tally){.last_target = NO_OBJECT});
+		map_put(&survey->use_ids, id, index + 1);
+	}
+	struct tally *tally = &surveyor->tallies.items[index];
+	if (pointer.target != tally->last_target)
+		survey->uses.items[index].reach += map_claim(&surveyor->reached, index << 32 | pointer.target);
+	tally->last_target = pointer.target;
+	// A reservoir: each pointer so far has the same chance to be an example.
+	uint64_t place =
+		tally->pointers < EXAMPLES ? tally->pointers : hash_number(tally->pointers) % tally->pointers;
+	if (place < EXAMPLES)
+		tally->examples[place] = (struct example){.holder = node, .pointer = pointer};
+	tally->pointers++;
+}
+
+static void tally_fields(struct surveyor *surveyor)
+{
+	const struct graph *graph = surveyor->survey->graph;
+	uint32_t node = 0, known = NO_NODE;
+	struct holder_fields holder = {0};
+	for (size_t i = 0; i < graph->pointers.count; i++) {
+		struct pointer pointer = graph->pointers.items[i];
+		if (!bitmap_get(surveyor->is_sampled, pointer.target) || link_is_weak(pointer.link))
+			continue;
+		while (graph->first[node + 1] <= i)
+			node++;
+		if (node != known)
+			holder = survey_holder(surveyor->survey, known = node);
+		tally_pointer(surveyor, node, &holder, pointer);
+	}
+}
+
+static const struct pointer *pointer_in_slot(const struct graph *graph, uint32_t node, struct pointer model)
+{
+	return graph_pointer_at(graph, node, pointer_offset(graph, &model));
+}
+
+/** The pointer from the example's target straight back to its holder; or NULL. */
+static const struct pointer *inverse_of(const struct graph *graph, const struct example *example)
+{
+	uint32_t tried = 0;
+	pointers_each(pointer, graph, example->pointer.target) {
+		if (pointer->target == example->holder && pointer->link != LINK_STALE)
+			return pointer;
+		if (++tried == OWN_TABLE_POINTERS)
+			break;
+	}
+	return NULL;
+}
+
+// Nodes of one list need not be of one group: they may differ in size, or in their class.
+static bool leads_on(const struct survey *survey, const struct example *example)
+{
+	uint32_t node = example->pointer.target;
+	if (object_group(survey->grouping, example->holder) == object_group(survey->grouping, node))
+		return true;
+	for (unsigned step = 0; step < CHAIN_STEPS; step++) {
+		const struct pointer *next = pointer_in_slot(survey->graph, node, example->pointer);
+		if (!next || next->target == example->holder || next->target == example->pointer.target)
+			return false;
+		node = next->target;
+	}
+	return true;
+}
+
+// The holder itself may lie far down a list, so any object that points at the target in the same way will do.
+static bool leads_to_a_holder(const struct survey *survey, const struct example *example)
+{
+	const struct graph *graph = survey->graph;
+	uint32_t target = example->pointer.target, group = object_group(survey->grouping, example->holder);
+	uint32_t queue[OWN_TABLE_POINTERS] = {target};
+	size_t count = 1, next = 0;
+	for (unsigned step = 0; step < WAY_BACK_STEPS; step++) {
+		for (size_t end = count; next < end; next++) {
+			size_t limit =
+				min_u64(count + (step ? WAY_BACK_POINTERS : LENGTH(queue) / 4), LENGTH(queue));
+			pointers_each(pointer, graph, queue[next]) {
+				if (count == limit)
+					break;
+				const struct pointer *back =
+					pointer_in_slot(graph, pointer->target, example->pointer);
+				if (back && back->target == target &&
+				    object_group(survey->grouping, pointer->target) == group)
+					return true;
+				queue[count++] = pointer->target;
+			}
+		}
+	}
+	return false;
+}
+
+static bool is_shared(const struct surveyor *surveyor, const struct field_use *use)
+{
+	return 2 * (uint64_t)surveyor->tallies.items[use - surveyor->survey->uses.items].pointers > 3 * use->reach;
+}
+
+// The two directions of a list are alike. Which is called backward decides only by which end a path names it.
+static bool runs_backward(const struct surveyor *surveyor, const struct example *example,
+                          const struct pointer *inverse)
+{
+	const struct survey *survey = surveyor->survey;
+	struct holder_fields other = survey_holder(survey, example->pointer.target);
+	const struct field_use *inverse_use = survey_use(survey, &other, *inverse);
+	if (link_is_weak(inverse->link) || (inverse_use && is_shared(surveyor, inverse_use)))
+		return false;
+	struct typing *typing = survey->grouping->typing;
+	bool is_named_so = strcasestr(typing_field_name(typing, example->holder, &example->pointer), "prev");
+	bool is_inverse_named_so = strcasestr(typing_field_name(typing, example->pointer.target, inverse), "prev");
+	return is_named_so != is_inverse_named_so ? is_named_so : example->pointer.slot > inverse->slot;
+}
+
+static enum field_role role_of_example(const struct surveyor *surveyor, const struct field_use *use,
+                                       const struct example *example)
+{
+	const struct survey *survey = surveyor->survey;
+	if (graph_root(survey->graph, example->holder))
+		return is_shared(surveyor, use) ? ROLE_SHARING : ROLE_SOLE;
+	if (is_shared(surveyor, use))
+		return leads_to_a_holder(survey, example) ? ROLE_WAY_BACK : ROLE_SHARING;
+	const struct pointer *inverse = inverse_of(survey->graph, example);
+	if (leads_on(survey, example))
+		return !inverse                                    ? ROLE_CHAIN
+		       : runs_backward(surveyor, example, inverse) ? ROLE_BACKWARD
+		                                                   : ROLE_FORWARD;
+	if (!inverse || link_is_weak(inverse->link))
+		return ROLE_SOLE;
+	struct holder_fields other = survey_holder(survey, example->pointer.target);
+	const struct field_use *inverse_use = survey_use(survey, &other, *inverse);
+	return inverse_use && !is_shared(surveyor, inverse_use) ? ROLE_COMPANION : ROLE_SOLE;
+}
+
+static enum field_role find_role(const struct surveyor *surveyor, const struct field_use *use)
+{
+	const struct tally *tally = &surveyor->tallies.items[use - surveyor->survey->uses.items];
+	enum field_role first = role_of_example(surveyor, use, &tally->examples[0]);
+	if (tally->pointers < EXAMPLES)
+		return first;
+	enum field_role second = role_of_example(surveyor, use, &tally->examples[1]);
+	return first == second ? first : role_of_example(surveyor, use, &tally->examples[2]);
+}
+
+void survey_take(struct survey *survey, const struct object_groups *grouping)
+{
+	const struct graph *graph = grouping->typing->graph;
+	*survey = (struct survey){.grouping = grouping,
+	                          .graph = graph,
+	                          .is_contested = bitmap_new(graph->object_count),
+	                          .is_hub = bitmap_new(graph->object_count)};
+	count_referrers(survey);
+	struct surveyor surveyor = {.survey = survey, .is_sampled = choose_sample(survey)};
+	tally_fields(&surveyor);
+	vector_each(use, &survey->uses)
+		use->role = find_role(&surveyor, use);
+	free(surveyor.is_sampled);
+	vector_free(&surveyor.tallies);
+	map_free(&surveyor.reached);
+}
+
+void survey_free(struct survey *survey)
+{
+	free(survey->is_contested);
+	free(survey->is_hub);
+	vector_free(&survey->uses);
+	map_free(&survey->use_ids);
+}

@@ -1,0 +1,214 @@
+// What is odd about a pile. Each remark is drawn from a sample of its objects, and is made only if it holds for
+// most.
+#include "analysis/damage.h"
+#include "base/bitmap.h"
+#include "debuginfo/type_names.h"
+#include "views/findings/finder.h"
+
+enum {
+	LARGE_BLOCK = 64 << 10,
+	SMALLEST_SLICED = 256, // bytes of a buffer
+	SLICE_RATIO = 8,       // a slice is small if its buffer is that many times longer
+	MOST_RIVALS_NAMED = 2,
+	FEWEST_ELSEWHERE = 50, // the entries' namesakes are worth a word if there is one for so many entries
+};
+
+static bool is_most(uint64_t part, uint64_t whole)
+{
+	return part > whole / 2;
+}
+
+// A large block costs no memory until it is written to.
+static void remark_on_residency(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const struct analysis *analysis = finder->analysis;
+	const struct ownership *ownership = analysis->ownership;
+	const struct residency *residency = &analysis->snapshot->residency;
+	uint64_t absent = 0;
+	for (uint32_t place = 1; residency->known && place < ownership->count; place++) {
+		uint32_t object = ownership->nodes[place];
+		if (ownership_retained(ownership, place) < LARGE_BLOCK ||
+		    ownership_size(ownership, place) < LARGE_BLOCK || heaps_is_mapping(analysis->heaps, object) ||
+		    !structure_is_within(finder->structures, finder->structures->of_place[place], pile->structure))
+			continue;
+		uint64_t start = graph_start(analysis->graph, object), size = ownership_size(ownership, place);
+		absent += size - ranges_overlap(&residency->resident, start, start + size);
+	}
+	if (is_most(absent, pile->bytes))
+		sentence_add(sentence, ", but only %s is resident",
+		             human_size(pile->bytes - min_u64(absent, pile->bytes)).text);
+}
+
+static void remark_on_capacity(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const struct entries *bulk = &pile->makeup.bulk;
+	uint64_t all = 0, used = 0;
+	vector_each(object, &bulk->sample) {
+		struct range part = typing_used_part(finder->analysis->typing, *object);
+		all += graph_span(finder->analysis->graph, *object);
+		used += part.end - part.start;
+	}
+	uint64_t unused = used < all ? (uint64_t)((double)bulk->shallow * (double)(all - used) / (double)all) : 0;
+	if (is_most(unused, pile->bytes))
+		sentence_add(sentence, "; %u%% of it is unused capacity", percent_of(unused, pile->bytes));
+}
+
+/** The length in the word after a pointer into the middle of a buffer, if it is small; else 0. */
+static uint64_t slice_length(const struct graph *graph, uint32_t holder, const struct pointer *pointer)
+{
+	uint64_t offset = pointer_offset(graph, pointer), span = graph_span(graph, pointer->target);
+	uint64_t depth = graph_word(graph, holder, offset) - graph_start(graph, pointer->target);
+	uint64_t length = graph_word(graph, holder, offset + graph->word_size);
+	return depth > 2 * (uint64_t)graph->word_size && depth < span && length <= span / SLICE_RATIO ? length : 0;
+}
+
+// A buffer that many slices lead into is well used, however small each is.
+static void remark_on_slices(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const struct graph *graph = finder->analysis->graph;
+	const struct entries *bulk = &pile->makeup.bulk;
+	if (!is_most(bulk->shallow, pile->bytes) || bulk->shallow < bulk->objects * SMALLEST_SLICED ||
+	    structure_at(finder->structures, bulk->part)->child_count)
+		return;
+	AUTO_FREE uint64_t *is_sampled = bitmap_new(graph->object_count),
+			   *is_sliced = bitmap_new(graph->object_count);
+	vector_each(object, &bulk->sample)
+		bitmap_set(is_sampled, *object);
+	uint64_t sliced = 0, bytes = 0, size = bulk->shallow / bulk->objects;
+	for (uint32_t holder = 0; holder < graph->object_count; holder++) {
+		pointers_each(pointer, graph, holder) {
+			uint64_t length = bitmap_get(is_sampled, pointer->target) && pointer->link != LINK_STALE
+			                          ? slice_length(graph, holder, pointer)
+			                          : 0;
+			sliced += length && bitmap_claim(is_sliced, pointer->target);
+			bytes += length;
+		}
+	}
+	if (sliced && is_most(sliced, bulk->sample.count) && bytes / sliced <= size / SLICE_RATIO)
+		sentence_add(sentence, "; a slice of %s pins each buffer of %s", human_size(bytes / sliced).text,
+		             human_size(size).text);
+}
+
+/** The nearest part above the pile of which there are several, and that is no mere array; or 0. */
+static uint32_t find_population(const struct structures *structures, uint32_t id)
+{
+	uint32_t found = 0;
+	while ((id = structure_at(structures, id)->parent)) {
+		const struct structure *part = structure_at(structures, id);
+		if (part->kind != STRUCTURE_PART || part->count < 2 || part->is_array)
+			continue;
+		if (part_is_programs_own(structures, id))
+			return id;
+		found = found ? found : id;
+	}
+	return found;
+}
+
+static void remark_on_population(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const struct structures *structures = finder->structures;
+	uint32_t id = find_population(structures, pile->structure);
+	if (!id)
+		return;
+	const struct structure *part = structure_at(structures, id),
+			       *own = structure_at(structures, pile->structure);
+	const char *type = part_type_name(structures, id),
+		   *name = type ? name_abridge(finder->pool, type) : "entries";
+	unsigned percent = percent_of(ownership_retained(structures->ownership, own->largest), own->bytes);
+	if (!field_is_lopsided(structures, pile->structure) && own->direct > 1) {
+		if (part_is_programs_own(structures, id))
+			sentence_add(sentence, ", in %s %s", human_count(part->count).text, name);
+	} else if (own->direct == 1 || percent >= 99) {
+		sentence_add(sentence, ", all in 1 of %s %s", human_count(part->count).text, name);
+	} else {
+		sentence_add(sentence, ", %u%% of it in 1 of %s %s", percent, human_count(part->count).text, name);
+	}
+}
+
+void remark_on_size(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	remark_on_residency(finder, pile, sentence);
+	remark_on_population(finder, pile, sentence);
+	remark_on_capacity(finder, pile, sentence);
+	remark_on_slices(finder, pile, sentence);
+}
+
+// A pointer that the survey demoted says only that another had a better claim.
+static void remark_on_weak_links(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	struct ownership *ownership = finder->analysis->ownership;
+	const u32_vector *sample = &pile->makeup.entries.sample;
+	uint64_t counts[LINK_COUNT] = {0};
+	vector_each(object, sample) {
+		uint32_t holder = ownership_holder(ownership, ownership_place(ownership, *object));
+		const struct pointer *pointer =
+			holder ? ownership_pointer(ownership->graph, ownership->nodes[holder], *object) : NULL;
+		if (pointer && !pointer->yields && ownership_is_object(ownership, holder) &&
+		    !heaps_is_mapping(ownership->graph->heaps, ownership->nodes[holder]))
+			counts[pointer->link]++;
+	}
+	if (is_most(counts[LINK_BORROWED], sample->count))
+		sentence_add(sentence,
+		             "; only weak pointers lead to them, so they have expired or lost their owner");
+	else if (is_most(counts[LINK_STALE], sample->count))
+		sentence_add(sentence, "; only stale words lead to them, so they are probably leaked");
+}
+
+static void remark_on_dangling(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const u32_vector *sample = &pile->makeup.entries.sample;
+	uint64_t dangling = 0;
+	const char *field = NULL;
+	vector_each(object, sample) {
+		const char *own = damage_dangling_field(finder->analysis, *object);
+		field = field ? field : own;
+		dangling += own && equal(own, field);
+	}
+	if (is_most(dangling, sample->count))
+		sentence_add(sentence, "; their %s points at freed memory", *field == '.' ? field : "entry");
+}
+
+static void remark_on_rivals(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const char *own = structure_path(finder->structures, pile->structure, NULL), *last = NULL;
+	size_t named = 0;
+	vector_each(rival, &pile->rivals) {
+		const char *path = structure_path(finder->structures, rival->holder, rival->step);
+		if (path == own || path == last || named == MOST_RIVALS_NAMED)
+			continue;
+		size_t before = sentence->count;
+		sentence_add(sentence, "%s%s", named ? " and " : "; also held by ", path);
+		named += sentence->count > before;
+		last = path;
+	}
+}
+
+// The namesakes that another structure holds are as a rule the ones that should be alive.
+static void remark_on_namesakes(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	struct structures *structures = finder->structures;
+	const struct entries *entries = &pile->makeup.entries;
+	if (!part_is_programs_own(structures, entries->part) || entries->count != entries->objects)
+		return;
+	uint64_t others = 0;
+	const struct structure *most = NULL;
+	vector_each(part, &structures->list) {
+		if (part->kind != STRUCTURE_PART || part->state != STATE_REACHABLE ||
+		    part->group != structure_at(structures, entries->part)->group ||
+		    structure_is_within(structures, part - structures->list.items, pile->structure))
+			continue;
+		others += part->count;
+		most = !most || part->count > most->count ? part : most;
+	}
+	if (most && others >= MANY && others >= entries->count / FEWEST_ELSEWHERE && is_most(most->count, others))
+		sentence_add(sentence, "; of all %s, %s keeps %s", human_count(entries->count + others).text,
+		             structure_path(structures, most->parent, NULL), human_count(most->count).text);
+}
+
+void remark_on_holders(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	remark_on_weak_links(finder, pile, sentence);
+	remark_on_dangling(finder, pile, sentence);
+	remark_on_rivals(finder, pile, sentence);
+	remark_on_namesakes(finder, pile, sentence);
+}

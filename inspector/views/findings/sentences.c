@@ -1,0 +1,60 @@
+// The words that the findings about objects share.
+#include "debuginfo/type_names.h"
+#include "views/findings/finder.h"
+
+enum { LEAST_BULK_PERCENT = 40 };
+
+void sentence_add(struct text *sentence, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *remark = string_vformat(format, arguments);
+	va_end(arguments);
+	if (sentence->count + strlen(remark) <= LONGEST_EXPLANATION)
+		text_add(sentence, remark);
+}
+
+const char *sentence_finish(struct finder *finder, struct text *sentence)
+{
+	if (sentence->count > LONGEST_EXPLANATION) {
+		size_t length = LONGEST_EXPLANATION - strlen("...");
+		while (length && (sentence->items[length] & 0xc0) == 0x80)
+			length--;
+		text_truncate(sentence, length);
+		text_add(sentence, "...");
+	}
+	return pool_intern(finder->pool, text_string(sentence));
+}
+
+const char *name_entries(struct finder *finder, const struct entries *entries, enum text_scope scope)
+{
+	struct description description =
+		describe_objects(finder->structures->describer, entries->sample.items, entries->sample.count,
+	                         finder->query->hides_values ? TEXT_WITHHELD : scope);
+	return pool_format(finder->pool, "%s %s%s", human_count(entries->count).text,
+	                   entries->name ? name_abridge(finder->pool, entries->name) : description.phrase,
+	                   description.quote_clause);
+}
+
+struct makeup_words name_makeup(struct finder *finder, const struct makeup *makeup, uint64_t bytes)
+{
+	struct structures *structures = finder->structures;
+	const struct entries *entries = &makeup->entries, *bulk = &makeup->bulk;
+	bool is_apart =
+		structure_at(structures, bulk->part)->group != structure_at(structures, entries->part)->group &&
+		bulk->shallow >= bytes / 100 * LEAST_BULK_PERCENT && bulk->shallow > entries->shallow;
+	bool is_named = entries->name && part_is_programs_own(structures, entries->part);
+	struct makeup_words words = {
+		.entries = name_entries(finder, entries, is_apart || is_named ? TEXT_OWN : TEXT_NEARBY),
+		.bulk = ""};
+	if (!is_apart)
+		return words;
+	const char *way = structure_is_within(structures, bulk->part, entries->part)
+	                          ? structure_path_from(structures, entries->part, bulk->part)
+	                          : "";
+	bool has_way = strchr(way, '.');
+	words.bulk = pool_format(finder->pool, "; %u%% of it is %s%s%s", percent_of(bulk->shallow, bytes),
+	                         name_entries(finder, bulk, is_named ? TEXT_OWN : TEXT_NEARBY),
+	                         has_way ? " in " : "", has_way ? way : "");
+	return words;
+}
