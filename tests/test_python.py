@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import struct
 import subprocess
@@ -9,13 +10,19 @@ import subprocess
 import pytest
 from harness import check_truth, heapinspect, start
 
-VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
+WITH_PYMALLOC = [f"python=3.{minor}" for minor in range(9, 16)]
+FREE_THREADED = ["python-freethreading=3.13", "python-freethreading=3.14"]
 
 
-@pytest.fixture(scope="module", params=["debian", *(pytest.param(v, marks=pytest.mark.matrix) for v in VERSIONS)])
-def python(request, conda):
-    """The variable that chooses a program's interpreter."""
-    return {} if request.param == "debian" else {"PYTHON": str(conda(f"python={request.param}") / "bin" / "python3")}
+def interpreters(packages):
+    """A fixture that gives the variable which chooses a program's interpreter: Debian's, and then each package's."""
+    @pytest.fixture(scope="module", params=["debian", *(pytest.param(p, marks=pytest.mark.matrix) for p in packages)])
+    def fixture(request, conda):
+        return {} if request.param == "debian" else {"PYTHON": str(conda(request.param) / "bin" / "python3")}
+    return fixture
+
+
+python, python_with_pymalloc = interpreters(WITH_PYMALLOC + FREE_THREADED), interpreters(WITH_PYMALLOC)
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +42,8 @@ def test_every_kind_of_holder_retains_its_contents(holders):
     check_truth(holders)
 
 
-def test_pools_agree_with_pymalloc(holders):
+def test_pools_agree_with_pymalloc(launch, python_with_pymalloc):
+    holders = launch("python/holders", python_with_pymalloc)
     [row] = [row for row in holders.view("heaps") if row["arena"] == "pymalloc"]
     assert row["system_bytes"] == int(holders.tell("system"))
     assert row["used_bytes"] == pytest.approx(int(holders.tell("used")), rel=0.001)
@@ -78,6 +86,21 @@ def test_frames_holders_in_c_and_a_missing_decref(launch, python):
     assert row["thread"] == int(threads.tell("worker"))
 
 
+def test_tasks_and_the_fields_of_c_classes(launch, python):
+    target = launch("python/tasks", python)
+    check_truth(target, via="save")
+
+    def path(*options):
+        return "".join(step["via"] or "" for step in target.view("path", *options, via="save"))
+
+    [upload] = target.view("objects", "--type", "__main__.Upload", "--top", 1, via="save")
+    assert re.fullmatch(r"[^+]*\._scheduled\[\d+\]\._args\[0\]\.(_callback\.__self__|_asyncio_awaited_by)"
+                        r"\._coro(\.cr_frame)?\.upload", path("--address", upload["address"]).replace(".__dict__", ""))
+    assert path("--address", target.tell("memo")) == "__main__.memo.cache[1]"
+    [body] = target.view("objects", "--address", target.tell("body"), via="save")
+    assert body["state"] == "reachable"
+
+
 def test_an_int_behind_a_marked_pointer_is_no_leak(launch, python):
     check_truth(launch("python/shapes", python))
 
@@ -94,8 +117,8 @@ def test_no_int_is_taken_for_a_chunk_of_malloc(launch):
 
 
 @pytest.mark.parametrize("allocator", ["malloc", "debug"])
-def test_other_settings_of_the_allocator(launch, python, allocator):
-    check_truth(launch("python/threads", {**python, "PYTHONMALLOC": allocator}))
+def test_other_settings_of_the_allocator(launch, python_with_pymalloc, allocator):
+    check_truth(launch("python/threads", {**python_with_pymalloc, "PYTHONMALLOC": allocator}))
 
 
 @pytest.mark.parametrize("packages", [(), pytest.param(("python=3.14", "numpy=2"), marks=pytest.mark.matrix)])
@@ -120,8 +143,8 @@ def test_a_busy_program_keeps_its_owners(launch, python):
         check_truth(target)
 
 
-def test_damage_is_reported_and_the_rest_is_read(launch, python):
-    target = launch("python/damaged", python)
+def test_damage_is_reported_and_the_rest_is_read(launch, python_with_pymalloc):
+    target = launch("python/damaged", python_with_pymalloc)
     check_truth(target)
     problems = {(row["kind"], row["address"]) for row in target.view("problems")}
     assert problems == {("double-free", target.tell("looping")), ("damaged-header", target.tell("headless")),
@@ -160,10 +183,8 @@ def test_a_stripped_interpreter(launch, conda, tmp_path, version):
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize("package, named", [("python=3.8", "older than 3.9"),
-                                            ("python-freethreading=3.14", "free-threaded CPython 3.14")])
-def test_an_unknown_build_is_named_and_not_misread(launch, conda, package, named):
-    target = launch("python/threads", {"PYTHON": str(conda(package) / "bin" / "python3")})
+def test_an_unknown_version_is_named_and_not_misread(launch, conda):
+    target = launch("python/threads", {"PYTHON": str(conda("python=3.8") / "bin" / "python3")})
     done = heapinspect("--view", "heaps", "--csv", *target.words())
-    assert named in done.stderr
+    assert "older than 3.9" in done.stderr
     assert "\npython," not in done.stdout

@@ -55,6 +55,7 @@ static uint64_t lead_of_2_0_5(uint64_t block_size)
 static const struct layout layouts[] = {
 	{96, 32, 40, {16, 24, 56}, 64},
 	{80, 24, 28, {16, 32, 40}, 48, lead_of_2_1_0},
+	{96, 24, 28, {16, 32, 40}, 48, lead_of_2_1_0}, // the copy in a free-threaded CPython
 	{80, 24, 28, {16, 32, 40}, 48, lead_of_2_0_9},
 	{80, 24, 28, {16, 32, 40}, 48, lead_of_2_0_5},
 };

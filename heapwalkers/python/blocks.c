@@ -14,7 +14,8 @@ static void claim_parts(struct python *python, const struct instance *instance)
 {
 	python_find_runs(python, instance, true);
 	vector_each(run, &python->runs) {
-		if (!run->part || run->part == PART_FOREIGN_DATA || ranges_find(&python->arenas, run->block))
+		if (!run->part || run->part == PART_FOREIGN_DATA || run->part == PART_BORROWED ||
+		    ranges_find(&python->arenas, run->block))
 			continue;
 		struct range block = heap_outer_block(python->heap, run->block);
 		if (block.end && run->block - block.start <= MAX_PART_LEAD &&

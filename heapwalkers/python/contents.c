@@ -20,14 +20,15 @@ enum {
 	ARRAY_DATA = 24,
 	NDARRAY_DATA = 16,
 	MANAGED_DICT = 24, // before the object
+	FREE_THREADED_MANAGED_DICT = 8,
 	MANAGED_VALUES = 32,
 	MAX_TABLE_BITS = 40,
 };
 
 const char *python_part_name(enum part part)
 {
-	static const char *const names[PART_COUNT] = {"",           "items", "table", "keys",
-	                                              "attributes", "data",  "link",  "data"};
+	static const char *const names[PART_COUNT] = {"",     "items", "table", "keys",      "attributes",
+	                                              "data", "link",  "data",  "attributes"};
 	return names[part];
 }
 
@@ -89,15 +90,19 @@ static struct run split_values(struct python *python, uint64_t values, uint64_t 
 
 struct run python_dict_values(struct python *python, uint64_t dict)
 {
-	uint64_t table = python_word(python, dict + DICT_TABLE), values = python_word(python, dict + DICT_VALUES);
+	uint64_t table = python_member(python, dict, DICT_TABLE), values = python_member(python, dict, DICT_VALUES);
 	if (values) {
 		struct run run = split_values(python, values, table);
-		run.pointer = dict + DICT_VALUES;
+		run.pointer = python_place(python, dict, DICT_VALUES);
 		return run;
 	}
 	struct run run = python_table_keys(python, table);
-	return (struct run){RUN_VALUES, run.start + WORD, run.count, run.stride,       run.start,
-	                    run.stride, run.part,         table,     dict + DICT_TABLE};
+	run.kind = RUN_VALUES;
+	run.names = run.start;
+	run.name_stride = run.stride;
+	run.start += WORD;
+	run.pointer = python_place(python, dict, DICT_TABLE);
+	return run;
 }
 
 static void add_keys(struct python *python, uint64_t pointer, enum part part)
@@ -112,10 +117,10 @@ static void add_dict(struct python *python, uint64_t dict)
 {
 	struct run values = python_dict_values(python, dict);
 	bool is_split = values.kind == RUN_ATTRIBUTES;
-	add_keys(python, dict + DICT_TABLE, is_split ? PART_SHARED_KEYS : PART_TABLE);
+	add_keys(python, python_place(python, dict, DICT_TABLE), is_split ? PART_SHARED_KEYS : PART_TABLE);
 	bool is_in_instance = is_split && python->layout.minor >= 13 && python_number(python, values.block + 2, 1);
-	if (!is_in_instance)
-		add_part(python, values);
+	values.part = is_in_instance ? PART_BORROWED : values.part;
+	add_part(python, values);
 }
 
 /** The most links that a chain can have, so that a damaged one ends. */
@@ -126,36 +131,36 @@ static uint64_t chain_limit(struct python *python, uint64_t length, uint64_t lin
 
 static void add_order(struct python *python, uint64_t dict)
 {
-	add_data(python, dict + ORDERED_INDEX, PART_DATA);
-	uint64_t node = python_word(python, dict + ORDERED_FIRST);
-	uint64_t count = chain_limit(python, python_word(python, dict + OBJECT_LENGTH), 4 * WORD);
+	add_data(python, python_place(python, dict, ORDERED_INDEX), PART_DATA);
+	uint64_t node = python_member(python, dict, ORDERED_FIRST);
+	uint64_t count = chain_limit(python, python_member(python, dict, OBJECT_LENGTH), 4 * WORD);
 	for (; node && count; count--, node = python_word(python, node + ORDERED_NODE_NEXT))
-		add(python, (struct run){.part = PART_LINK, node, dict + ORDERED_FIRST});
+		add(python, (struct run){.part = PART_LINK, node, python_place(python, dict, ORDERED_FIRST)});
 }
 
 // A block has a link to the left, its items, and a link to the right.
 static void add_deque(struct python *python, uint64_t deque)
 {
-	uint64_t block = python_word(python, deque + DEQUE_FIRST);
-	uint64_t index = python_word(python, deque + DEQUE_FIRST_INDEX) % DEQUE_BLOCK_ITEMS;
-	uint64_t left = chain_limit(python, python_word(python, deque + OBJECT_LENGTH), WORD);
+	uint64_t block = python_member(python, deque, DEQUE_FIRST);
+	uint64_t index = python_member(python, deque, DEQUE_FIRST_INDEX) % DEQUE_BLOCK_ITEMS;
+	uint64_t left = chain_limit(python, python_member(python, deque, OBJECT_LENGTH), WORD);
 	while (block) {
 		uint64_t count = min_u64(left, DEQUE_BLOCK_ITEMS - index);
 		add(python, (struct run){RUN_MEMBERS, block + WORD + index * WORD, count, WORD, .part = PART_LINK,
-		                         block, deque + DEQUE_FIRST});
+		                         block, python_place(python, deque, DEQUE_FIRST)});
 		left -= count;
 		index = 0;
 		block = left ? python_word(python, block + WORD + DEQUE_BLOCK_ITEMS * WORD) : 0;
 	}
-	uint64_t spare = python->layout.minor >= 11 ? python_word(python, deque + DEQUE_SPARE_COUNT) : 0;
+	uint64_t spare = python->layout.minor >= 11 ? python_member(python, deque, DEQUE_SPARE_COUNT) : 0;
 	for (uint64_t i = 1; i <= min_u64(spare, DEQUE_MAX_SPARE); i++)
-		add_data(python, deque + DEQUE_SPARE_COUNT + i * WORD, PART_LINK);
+		add_data(python, python_place(python, deque, DEQUE_SPARE_COUNT) + i * WORD, PART_LINK);
 }
 
 static void add_set(struct python *python, uint64_t set)
 {
-	struct run run =
-		part_at(python, set + SET_TABLE, PART_TABLE, RUN_MEMBERS, python_word(python, set + SET_MASK) + 1);
+	struct run run = part_at(python, python_place(python, set, SET_TABLE), PART_TABLE, RUN_MEMBERS,
+	                         python_member(python, set, SET_MASK) + 1);
 	run.stride = 2 * WORD;
 	add_part(python, run);
 }
@@ -163,17 +168,18 @@ static void add_set(struct python *python, uint64_t set)
 // Most strings hold their characters. Others have them apart, and any but an ASCII one may keep a copy in UTF-8.
 static void add_string(struct python *python, uint64_t string)
 {
-	uint64_t state = python_word(python, string + STR_STATE);
+	uint64_t state = python_string_state(python, string);
 	if (!(state & STR_COMPACT))
-		add_data(python, string + python->layout.compact_data, PART_DATA);
+		add_data(python, python_place(python, string, python->layout.compact_data), PART_DATA);
 	if (!(state & STR_ASCII))
-		add_data(python, string + python->layout.utf8, PART_DATA);
+		add_data(python, python_place(python, string, python->layout.utf8), PART_DATA);
 }
 
 static void add_tuple(struct python *python, const struct instance *tuple)
 {
 	// The named fields of a struct sequence are its attributes, and may be more than its length says.
-	uint64_t start = python->layout.tuple_items, length = python_word(python, tuple->address + OBJECT_LENGTH);
+	uint64_t start = python->layout.tuple_items + python->header_extra,
+		 length = python_member(python, tuple->address, OBJECT_LENGTH);
 	uint64_t named = 0;
 	vector_each(attribute, &tuple->class->attributes)
 		named += attribute->offset == start + named * WORD;
@@ -185,23 +191,26 @@ static void add_ndarray(struct python *python, uint64_t array)
 {
 	enum { DIMENSION_COUNT = 24, DIMENSIONS = 32, DTYPE = 56, FLAGS = 64, OWNS_DATA = 4, KIND = 24 };
 	enum { MAX_DIMENSIONS = 64 };
-	if (!(python_word(python, array + FLAGS) & OWNS_DATA))
+	if (!(python_member(python, array, FLAGS) & OWNS_DATA))
 		return;
-	uint64_t kind = python_number(python, python_word(python, array + DTYPE) + KIND, 1);
-	uint64_t dimensions = python_word(python, array + DIMENSIONS);
+	uint64_t kind = python_number(python, python_place(python, python_member(python, array, DTYPE), KIND), 1);
+	uint64_t dimensions = python_member(python, array, DIMENSIONS);
 	uint64_t count = kind == 'O';
-	for (uint64_t i = min_u64(python_number(python, array + DIMENSION_COUNT, 4), MAX_DIMENSIONS); count && i--;)
+	for (uint64_t i = min_u64(python_number(python, python_place(python, array, DIMENSION_COUNT), 4),
+	                          MAX_DIMENSIONS);
+	     count && i--;)
 		count *= python_word(python, dimensions + i * WORD);
 	// Records may hold references anywhere.
-	add_part(python, kind == 'V'
-	                         ? part_at(python, array + NDARRAY_DATA, PART_FOREIGN_DATA, RUN_UNSURE, UINT64_MAX)
-	                         : part_at(python, array + NDARRAY_DATA, PART_FOREIGN_DATA, RUN_ITEMS, count));
+	add_part(python, kind == 'V' ? part_at(python, python_place(python, array, NDARRAY_DATA), PART_FOREIGN_DATA,
+	                                       RUN_UNSURE, UINT64_MAX)
+	                             : part_at(python, python_place(python, array, NDARRAY_DATA), PART_FOREIGN_DATA,
+	                                       RUN_ITEMS, count));
 }
 
 // From 3.11 a generator ends in its frame, and so does a frame object that has outlived its call.
 static void add_frame(struct python *python, const struct instance *instance)
 {
-	enum { FRAME_DATA = 24, STATE_BEFORE_FRAME = 5 };
+	enum { FRAME_DATA = 24, STATE_BEFORE_FRAME = 5, EXECUTING_FROM_3_15 = 4 };
 	bool is_generator = instance->class->shape == SHAPE_GENERATOR;
 	uint64_t frame = instance->address + instance->class->basic_size - python->layout.frame_slots;
 	bool is_suspended = true;
@@ -209,9 +218,10 @@ static void add_frame(struct python *python, const struct instance *instance)
 		frame = is_generator ? 0 : instance->address;
 	} else if (is_generator) {
 		int64_t state = sign_extend(python_number(python, frame - STATE_BEFORE_FRAME, 1), 8);
+		state -= python->layout.minor >= 15 ? EXECUTING_FROM_3_15 : 0;
 		is_suspended = state < 0;
 		frame = state > 0 ? 0 : frame;
-	} else if (python_word(python, instance->address + FRAME_DATA) != frame) {
+	} else if (python_member(python, instance->address, FRAME_DATA) != frame) {
 		frame = 0;
 	}
 	if (frame && !map_get(&python->is_active, frame))
@@ -221,7 +231,8 @@ static void add_frame(struct python *python, const struct instance *instance)
 static void add_managed_attributes(struct python *python, const struct instance *instance)
 {
 	unsigned minor = python->layout.minor;
-	uint64_t slot = instance->address - MANAGED_DICT, pointer = slot, values = 0;
+	uint64_t slot = instance->address - (python->is_free_threaded ? FREE_THREADED_MANAGED_DICT : MANAGED_DICT);
+	uint64_t pointer = slot, values = 0;
 	if (minor == 11) {
 		pointer = instance->address - MANAGED_VALUES;
 		values = python_word(python, pointer);
@@ -236,7 +247,7 @@ static void add_managed_attributes(struct python *python, const struct instance 
 		add(python, (struct run){RUN_DICT, slot, 1, WORD});
 	if (!values)
 		return;
-	uint64_t table = python_word(python, instance->class->address + python->layout.shared_keys);
+	uint64_t table = python_member(python, instance->class->address, python->layout.shared_keys);
 	struct run run = split_values(python, values, table);
 	run.pointer = pointer;
 	run.part = minor >= 13 ? PART_NONE : run.part;
@@ -251,7 +262,7 @@ static void add_attributes(struct python *python, const struct instance *instanc
 	} else if (class->dict_offset > 0) {
 		add(python, (struct run){RUN_DICT, instance->address + class->dict_offset, 1, WORD});
 	} else if (class->dict_offset < 0) { // counted from the end of the items
-		uint64_t length = python_word(python, instance->address + OBJECT_LENGTH);
+		uint64_t length = python_member(python, instance->address, OBJECT_LENGTH);
 		length = length >> 63 ? -length : length;
 		uint64_t size = align_up(class->basic_size + length * class->item_size, WORD);
 		add(python, (struct run){RUN_DICT, instance->address + size + class->dict_offset, 1, WORD});
@@ -262,10 +273,10 @@ static void add_unknown_items(struct python *python, const struct instance *inst
 {
 	const struct class_info *class = instance->class;
 	if (class->item_size && class->item_size % WORD == 0)
-		add(python,
-		    (struct run){RUN_UNSURE, instance->address + align_down(class->basic_size, WORD),
-		                 python_word(python, instance->address + OBJECT_LENGTH) * (class->item_size / WORD),
-		                 WORD});
+		add(python, (struct run){RUN_UNSURE, instance->address + align_down(class->basic_size, WORD),
+		                         python_member(python, instance->address, OBJECT_LENGTH) *
+		                                 (class->item_size / WORD),
+		                         WORD});
 }
 
 void python_find_runs(struct python *python, const struct instance *instance, bool with_chains)
@@ -278,17 +289,18 @@ void python_find_runs(struct python *python, const struct instance *instance, bo
 		add_string(python, address);
 		break;
 	case SHAPE_BYTEARRAY:
-		add_data(python, address + BYTEARRAY_DATA, PART_DATA);
+		if (python->layout.minor < 15) // from then on its data is a bytes object
+			add_data(python, python_place(python, address, BYTEARRAY_DATA), PART_DATA);
 		break;
 	case SHAPE_ARRAY:
-		add_data(python, address + ARRAY_DATA, PART_DATA);
+		add_data(python, python_place(python, address, ARRAY_DATA), PART_DATA);
 		break;
 	case SHAPE_TUPLE:
 		add_tuple(python, instance);
 		break;
 	case SHAPE_LIST:
-		add_part(python, part_at(python, address + LIST_ITEMS, PART_ITEMS, RUN_ITEMS,
-		                         python_word(python, address + OBJECT_LENGTH)));
+		add_part(python, part_at(python, python_place(python, address, LIST_ITEMS), PART_ITEMS, RUN_ITEMS,
+		                         python_member(python, address, OBJECT_LENGTH)));
 		break;
 	case SHAPE_SET:
 		add_set(python, address);
@@ -304,7 +316,7 @@ void python_find_runs(struct python *python, const struct instance *instance, bo
 			add_order(python, address);
 		break;
 	case SHAPE_TYPE:
-		add_keys(python, address + python->layout.shared_keys, PART_SHARED_KEYS);
+		add_keys(python, python_place(python, address, python->layout.shared_keys), PART_SHARED_KEYS);
 		break;
 	case SHAPE_FRAME:
 	case SHAPE_GENERATOR:

@@ -19,11 +19,19 @@ uint64_t python_frame_code(struct python *python, uint64_t frame)
 	return python_has_shape(python, code, SHAPE_CODE) ? code : 0;
 }
 
+uint64_t python_generator_frame(struct python *python, const struct instance *generator)
+{
+	if (python->layout.minor < 11)
+		return python_member(python, generator->address, OBJECT_HEADER);
+	return generator->address + generator->class->basic_size - python->layout.frame_slots;
+}
+
 /** Appends the run of as many variables as the tuple has names, but not past `end`. Returns the next slot. */
 static uint64_t add_variables(struct python *python, uint64_t slot, uint64_t end, uint64_t names, run_vector *ret)
 {
-	uint64_t count = min_u64(python_word(python, names + OBJECT_LENGTH), end > slot ? (end - slot) / WORD : 0);
-	vector_push(ret, (struct run){RUN_ATTRIBUTES, slot, count, WORD, names + python->layout.tuple_items, WORD});
+	uint64_t count = min_u64(python_member(python, names, OBJECT_LENGTH), end > slot ? (end - slot) / WORD : 0);
+	vector_push(ret, (struct run){RUN_ATTRIBUTES, slot, count, WORD,
+	                              python_place(python, names, python->layout.tuple_items), WORD});
 	return slot + count * WORD;
 }
 
@@ -44,12 +52,12 @@ void python_add_frame_runs(struct python *python, uint64_t frame, bool is_suspen
 	bool has_top = is_suspended && layout->minor >= 11;
 	uint64_t slot = frame + layout->frame_slots;
 	uint64_t end = min_u64(has_top ? end_of_used_slots(python, frame) : UINT64_MAX, slot + MAX_SLOTS * WORD);
-	slot = add_variables(python, slot, end, python_word(python, code + layout->code_slot_names), ret);
+	slot = add_variables(python, slot, end, python_member(python, code, layout->code_slot_names), ret);
 	if (layout->minor < 11) { // which names cells and free variables apart
-		slot = add_variables(python, slot, end, python_word(python, code + 88), ret);
-		slot = add_variables(python, slot, end, python_word(python, code + 80), ret);
+		slot = add_variables(python, slot, end, python_member(python, code, 88), ret);
+		slot = add_variables(python, slot, end, python_member(python, code, 80), ret);
 	}
-	uint64_t depth = min_u64(python_number(python, code + layout->code_stack_size, 4),
+	uint64_t depth = min_u64(python_number(python, python_place(python, code, layout->code_stack_size), 4),
 	                         end > slot ? (end - slot) / WORD : 0);
 	vector_push(ret, (struct run){has_top ? RUN_MEMBERS : RUN_UNSURE, slot, depth, WORD});
 }
@@ -58,10 +66,12 @@ void python_add_frame_runs(struct python *python, uint64_t frame, bool is_suspen
 // id is missing before 3.11, and is the container's view of it.
 static int find_thread(struct python *python, uint64_t state)
 {
-	uint64_t handle = python_word(python, state + python->layout.thread_id);
-	vector_each(thread, &python->heap->snapshot->threads)
-		if (thread->thread_pointer && thread->thread_pointer - handle < SMALLEST_PAGE)
-			return thread->tid;
+	for (uint64_t at = state + python->layout.thread_frame; at < state + THREAD_STATE_SIZE; at += WORD) {
+		uint64_t handle = python_word(python, at);
+		vector_each(thread, &python->heap->snapshot->threads)
+			if (handle && thread->thread_pointer - handle < SMALLEST_PAGE)
+				return thread->tid;
+	}
 	return 0;
 }
 
@@ -78,6 +88,7 @@ static void add_frames(struct python *python, uint64_t state)
 {
 	const struct layout *layout = &python->layout;
 	int thread = find_thread(python, state);
+	vector_push(&python->threads, (struct thread_state){.address = state, .thread = thread});
 	uint64_t frame = innermost_frame(python, state);
 	while (frame && python->is_active.count < MAX_FRAMES && map_claim(&python->is_active, frame)) {
 		bool is_python = !layout->frame_owner ||

@@ -43,9 +43,9 @@ static int compare_offsets(const void *offset, const void *attribute)
 	return COMPARE(*(const uint64_t *)offset, ((const struct attribute *)attribute)->offset);
 }
 
-static const char *name_attribute(const struct class_info *class, uint64_t offset)
+static const char *name_attribute(const struct python *python, const struct class_info *class, uint64_t offset)
 {
-	if (offset == OBJECT_TYPE)
+	if (offset == OBJECT_TYPE + python->header_extra)
 		return ".__class__";
 	if (!class->attributes.count)
 		return NULL;
@@ -74,9 +74,15 @@ static const char *name_slot(struct heap *heap, uint32_t object, uint64_t offset
 		if (run->part && run->pointer == slot) // the way to a part is no step in Python
 			return "";
 	}
-	const char *name = object == owner ? name_attribute(instance.class, slot - instance.address) : "[]";
+	const char *name = object == owner ? name_attribute(python, instance.class, slot - instance.address) : "[]";
 	bool has_chain = instance.class->shape == SHAPE_DEQUE || instance.class->shape == SHAPE_ORDERED_DICT;
-	return !name && has_chain ? "" : name;
+	if (name || has_chain)
+		return name ? name : "";
+	// A word of a C class that we do not know is best told by what it holds.
+	uint64_t word = python_word(python, slot);
+	const struct class_info *held = python_reference_count(python, word) ? python_class_of(python, word) : NULL;
+	AUTO_FREE char *by_class = held ? string_format(".<%s>", held->name) : NULL;
+	return held ? pool_intern(&heap->pool, by_class) : NULL;
 }
 
 const char *python_name_reference(struct heap *heap, uint32_t object, uint64_t offset)
@@ -150,11 +156,12 @@ static void add_header(const struct listing *listing, uint32_t object, const str
 	vector_push(listing->fields,
 	            (struct field){lead, "ob_refcnt", "Py_ssize_t",
 	                           count >= IMMORTAL ? "immortal" : pool_format(listing->pool, "%" PRIu32, count)});
-	add_row(listing, object, instance->address + OBJECT_TYPE, "__class__", 0);
+	add_row(listing, object, python_place(python, instance->address, OBJECT_TYPE), "__class__", 0);
 	AUTO_TEXT value = {0};
 	if (python_add_literal(python, instance->address, &value))
-		vector_push(listing->fields, (struct field){lead + OBJECT_HEADER, "value", instance->class->name,
-		                                            pool_intern(listing->pool, text_string(&value))});
+		vector_push(listing->fields,
+		            (struct field){python_place(python, lead, OBJECT_HEADER), "value",
+		                           instance->class->name, pool_intern(listing->pool, text_string(&value))});
 	vector_each(attribute, &instance->class->attributes)
 		if (instance->address + attribute->offset + WORD <= instance->end)
 			add_row(listing, object, instance->address + attribute->offset,

@@ -1,10 +1,12 @@
-// The walker for CPython 3.9 to 3.14 on 64-bit machines. It needs only symbols that the interpreter exports.
+// The walker for CPython 3.9 to 3.15 on 64-bit machines, free-threaded or not. It needs only symbols that the
+// interpreter exports.
 //
-// Requests of up to 512 bytes are served from pymalloc's pools (pools.c), and larger ones by malloc. The
-// collector's lists leave out strings, numbers and many containers, so we look at every block of both kinds, and
-// take for an object each that has a reference count and a class where that class puts them (classes.c). An object
-// may have parts, such as a list's items or a dict's table, which are blocks without a header (contents.c). Objects
-// and parts that lie in malloc's blocks move to this heap (blocks.c).
+// Requests of up to 512 bytes are served from pymalloc's pools (pools.c), and larger ones by malloc. A
+// free-threaded build takes all from a mimalloc of its own, which that allocator's walker reads. The collector's
+// lists leave out strings, numbers and many containers, so we look at every block of both kinds, and take for an
+// object each that has a reference count and a class where that class puts them (classes.c). An object may have
+// parts, such as a list's items or a dict's table, which are blocks without a header (contents.c). Objects and
+// parts that lie in malloc's blocks move to this heap (blocks.c).
 //
 // Then the references of each object are noted and set against its reference count (references.c). The roots are
 // the variables of the loaded modules and of the running frames (roots.c, frames.c).
@@ -18,7 +20,7 @@ static void warn_if_empty(struct python *python)
 		             "CPython 3.%u keeps its objects in an allocator that heapinspect cannot walk, so they "
 		             "are not listed; run it with PYTHONMALLOC=pymalloc",
 		             python->layout.minor);
-	else if (!python->is_running && python->arenas.count)
+	else if (!python->is_running && (python->arenas.count || python->is_free_threaded))
 		journal_warn(journal,
 		             "CPython is not running, and frees its objects as it shuts down; to see them, "
 		             "use -p, or end the program with os._exit()");
@@ -49,6 +51,7 @@ static void destroy(struct heap *heap)
 		vector_free(&(*class)->attributes);
 	vector_free(&python->classes);
 	map_free(&python->classes_by_address);
+	vector_free(&python->threads);
 	vector_free(&python->frames);
 	map_free(&python->is_active);
 	vector_free(&python->arenas);

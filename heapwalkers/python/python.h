@@ -4,15 +4,31 @@
 #include "base/text.h"
 #include "heap/heaps.h"
 
-/** Sizes and offsets that are the same in every version that we read. */
+/**
+ * Sizes and offsets that are the same in every version that we read. Here and everywhere, an offset in an object is
+ * that of the default build: python_place() adds what the longer header of a free-threaded one takes.
+ */
 enum {
 	WORD = 8,
 	OBJECT_TYPE = 8,
 	OBJECT_HEADER = 16,
 	OBJECT_LENGTH = 16, // of lists, tuples and the like; also a dict's
-	TYPE_CLASS_FLAGS = 168,
 	MODULE_DICT = 16,
 	STR_STATE = 32,
+
+	// In a type object.
+	TYPE_NAME = 24,
+	TYPE_BASIC_SIZE = 32,
+	TYPE_ITEM_SIZE = 40,
+	TYPE_CLASS_FLAGS = 168,
+	TYPE_WEAK_LIST_OFFSET = 208,
+	TYPE_MEMBERS = 240,
+	TYPE_BASE = 256,
+	TYPE_DICT = 264,
+	TYPE_DICT_OFFSET = 288,
+
+	THREAD_STATE_SIZE = 256,  // as far as it has what we read
+	MAX_BASIC_SIZE = 1 << 20, // beyond which we take it for no class
 };
 
 enum str_state { STR_INTERNED = 3, STR_COMPACT = 1 << 5, STR_ASCII = 1 << 6 };
@@ -33,7 +49,7 @@ struct layout {
 	unsigned tuple_items;
 	unsigned shared_keys; // in a class
 	unsigned first_interpreter, next_interpreter, first_thread;
-	unsigned thread_frame, thread_id;
+	unsigned thread_frame;
 	unsigned frame_code, frame_previous, frame_globals, frame_owner, frame_slots;
 	unsigned code_name, code_slot_names, code_stack_size;
 };
@@ -58,6 +74,7 @@ enum shape {
 	SHAPE_CODE,
 	SHAPE_FRAME,
 	SHAPE_GENERATOR,
+	SHAPE_FUNCTION,
 	SHAPE_WEAKREF,
 	SHAPE_NDARRAY,
 };
@@ -78,17 +95,20 @@ enum part {
 	PART_DATA,
 	PART_LINK,
 	PART_FOREIGN_DATA, // which stays in the heap that it came from
+	PART_BORROWED,     // the values of `vars(x)`, which lie in x. They are copied out when x dies
 	PART_COUNT,
 };
 
 struct class_info {
 	uint64_t address, flags;
-	const char *name;
+	const char *name, *module; // the module is NULL for a built-in class
 	enum shape shape;
 	uint64_t basic_size, item_size;
 	int64_t dict_offset;
 	unsigned lead; // from an instance's block to the instance
 	VECTOR(struct attribute) attributes;
+	uint32_t name_offset,
+		coroutine_offset;   // of a function's or generator's name, and of a task's coroutine; or 0
 	uint32_t types[PART_COUNT]; // in the notes, of instances and their parts; 0 until needed
 };
 
@@ -126,6 +146,12 @@ struct active_frame {
 	int thread;
 };
 
+/** The interpreter's record of a thread. */
+struct thread_state {
+	uint64_t address;
+	int thread;
+};
+
 enum role {
 	ROLE_NONE,
 	ROLE_PART,
@@ -141,10 +167,12 @@ struct python {
 	struct reader reader;
 	struct layout layout;
 	uint64_t type_type, runtime; // the addresses of PyType_Type and _PyRuntime
-	bool is_running;
+	bool is_running, is_free_threaded;
+	unsigned header_extra; // bytes that each object's header has beyond OBJECT_HEADER
 
 	VECTOR(struct class_info *) classes;
 	struct map classes_by_address;
+	VECTOR(struct thread_state) threads;
 	VECTOR(struct active_frame) frames;
 	struct map is_active; // by a frame's address
 
@@ -163,6 +191,17 @@ static inline uint64_t python_word(struct python *python, uint64_t address)
 {
 	uint64_t word;
 	return reader_word(&python->reader, address, &word) ? word : 0;
+}
+
+/** The address of an object's member. */
+static inline uint64_t python_place(const struct python *python, uint64_t object, uint64_t offset)
+{
+	return object + python->header_extra + offset;
+}
+
+static inline uint64_t python_member(struct python *python, uint64_t object, uint64_t offset)
+{
+	return python_word(python, python_place(python, object, offset));
 }
 
 /** An unsigned number of `size` bytes that lies within one word. */
@@ -203,6 +242,13 @@ void python_add_block(struct python *python, uint64_t start, uint64_t end);
 /** Takes over the blocks of malloc's that hold objects. */
 void python_claim_large_objects(struct python *python);
 
+// members.c
+
+/** Finds the shape and the attributes of a class whose sizes are known. */
+void python_read_members(struct python *python, struct class_info *class);
+/** The name in a class's type object, or NULL. */
+const char *python_name_in_c(struct python *python, uint64_t class);
+
 // classes.c
 
 /** NULL unless a class is there. */
@@ -235,6 +281,8 @@ struct run python_dict_values(struct python *python, uint64_t dict);
 
 void python_find_frames(struct python *python);
 uint64_t python_frame_code(struct python *python, uint64_t frame);
+/** The frame of a generator or coroutine, even if it has finished. */
+uint64_t python_generator_frame(struct python *python, const struct instance *generator);
 /** Appends the runs of a frame's variables and of its evaluation stack. */
 void python_add_frame_runs(struct python *python, uint64_t frame, bool is_suspended, run_vector *ret);
 
@@ -242,6 +290,8 @@ void python_add_frame_runs(struct python *python, uint64_t frame, bool is_suspen
 
 enum { MAX_NAME = 200 };
 
+/** A str's `enum str_state`, with the width of its characters in bits 2 to 4. */
+unsigned python_string_state(struct python *python, uint64_t object);
 /** Appends up to `limit` characters of a str. False if it is none. */
 bool python_add_string(struct python *python, uint64_t object, size_t limit, struct text *ret);
 /** The same as a string of the heap's pool; or NULL. */

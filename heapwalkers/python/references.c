@@ -40,18 +40,6 @@ uint32_t tally_count(struct tally *tally, uint64_t word)
 	return target;
 }
 
-static void set_type(struct tally *tally, uint32_t object, struct class_info *class, enum part part)
-{
-	if (!class->types[part]) {
-		AUTO_FREE char *name = part == PART_SHARED_KEYS ? string_copy("shared keys")
-		                       : part ? string_format("%s %s", class->name, python_part_name(part))
-		                              : string_copy(class->name);
-		class->types[part] = notes_type(tally->notes, name);
-	}
-	notes_set_type(tally->notes, object, class->types[part]);
-	notes_set_precise(tally->notes, object);
-}
-
 static uint64_t offset_in(const struct tally *tally, uint32_t object, uint64_t address)
 {
 	return address - tally->heaps->objects.starts[object];
@@ -121,8 +109,23 @@ static uint32_t take_part(struct tally *tally, uint32_t owner, struct class_info
 		return NO_OBJECT;
 	python->roles[part] = ROLE_PART;
 	python->owners[part] = owner;
-	set_type(tally, part, class, run->part);
+	tally_set_part_type(tally, part, class, run->part);
 	return part;
+}
+
+// Their instance has counted them. The dict keeps them only if it outlives that.
+static void add_borrowed_values(struct tally *tally, uint32_t dict, const struct run *run)
+{
+	const struct blocks *objects = &tally->heaps->objects;
+	uint32_t instance = heaps_object_at(tally->heaps, run->block);
+	uint64_t count = instance == NO_OBJECT
+	                         ? 0
+	                         : run_count_in(run, objects->starts[instance], block_end(objects, instance));
+	for (uint64_t i = 0; i < count; i++) {
+		uint32_t value = tally_object(tally, python_word(tally->python, run_slot(run, i)));
+		if (!tally_is_loaded(tally, value))
+			notes_add_weak_reference(tally->notes, dict, offset_in(tally, dict, run->pointer), value);
+	}
 }
 
 static void add_object(struct tally *tally, uint32_t object)
@@ -132,9 +135,10 @@ static void add_object(struct tally *tally, uint32_t object)
 	struct class_info *class = instance.class;
 	// A class belongs to whoever defined it, not to its instances.
 	if (class->flags & CLASS_ON_HEAP)
-		notes_add_weak_reference(tally->notes, object,
-		                         offset_in(tally, object, instance.address + OBJECT_TYPE),
-		                         tally_count(tally, class->address));
+		notes_add_weak_reference(
+			tally->notes, object,
+			offset_in(tally, object, python_place(python, instance.address, OBJECT_TYPE)),
+			tally_count(tally, class->address));
 	bool may_own_memory = class->shape != SHAPE_FRAME && class->shape != SHAPE_GENERATOR;
 	vector_each(attribute, &class->attributes) {
 		uint64_t slot = instance.address + attribute->offset;
@@ -147,6 +151,10 @@ static void add_object(struct tally *tally, uint32_t object)
 	}
 	python_find_runs(python, &instance, true);
 	vector_each(run, &python->runs) {
+		if (run->part == PART_BORROWED) {
+			add_borrowed_values(tally, object, run);
+			continue;
+		}
 		uint32_t holder = take_part(tally, object, class, run);
 		if (holder != NO_OBJECT)
 			add_run(tally, object, holder, run);
@@ -157,13 +165,14 @@ static void add_object(struct tally *tally, uint32_t object)
 static bool maps_interned_strings(struct python *python, const struct instance *instance)
 {
 	enum { SAMPLE = 64 };
-	if (instance->class->shape != SHAPE_DICT || python_word(python, instance->address + OBJECT_LENGTH) < SAMPLE)
+	if (instance->class->shape != SHAPE_DICT ||
+	    python_member(python, instance->address, OBJECT_LENGTH) < SAMPLE)
 		return false;
 	struct run values = python_dict_values(python, instance->address);
 	for (uint64_t i = 0; i < SAMPLE; i++) {
 		uint64_t key = run_name(python, &values, i);
 		if (key != python_word(python, run_slot(&values, i)) ||
-		    (key && !(python_word(python, key + STR_STATE) & STR_INTERNED)))
+		    (key && !(python_string_state(python, key) & STR_INTERNED)))
 			return false;
 	}
 	return true;
@@ -196,7 +205,6 @@ static void find_objects(struct tally *tally, u64_vector *modules)
 			continue;
 		python->roles[i] = ROLE_OBJECT;
 		tally->unexplained[i] = python_reference_count(python, instance.address);
-		set_type(tally, i, instance.class, PART_NONE);
 		if (instance.class->shape == SHAPE_MODULE)
 			vector_push(modules, instance.address);
 	}
@@ -210,6 +218,7 @@ static void add_objects(struct tally *tally)
 		if (python->roles[i] < ROLE_OBJECT)
 			continue;
 		struct instance instance = python_instance(python, i);
+		tally_set_type(tally, i, &instance);
 		if (maps_interned_strings(python, &instance))
 			vector_push(&postponed, i);
 		else
@@ -253,7 +262,7 @@ void python_annotate(struct heap *heap, struct notes *notes)
 	find_objects(&tally, &modules);
 	vector_each(module, &modules)
 		tally_find_modules(&tally, *module);
-	tally_add_frames(&tally);
+	tally_add_threads(&tally);
 	add_objects(&tally);
 	settle_guesses(&tally);
 	for (uint32_t i = 0; i < count; i++)
@@ -263,4 +272,6 @@ void python_annotate(struct heap *heap, struct notes *notes)
 	free(tally.unexplained);
 	vector_free(&tally.guesses);
 	map_free(&tally.root_ids);
+	map_free(&tally.own_modules);
+	map_free(&tally.named_types);
 }

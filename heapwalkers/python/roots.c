@@ -62,20 +62,34 @@ static bool assign(struct tally *tally, uint64_t address, enum shape shape, enum
 	return true;
 }
 
-static void add_module(struct tally *tally, uint64_t dict, uint64_t listed_name)
+// What both the program's and the standard library's variables reach is the program's.
+static void add_module(struct tally *tally, uint64_t dict, uint64_t listed_name, const char *library)
 {
 	struct python *python = tally->python;
 	const char *name = python_string(python, python_lookup(python, dict, "__name__"));
 	name = name ? name : python_string(python, listed_name);
+	tally_classify_module(tally, dict, name ? name : "", library);
 	AUTO_FREE char *prefix = string_format("%s.", name ? name : "<unnamed>");
 	struct run values = values_of(tally, dict);
-	add_variables(tally, (struct root){prefix, ROOT_GLOBAL, RANK_GLOBAL, name}, &values, values.count);
+	struct root model = {.name = prefix,
+	                     .kind = ROOT_GLOBAL,
+	                     .rank = map_get(&tally->own_modules, dict) ? RANK_GLOBAL : RANK_LOCAL,
+	                     .module = name};
+	add_variables(tally, model, &values, values.count);
+}
+
+/** The folder of the standard library, with a slash at its end; or NULL. */
+static const char *find_library(struct python *python, uint64_t registry)
+{
+	uint64_t dict = python_member(python, python_lookup(python, registry, "os"), MODULE_DICT);
+	const char *file = python_string(python, python_lookup(python, dict, "__file__"));
+	return file ? pool_intern_part(&python->heap->pool, file, path_base(file) - file) : NULL;
 }
 
 void tally_find_modules(struct tally *tally, uint64_t module)
 {
 	struct python *python = tally->python;
-	uint64_t dict = python_word(python, module + MODULE_DICT);
+	uint64_t dict = python_member(python, module, MODULE_DICT);
 	if (!equal(python_string(python, python_lookup(python, dict, "__name__")), "sys"))
 		return;
 	uint64_t registry = python_lookup(python, dict, "modules");
@@ -87,12 +101,13 @@ void tally_find_modules(struct tally *tally, uint64_t module)
 	for (uint64_t i = 0; i < listed.count; i++) {
 		uint64_t loaded = python_word(python, run_slot(&listed, i));
 		if (assign(tally, loaded, SHAPE_MODULE, ROLE_MODULE) &&
-		    assign(tally, python_word(python, loaded + MODULE_DICT), SHAPE_DICT, ROLE_NAMESPACE))
+		    assign(tally, python_member(python, loaded, MODULE_DICT), SHAPE_DICT, ROLE_NAMESPACE))
 			vector_push(&found, i);
 	}
+	const char *library = find_library(python, registry);
 	vector_each(i, &found)
-		add_module(tally, python_word(python, python_word(python, run_slot(&listed, *i)) + MODULE_DICT),
-		           run_name(python, &listed, *i));
+		add_module(tally, python_member(python, python_word(python, run_slot(&listed, *i)), MODULE_DICT),
+		           run_name(python, &listed, *i), library);
 	vector_free(&found);
 }
 
@@ -114,7 +129,7 @@ static void add_frame(struct tally *tally, const struct active_frame *frame)
 	const struct layout *layout = &python->layout;
 	uint64_t code = python_frame_code(python, frame->address);
 	uint64_t globals = python_word(python, frame->address + layout->frame_globals);
-	const char *function = python_string(python, python_word(python, code + layout->code_name));
+	const char *function = python_string(python, python_member(python, code, layout->code_name));
 	AUTO_FREE char *prefix = string_format("%s(): ", function ? function : "<unnamed>");
 	struct root model = {prefix, ROOT_STACK, RANK_LOCAL,
 	                     python_string(python, python_lookup(python, globals, "__name__")),
@@ -132,8 +147,30 @@ static void add_frame(struct tally *tally, const struct active_frame *frame)
 	}
 }
 
-void tally_add_frames(struct tally *tally)
+// Where in the state they lie differs with each version, and their classes tell them well enough.
+static void add_thread_state(struct tally *tally, const struct thread_state *state)
+{
+	for (uint64_t at = state->address; at < state->address + THREAD_STATE_SIZE; at += WORD) {
+		uint32_t target = tally_object(tally, python_word(tally->python, at));
+		const char *class = target == NO_OBJECT ? NULL : class_name(tally, target);
+		const char *name = ends_with(class, "Context") ? "contextvars"
+		                   : equal(class, "dict")      ? "threading.local"
+		                                               : NULL;
+		if (!name)
+			continue;
+		struct root root = {.name = name,
+		                    .kind = ROOT_RUNTIME,
+		                    .rank = RANK_LOCAL,
+		                    .type_name = class,
+		                    .thread = state->thread};
+		vector_push(&tally->guesses, (struct guess){root_number(tally, root), target, .is_root = true});
+	}
+}
+
+void tally_add_threads(struct tally *tally)
 {
 	vector_each(frame, &tally->python->frames)
 		add_frame(tally, frame);
+	vector_each(state, &tally->python->threads)
+		add_thread_state(tally, state);
 }

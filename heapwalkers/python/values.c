@@ -11,8 +11,8 @@ enum { STR_FLAG = 1 << 28, DICT_FLAG = 1 << 29 };
 
 static bool has_flag(struct python *python, uint64_t object, uint64_t flag)
 {
-	uint64_t class = python_word(python, object + OBJECT_TYPE);
-	return class && python_word(python, class + TYPE_CLASS_FLAGS) & flag;
+	uint64_t class = python_member(python, object, OBJECT_TYPE);
+	return class && python_member(python, class, TYPE_CLASS_FLAGS) & flag;
 }
 
 static void add_character(struct text *ret, uint32_t code)
@@ -26,18 +26,25 @@ static void add_character(struct text *ret, uint32_t code)
 	text_add_part(ret, bytes, tail + 1);
 }
 
+unsigned python_string_state(struct python *python, uint64_t object)
+{
+	uint16_t state = python_member(python, object, STR_STATE);
+	if (python->is_free_threaded && python->layout.minor >= 14) // which gives `interned` a whole byte
+		return (state & STR_INTERNED) | state >> 8 << 2;
+	return state;
+}
+
 bool python_add_string(struct python *python, uint64_t object, size_t limit, struct text *ret)
 {
-	uint64_t state = python_word(python, object + STR_STATE),
-		 length = python_word(python, object + OBJECT_LENGTH);
+	uint64_t state = python_string_state(python, object), length = python_member(python, object, OBJECT_LENGTH);
 	unsigned width = state >> 2 & 7;
 	if (!has_flag(python, object, STR_FLAG) || (width != 1 && width != 2 && width != 4))
 		return false;
-	uint64_t data = object + python->layout.compact_data;
+	uint64_t data = python_place(python, object, python->layout.compact_data);
 	if (!(state & STR_COMPACT))
 		data = python_word(python, data);
 	else if (state & STR_ASCII)
-		data = object + python->layout.ascii_data;
+		data = python_place(python, object, python->layout.ascii_data);
 	for (uint64_t i = 0; i < min_u64(length, limit); i++)
 		add_character(ret, python_number(python, data + i * width, width));
 	if (length > limit)
@@ -62,7 +69,7 @@ uint64_t python_lookup(struct python *python, uint64_t dict, const char *key)
 	for (uint64_t i = 0; i < min_u64(values.count, MAX_LOOKUP); i++) {
 		uint64_t name = run_name(python, &values, i);
 		text_truncate(&text, 0);
-		if (python_word(python, name + OBJECT_LENGTH) == strlen(key) &&
+		if (python_member(python, name, OBJECT_LENGTH) == strlen(key) &&
 		    python_add_string(python, name, MAX_NAME, &text) && equal(text_string(&text), key))
 			return python_word(python, run_slot(&values, i));
 	}
@@ -72,7 +79,7 @@ uint64_t python_lookup(struct python *python, uint64_t dict, const char *key)
 /** False for a number of more than 64 bits. */
 static bool add_int(struct python *python, uint64_t object, struct text *ret)
 {
-	uint64_t tag = python_word(python, object + OBJECT_LENGTH);
+	uint64_t tag = python_member(python, object, OBJECT_LENGTH);
 	bool is_tagged = python->layout.minor >= 12;
 	bool is_negative = is_tagged ? (tag & 3) == 2 : tag >> 63;
 	uint64_t count = is_tagged ? tag >> 3 : is_negative ? -tag : tag;
@@ -82,7 +89,8 @@ static bool add_int(struct python *python, uint64_t object, struct text *ret)
 	while (count--) {
 		if (value >> (64 - DIGIT_BITS))
 			return false;
-		value = value << DIGIT_BITS | python_number(python, object + INT_DIGITS + 4 * count, 4);
+		value = value << DIGIT_BITS |
+		        python_number(python, python_place(python, object, INT_DIGITS) + 4 * count, 4);
 	}
 	text_format(ret, "%s%" PRIu64, is_negative ? "-" : "", value);
 	return true;
@@ -90,7 +98,7 @@ static bool add_int(struct python *python, uint64_t object, struct text *ret)
 
 static void add_float(struct python *python, uint64_t object, struct text *ret)
 {
-	uint64_t bits = python_word(python, object + OBJECT_HEADER);
+	uint64_t bits = python_member(python, object, OBJECT_HEADER);
 	double value = as_double(bits);
 	char digits[32];
 	for (int precision = 15; precision <= 17; precision++) {
@@ -103,10 +111,10 @@ static void add_float(struct python *python, uint64_t object, struct text *ret)
 
 static void add_bytes(struct python *python, uint64_t object, struct text *ret)
 {
-	uint64_t length = python_word(python, object + OBJECT_LENGTH);
+	uint64_t length = python_member(python, object, OBJECT_LENGTH);
 	text_add(ret, "b'");
 	for (uint64_t i = 0; i < min_u64(length, MAX_LITERAL / 2); i++) {
-		unsigned byte = python_number(python, object + BYTES_DATA + i, 1);
+		unsigned byte = python_number(python, python_place(python, object, BYTES_DATA) + i, 1);
 		text_format(ret, byte >= ' ' && byte <= '~' ? "%c" : "\\x%02x", byte);
 	}
 	text_add(ret, length > MAX_LITERAL / 2 ? "...'" : "'");
@@ -120,7 +128,8 @@ bool python_add_literal(struct python *python, uint64_t object, struct text *ret
 	if (equal(class->name, "NoneType")) {
 		text_add(ret, "None");
 	} else if (equal(class->name, "bool")) {
-		text_add(ret, python_number(python, object + INT_DIGITS, 4) ? "True" : "False");
+		text_add(ret,
+		         python_number(python, python_place(python, object, INT_DIGITS), 4) ? "True" : "False");
 	} else if (class->shape == SHAPE_STR) {
 		text_add(ret, "'");
 		python_add_string(python, object, MAX_LITERAL, ret);

@@ -6,7 +6,7 @@ The heap also holds freed blocks that still look like instances, and uncollected
 import gc
 import sys
 
-from measure import allocated, claim, define, serve
+from measure import IS_FREE_THREADED, allocated, block_size, claim, define, serve
 
 
 class Entry:
@@ -46,8 +46,8 @@ def build():
     }
     # Two roots over the same strings: each retains its own spine and none of the strings.
     define("by_rank", lambda: [f"{n:0100}" for n in range(30_000)])
-    sizes["by_age"] = define("by_age", lambda: tuple(main.by_rank))
-    sizes["by_rank"] = sys.getsizeof(main.by_rank)
+    define("by_age", lambda: tuple(main.by_rank))
+    sizes.update((name, block_size(sys.getsizeof(getattr(main, name)))) for name in ("by_age", "by_rank"))
     for name, size in sizes.items():
         claim("retained", rf"__main__\.{name}", size, 2)
     claim("count", "python", r"__main__\.Entry", len(main.cache), 0)
@@ -55,7 +55,8 @@ def build():
     for value in main.blobs[0], main.blobs[99], main.by_rank[7], main.cache["key-000001"].body, main.points[5].x:
         claim("object", hex(id(value)), sys.getsizeof(value), type(value).__name__)
     # The interpreter's own tables in malloc count on one side only.
-    claim("live", "python", allocated(), 8)
+    if not IS_FREE_THREADED:
+        claim("live", "python", allocated(), 8)
     gc.disable()
     for _ in range(5_000):
         Ring()

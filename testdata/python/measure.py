@@ -4,7 +4,9 @@ import gc
 import os
 import re
 import sys
+import tracemalloc
 
+IS_FREE_THREADED = "t" in sys.abiflags
 libc = ctypes.CDLL(None)
 claims = []
 
@@ -37,13 +39,28 @@ def allocated():
     return pooled + info.uordblks + info.hblkhd
 
 
+def block_size(request):
+    """mimalloc has steps of 16 bytes, then four sizes to each doubling, then slices. Others waste little."""
+    if not IS_FREE_THREADED:
+        return request
+    step = max(16, 1 << max(0, (request - 1).bit_length() - 3))
+    step = 1 << 19 if request > 1 << 19 else 1 << 16 if request > 1 << 17 else step
+    return -(-request // step) * step
+
+
 def define(name, build):
     """Binds a variable of the main module and returns the bytes that its value took."""
     gc.collect()
+    if IS_FREE_THREADED:  # whose allocator keeps no count
+        tracemalloc.start()
     before = allocated()
     setattr(sys.modules["__main__"], name, build())
     gc.collect()
-    return allocated() - before
+    if not IS_FREE_THREADED:
+        return allocated() - before
+    size = sum(block_size(trace.size) for trace in tracemalloc.take_snapshot().traces)
+    tracemalloc.stop()
+    return size
 
 
 def claim(*fields):

@@ -5,7 +5,7 @@ import struct
 import sys
 import threading
 
-from measure import claim, define, libc, serve
+from measure import block_size, claim, define, libc, serve
 
 MEGABYTE = 1 << 20
 arrived, never = threading.Semaphore(0), threading.Event()
@@ -17,6 +17,10 @@ class Held:
 
 class Lost:
     pass
+
+
+def bytes_size(length):
+    return block_size(sys.getsizeof(b"") + length)
 
 
 def pause():
@@ -71,9 +75,9 @@ def lose():
 worker_id = start(worker)
 start(looper)
 start(lambda: next(producer()))
-claim("retained", r"worker\(\): batch", 3 * MEGABYTE, 1)
-claim("retained", r"looper\(\): <temporary>", 2 * MEGABYTE, 1)
-claim("retained", r"producer\(\): captured", 4 * MEGABYTE, 1)
+claim("retained", r"worker\(\): batch", 3 * bytes_size(MEGABYTE), 1)
+claim("retained", r"looper\(\): <temporary>", bytes_size(2 * MEGABYTE), 1)
+claim("retained", r"producer\(\): captured", bytes_size(4 * MEGABYTE), 1)
 
 # Stale words in the interpreter may share a few of these.
 through_c = [pointer_in_c(with_extra_reference(Held(), 10_000)) for _ in range(1000)]
@@ -81,7 +85,7 @@ claim("retained", r"__main__\.through_c", 1000 * 10_300, 5)
 
 alone = bytes(5 * MEGABYTE)
 stale = pointer_in_c(alone)
-claim("retained", r"__main__\.alone", 5 * MEGABYTE, 1)
+claim("retained", r"__main__\.alone", bytes_size(5 * MEGABYTE), 1)
 
 claim("retained", r"__main__\.interned", define("interned", lambda: [sys.intern(f"{n:04000}") for n in range(1000)]), 6)
 
