@@ -72,7 +72,22 @@ def test_evidence(shop):
     rows = by("type", shop.view("types"))
     assert rows["Shop.shape"]["evidence"] == "declared"
     assert rows["int64"]["evidence"] == "exact"
-    assert rows["? via closure Shop.scale (partial) (tag 0, 3 fields)"]["evidence"] == "none"
+
+
+@pytest.mark.parametrize("after", ["strip", pytest.param("true", marks=pytest.mark.matrix)])
+def test_what_frames_closures_and_the_collector_hold(launch, toolchain, after):
+    target = launch("ocaml/hidden.ml", AFTER=after, **toolchain)
+    check_truth(target, via="save")
+    rows = by("type", target.view("types", via="save"))
+    assert (rows["Hidden.request"]["evidence"], rows["Hidden.tree"]["evidence"]) == ("inferred", "declared")
+
+    def path(name):
+        [row] = target.view("objects", "--type", f"^{name}$", "--top", 1, via="save")
+        return "".join(step["via"] or "" for step in target.view("path", "--address", row["address"], via="save"))
+
+    assert path("Hidden.request").startswith("Hidden.serve().state.pending.data[]")
+    assert path("Hidden.answer").startswith("Hidden.resolve.seen.data[]")
+    assert path("Hidden.Inner.note").startswith("Hidden.printer.notes")
 
 
 def test_the_minor_collectors_tables_are_named(shop):
@@ -138,9 +153,7 @@ def test_bytecode(launch, toolchain, flags):
 def test_domains_and_fibers(launch, conda, via, after):
     target = launch("ocaml/domains.ml", AFTER=after, **conda_toolchain(conda, "5.3.0"))
     check_truth(target, via=via)
-    # The runtime keeps an ended domain's state for reuse, with its pointers to what it has freed.
-    assert [row for row in target.view("problems", via=via)
-            if row["kind"] != "dangling-pointer" or not row["detail"].startswith("caml_domain_state.")] == []
+    assert target.view("problems", via=via) == []
     assert sum(row["arena"].startswith("minor") for row in target.view("heaps", via=via)) == 3
 
 

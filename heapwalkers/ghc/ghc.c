@@ -18,12 +18,13 @@
 static bool give_up(struct ghc *ghc, const char *obstacle)
 {
 	ghc->heap->journal->was_bad_moment |= equal(obstacle, GHC_IS_COLLECTING);
-	journal_warn(ghc->heap->journal,
-	             "GHC %s %s, so Haskell values are not listed and their memory shows as heap `mmap`; %s",
-	             ghc->version ? ghc->version : "(version unknown)", obstacle,
-	             equal(obstacle, GHC_IS_COLLECTING) ? "take another snapshot"
-	                                                : "heapinspect reads GHC 8.10 to 9.14 on x86-64, with the "
-	                                                  "default collector and no profiling");
+	journal_blind_spot(ghc->heap->journal, BLIND_SPOT_HEAP,
+	                   "GHC %s %s, so Haskell values are not listed and their memory shows as heap `mmap`; %s",
+	                   ghc->version ? ghc->version : "(version unknown)", obstacle,
+	                   equal(obstacle, GHC_IS_COLLECTING)
+	                           ? "take another snapshot"
+	                           : "heapinspect reads GHC 8.10 to 9.14 on x86-64, with the "
+	                             "default collector and no profiling");
 	return false;
 }
 
@@ -32,9 +33,10 @@ static bool identify(struct ghc *ghc)
 	struct heap *heap = ghc->heap;
 	ghc->runtime = ghc_find_runtime(heap->program);
 	if (!ghc->runtime || !ghc->runtime->file.bytes) {
-		journal_warn(heap->journal,
-		             "the GHC heap cannot be read without the program's files, so it shows as heap `mmap`; "
-		             "name the executable after the core, or use --sysroot");
+		journal_blind_spot(
+			heap->journal, BLIND_SPOT_HEAP,
+			"the GHC heap cannot be read without the program's files, so it shows as heap `mmap`; "
+			"name the executable after the core, or use --sysroot");
 		return false;
 	}
 	ghc->version = ghc_read_version(ghc->runtime, &heap->pool);

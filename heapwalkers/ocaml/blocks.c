@@ -25,6 +25,13 @@ uint32_t ocaml_foreign_object(const struct ocaml *ocaml, uint64_t address)
 	                                                                                            : object;
 }
 
+uint32_t ocaml_foreign_block(const struct ocaml *ocaml, uint64_t address)
+{
+	uint32_t object = ocaml_foreign_object(ocaml, address);
+	return object != NO_OBJECT && block_address(&ocaml->heap->all->objects, object) == address ? object
+	                                                                                           : NO_OBJECT;
+}
+
 bool ocaml_read_string(struct ocaml *ocaml, uint64_t value, char *ret, size_t size, uint64_t *length)
 {
 	uint64_t header = ocaml_header(ocaml, value), fields = header_fields(header);

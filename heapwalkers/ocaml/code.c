@@ -46,7 +46,7 @@ static bool read_debug_name(const struct ocaml *ocaml, uint64_t entry, char *ret
 	for (int i = 0; i < MAX_INLINING && read_number(ocaml, entry, 4) & 1; i++)
 		entry += WORD;
 	uint64_t words = read_number(ocaml, entry, WORD);
-	bool has_long_location = ocaml->version->has_domains && words >> 63;
+	bool has_long_location = ocaml->version->has_long_locations && words >> 63;
 	uint64_t name = entry + (words & 0x3fffffc) + (has_long_location ? 12 : 4);
 	return program_read_string(ocaml->heap->program, name, ret, MAX_NAME) && strchr(ret, '.');
 }
@@ -97,7 +97,7 @@ static struct ocaml_function name_function(struct ocaml *ocaml, const struct sym
 		name = pool_format(&ocaml->heap->pool, "%s.<top level>", unit->unit->shown_name);
 	name = name ? name : name_in_source(ocaml, symbol);
 	return (struct ocaml_function){name ? name : name_in_symbol(ocaml, symbol, unit), unit->unit->shown_name,
-	                               symbol->start};
+	                               symbol->start, unit->unit};
 }
 
 const struct ocaml_function *ocaml_function_at(struct ocaml *ocaml, uint64_t address)

@@ -1,32 +1,44 @@
-// Gives every block a type and a site.
+// Finds out what each block is.
 //
-// First the variables' types flow down the references, as far as the blocks fit them. Then a second search from all
-// roots tells each block that is left what leads to it: a root, a closure, or the field of a typed block.
+// First the variables' types flow down the references, as far as the blocks fit them. Then a search from all roots
+// tells each block that is left what leads to it: a root, a closure, or the field of a typed block. Where such
+// blocks lead to much memory, their types are inferred, nearest to the roots first, and flow down in turn.
 #include "base/bitmap.h"
 #include "base/text.h"
-#include "heapwalkers/ocaml/ocaml.h"
+#include "heapwalkers/ocaml/inference.h"
 
-#include <inttypes.h>
+/** Inference reads many files, so it is spent only on blocks that lead to this share of the heap. */
+enum { WORTH_INFERRING_ONE_IN = 2000, WORTH_INFERRING_BYTES = 4096 };
 
-enum { MAX_COUNTED_FIELDS = 16, NOTABLE_PERCENT = 1 };
+#define NO_HOLDER UINT32_MAX
+
+/** A block in the order of the search. */
+struct visit {
+	uint32_t object;
+	uint32_t holder; // an index of an earlier visit
+};
 
 struct labelling {
 	struct ocaml *ocaml;
-	struct map known; // labels and notes, by a hash of what makes them
-	u32_vector queue;
+	struct map known;   // labels, by a hash of what makes them
+	u32_vector pending; // typed blocks whose fields are yet to be typed
+	VECTOR(struct visit) visits;
+	size_t expanded; // visits before it have had their references followed
 	uint64_t *is_reached;
 	uint64_t reached_bytes;
+	struct inference inference;
 };
 
 static uint32_t find_label(struct labelling *labelling, struct label label)
 {
 	struct ocaml *ocaml = labelling->ocaml;
-	uint64_t key =
-		hash_pair(catalog_key(label.origin, label.type, label.module), (uintptr_t)label.nameless_unit);
+	uint64_t key = hash_pair(catalog_key(label.origin, label.type, label.module) + label.is_inferred,
+	                         catalog_key(NULL, label.unit, label.nameless_unit));
 	uint32_t number = map_get(&labelling->known, key);
 	if (!number) {
 		number = ocaml->labels.count;
 		map_put(&labelling->known, key, number);
+		label.weight = 0;
 		vector_push(&ocaml->labels, label);
 	}
 	return number;
@@ -37,222 +49,247 @@ static struct label label_of(const struct ocaml *ocaml, uint32_t object)
 	return ocaml->labels.items[ocaml->label_of[object]];
 }
 
-static void offer_type(struct labelling *labelling, uint32_t object, struct ocaml_type *type,
-                       const char *holder_module)
+/** The rest of the block's label comes from its holder's. */
+static void offer_type(struct labelling *labelling, uint32_t object, struct ocaml_type *type, struct label holder)
 {
 	struct ocaml *ocaml = labelling->ocaml;
-	if (!type || !ocaml_owns(ocaml, object) || ocaml->label_of[object])
+	if (!type || !ocaml_owns(ocaml, object) || label_of(ocaml, object).type)
 		return;
 	uint64_t value = ocaml_value_of(ocaml, object);
 	type = ocaml_represented_type(ocaml, type, value);
-	if (!type || !ocaml_fits(ocaml, type, value))
+	// Any block fits an abstract type, so below a guess it is left to a guess of its own.
+	if (!type || !ocaml_fits(ocaml, type, value) || (holder.is_inferred && type->kind == OCAML_ABSTRACT))
 		return;
+	// A container of unknown contents is a poorer name for them than what leads to it.
+	bool keeps_origin = type->is_standard && type->builtin && !type->arguments[0];
 	ocaml->label_of[object] =
-		find_label(labelling, (struct label){type, .module = type->module ? type->module : holder_module});
-	vector_push(&labelling->queue, object);
+		find_label(labelling, (struct label){.type = type,
+	                                             .origin = keeps_origin ? holder.origin : NULL,
+	                                             .module = type->module ? type->module : holder.module,
+	                                             .unit = holder.unit,
+	                                             .is_inferred = holder.is_inferred});
+	vector_push(&labelling->pending, object);
 }
 
-static void spread_types(struct labelling *labelling)
+static void spread_type(struct labelling *labelling, uint32_t first, struct ocaml_type *type, struct label holder)
 {
 	struct ocaml *ocaml = labelling->ocaml;
-	while (labelling->queue.count) {
-		uint32_t object = vector_pop(&labelling->queue);
+	offer_type(labelling, first, type, holder);
+	while (labelling->pending.count) {
+		uint32_t object = vector_pop(&labelling->pending);
 		struct label label = label_of(ocaml, object);
 		for (size_t i = ocaml->first_reference[object]; i < ocaml->first_reference[object + 1]; i++) {
 			struct reference reference = ocaml->notes->references.items[i];
 			struct ocaml_field field = ocaml_field_of(ocaml, label.type, ocaml_value_of(ocaml, object),
 			                                          reference.slot - 1);
-			offer_type(labelling, reference.target, field.type, label.module);
+			offer_type(labelling, reference.target, field.type, label);
 		}
 	}
 }
 
-static void reach(struct labelling *labelling, uint32_t object, struct label label)
+static void reach(struct labelling *labelling, uint32_t object, struct label label, uint32_t holder)
 {
 	struct ocaml *ocaml = labelling->ocaml;
 	if (!ocaml_owns(ocaml, object) || !bitmap_claim(labelling->is_reached, object))
 		return;
-	uint64_t size = block_size(&ocaml->heap->all->objects, object);
-	labelling->reached_bytes += size;
-	if (!ocaml->label_of[object]) {
+	if (!label_of(ocaml, object).type)
 		ocaml->label_of[object] = find_label(labelling, label);
-		if (label.nameless_unit)
-			label.nameless_unit->nameless_bytes += size;
-	}
-	vector_push(&labelling->queue, object);
+	vector_push(&labelling->visits, (struct visit){.object = object, .holder = holder});
+}
+
+static const struct ocaml_function *function_of(struct ocaml *ocaml, uint64_t value, bool *is_partial)
+{
+	*is_partial = false;
+	return header_tag(ocaml_header(ocaml, value)) == TAG_CLOSURE
+	               ? ocaml_closure_function(ocaml, value, is_partial)
+	               : NULL;
+}
+
+/** The unit of the function, unless it is the standard library's, which says nothing about the values that it is
+ * given. */
+static struct ocaml_unit *nearest_unit(const struct ocaml_function *function, struct ocaml_unit *outer)
+{
+	return function && function->unit && !ocaml_unit_is_standard(function->unit) ? function->unit : outer;
 }
 
 /** The label for an untyped block that the reference leads to. */
 static struct label label_below(struct ocaml *ocaml, struct reference reference)
 {
 	struct label label = label_of(ocaml, reference.holder);
-	uint64_t value = ocaml_value_of(ocaml, reference.holder);
+	if (label.type && label.origin)
+		return (struct label){.origin = label.origin, .module = label.module, .unit = label.unit};
 	if (label.type) {
 		bool is_opaque = label.type->kind == OCAML_ABSTRACT;
 		const char *field =
 			is_opaque ? "" : ocaml_name_reference(ocaml->heap, reference.holder, reference.slot * WORD);
-		return (struct label){NULL, ocaml_join(ocaml, label.type->name, field, ""), label.module};
+		return (struct label){.origin = ocaml_join(ocaml, label.type->name, field, ""),
+		                      .module = label.module,
+		                      .unit = label.unit};
 	}
 	bool is_partial;
-	const struct ocaml_function *function = header_tag(ocaml_header(ocaml, value)) == TAG_CLOSURE
-	                                                ? ocaml_closure_function(ocaml, value, &is_partial)
-	                                                : NULL;
-	if (function)
-		return (struct label){NULL, ocaml_evident_type(ocaml, reference.holder), function->module};
-	return label;
+	const struct ocaml_function *function =
+		function_of(ocaml, ocaml_value_of(ocaml, reference.holder), &is_partial);
+	if (!function)
+		return label;
+	return (struct label){.origin = ocaml_evident_type(ocaml, reference.holder),
+	                      .module = function->module,
+	                      .unit = nearest_unit(function, label.unit)};
 }
 
 // Breadth first, so that a block is named after the nearest thing that is known.
 static void spread_origins(struct labelling *labelling)
 {
 	struct ocaml *ocaml = labelling->ocaml;
-	for (size_t next = 0; next < labelling->queue.count; next++) {
-		uint32_t object = labelling->queue.items[next];
+	for (; labelling->expanded < labelling->visits.count; labelling->expanded++) {
+		uint32_t object = labelling->visits.items[labelling->expanded].object;
 		for (size_t i = ocaml->first_reference[object]; i < ocaml->first_reference[object + 1]; i++) {
 			struct reference reference = ocaml->notes->references.items[i];
-			bool needs_label = !ocaml->label_of[reference.target] && reference.holder == object;
+			bool needs_label = !bitmap_get(labelling->is_reached, reference.target) &&
+			                   !label_of(ocaml, reference.target).type;
 			reach(labelling, reference.target,
-			      needs_label ? label_below(ocaml, reference) : (struct label){0});
+			      needs_label ? label_below(ocaml, reference) : (struct label){0}, labelling->expanded);
 		}
 	}
-	labelling->queue.count = 0;
+}
+
+static void reach_from_root(struct labelling *labelling, enum rank rank, struct stack_value held)
+{
+	const struct root *root = &labelling->ocaml->notes->roots.items[held.root];
+	if (root->rank == rank)
+		reach(labelling, held.object,
+		      (struct label){.origin = root->name,
+		                     .module = root->module,
+		                     .unit = nearest_unit(held.function, NULL)},
+		      NO_HOLDER);
 }
 
 static void reach_from_roots(struct labelling *labelling)
 {
 	struct ocaml *ocaml = labelling->ocaml;
-	const struct notes *notes = ocaml->notes;
+	const reference_vector *references = &ocaml->notes->root_references;
+	free(labelling->is_reached);
+	labelling->is_reached = bitmap_new(ocaml->heap->all->objects.count);
+	labelling->visits.count = labelling->expanded = 0;
 	vector_each(variable, &ocaml->variables)
 		reach(labelling, variable->object,
-		      (struct label){NULL, variable->name, variable->unit->shown_name,
-		                     variable->is_nameless ? variable->unit : NULL});
+		      (struct label){.origin = variable->name,
+		                     .module = variable->unit->shown_name,
+		                     .unit = variable->unit,
+		                     .nameless_unit = variable->is_nameless ? variable->unit : NULL},
+		      NO_HOLDER);
 	for (enum rank rank = RANK_GLOBAL; rank <= RANK_RAW; rank++) {
-		for (size_t i = ocaml->first_root_reference; i < notes->root_references.count; i++) {
-			const struct root *root = &notes->roots.items[notes->root_references.items[i].holder];
-			if (root->rank == rank)
-				reach(labelling, notes->root_references.items[i].target,
-				      (struct label){NULL, root->name, root->module});
-		}
+		for (size_t i = ocaml->first_root_reference; i < references->count; i++)
+			reach_from_root(labelling, rank,
+			                (struct stack_value){.root = references->items[i].holder,
+			                                     .object = references->items[i].target});
+		vector_each(local, &ocaml->locals)
+			reach_from_root(labelling, rank, *local);
 		spread_origins(labelling);
 	}
 }
 
-static uint32_t note_named(struct labelling *labelling, const char *name, bool is_declared)
-{
-	struct notes *notes = labelling->ocaml->notes;
-	if (!map_get(&labelling->known, (uintptr_t)name)) {
-		uint32_t note = notes_type(notes, name);
-		notes->types.items[note].is_declared =
-			is_declared && !equal(name, "string") && !equal(name, "float array");
-		map_put(&labelling->known, (uintptr_t)name, note);
-	}
-	return map_get(&labelling->known, (uintptr_t)name);
-}
-
-static uint32_t note_untyped(struct labelling *labelling, const char *origin, uint64_t header)
-{
-	uint64_t fields = min_u64(header_fields(header), MAX_COUNTED_FIELDS + 1);
-	uint64_t key = hash_pair((uintptr_t)origin, fields << 8 | header_tag(header));
-	if (!map_get(&labelling->known, key)) {
-		AUTO_FREE char *shape = string_format("tag %u, %s%" PRIu64 " field%s", header_tag(header),
-		                                      fields > MAX_COUNTED_FIELDS ? "over " : "",
-		                                      min_u64(fields, MAX_COUNTED_FIELDS), plural(fields));
-		AUTO_FREE char *name = origin ? string_format("? via %s (%s)", origin, shape)
-		                              : string_format("? garbage (%s)", shape);
-		map_put(&labelling->known, key, notes_type(labelling->ocaml->notes, name));
-	}
-	return map_get(&labelling->known, key);
-}
-
-static uint32_t type_note(struct labelling *labelling, uint32_t object, const struct label *label)
+/** Gives each label the bytes at and below its blocks, and each unit the bytes of its variables without names. */
+static void weigh_labels(struct labelling *labelling)
 {
 	struct ocaml *ocaml = labelling->ocaml;
-	if (label->type)
-		return note_named(labelling, label->type->name, true);
-	const char *name = ocaml_evident_type(ocaml, object);
-	return name ? note_named(labelling, name, false)
-	            : note_untyped(labelling, label->origin, ocaml_header(ocaml, ocaml_value_of(ocaml, object)));
-}
-
-static uint32_t site_of_function(struct labelling *labelling, const struct ocaml_function *function)
-{
-	if (!map_get(&labelling->known, (uintptr_t)function)) {
-		call_vector calls = {0};
-		program_calls_at(labelling->ocaml->heap->program, function->start, &calls);
-		struct site site = {function->name, function->module,
-		                    calls.count ? vector_last(&calls)->source : NULL};
-		map_put(&labelling->known, (uintptr_t)function, notes_site(labelling->ocaml->notes, site));
-		vector_free(&calls);
+	const struct visit *visits = labelling->visits.items;
+	AUTO_FREE uint64_t *below = NEW_ARRAY(uint64_t, labelling->visits.count);
+	for (size_t i = labelling->visits.count; i--;) {
+		uint32_t number = ocaml->label_of[visits[i].object], holder = visits[i].holder;
+		struct label *label = &ocaml->labels.items[number];
+		uint64_t size = block_size(&ocaml->heap->all->objects, visits[i].object);
+		below[i] += size;
+		labelling->reached_bytes += size;
+		if (label->nameless_unit)
+			label->nameless_unit->nameless_bytes += size;
+		if (holder != NO_HOLDER)
+			below[holder] += below[i];
+		if (holder == NO_HOLDER || ocaml->label_of[visits[holder].object] != number)
+			label->weight += below[i];
 	}
-	return map_get(&labelling->known, (uintptr_t)function);
 }
 
-// OCaml does not record who allocated a block. A closure has its function; the rest can only get a module.
-static uint32_t site_note(struct labelling *labelling, uint32_t object, struct label *label)
+static bool is_worth_inferring(const struct labelling *labelling, uint32_t object)
+{
+	if (!ocaml_owns(labelling->ocaml, object) || map_get(&labelling->ocaml->special_blocks, object))
+		return false;
+	struct label label = label_of(labelling->ocaml, object);
+	return !label.type &&
+	       label.weight >= max_u64(labelling->reached_bytes / WORTH_INFERRING_ONE_IN, WORTH_INFERRING_BYTES);
+}
+
+/** Returns the name of the variable that holds it, with a dot; or NULL. */
+static const char *infer(struct labelling *labelling, uint32_t object, struct context context)
 {
 	struct ocaml *ocaml = labelling->ocaml;
+	struct label label = label_of(ocaml, object);
 	uint64_t value = ocaml_value_of(ocaml, object);
-	bool is_partial;
-	if (!label->type && header_tag(ocaml_header(ocaml, value)) == TAG_CLOSURE) {
-		const struct ocaml_function *function = ocaml_closure_function(ocaml, value, &is_partial);
-		if (function)
-			return site_of_function(labelling, function);
-	}
-	if (!label->site_note && label->module) {
-		AUTO_FREE char *function = string_format("values of %s", label->module);
-		label->site_note = notes_site(ocaml->notes, (struct site){function, label->module});
-	}
-	return label->site_note;
+	if (!context.function && header_tag(ocaml_header(ocaml, value)) >= TAG_FORCING)
+		return NULL; // its header tells what it is
+	context.unit = label.unit;
+	label.is_inferred = true;
+	struct verdict verdict = ocaml_infer(&labelling->inference, context, value);
+	spread_type(labelling, object, verdict.type, label);
+	return verdict.variable ? ocaml_join(ocaml, ".", verdict.variable, "") : NULL;
 }
 
-static void warn_of_nameless(struct labelling *labelling)
+uint64_t ocaml_captured_key(struct ocaml *ocaml, uint64_t closure, uint64_t index)
+{
+	bool is_partial;
+	const struct ocaml_function *function = function_of(ocaml, closure, &is_partial);
+	return function && !is_partial ? hash_pair((uintptr_t)function, index) : 0;
+}
+
+static void infer_fields(struct labelling *labelling, uint32_t holder)
 {
 	struct ocaml *ocaml = labelling->ocaml;
-	AUTO_TEXT without_interface = {0}, without_structure = {0};
-	vector_each(linked, &ocaml->units) {
-		struct ocaml_unit *unit = linked->unit;
-		struct text *list = unit->signature ? &without_structure : &without_interface;
-		bool is_notable = unit->nameless_bytes >=
-		                  max_u64(labelling->reached_bytes / 100 * NOTABLE_PERCENT, SMALLEST_PAGE);
-		if (is_notable && !unit->structure)
-			text_format(list, "%s%s", list->count ? ", " : "", unit->shown_name);
-		unit->nameless_bytes = 0;
+	uint64_t value = ocaml_value_of(ocaml, holder);
+	for (size_t i = ocaml->first_reference[holder]; i < ocaml->first_reference[holder + 1]; i++) {
+		struct reference reference = ocaml->notes->references.items[i];
+		if (!is_worth_inferring(labelling, reference.target))
+			continue;
+		bool is_partial; // then it holds arguments
+		struct context context = {.function = function_of(ocaml, value, &is_partial)};
+		context.is_captured = context.function && !is_partial;
+		const char *name = infer(labelling, reference.target, context);
+		if (name && context.is_captured)
+			map_put_pointer(&ocaml->captured_names,
+			                ocaml_captured_key(ocaml, value, reference.slot - 1), name);
 	}
-	if (without_interface.count)
-		journal_warn(ocaml->heap->journal,
-		             "OCaml variables and blocks have no names for want of the .cmi file of %s; give "
-		             "--debug-dir with the folder of the program's build",
-		             text_string(&without_interface));
-	if (without_structure.count)
-		journal_warn(
-			ocaml->heap->journal,
-			"OCaml variables that an .mli hides have no names for want of the .cmt file of %s; build "
-			"with -bin-annot (`dune build @check`), and give --debug-dir with the folder of the build",
-			text_string(&without_structure));
 }
 
-void ocaml_add_types(struct ocaml *ocaml)
+static void infer_types(struct labelling *labelling)
 {
-	size_t count = ocaml->heap->all->objects.count;
-	struct labelling labelling = {ocaml, .is_reached = bitmap_new(count)};
-	ocaml->label_of = NEW_ARRAY(uint32_t, count);
+	struct ocaml *ocaml = labelling->ocaml;
+	vector_each(local, &ocaml->locals)
+		if (is_worth_inferring(labelling, local->object))
+			local->name =
+				infer(labelling, local->object, (struct context){.function = local->function});
+	vector_each(visit, &labelling->visits) {
+		if (visit->holder == NO_HOLDER && is_worth_inferring(labelling, visit->object))
+			infer(labelling, visit->object, (struct context){0});
+		infer_fields(labelling, visit->object);
+	}
+}
+
+uint64_t ocaml_label_blocks(struct ocaml *ocaml)
+{
+	struct labelling labelling = {.ocaml = ocaml, .inference.ocaml = ocaml};
+	ocaml->label_of = NEW_ARRAY(uint32_t, ocaml->heap->all->objects.count);
 	vector_push(&ocaml->labels, (struct label){0});
-	vector_each(variable, &ocaml->variables) {
-		offer_type(&labelling, variable->object, variable->type, variable->unit->shown_name);
-		spread_types(&labelling);
-	}
+	vector_each(variable, &ocaml->variables)
+		spread_type(&labelling, variable->object, variable->type,
+		            (struct label){.module = variable->unit->shown_name, .unit = variable->unit});
 	reach_from_roots(&labelling);
-	for (uint32_t object = 0; object < count; object++) {
-		if (!ocaml_owns(ocaml, object))
-			continue;
-		struct label *label = &ocaml->labels.items[ocaml->label_of[object]];
-		notes_set_type(ocaml->notes, object, type_note(&labelling, object, label));
-		notes_set_site(ocaml->notes, object, site_note(&labelling, object, label));
-	}
-	ocaml->notes->sites_caveat = "OCaml's sites are an approximation: a closure counts under its function, and "
-				     "any other block under the module of its type or of its holder";
-	warn_of_nameless(&labelling);
+	weigh_labels(&labelling);
+	size_t label_count = ocaml->labels.count;
+	infer_types(&labelling);
+	if (ocaml->labels.count > label_count) // what is still untyped has something nearer to be named after
+		reach_from_roots(&labelling);
+	ocaml_inference_free(&labelling.inference);
 	map_free(&labelling.known);
-	vector_free(&labelling.queue);
+	vector_free(&labelling.pending);
+	vector_free(&labelling.visits);
 	free(labelling.is_reached);
+	return labelling.reached_bytes;
 }

@@ -11,7 +11,10 @@ static bool is_tiled(struct ocaml *ocaml, struct range blocks, uint64_t start, u
 	uint64_t at = start;
 	while (at < blocks.end && bitmap_claim(tried, (at - blocks.start) / WORD)) {
 		uint64_t header = ocaml_word(ocaml, at);
-		if (!header_fields(header) || header_fields(header) > MAX_YOUNG_FIELDS || header_colour(header))
+		bool is_remnant =
+			header_tag(header) == TAG_ABSTRACT; // as Obj.truncate leaves, maybe without fields
+		if ((!header_fields(header) && !is_remnant) || header_fields(header) > MAX_YOUNG_FIELDS ||
+		    header_colour(header))
 			return false;
 		at += header_bytes(header);
 	}
@@ -35,13 +38,15 @@ bool ocaml_walk_minor_heap(struct ocaml *ocaml, const struct domain *domain)
 	}
 	const char *name = "minor";
 	if (ocaml->domains.count > 1)
-		name = pool_format(&heap->pool, "minor of domain %u",
-		                   (uint32_t)ocaml_field(ocaml, domain->state, STATE5_ID));
+		name = pool_format(
+			&heap->pool, "minor of domain %u",
+			(uint32_t)ocaml_field(ocaml, domain->state, ocaml->version->domain.shared_heap + 1));
 	heap_add_space(heap, heap_add_arena(heap, (struct arena){name}), whole.start, whole.end);
 	heap_add_free(heap, whole.start, start - whole.start, 1);
 	for (uint64_t size; start < whole.end; start += size) {
 		size = header_bytes(ocaml_word(ocaml, start));
-		heap_add_block(heap, start, size, WORD);
+		if (size > WORD)
+			heap_add_block(heap, start, size, WORD);
 	}
 	return true;
 }

@@ -1,14 +1,15 @@
-// The walker for OCaml 4.13, 4.14 and 5.3 on x86-64, native code and bytecode.
+// The walker for OCaml 4.13 to 5.4 on x86-64, native code and bytecode.
 //
 // Every block has a header with its size and a tag, so the heaps can be read from end to end: each domain's minor
 // heap (minor.c), and a major heap of malloc'd chunks in OCaml 4 (chunks.c) or of pools and large blocks in OCaml 5
 // (pools.c). The roots are the collector's own: the fields of modules (variables.c), the slots that the compiler's
-// frame tables call live (stacks.c, threads.c), and the runtime's tables (roots.c). References (references.c) are
-// exact too, and lead into the malloc heap from Bigarrays and other custom blocks.
+// frame tables call live (stacks.c, threads.c), and the runtime's tables (roots.c, collector.c). References
+// (references.c) are exact too, and lead into the malloc heap from Bigarrays and other custom blocks.
 //
 // A block does not say what type it has, and the executable does not either. The compiler's .cmi and .cmt files do
 // (types/): they give each variable's type, which labels.c pushes down through the blocks, checking at each step
-// that the block has the shape which the type calls for.
+// that the block has the shape which the type calls for. What stack frames and closures hold gets its type by
+// matching its shape against the likely ones (inference.c).
 //
 // While the collector is moving blocks, pointers and headers are half rewritten (activity.c). Then, and for any
 // other version, the walker says so and leaves the heap to the malloc level.
@@ -58,10 +59,11 @@ static void annotate(struct heap *heap, struct notes *notes)
 	if (ocaml->global_data)
 		ocaml_find_bytecode_units(ocaml);
 	ocaml_add_variables(ocaml);
-	ocaml_add_runtime_roots(ocaml);
+	ocaml_add_global_roots(ocaml);
+	ocaml_add_collector_roots(ocaml);
 	ocaml_add_threads(ocaml);
 	ocaml_add_references(ocaml);
-	ocaml_add_remembered_sets(ocaml);
+	ocaml_add_runtime_blocks(ocaml);
 	ocaml_add_types(ocaml);
 	free(ocaml->first_reference);
 }
@@ -77,7 +79,9 @@ static void destroy(struct heap *heap)
 	vector_free(&ocaml->by_code);
 	vector_free(&ocaml->descriptors);
 	vector_free(&ocaml->variables);
+	vector_free(&ocaml->locals);
 	vector_free(&ocaml->labels);
+	map_free(&ocaml->captured_names);
 	map_free(&ocaml->functions);
 	map_free(&ocaml->customs);
 	map_free(&ocaml->special_blocks);

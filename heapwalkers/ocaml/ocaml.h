@@ -6,13 +6,24 @@
 #include "heapwalkers/ocaml/types/types.h"
 #include "heapwalkers/ocaml/values.h"
 
+/** Places in the state of one of OCaml 5's domains, in words, as caml/domain_state.tbl has them. */
+struct domain_layout {
+	uint8_t current_stack, c_stack, registers;
+	uint8_t local_roots; // the ephemerons and the finalisers follow
+	uint8_t shared_heap; // the domain's number follows
+	uint8_t local_storage;
+};
+
 /** A version whose layout has been checked against its source. */
 struct ocaml_version {
 	const char *series; // "4.14"
 	bool has_domains;
-	const char *first_symbol; // that its runtime was the first to have
+	const char *first_symbol; // that its runtime was the first to have; NULL to go by the name alone
 	const char *later_symbol; // that it lacks
 	unsigned chunk_head_size;
+	struct domain_layout domain;
+	bool has_early_pools;    // before 5.2 they have other size classes, and their spare words at the end
+	bool has_long_locations; // in the debug entries of frame descriptors
 	struct file_format files;
 };
 
@@ -31,18 +42,8 @@ enum {
 	STATE4_HEAP_WORDS = 42,
 	STATE4_TOP_HEAP_WORDS,
 };
-enum {
-	STATE5_YOUNG_START = 2,
-	STATE5_CURRENT_STACK = 5,
-	STATE5_C_STACK = 8,
-	STATE5_GC_REGISTERS = 11,
-	STATE5_LOCAL_ROOTS = 20,
-	STATE5_EPHEMERONS,
-	STATE5_FINALISERS,
-	STATE5_SHARED_HEAP = 35,
-	STATE5_ID,
-	STATE5_LOCAL_STORAGE = 38,
-};
+enum { STATE5_YOUNG_START = 2, STATE5_MOST_WORDS = 72 };
+enum { STATE5_EPHEMERONS = 1, STATE5_FINALISERS }; // from `local_roots`
 
 /** OCaml 4 has just one. */
 struct domain {
@@ -75,8 +76,11 @@ struct label {
 	struct ocaml_type *type;          // NULL if unknown
 	const char *origin;               // if so, what leads to it
 	const char *module;               // that its memory is put down to in `sites`
+	struct ocaml_unit *unit;          // of the nearest variable or function that leads to it
+	bool is_inferred;                 // its type is a guess, or follows from one
 	struct ocaml_unit *nameless_unit; // whose missing file is the reason that it has no type
 	uint32_t site_note;
+	uint64_t weight; // of the untyped: the bytes to which they are the shortest way
 };
 
 /** A block that one of the program's variables holds. */
@@ -86,6 +90,13 @@ struct variable {
 	struct ocaml_unit *unit;
 	const char *name;
 	bool is_nameless;
+};
+
+/** A block that a stack frame holds. */
+struct stack_value {
+	uint32_t root, object;
+	const struct ocaml_function *function; // NULL if unknown
+	const char *name;                      // with its dot; likewise
 };
 
 struct ocaml {
@@ -107,6 +118,8 @@ struct ocaml {
 	struct map functions, customs; // their names, by code address and by table of operations
 
 	VECTOR(struct variable) variables;
+	VECTOR(struct stack_value) locals;
+	struct map captured_names;              // by function and field
 	uint64_t *is_variable, *is_module_code; // bitmaps by object
 	struct map special_blocks;              // from an object that its header does not explain, to its name
 	size_t first_root_reference;
@@ -166,6 +179,8 @@ static inline bool ocaml_is_new(struct map *seen, uint64_t node)
 uint32_t ocaml_object(struct ocaml *ocaml, uint64_t value);
 /** The object of another heap that holds the address, or NO_OBJECT. */
 uint32_t ocaml_foreign_object(const struct ocaml *ocaml, uint64_t address);
+/** The block of another heap that starts at the address, or NO_OBJECT. */
+uint32_t ocaml_foreign_block(const struct ocaml *ocaml, uint64_t address);
 /** False unless the value is a string. Gives its length, and as much of it as fits, terminated. */
 bool ocaml_read_string(struct ocaml *ocaml, uint64_t value, char *ret, size_t size, uint64_t *length);
 /** What a block's header tells it to be; NULL for a record, tuple, array or constructor. */
@@ -197,6 +212,7 @@ struct ocaml_function {
 	const char *name;
 	const char *module; // NULL outside OCaml code
 	uint64_t start;
+	struct ocaml_unit *unit; // likewise
 };
 
 void ocaml_read_frame_table(struct ocaml *ocaml, uint64_t table);
@@ -227,7 +243,7 @@ void ocaml_walk_pools(struct ocaml *ocaml);
 /** Whether it is the state of one of OCaml 5's domains: its major heap points back at it. */
 bool ocaml_is_domain(struct ocaml *ocaml, uint64_t state);
 
-// variables.c, stacks.c, threads.c, roots.c
+// variables.c, stacks.c, threads.c, roots.c, collector.c
 
 /** Where a walk over a stack reports. `return_address` is that of the value's frame; 0 for an effect handler. */
 struct stack_visitor {
@@ -255,7 +271,9 @@ uint64_t ocaml_fiber_end(struct ocaml *ocaml, uint64_t fiber);
 
 void ocaml_add_variables(struct ocaml *ocaml);
 void ocaml_add_threads(struct ocaml *ocaml);
-void ocaml_add_runtime_roots(struct ocaml *ocaml);
+void ocaml_add_global_roots(struct ocaml *ocaml);
+/** What Gc.finalise and Gc.Memprof keep. */
+void ocaml_add_collector_roots(struct ocaml *ocaml);
 /** The addresses of the values that C code has registered as roots. */
 void ocaml_global_roots(struct ocaml *ocaml, u64_vector *ret);
 
@@ -263,13 +281,19 @@ void ocaml_global_roots(struct ocaml *ocaml, u64_vector *ret);
 
 bool ocaml_is_bigarray(struct ocaml *ocaml, uint64_t custom);
 void ocaml_find_mapped_files(struct ocaml *ocaml);
-void ocaml_add_remembered_sets(struct ocaml *ocaml);
+/** Names the states of domains, and the minor collector's tables. */
+void ocaml_add_runtime_blocks(struct ocaml *ocaml);
 /** Adds a custom block's references; false if they are unknown. */
 bool ocaml_add_payloads(struct ocaml *ocaml, uint32_t object);
 
-// references.c, labels.c, shapes.c, describe.c
+// references.c, shapes.c, labels.c, annotations.c, describe.c
 
 void ocaml_add_references(struct ocaml *ocaml);
+/** Fills in `label_of`, and the names of locals and of captured values. Returns the bytes that are reachable. */
+uint64_t ocaml_label_blocks(struct ocaml *ocaml);
+/** The key in `captured_names` of a closure's field; 0 if the closure's function is unknown. */
+uint64_t ocaml_captured_key(struct ocaml *ocaml, uint64_t closure, uint64_t index);
+/** Gives every block a type and a site. */
 void ocaml_add_types(struct ocaml *ocaml);
 /** The type that a value of this type has in memory, complete: an unboxed or forced value stands for another. */
 struct ocaml_type *ocaml_represented_type(struct ocaml *ocaml, struct ocaml_type *type, uint64_t value);

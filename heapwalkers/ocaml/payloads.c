@@ -1,5 +1,6 @@
 // The runtime's memory outside the OCaml heap: that of Bigarrays, of channels and of the minor collector's tables.
 #include "base/text.h"
+#include "heapwalkers/common/search.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
 // Places in words: in a Bigarray's block, in the proxy that its views share, in a channel's block and in its state.
@@ -44,20 +45,12 @@ void ocaml_find_mapped_files(struct ocaml *ocaml)
 	}
 }
 
-/** The block of malloc that starts at the address; else NO_OBJECT. */
-static uint32_t block_at(const struct ocaml *ocaml, uint64_t address)
-{
-	const struct heaps *heaps = ocaml->heap->all;
-	uint32_t object = ocaml_foreign_object(ocaml, address);
-	return object != NO_OBJECT && block_address(&heaps->objects, object) == address ? object : NO_OBJECT;
-}
-
 /** Makes it live just as long as its custom blocks do, whatever stale words point at it. */
 static void adopt(struct ocaml *ocaml, uint32_t payload, const char *type, bool has_pointers)
 {
 	if (payload == NO_OBJECT)
 		return;
-	notes_set_type(ocaml->notes, payload, notes_type(ocaml->notes, type));
+	notes_set_type(ocaml->notes, payload, notes_builtin_type(ocaml->notes, type));
 	notes_set_collected(ocaml->notes, payload);
 	if (!has_pointers)
 		notes_set_precise(ocaml->notes, payload);
@@ -67,11 +60,11 @@ static void add_bigarray(struct ocaml *ocaml, uint32_t object, uint64_t value)
 {
 	uint64_t start = data_start(ocaml, value);
 	uint32_t data = ocaml_foreign_object(ocaml, start),
-		 proxy = block_at(ocaml, ocaml_field(ocaml, value, BIGARRAY_PROXY));
+		 proxy = ocaml_foreign_block(ocaml, ocaml_field(ocaml, value, BIGARRAY_PROXY));
 	notes_add_reference(ocaml->notes, object, field_offset(BIGARRAY_DATA), data);
 	notes_add_reference(ocaml->notes, object, field_offset(BIGARRAY_PROXY), proxy);
 	if (ownership(ocaml, value) != OWNED_BY_C)
-		adopt(ocaml, ownership(ocaml, value) == OWNED_MAPPING ? data : block_at(ocaml, start),
+		adopt(ocaml, ownership(ocaml, value) == OWNED_MAPPING ? data : ocaml_foreign_block(ocaml, start),
 		      "Bigarray data", false);
 	adopt(ocaml, proxy, "Bigarray proxy", false);
 }
@@ -81,7 +74,7 @@ static void add_bigarray(struct ocaml *ocaml, uint32_t object, uint64_t value)
 static void add_channel(struct ocaml *ocaml, uint32_t object, uint64_t value)
 {
 	uint64_t address = ocaml_field(ocaml, value, CHANNEL_STATE);
-	uint32_t state = block_at(ocaml, address),
+	uint32_t state = ocaml_foreign_block(ocaml, address),
 		 buffer = ocaml_foreign_object(ocaml, ocaml_field(ocaml, address, CHANNEL_BUFFER_END) - 1);
 	notes_add_reference(ocaml->notes, object, field_offset(CHANNEL_STATE), state);
 	if (state == NO_OBJECT)
@@ -100,31 +93,63 @@ static void add_remembered_set(struct ocaml *ocaml, uint64_t table)
 	uint64_t words[LIMIT + 1];
 	for (size_t i = 0; i < LENGTH(words); i++)
 		words[i] = ocaml_field(ocaml, table, i);
-	uint32_t entries = block_at(ocaml, words[BASE]);
+	uint32_t entries = ocaml_foreign_block(ocaml, words[BASE]);
 	if (entries == NO_OBJECT || ocaml_foreign_object(ocaml, table) == NO_OBJECT ||
 	    words[THRESHOLD] <= words[BASE] || words[END] <= words[THRESHOLD] ||
 	    ocaml_foreign_object(ocaml, words[END] - 1) != entries ||
 	    (words[LIMIT] != words[THRESHOLD] && words[LIMIT] != words[END]))
 		return;
-	uint32_t type = notes_type(ocaml->notes, "OCaml remembered set");
+	uint32_t type = notes_builtin_type(ocaml->notes, "OCaml remembered set");
 	notes_set_type(ocaml->notes, ocaml_foreign_object(ocaml, table), type);
 	notes_set_type(ocaml->notes, entries, type);
 	notes_set_precise(ocaml->notes, entries);
 }
 
 // They are three quarters of the minor heap's size. OCaml 4 has a block for each table, and OCaml 5 one for all.
-void ocaml_add_remembered_sets(struct ocaml *ocaml)
+static void add_remembered_sets(struct ocaml *ocaml)
 {
 	enum { STATE_WORDS = 48, TABLE_WORDS = 7, TABLES = 3 };
 	vector_each(domain, &ocaml->domains) {
 		for (unsigned i = 0; i < STATE_WORDS; i++) {
 			uint64_t tables = ocaml_field(ocaml, domain->state, i);
-			if (block_at(ocaml, tables) == NO_OBJECT)
+			if (ocaml_foreign_block(ocaml, tables) == NO_OBJECT)
 				continue;
 			for (uint64_t n = 0; n < (ocaml->version->has_domains ? TABLES : 1); n++)
 				add_remembered_set(ocaml, tables + n * TABLE_WORDS * WORD);
 		}
 	}
+}
+
+static void add_domain_state(struct ocaml *ocaml, uint64_t state)
+{
+	uint32_t object = ocaml_foreign_block(ocaml, state);
+	if (object != NO_OBJECT && !heaps_is_mapping(ocaml->heap->all, object))
+		notes_set_type(ocaml->notes, object, notes_builtin_type(ocaml->notes, "OCaml domain state"));
+}
+
+// A state keeps the addresses of much that the runtime has freed, the more so once its domain has ended. With a
+// type from the runtime's DWARF they would be reported as dangling pointers.
+static void add_domain_states(struct ocaml *ocaml)
+{
+	vector_each(domain, &ocaml->domains)
+		add_domain_state(ocaml, domain->state);
+	const struct symbol *symbol = program_symbol_at(ocaml->heap->program, ocaml_symbol(ocaml, "all_domains"));
+	if (!symbol)
+		return;
+	const struct blocks *objects = &ocaml->heap->all->objects;
+	uint32_t block = ocaml_foreign_block(ocaml, ocaml_word(ocaml, symbol->start)); // from 5.3
+	struct range entries = {symbol->start, symbol->end};
+	if (block != NO_OBJECT)
+		entries = (struct range){objects->starts[block], block_end(objects, block)};
+	for (struct word_cursor word = {ocaml->heap->snapshot, entries}; word_cursor_next(&word);)
+		if (word.value == ocaml_word(ocaml, word.address + WORD)) // an entry has it twice
+			add_domain_state(ocaml, word.value);
+}
+
+void ocaml_add_runtime_blocks(struct ocaml *ocaml)
+{
+	add_domain_states(ocaml);
+	add_remembered_sets(ocaml);
 }
 
 bool ocaml_add_payloads(struct ocaml *ocaml, uint32_t object)

@@ -16,6 +16,10 @@ enum { POOL_WORDS_NOW, POOL_WORDS_PEAK, LARGE_WORDS_NOW = 5, LARGE_WORDS_PEAK };
 static const uint8_t slot_words[CLASSES] = {1,  2,  3,  4,  5,  6,  7,  8,  10, 12, 14, 16, 17, 19,  22,  25,
                                             28, 32, 33, 37, 42, 47, 53, 59, 65, 73, 81, 89, 99, 108, 118, 128};
 
+static const uint8_t early_slot_words[CLASSES] = {1,  2,  3,  4,  5,  6,  7,  8,   9,   10, 12,
+                                                  14, 16, 18, 20, 23, 26, 29, 33,  37,  42, 47,
+                                                  53, 59, 65, 73, 81, 89, 99, 108, 118, 128};
+
 struct major_heap {
 	struct ocaml *ocaml;
 	unsigned arena;
@@ -26,7 +30,8 @@ struct major_heap {
 
 bool ocaml_is_domain(struct ocaml *ocaml, uint64_t state)
 {
-	return ocaml_field(ocaml, ocaml_field(ocaml, state, STATE5_SHARED_HEAP), OWN_DOMAIN) == state;
+	return ocaml_field(ocaml, ocaml_field(ocaml, state, ocaml->version->domain.shared_heap), OWN_DOMAIN) ==
+	       state;
 }
 
 static bool is_pool(const struct ocaml *ocaml, uint64_t pool)
@@ -35,19 +40,32 @@ static bool is_pool(const struct ocaml *ocaml, uint64_t pool)
 	       snapshot_is_mapped(ocaml->heap->snapshot, pool, pool + POOL_BYTES);
 }
 
+// How many slots are free from the one with this header. After 5.3 the first of a run counts the others.
+static uint64_t free_slots(uint64_t header)
+{
+	enum { COLOUR_NOT_MARKABLE = 3 };
+	if (header_tag(header) == TAG_ABSTRACT && header_colour(header) == COLOUR_NOT_MARKABLE)
+		return header_fields(header) + 1;
+	return !header;
+}
+
 static void walk_pool(struct ocaml *ocaml, uint64_t pool)
 {
+	bool is_early = ocaml->version->has_early_pools;
 	uint32_t class = ocaml_field(ocaml, pool, POOL_CLASS);
-	uint64_t slot = slot_words[class % CLASSES] * WORD, end = pool + POOL_BYTES, unused = 0, header;
-	for (uint64_t at = end - (POOL_BYTES - POOL_HEAD_WORDS * WORD) / slot * slot; at < end; at += slot) {
+	uint64_t slot = (is_early ? early_slot_words : slot_words)[class % CLASSES] * WORD, unused = 0, header;
+	uint64_t size = (POOL_BYTES - POOL_HEAD_WORDS * WORD) / slot * slot;
+	uint64_t end = is_early ? pool + POOL_HEAD_WORDS * WORD + size : pool + POOL_BYTES;
+	for (uint64_t at = end - size; at < end; at += slot) {
 		if (class >= CLASSES || !reader_word(&ocaml->reader, at, &header) ||
-		    header_fields(header) >= slot / WORD) {
+		    (free_slots(header) ? free_slots(header) > (end - at) / slot : header_bytes(header) > slot)) {
 			ocaml_report_damage(ocaml, PROBLEM_DAMAGED_HEADER, at,
 			                    "a block of OCaml's major heap is missing or overruns its slot");
 			return;
 		}
-		if (!header) {
-			unused++;
+		if (free_slots(header)) {
+			unused += free_slots(header);
+			at += (free_slots(header) - 1) * slot;
 			continue;
 		}
 		heap_add_free(ocaml->heap, at - unused * slot, unused * slot, unused);
@@ -141,7 +159,7 @@ void ocaml_walk_pools(struct ocaml *ocaml)
 	struct heap *heap = ocaml->heap;
 	struct major_heap major = {ocaml, heap_add_arena(heap, (struct arena){"major"})};
 	vector_each(domain, &ocaml->domains) {
-		uint64_t own = ocaml_field(ocaml, domain->state, STATE5_SHARED_HEAP);
+		uint64_t own = ocaml_field(ocaml, domain->state, ocaml->version->domain.shared_heap);
 		list_pools(&major, own, OWN_LARGE);
 		walk_large_blocks(&major, ocaml_field(ocaml, own, OWN_LARGE));
 		walk_large_blocks(&major, ocaml_field(ocaml, own, OWN_LARGE + 1));

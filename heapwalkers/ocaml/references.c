@@ -20,8 +20,10 @@ static void find_ephemerons(struct ocaml *ocaml)
 	mark_ephemerons(ocaml, ocaml_variable(ocaml, "caml_ephe_list_head"));
 	if (!ocaml->version->has_domains)
 		return;
+	mark_ephemerons(ocaml, ocaml_variable(ocaml, "orph_structs")); // those of domains that have ended
 	vector_each(domain, &ocaml->domains) {
-		uint64_t lists = ocaml_field(ocaml, domain->state, STATE5_EPHEMERONS);
+		uint64_t lists =
+			ocaml_field(ocaml, domain->state, ocaml->version->domain.local_roots + STATE5_EPHEMERONS);
 		mark_ephemerons(ocaml, ocaml_field(ocaml, lists, EPHEMERONS_UNMARKED));
 		mark_ephemerons(ocaml, ocaml_field(ocaml, lists, EPHEMERONS_MARKED));
 	}

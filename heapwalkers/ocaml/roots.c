@@ -1,13 +1,10 @@
-// The roots in the runtime's own tables: values that C code has registered, and finalisers.
+// The roots in the runtime's own tables: the values that C code has registered.
 #include "base/text.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
-// Places in words: in a skip list's entry, a named value, a table of finalisers, and a batch of those that are due.
+// Places in words: in a skip list's entry, and in a named value.
 enum { ENTRY_CELL, ENTRY_NEXT = 2 };
 enum { NAMED_NEXT = 1, NAMED_NAME, NAMED_BUCKETS = 13 };
-enum { TABLE_ITEMS, TABLE_COUNT = 2, FINALISER_WORDS = 3 };
-enum { BATCH_NEXT, BATCH_COUNT, BATCH_ITEMS };
-enum { DOMAIN_FIRST_TABLE, DOMAIN_LAST_TABLE = 5, DOMAIN_BATCHES = 10 };
 
 enum { MAX_NAME = 200 };
 
@@ -35,7 +32,7 @@ static void add_entry(struct ocaml *ocaml, uint64_t entry)
 	uint32_t object = ocaml_foreign_object(ocaml, entry);
 	if (object == NO_OBJECT || heaps_is_mapping(ocaml->heap->all, object))
 		return;
-	notes_set_type(ocaml->notes, object, notes_type(ocaml->notes, "OCaml global root"));
+	notes_set_type(ocaml->notes, object, notes_builtin_type(ocaml->notes, "OCaml global root"));
 	notes_set_precise(ocaml->notes, object);
 	notes_add_weak_reference(ocaml->notes, object, ENTRY_CELL * WORD,
 	                         ocaml_foreign_object(ocaml, ocaml_field(ocaml, entry, ENTRY_CELL)));
@@ -57,7 +54,8 @@ static void name_runtime_cells(struct ocaml *ocaml, struct map *names)
 	}
 	vector_each(domain, &ocaml->domains)
 		if (ocaml->version->has_domains)
-			map_put_pointer(names, domain->state + STATE5_LOCAL_STORAGE * WORD, "Domain.DLS");
+			map_put_pointer(names, domain->state + ocaml->version->domain.local_storage * WORD,
+			                "Domain.DLS");
 }
 
 static void add_global_root(struct ocaml *ocaml, uint64_t cell, const char *name, uint32_t unnamed)
@@ -77,7 +75,7 @@ static void add_global_root(struct ocaml *ocaml, uint64_t cell, const char *name
 		                         NULL, object);
 }
 
-static void add_global_roots(struct ocaml *ocaml)
+void ocaml_add_global_roots(struct ocaml *ocaml)
 {
 	uint32_t unnamed =
 		notes_add_root(ocaml->notes, (struct root){"OCaml global roots", ROOT_RUNTIME, RANK_RAW});
@@ -92,48 +90,4 @@ static void add_global_roots(struct ocaml *ocaml)
 			add_global_root(ocaml, cell, map_get_pointer(&names, cell), unnamed);
 	}
 	vector_free(&entries);
-}
-
-/** A finaliser is a function and a value. It keeps the value only once it is due. */
-static void add_finalisers(struct ocaml *ocaml, uint32_t root, uint64_t items, uint64_t count, bool are_due)
-{
-	uint64_t function;
-	for (uint64_t i = 0;
-	     i < count && reader_word(&ocaml->reader, items + i * FINALISER_WORDS * WORD, &function) && function;
-	     i++) {
-		notes_add_root_reference(ocaml->notes, root, NULL, ocaml_object(ocaml, function));
-		if (are_due)
-			notes_add_root_reference(
-				ocaml->notes, root, NULL,
-				ocaml_object(ocaml, ocaml_field(ocaml, items, i * FINALISER_WORDS + 1)));
-	}
-}
-
-static void add_finaliser_tables(struct ocaml *ocaml, uint32_t root, uint64_t first, uint64_t last, uint64_t batch)
-{
-	add_finalisers(ocaml, root, ocaml_field(ocaml, first, TABLE_ITEMS), ocaml_field(ocaml, first, TABLE_COUNT),
-	               false);
-	add_finalisers(ocaml, root, ocaml_field(ocaml, last, TABLE_ITEMS), ocaml_field(ocaml, last, TABLE_COUNT),
-	               false);
-	AUTO_MAP seen = {0};
-	for (; ocaml_is_new(&seen, batch); batch = ocaml_field(ocaml, batch, BATCH_NEXT))
-		add_finalisers(ocaml, root, batch + BATCH_ITEMS * WORD,
-		               (uint32_t)ocaml_field(ocaml, batch, BATCH_COUNT), true);
-}
-
-void ocaml_add_runtime_roots(struct ocaml *ocaml)
-{
-	add_global_roots(ocaml);
-	uint32_t root = notes_add_root(ocaml->notes, (struct root){"Gc.finalise", ROOT_RUNTIME, RANK_LOCAL, "Gc"});
-	vector_each(domain, &ocaml->domains) {
-		uint64_t tables = ocaml_field(ocaml, domain->state, STATE5_FINALISERS);
-		if (ocaml->version->has_domains)
-			add_finaliser_tables(ocaml, root, tables + DOMAIN_FIRST_TABLE * WORD,
-			                     tables + DOMAIN_LAST_TABLE * WORD,
-			                     ocaml_field(ocaml, tables, DOMAIN_BATCHES));
-		else
-			add_finaliser_tables(ocaml, root, ocaml_symbol(ocaml, "finalisable_first"),
-			                     ocaml_symbol(ocaml, "finalisable_last"),
-			                     ocaml_variable(ocaml, "to_do_hd"));
-	}
 }

@@ -5,18 +5,53 @@
 #include <stdio.h>
 
 static const struct ocaml_version versions[] = {
-	{"4.13", false, "caml_log2_float", "caml_ml_is_buffered", 48, {"030", 1, 3, 4}},
-	{"4.14", false, "caml_ml_is_buffered", "caml_ml_domain_id", 56, {"031", 1, 3, 4}},
-	{"5.3", true, "caml_uniform_array_make", "caml_sys_temp_dir_name", 0, {"035", 2, 4, 5}},
+	{.series = "4.13",
+         .first_symbol = "caml_log2_float",
+         .later_symbol = "caml_ml_is_buffered",
+         .chunk_head_size = 48,
+         .files = {"030", 1, 3, 4}},
+	{.series = "4.14",
+         .first_symbol = "caml_ml_is_buffered",
+         .later_symbol = "caml_ml_domain_id",
+         .chunk_head_size = 56,
+         .files = {"031", 1, 3, 4}},
+	{.series = "5.0",
+         .has_domains = true,
+         .domain = {4, 7, 10, 20, 34, 40},
+         .has_early_pools = true,
+         .files = {"032", 1, 3, 4}},
+	{.series = "5.1",
+         .has_domains = true,
+         .domain = {5, 8, 11, 19, 34, 37},
+         .has_early_pools = true,
+         .files = {"033", 1, 3, 5}},
+	{.series = "5.2",
+         .has_domains = true,
+         .domain = {5, 8, 11, 19, 34, 37},
+         .has_long_locations = true,
+         .files = {"034", 2, 4, 5}},
+	{.series = "5.3",
+         .has_domains = true,
+         .first_symbol = "caml_uniform_array_make",
+         .later_symbol = "caml_sys_temp_dir_name",
+         .domain = {5, 8, 11, 20, 35, 38},
+         .has_long_locations = true,
+         .files = {"035", 2, 4, 5}},
+	{.series = "5.4",
+         .has_domains = true,
+         .domain = {5, 8, 11, 24, 39, 42},
+         .has_long_locations = true,
+         .files = {"036", 2, 4, 5, .has_labelled_tuples = true}},
 };
 
 enum { MAX_SYS_FIELDS = 200, MAX_MINOR_HEAP_BITS = 40 };
 
 void ocaml_give_up(struct ocaml *ocaml, const char *cause, const char *next_step)
 {
-	journal_warn(ocaml->heap->journal,
-	             "%s, so its values are not listed, and their memory shows as blocks of malloc and mmap; %s",
-	             cause, next_step);
+	journal_blind_spot(
+		ocaml->heap->journal, BLIND_SPOT_HEAP,
+		"%s, so its values are not listed, and their memory shows as blocks of malloc and mmap; %s", cause,
+		next_step);
 }
 
 void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what)
@@ -71,7 +106,7 @@ static bool find_version(struct ocaml *ocaml, bool is_bytecode)
 	bool is_named = is_bytecode ? read_bytecode_version(ocaml, &name) : read_native_version(ocaml, &name);
 	for (const struct ocaml_version *version = versions; version < versions + LENGTH(versions); version++) {
 		if (is_named ? starts_with(name.text, version->series) && name.text[strlen(version->series)] == '.'
-		             : ocaml_symbol(ocaml, version->first_symbol) &&
+		             : version->first_symbol && ocaml_symbol(ocaml, version->first_symbol) &&
 		                       !ocaml_symbol(ocaml, version->later_symbol))
 			ocaml->version = version;
 	}
@@ -82,7 +117,7 @@ static bool find_version(struct ocaml *ocaml, bool is_bytecode)
 	              pool_format(&heap->pool, "heapinspect does not know %s%s on %s",
 	                          is_named ? "OCaml " : "this version of OCaml", is_named ? name.text : "",
 	                          heap->snapshot->machine->name),
-	              "it reads OCaml 4.13, 4.14 and 5.3 on x86-64");
+	              "it reads OCaml 4.13 to 5.4 on x86-64");
 	return false;
 }
 
@@ -100,16 +135,20 @@ static void add_domain(struct ocaml *ocaml, uint64_t state)
 
 // No exported symbol leads to the domains, but each has a thread, and one of that thread's variables points at the
 // domain's entry. An entry has the address of the state twice: the second is that of its first word.
+// From 5.4 a thread's id comes before the two.
 static void add_domains_of_threads(struct ocaml *ocaml)
 {
-	enum { ENTRY_STATE = 1, ENTRY_INTERRUPT_WORD };
+	enum { FIRST_ENTRY_STATE = 1, LAST_ENTRY_STATE };
 	vector_each(thread, &ocaml->heap->snapshot->threads) {
 		struct range block = program_tls_block(ocaml->heap->program, ocaml->runtime, thread);
 		for (uint64_t at = align_up(block.start, WORD); at < block.end; at += WORD) {
-			uint64_t entry = ocaml_word(ocaml, at), state = ocaml_field(ocaml, entry, ENTRY_STATE);
-			if (state && state == ocaml_field(ocaml, entry, ENTRY_INTERRUPT_WORD) &&
-			    ocaml_is_domain(ocaml, state))
-				add_domain(ocaml, state);
+			uint64_t entry = ocaml_word(ocaml, at);
+			for (unsigned i = FIRST_ENTRY_STATE; i <= LAST_ENTRY_STATE; i++) {
+				uint64_t state = ocaml_field(ocaml, entry, i);
+				if (state && state == ocaml_field(ocaml, entry, i + 1) &&
+				    ocaml_is_domain(ocaml, state))
+					add_domain(ocaml, state);
+			}
 		}
 	}
 }

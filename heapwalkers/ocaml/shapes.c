@@ -1,4 +1,5 @@
 // Matches blocks with types. Obj.magic and C stubs can put anything anywhere, so nothing is taken on trust.
+#include "base/text.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
 enum { MAX_WRAPPERS = 32 };
@@ -73,7 +74,7 @@ bool ocaml_fits(struct ocaml *ocaml, const struct ocaml_type *type, uint64_t val
 	case OCAML_LAZY:
 		return is_lazy_block(tag);
 	case OCAML_ABSTRACT: // its name is known, though not what is in it
-		return tag < TAG_FORCING;
+		return tag < TAG_FORCING && !equal(type->name, "Obj.t");
 	default:
 		return constructor && has_integers_in_place(ocaml, constructor, value);
 	}

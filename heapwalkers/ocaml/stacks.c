@@ -78,7 +78,7 @@ static void claim_fiber(struct ocaml *ocaml, uint64_t fiber, uint64_t parent)
 	uint32_t object = ocaml_foreign_object(ocaml, fiber);
 	if (object == NO_OBJECT || heaps_is_mapping(ocaml->heap->all, object))
 		return;
-	notes_set_type(ocaml->notes, object, notes_type(ocaml->notes, "OCaml stack"));
+	notes_set_type(ocaml->notes, object, notes_builtin_type(ocaml->notes, "OCaml stack"));
 	notes_set_precise(ocaml->notes, object);
 	notes_add_reference(ocaml->notes, object, 0, ocaml_foreign_object(ocaml, parent));
 }

@@ -6,7 +6,7 @@
 #include "heapwalkers/ocaml/ocaml.h"
 
 // Places in a thread's record, in words.
-enum { RECORD_DESCRIPTION, RECORD_NEXT, RECORD_PREVIOUS, SMALLEST_RECORD = 13, LARGEST_RECORD = 32 };
+enum { RECORD_DESCRIPTION, RECORD_NEXT, RECORD_PREVIOUS, SMALLEST_RECORD = 13, LARGEST_RECORD = 40 };
 enum { LOCALS_NEXT, LOCALS_TABLE_COUNT, LOCALS_ITEM_COUNT, LOCALS_TABLES, MAX_LOCAL_TABLES = 5 };
 enum { SAVED_SP_REGISTER = 3, MAX_FRAME_SIZE = 1 << 16, MAX_SEARCHED_BYTES = 1 << 11 };
 
@@ -15,15 +15,13 @@ struct stack_layout {
 	uint8_t sp, return_address, top, fiber, c_stack, registers, local_roots;
 };
 
-// For OCaml 4's native code, its bytecode, and OCaml 5.
-static const struct stack_layout layouts[3][2] = {
+// For OCaml 4's native code, and for its bytecode.
+static const struct stack_layout layouts4[2][2] = {
 	{{STATE4_BOTTOM_OF_STACK, STATE4_LAST_RETURN_ADDRESS, STATE4_TOP_OF_STACK, 0, 0, STATE4_GC_REGISTERS,
           STATE4_LOCAL_ROOTS},
          {.sp = 4, .return_address = 5, .top = 3, .registers = 6, .local_roots = 8}},
 	{{.sp = STATE4_EXTERN_SP, .top = STATE4_STACK_HIGH, .local_roots = STATE4_LOCAL_ROOTS},
          {.sp = 6, .top = 4, .local_roots = 8}},
-	{{0, 0, 0, STATE5_CURRENT_STACK, STATE5_C_STACK, STATE5_GC_REGISTERS, STATE5_LOCAL_ROOTS},
-         {.fiber = 4, .c_stack = 5, .registers = 10, .local_roots = 6}},
 };
 
 struct saved_stack {
@@ -41,8 +39,14 @@ struct thread_roots {
 
 static struct saved_stack read_saved_stack(struct ocaml *ocaml, uint64_t address, bool is_record)
 {
+	const struct domain_layout *state = &ocaml->version->domain;
+	const struct stack_layout layouts5[2] = {{.fiber = state->current_stack,
+	                                          .c_stack = state->c_stack,
+	                                          .registers = state->registers,
+	                                          .local_roots = state->local_roots},
+	                                         {.fiber = 4, .c_stack = 5, .registers = 10, .local_roots = 6}};
 	const struct stack_layout *layout =
-		&layouts[ocaml->version->has_domains ? 2 : ocaml->global_data != 0][is_record];
+		&(ocaml->version->has_domains ? layouts5 : layouts4[ocaml->global_data != 0])[is_record];
 #define READ(name) (layout->name ? ocaml_field(ocaml, address, layout->name) : 0)
 	return (struct saved_stack){{READ(sp), READ(return_address), READ(registers)},
 	                            READ(top),
@@ -79,20 +83,23 @@ static const struct thread *thread_at(const struct ocaml *ocaml, uint64_t addres
 	return nearest;
 }
 
-static void hold(struct thread_roots *roots, struct root root, const char *suffix, uint32_t object)
+static void hold(struct thread_roots *roots, struct root root, const struct ocaml_function *function,
+                 uint32_t object)
 {
-	struct notes *notes = roots->visitor.ocaml->notes;
+	struct ocaml *ocaml = roots->visitor.ocaml;
 	uint64_t key = hash_pair((uintptr_t)root.name, root.rank);
 	if (object == NO_OBJECT)
 		return;
 	if (!map_get(&roots->roots, key)) {
-		AUTO_FREE char *name = string_format("%s%s", root.name, suffix);
+		AUTO_FREE char *name = string_format("%s%s", root.name, function ? "()" : "");
 		root.name = name;
 		root.kind = ROOT_STACK;
 		root.thread = roots->thread ? roots->thread->tid : 0;
-		map_put(&roots->roots, key, notes_add_root(notes, root) + 1);
+		map_put(&roots->roots, key, notes_add_root(ocaml->notes, root) + 1);
 	}
-	notes_add_root_reference(notes, map_get(&roots->roots, key) - 1, NULL, object);
+	vector_push(&ocaml->locals, (struct stack_value){.root = map_get(&roots->roots, key) - 1,
+	                                                 .object = object,
+	                                                 .function = function});
 }
 
 static void visit(struct stack_visitor *visitor, uint64_t value, uint64_t return_address, uint64_t sp)
@@ -106,9 +113,9 @@ static void visit(struct stack_visitor *visitor, uint64_t value, uint64_t return
 		hold(roots,
 		     (struct root){function->name, .rank = roots->rank, function->module,
 		                   .frame = map_get(&roots->frames, sp)},
-		     "()", object);
+		     function, object);
 	else
-		hold(roots, (struct root){"OCaml stack", .rank = roots->rank}, "", object);
+		hold(roots, (struct root){"OCaml stack", .rank = roots->rank}, NULL, object);
 }
 
 // These are mostly the arguments of a C function, which its caller has too, so they rank below the frames.
@@ -121,7 +128,7 @@ static void add_local_roots(struct thread_roots *roots, uint64_t block)
 		for (uint64_t i = 0; i < tables * items; i++) {
 			uint64_t value =
 				ocaml_field(ocaml, ocaml_field(ocaml, block, LOCALS_TABLES + i / items), i % items);
-			hold(roots, (struct root){"locals of C stubs", .rank = RANK_RAW}, "",
+			hold(roots, (struct root){"locals of C stubs", .rank = RANK_RAW}, NULL,
 			     ocaml_object(ocaml, value));
 		}
 	}

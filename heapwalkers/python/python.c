@@ -16,10 +16,11 @@ static void warn_if_empty(struct python *python)
 {
 	struct journal *journal = python->heap->journal;
 	if (python->is_running && !python->heap->blocks.count)
-		journal_warn(journal,
-		             "CPython 3.%u keeps its objects in an allocator that heapinspect cannot walk, so they "
-		             "are not listed; run it with PYTHONMALLOC=pymalloc",
-		             python->layout.minor);
+		journal_blind_spot(
+			journal, BLIND_SPOT_HEAP,
+			"CPython 3.%u keeps its objects in an allocator that heapinspect cannot walk, so they "
+			"are not listed; run it with PYTHONMALLOC=pymalloc",
+			python->layout.minor);
 	else if (!python->is_running && (python->arenas.count || python->is_free_threaded))
 		journal_warn(journal,
 		             "CPython is not running, and frees its objects as it shuts down; to see them, "

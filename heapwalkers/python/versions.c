@@ -64,10 +64,11 @@ bool python_identify(struct python *python)
 	python->header_extra = python->is_free_threaded ? FREE_THREADED_HEADER - OBJECT_HEADER : 0;
 	const char *obstacle = find_obstacle(python, minor);
 	if (obstacle) {
-		journal_warn(python->heap->journal,
-		             "this is %s, whose objects heapinspect cannot read: their memory shows as untyped "
-		             "blocks; use a 64-bit build of CPython 3.%u to 3.%u",
-		             obstacle, layouts[0].minor, layouts[LENGTH(layouts) - 1].minor);
+		journal_blind_spot(
+			python->heap->journal, BLIND_SPOT_HEAP,
+			"this is %s, whose objects heapinspect cannot read: their memory shows as untyped "
+			"blocks; use a 64-bit build of CPython 3.%u to 3.%u",
+			obstacle, layouts[0].minor, layouts[LENGTH(layouts) - 1].minor);
 		return false;
 	}
 	python->layout = layouts[minor - layouts[0].minor];

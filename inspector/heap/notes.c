@@ -8,10 +8,10 @@ static const char *copy(struct notes *notes, const char *text)
 	return text ? pool_intern(&notes->pool, text) : NULL;
 }
 
-uint32_t notes_type(struct notes *notes, const char *name)
+static uint32_t find_type(struct notes *notes, const char *name, bool is_inferred)
 {
-	struct runtime_type type = {copy(notes, name), notes->author};
-	uint64_t key = hash_pair((uintptr_t)type.name, (uintptr_t)type.author);
+	struct runtime_type type = {.name = copy(notes, name), .author = notes->author, .is_inferred = is_inferred};
+	uint64_t key = hash_pair((uintptr_t)type.name, (uintptr_t)type.author + is_inferred);
 	if (!notes->types.count)
 		vector_push(&notes->types, (struct runtime_type){0});
 	if (!map_get(&notes->type_ids, key)) {
@@ -19,6 +19,16 @@ uint32_t notes_type(struct notes *notes, const char *name)
 		vector_push(&notes->types, type);
 	}
 	return map_get(&notes->type_ids, key);
+}
+
+uint32_t notes_type(struct notes *notes, const char *name)
+{
+	return find_type(notes, name, false);
+}
+
+uint32_t notes_inferred_type(struct notes *notes, const char *name)
+{
+	return find_type(notes, name, true);
 }
 
 uint32_t notes_builtin_type(struct notes *notes, const char *name)

@@ -41,6 +41,7 @@ struct runtime_type {
 	const char *name;
 	struct heap *author;
 	bool is_declared; // it follows from the program's declarations, and the objects themselves do not tell it
+	bool is_inferred; // it only fits their shape, better than any other
 	bool is_builtin;  // a collection, string or box of the language itself, and not a type of the program
 	struct type_part *parts;
 };
@@ -84,6 +85,8 @@ struct notes {
 uint32_t notes_type(struct notes *notes, const char *name);
 /** The same for a builtin type. Findings look through such objects for the program's own. */
 uint32_t notes_builtin_type(struct notes *notes, const char *name);
+/** The same for objects whose type is a guess. They get another number than those that are known to have it. */
+uint32_t notes_inferred_type(struct notes *notes, const char *name);
 /** The part names the fields that it covers, and types what they point at. */
 void notes_add_type_part(struct notes *notes, uint32_t type, uint64_t offset, struct type *part);
 void notes_set_type(struct notes *notes, uint32_t object, uint32_t type);

@@ -18,6 +18,9 @@ static struct label runtime_label(const struct runtime_type *type)
 	if (type->name[0] == '?') {
 		label.evidence = EVIDENCE_NONE;
 		label.reason = "no declaration reaches it";
+	} else if (type->is_inferred) {
+		label.evidence = EVIDENCE_INFERRED;
+		label.reason = "it, or what holds it, has the shape of that type and of no other";
 	} else if (type->is_declared) {
 		label.evidence = EVIDENCE_DECLARED;
 		label.reason = "a variable or field of that type holds it";

@@ -84,7 +84,7 @@ let () =
       ("(int * int) Shop.term", n); ("int Shop.term", 2 * n); ("Shop.badge Store.Ledger.Index.t", n);
       ("Shop.badge", n); ("Shop.Customers.t", n); ("Shop.customer", n); ("Shop.Numbers.t", n); ("int * int64", n);
       ("int64", n); ("(string, int * int64) Hashtbl.bucketlist", n); ("Shop.Inner.note", 700); ("Shop.liar", 0);
-      ("closure Shop.scale (partial)", n); ("? via closure Shop.scale (partial) (tag 0, 3 fields)", n) ];
+      ("closure Shop.scale (partial)", n) ];
   retained "Shop.Inner.notes" (reachable Inner.notes);
   retained "Shop.shapes" (reachable shapes);
   retained "Shop.shadowed" shadowed_bytes;

@@ -75,6 +75,8 @@ struct ocaml_type *builtin_type(struct catalog *catalog, const char *name, const
 		struct ocaml_type model = builtin->takes_arguments ? *arguments : (struct ocaml_type){0};
 		model.kind = builtin->kind;
 		model.builtin = builtin;
+		model.head = pool_intern(&catalog->pool, name);
+		model.is_standard = true;
 		model.name = ocaml_type_spell(catalog, name, &model);
 		model.module =
 			strchr(name, '.') ? pool_intern_part(&catalog->pool, name, strcspn(name, ".")) : NULL;
@@ -96,8 +98,30 @@ static struct ocaml_type *tree_type(struct catalog *catalog, struct scope *scope
 	model.arguments[model.argument_count++] = ocaml_type_named(catalog, scope, key);
 	model.kind = node->kind;
 	model.builtin = node;
+	model.head = pool_intern(&catalog->pool, node->name);
+	model.is_standard = true;
 	model.module = scope->unit->shown_name;
 	return ocaml_type_intern(catalog, scope, model);
+}
+
+struct ocaml_type *builtin_tree(struct catalog *catalog, bool is_map)
+{
+	const struct builtin *node = is_map ? &map_node : &set_node;
+	return ocaml_type_intern(catalog, node,
+	                         (struct ocaml_type){.kind = node->kind,
+	                                             .name = is_map ? "_ Map.t" : "Set.t",
+	                                             .module = node->name,
+	                                             .head = pool_intern(&catalog->pool, node->name),
+	                                             .is_standard = true,
+	                                             .builtin = node});
+}
+
+struct ocaml_type *builtin_without_arguments(struct catalog *catalog, const struct ocaml_type *type)
+{
+	if (type->builtin == &map_node || type->builtin == &set_node)
+		return builtin_tree(catalog, type->builtin == &map_node);
+	return builtin_type(catalog, type->builtin->name,
+	                    &(struct ocaml_type){.argument_count = type->argument_count});
 }
 
 struct ocaml_type *builtin_container(struct catalog *catalog, struct scope *scope,

@@ -15,6 +15,8 @@ struct ocaml_unit {
 	const struct datum *signature; // from its .cmi
 	const struct datum *structure; // from its .cmt
 	const char *structure_path;
+	bool is_installed;     // its .cmi is in a library folder
+	struct source *source; // the variables of its functions; NULL until needed
 	struct scope *scope;
 	uint64_t nameless_bytes; // what its variables without names lead to
 };
@@ -25,6 +27,7 @@ struct file_format {
 	unsigned variant_tag;        // of Type_variant; Type_record's is one less
 	unsigned binding_expression; // the place of mb_expr
 	unsigned constraint_tag;     // of Tmod_constraint
+	bool has_labelled_tuples;    // from 5.4, which also tells whether a record's field is atomic
 };
 
 struct catalog_file {
@@ -54,6 +57,8 @@ struct ocaml_unit *catalog_add_unit(struct catalog *catalog, const char *name);
 void catalog_add_interfaces(struct catalog *catalog, const struct datum *digests);
 /** NULL if the program has none of that name. */
 struct ocaml_unit *catalog_unit(const struct catalog *catalog, const char *name);
+/** Whether it is of the standard library. */
+bool ocaml_unit_is_standard(const struct ocaml_unit *unit);
 /** "Store__Cache" becomes "Store.Cache"; the prefixes of the standard library and of dune's executables go. */
 const char *catalog_shown_name(struct catalog *catalog, const char *name);
 

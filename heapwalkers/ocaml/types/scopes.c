@@ -229,8 +229,8 @@ static struct scope *resolve_module(struct catalog *catalog, struct scope *scope
 	return once(catalog, evaluate_path, scope, path, NULL);
 }
 
-static struct scope *structure_new(struct catalog *catalog, struct scope *outer, const char *name,
-                                   const struct datum *structure)
+struct scope *scope_of_structure(struct catalog *catalog, struct scope *outer, const char *name,
+                                 const struct datum *structure)
 {
 	return scope_new(catalog, outer, name,
 	                 (struct scope){.signature = datum_at(structure, STRUCTURE_SIGNATURE),
@@ -245,7 +245,7 @@ static struct scope *evaluate_source(struct catalog *catalog, struct scope *scop
 	if (tag == MODULE_PATH)
 		return resolve_module(catalog, scope, first);
 	if (tag == MODULE_STRUCTURE)
-		return structure_new(catalog, scope, name, first);
+		return scope_of_structure(catalog, scope, name, first);
 	if (tag == MODULE_FUNCTOR)
 		return functor_new(catalog, scope, name, what, true);
 	if (tag == constraint)
@@ -299,7 +299,7 @@ static struct scope *look_behind(struct catalog *catalog, struct scope *scope)
 		return apply(catalog, scope_behind(catalog, scope->functor), scope->applied_to, scope->name);
 	if (scope != scope->unit->scope || !catalog_structure(catalog, scope->unit))
 		return NULL;
-	struct scope *structure = structure_new(catalog, scope, scope->name, scope->unit->structure);
+	struct scope *structure = scope_of_structure(catalog, scope, scope->name, scope->unit->structure);
 	structure->outer = NULL; // the identifiers of one file mean nothing in another
 	return structure;
 }

@@ -64,6 +64,9 @@ struct scope *scope_of_item(struct catalog *catalog, struct scope *scope, const 
 /** The module that an expression in the scope's source stands for, whatever signature constrains it. */
 struct scope *scope_of_source(struct catalog *catalog, struct scope *scope, const struct datum *expression,
                               const char *name);
+/** The structure, which is written somewhere within the scope's source. */
+struct scope *scope_of_structure(struct catalog *catalog, struct scope *outer, const char *name,
+                                 const struct datum *structure);
 /** The same module with less hidden: its implementation. */
 struct scope *scope_behind(struct catalog *catalog, struct scope *scope);
 

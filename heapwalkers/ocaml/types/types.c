@@ -1,28 +1,10 @@
 // Turns the compiler's type expressions into types whose blocks can be recognised. A declaration gives one type for
-// each list of arguments, and its constructors are worked out only when a block of that type is met.
-#include "heapwalkers/ocaml/types/types.h"
-
+// each list of arguments.
 #include "base/text.h"
-
-enum form { FORM_VARIABLE, FORM_ARROW, FORM_TUPLE, FORM_NAMED, FORM_LINK = 6, FORM_VARIANT = 8, FORM_POLY = 10 };
-enum { DECLARATION_PARAMETERS, DECLARATION_KIND = 2, DECLARATION_MANIFEST = 4 };
-enum { LABEL_TYPE = 2 };
-enum { CONSTRUCTOR_ARGUMENTS = 1, CONSTRUCTOR_RESULT, ARGUMENTS_RECORD = 1 };
-enum { ROW_PRESENT, ROW_EITHER };
+#include "heapwalkers/ocaml/types/expressions.h"
 
 // A type such as `type 'a t = Deep of ('a * 'a) t` has no end of instances.
-enum { MAX_NESTING = 10, MAX_NAME = 160, MAX_LINKS = 1000 };
-
-/** What the identifiers and variables in a type expression stand for. */
-struct bindings {
-	struct scope *scope;
-	size_t count;
-	const struct datum *variables[MAX_TYPE_ARGUMENTS];
-	struct ocaml_type *values[MAX_TYPE_ARGUMENTS];
-};
-
-static struct ocaml_type *evaluate(struct catalog *catalog, const struct bindings *bindings,
-                                   const struct datum *expression);
+enum { MAX_NESTING = 10, MAX_NAME = 160 };
 
 static const struct datum *follow_links(const struct datum *expression)
 {
@@ -35,9 +17,15 @@ static const struct datum *follow_links(const struct datum *expression)
 	return NULL;
 }
 
-static const struct datum *form_of(const struct datum *expression)
+const struct datum *expression_form(const struct datum *expression)
 {
 	return datum_at(follow_links(expression), 0);
+}
+
+/** The type of a tuple's part, which from 5.4 is paired with an optional label. Any other expression is itself. */
+static const struct datum *without_label(const struct datum *part)
+{
+	return datum_at(part, 1) && !datum_at(part, 2) ? datum_at(part, 1) : part;
 }
 
 /** Gives each variable among the parameters its argument. Those of a GADT's constructor may stand in tuples. */
@@ -48,9 +36,9 @@ static void match(struct bindings *bindings, const struct datum *parameters, con
 	datum_each(parameter, parameters) {
 		struct ocaml_type *argument =
 			index < arguments->argument_count ? arguments->arguments[index++] : NULL;
-		const struct datum *form = form_of(parameter);
+		const struct datum *form = expression_form(without_label(parameter));
 		if (argument && datum_tag(form) == FORM_VARIABLE && bindings->count < MAX_TYPE_ARGUMENTS) {
-			bindings->variables[bindings->count] = follow_links(parameter);
+			bindings->variables[bindings->count] = follow_links(without_label(parameter));
 			bindings->values[bindings->count++] = argument;
 		} else if (argument && argument->is_tuple && datum_tag(form) == FORM_TUPLE && enters_tuples) {
 			match(bindings, datum_at(form, 0), argument, false);
@@ -58,8 +46,8 @@ static void match(struct bindings *bindings, const struct datum *parameters, con
 	}
 }
 
-static const struct bindings *bindings_new(struct catalog *catalog, struct scope *scope,
-                                           const struct datum *parameters, const struct ocaml_type *arguments)
+const struct bindings *bindings_new(struct catalog *catalog, struct scope *scope, const struct datum *parameters,
+                                    const struct ocaml_type *arguments)
 {
 	struct bindings bindings = {scope};
 	match(&bindings, parameters, arguments, true);
@@ -104,7 +92,7 @@ static struct ocaml_type evaluate_arguments(struct catalog *catalog, const struc
 {
 	struct ocaml_type model = {0};
 	datum_each(expression, list) {
-		struct ocaml_type *argument = evaluate(catalog, bindings, expression);
+		struct ocaml_type *argument = expression_evaluate(catalog, bindings, expression);
 		if (model.argument_count < MAX_TYPE_ARGUMENTS)
 			model.arguments[model.argument_count++] =
 				argument && argument->nesting < MAX_NESTING ? argument : NULL;
@@ -114,19 +102,15 @@ static struct ocaml_type evaluate_arguments(struct catalog *catalog, const struc
 
 static bool is_concrete(const struct ocaml_type *type)
 {
-	return type && type->kind != OCAML_ABSTRACT;
-}
-
-static bool is_standard(const struct scope *scope)
-{
-	return equal(scope->unit->name, "Stdlib") || starts_with(scope->unit->name, "Stdlib__");
+	return type && (type->kind != OCAML_ABSTRACT || type->is_expanding);
 }
 
 /** Whether the expression names a type in a functor's result, such as `Map.Make(String).t`. */
 static bool is_through_functor(const struct datum *expression)
 {
-	const struct datum *path =
-		datum_tag(form_of(expression)) == FORM_NAMED ? datum_at(form_of(expression), 0) : NULL;
+	const struct datum *path = datum_tag(expression_form(expression)) == FORM_NAMED
+	                                   ? datum_at(expression_form(expression), 0)
+	                                   : NULL;
 	for (int i = 0; i < MAX_LINKS && datum_tag(path) == PATH_DOT; i++)
 		path = datum_at(path, 0);
 	return datum_tag(path) == PATH_APPLY;
@@ -161,6 +145,26 @@ static struct ocaml_type *reveal(struct catalog *catalog, struct scope *scope, c
 	return is_concrete(type) ? type : NULL;
 }
 
+// In `type t = t tree`, the inner `t` is a stand-in that becomes the whole, so that the type leads back to itself.
+static struct ocaml_type *expand(struct catalog *catalog, const struct ocaml_type *model,
+                                 const struct datum *manifest)
+{
+	struct ocaml_type *own = ocaml_type_intern(catalog, manifest, (struct ocaml_type){.name = model->name});
+	if (own->is_expanding || own->was_met_again) {
+		own->was_met_again = true;
+		return own;
+	}
+	own->is_expanding = true;
+	struct ocaml_type *expanded = expression_evaluate(catalog, model->bindings, manifest);
+	own->is_expanding = false;
+	if (!own->was_met_again || !expanded)
+		return expanded;
+	*own = *expanded;
+	own->name = model->name;
+	own->was_met_again = true;
+	return own;
+}
+
 static struct ocaml_type *declare(struct catalog *catalog, struct scoped_item member, const char *name,
                                   const struct ocaml_type *arguments)
 {
@@ -169,16 +173,18 @@ static struct ocaml_type *declare(struct catalog *catalog, struct scoped_item me
 	struct ocaml_type model = *arguments, *other = NULL;
 	model.name = ocaml_type_spell(catalog, name, arguments);
 	model.module = member.scope->unit->shown_name;
+	model.head = pool_intern(&catalog->pool, name);
+	model.is_standard = ocaml_unit_is_standard(member.scope->unit);
 	model.bindings =
 		bindings_new(catalog, member.scope, datum_at(declaration, DECLARATION_PARAMETERS), arguments);
 	model.definition = datum_at(declaration, DECLARATION_KIND);
 	model.kind = kind_of_definition(catalog, model.definition);
 
-	if (datum_tag(form_of(manifest)) == FORM_VARIANT) {
+	if (datum_tag(expression_form(manifest)) == FORM_VARIANT) {
 		model.kind = OCAML_POLYMORPHIC;
-		model.definition = form_of(manifest);
+		model.definition = expression_form(manifest);
 	} else if (manifest && !is_through_functor(manifest)) {
-		other = evaluate(catalog, model.bindings, manifest);
+		other = expand(catalog, &model, manifest);
 		if (is_concrete(other) || (other && model.kind == OCAML_ABSTRACT))
 			return other;
 	}
@@ -188,7 +194,7 @@ static struct ocaml_type *declare(struct catalog *catalog, struct scoped_item me
 		if (!other && equal(item_name(member.item), "t"))
 			other = builtin_container(catalog, member.scope, arguments);
 		if (!other && manifest)
-			other = evaluate(catalog, model.bindings, manifest);
+			other = expression_evaluate(catalog, model.bindings, manifest);
 	}
 	return is_concrete(other) ? other : ocaml_type_intern(catalog, model.bindings, model);
 }
@@ -201,7 +207,8 @@ static struct ocaml_type *instantiate(struct catalog *catalog, struct scoped_ite
 	bool is_pervasive = equal(member.scope->name, "Stdlib");
 	AUTO_FREE char *qualified =
 		is_pervasive ? string_copy(name) : string_format("%s.%s", member.scope->name, name);
-	struct ocaml_type *type = is_standard(member.scope) ? builtin_type(catalog, qualified, arguments) : NULL;
+	struct ocaml_type *type =
+		ocaml_unit_is_standard(member.scope->unit) ? builtin_type(catalog, qualified, arguments) : NULL;
 	type = type ? type : declare(catalog, member, qualified, arguments);
 	catalog->depth--;
 	return type;
@@ -224,6 +231,7 @@ static struct ocaml_type *evaluate_named(struct catalog *catalog, const struct b
 		return instantiate(catalog, scope_resolve(catalog, bindings->scope, ITEM_TYPE, path), name, &model);
 	struct ocaml_type *type = builtin_type(catalog, name, &model);
 	model.name = ocaml_type_spell(catalog, name, &model);
+	model.is_standard = true;
 	return type ? type : ocaml_type_intern(catalog, NULL, model);
 }
 
@@ -234,11 +242,11 @@ static struct ocaml_type *evaluate_tuple(struct catalog *catalog, const struct b
 	AUTO_TEXT name = {0};
 	datum_each(part, datum_at(form, 0)) {
 		text_add(&name, name.count ? " * " : "");
-		spell_argument(&name, evaluate(catalog, bindings, part), true);
+		spell_argument(&name, expression_evaluate(catalog, bindings, part), true);
 	}
 	model.kind = OCAML_BLOCKS;
 	model.name = pool_intern(&catalog->pool, text_string(&name));
-	model.is_tuple = true;
+	model.is_tuple = model.is_standard = true;
 	model.definition = form;
 	model.bindings = bindings;
 	return ocaml_type_intern(catalog, NULL, model);
@@ -265,6 +273,8 @@ static struct ocaml_type *evaluate_form(struct catalog *catalog, const struct bi
 	switch (datum_tag(form)) {
 	case FORM_ARROW:
 		return ocaml_type_intern(catalog, NULL, (struct ocaml_type){OCAML_FUNCTION, "_ -> _"});
+	case FORM_OBJECT:
+		return ocaml_type_intern(catalog, NULL, (struct ocaml_type){OCAML_OBJECT, "< .. >"});
 	case FORM_TUPLE:
 		return evaluate_tuple(catalog, bindings, form);
 	case FORM_NAMED:
@@ -277,10 +287,10 @@ static struct ocaml_type *evaluate_form(struct catalog *catalog, const struct bi
 }
 
 // An evaluation that is under way answers NULL, which ends a cycle.
-static struct ocaml_type *evaluate(struct catalog *catalog, const struct bindings *bindings,
-                                   const struct datum *expression)
+struct ocaml_type *expression_evaluate(struct catalog *catalog, const struct bindings *bindings,
+                                       const struct datum *expression)
 {
-	expression = follow_links(expression);
+	expression = follow_links(without_label(expression));
 	for (size_t i = 0; i < bindings->count; i++)
 		if (bindings->variables[i] == expression)
 			return bindings->values[i];
@@ -295,103 +305,23 @@ static struct ocaml_type *evaluate(struct catalog *catalog, const struct binding
 	return *answer;
 }
 
+struct ocaml_type *ocaml_type_of_expression(struct catalog *catalog, struct scope *scope,
+                                            const struct datum *expression)
+{
+	return expression_evaluate(catalog, bindings_new(catalog, scope, NULL, &(struct ocaml_type){0}),
+	                           expression);
+}
+
 struct ocaml_type *ocaml_type_of_value(struct catalog *catalog, struct scoped_item value)
 {
 	if (datum_tag(value.item) != ITEM_VALUE)
 		return NULL;
-	return evaluate(catalog, bindings_new(catalog, value.scope, NULL, &(struct ocaml_type){0}),
-	                datum_at(datum_at(value.item, 1), 0));
+	return ocaml_type_of_expression(catalog, value.scope, datum_at(datum_at(value.item, 1), 0));
 }
 
-struct completion {
-	struct catalog *catalog;
-	VECTOR(struct constructor) constructors;
-	name_vector constants;
-};
-
-/** `fields` lists label declarations, or else type expressions. */
-static void add_constructor(struct completion *completion, const struct bindings *bindings, const char *name,
-                            const struct datum *fields, bool has_labels)
+struct ocaml_type *ocaml_type_of_declaration(struct catalog *catalog, struct scoped_item declaration)
 {
-	struct catalog *catalog = completion->catalog;
-	struct constructor constructor = {name};
-	constructor.fields = pool_allocate(&catalog->pool, datum_length(fields) * sizeof *constructor.fields);
-	datum_each(field, fields)
-		constructor.fields[constructor.count++] = (struct ocaml_field){
-			has_labels ? item_name(field) : NULL,
-			evaluate(catalog, bindings, has_labels ? datum_at(field, LABEL_TYPE) : field)};
-	if (constructor.count)
-		vector_push(&completion->constructors, constructor);
-	else
-		vector_push(&completion->constants, name);
-}
-
-static void add_variant(struct completion *completion, const struct ocaml_type *type)
-{
-	datum_each(declared, datum_at(type->definition, 0)) {
-		const struct datum *arguments = datum_at(declared, CONSTRUCTOR_ARGUMENTS);
-		const struct datum *result = form_of(datum_at(datum_at(declared, CONSTRUCTOR_RESULT), 0));
-		// A constructor that gives its own result type has its own variables too.
-		const struct bindings *bindings =
-			result ? bindings_new(completion->catalog, type->bindings->scope, datum_at(result, 1), type)
-			       : type->bindings;
-		add_constructor(completion, bindings, item_name(declared), datum_at(arguments, 0),
-		                datum_tag(arguments) == ARGUMENTS_RECORD);
-	}
-}
-
-static void add_polymorphic_tag(struct completion *completion, const struct bindings *bindings,
-                                const struct datum *tag)
-{
-	struct catalog *catalog = completion->catalog;
-	const char *name = pool_format(&catalog->pool, "`%s", datum_text(datum_at(tag, 0)));
-	const struct datum *presence = datum_at(tag, 1);
-	const struct datum *argument = datum_at(datum_at(presence, datum_tag(presence) == ROW_EITHER), 0);
-	if (!argument) {
-		vector_push(&completion->constants, name);
-		return;
-	}
-	struct ocaml_field fields[] = {{"hash"}, {NULL, evaluate(catalog, bindings, argument)}};
-	vector_push(&completion->constructors,
-	            (struct constructor){name, LENGTH(fields), pool_copy(&catalog->pool, fields, sizeof fields)});
-}
-
-static void add_polymorphic(struct completion *completion, const struct ocaml_type *type)
-{
-	const struct datum *form = type->definition;
-	for (int rows = 0; rows < MAX_LINKS && datum_tag(form) == FORM_VARIANT; rows++) {
-		datum_each(tag, datum_at(datum_at(form, 0), 0))
-			add_polymorphic_tag(completion, type->bindings, tag);
-		form = form_of(datum_at(datum_at(form, 0), 1));
-	}
-}
-
-void ocaml_type_complete(struct catalog *catalog, struct ocaml_type *type)
-{
-	if (type->is_complete)
-		return;
-	type->is_complete = true;
-	if (type->builtin)
-		builtin_complete(catalog, type);
-	if (!type->definition || type->kind == OCAML_ABSTRACT)
-		return;
-	struct completion completion = {catalog};
-	if (type->kind == OCAML_POLYMORPHIC)
-		add_polymorphic(&completion, type);
-	else if (!type->is_tuple && datum_tag(type->definition) == (int)catalog->format->variant_tag)
-		add_variant(&completion, type);
-	else
-		add_constructor(&completion, type->bindings, NULL, datum_at(type->definition, 0), !type->is_tuple);
-	type->constructor_count = completion.constructors.count;
-	type->constant_count = completion.constants.count;
-	type->constructors = pool_adopt(&catalog->pool, &completion.constructors);
-	type->constants = pool_adopt(&catalog->pool, &completion.constants);
-}
-
-uint64_t ocaml_variant_hash(const char *constructor)
-{
-	uint64_t hash = 0;
-	for (const char *at = constructor + 1; *at; at++)
-		hash = 223 * hash + (uint8_t)*at;
-	return (uint64_t)sign_extend(hash, 31) << 1 | 1;
+	size_t count = datum_length(datum_at(datum_at(declaration.item, 1), DECLARATION_PARAMETERS));
+	return instantiate(catalog, declaration, item_name(declaration.item),
+	                   &(struct ocaml_type){.argument_count = min_u64(count, MAX_TYPE_ARGUMENTS)});
 }

@@ -6,6 +6,7 @@
 enum ocaml_kind {
 	OCAML_ABSTRACT,
 	OCAML_FUNCTION,
+	OCAML_OBJECT,
 	OCAML_INT,
 	OCAML_CHAR,
 	OCAML_STRING,
@@ -35,7 +36,9 @@ struct ocaml_type {
 	enum ocaml_kind kind;
 	const char *name;
 	const char *module; // that declares it; NULL if the language does
+	const char *head;   // its name without the arguments, interned; NULL if it has none
 	bool is_tuple;
+	bool is_standard; // the language or its standard library defines it
 	unsigned nesting;
 	size_t argument_count;
 	struct ocaml_type *arguments[MAX_TYPE_ARGUMENTS];
@@ -50,12 +53,18 @@ struct ocaml_type {
 	const struct builtin *builtin;
 	const struct datum *definition;
 	const struct bindings *bindings;
+	bool is_expanding, was_met_again; // for an abbreviation, which with -rectypes may mention itself
 };
 
 // types.c
 
 /** The type of a signature's value. */
 struct ocaml_type *ocaml_type_of_value(struct catalog *catalog, struct scoped_item value);
+/** The type that an expression of the compiler's stands for in the scope. Its variables are unknown. */
+struct ocaml_type *ocaml_type_of_expression(struct catalog *catalog, struct scope *scope,
+                                            const struct datum *expression);
+/** The type that a signature's item declares, with unknown arguments. */
+struct ocaml_type *ocaml_type_of_declaration(struct catalog *catalog, struct scoped_item declaration);
 void ocaml_type_complete(struct catalog *catalog, struct ocaml_type *type);
 
 /** The number that stands for a polymorphic variant's constructor, such as "`Red", as an OCaml value. */
@@ -71,6 +80,10 @@ struct ocaml_type *builtin_type(struct catalog *catalog, const char *name, const
 /** The same for the abstract `t` of a module that looks like a result of Map.Make, Set.Make or Hashtbl.Make. */
 struct ocaml_type *builtin_container(struct catalog *catalog, struct scope *scope,
                                      const struct ocaml_type *arguments);
+/** A map or a set of which nothing more is known. */
+struct ocaml_type *builtin_tree(struct catalog *catalog, bool is_map);
+/** The same builtin type with nothing known about its arguments. */
+struct ocaml_type *builtin_without_arguments(struct catalog *catalog, const struct ocaml_type *type);
 void builtin_complete(struct catalog *catalog, struct ocaml_type *type);
 
 /** For builtin_container(): the scope's type of that name, which has no parameters. */

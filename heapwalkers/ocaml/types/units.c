@@ -35,6 +35,12 @@ void catalog_add_interfaces(struct catalog *catalog, const struct datum *digests
 	}
 }
 
+bool ocaml_unit_is_standard(const struct ocaml_unit *unit)
+{
+	return equal(unit->name, "Stdlib") || starts_with(unit->name, "Stdlib__") ||
+	       starts_with(unit->name, "Camlinternal");
+}
+
 const char *catalog_shown_name(struct catalog *catalog, const char *name)
 {
 	static const char *const prefixes[] = {"Stdlib__", "Dune__exe__"};
@@ -140,9 +146,9 @@ static const char *parse_structure(struct catalog *catalog, struct ocaml_unit *u
 	return NULL;
 }
 
-/** The path of the first file that the parser accepts, or NULL. */
-static const char *read_first(struct catalog *catalog, struct ocaml_unit *unit, const char *extension,
-                              parser *parse)
+/** The first file that the parser accepts, or NULL. */
+static const struct catalog_file *read_first(struct catalog *catalog, struct ocaml_unit *unit,
+                                             const char *extension, parser *parse)
 {
 	const char *rejected = NULL, *reason = NULL;
 	for (const struct catalog_file *file = catalog_files(catalog, unit->name, extension); file;
@@ -154,7 +160,7 @@ static const char *read_first(struct catalog *catalog, struct ocaml_unit *unit, 
 				: "cannot be read";
 		vector_free(&bytes);
 		if (!fault)
-			return file->path;
+			return file;
 		if (!rejected && (!file->is_installed || fault == damaged)) {
 			rejected = file->path;
 			reason = fault;
@@ -169,16 +175,20 @@ static const char *read_first(struct catalog *catalog, struct ocaml_unit *unit, 
 
 const struct datum *catalog_signature(struct catalog *catalog, struct ocaml_unit *unit)
 {
-	if (!unit->has_read_interface && unit->interface_digest)
-		read_first(catalog, unit, ".cmi", parse_interface);
+	if (!unit->has_read_interface && unit->interface_digest) {
+		const struct catalog_file *file = read_first(catalog, unit, ".cmi", parse_interface);
+		unit->is_installed = file && file->is_installed;
+	}
 	unit->has_read_interface = true;
 	return unit->signature;
 }
 
 const struct datum *catalog_structure(struct catalog *catalog, struct ocaml_unit *unit)
 {
-	if (!unit->has_read_structure && catalog_signature(catalog, unit))
-		unit->structure_path = read_first(catalog, unit, ".cmt", parse_structure);
+	if (!unit->has_read_structure && catalog_signature(catalog, unit)) {
+		const struct catalog_file *file = read_first(catalog, unit, ".cmt", parse_structure);
+		unit->structure_path = file ? file->path : NULL;
+	}
 	unit->has_read_structure = true;
 	return unit->structure;
 }
