@@ -279,3 +279,23 @@ const char *name_find_outside_arguments(const char *text, const char *mark)
 			return at;
 	return NULL;
 }
+
+bool name_is_like(const char *name, const char *pattern)
+{
+	const char *gap = strstr(pattern, "...");
+	if (!gap)
+		return starts_with(name, pattern);
+	return strncmp(name, pattern, gap - pattern) == 0 && ends_with(name + (gap - pattern), gap + strlen("..."));
+}
+
+const char *name_of_variable(struct pool *pool, const char *name)
+{
+	if (!ends_with(name, "::__RUST_STD_INTERNAL_VAL") && !ends_with(name, "::VAL") &&
+	    !ends_with(name, "::__KEY"))
+		return name;
+	static const char *const hiding[] = {"::{constant#", "::{{constant}}", "::__getit::"};
+	for (size_t i = 0; i < LENGTH(hiding); i++)
+		if (strstr(name, hiding[i]))
+			return pool_intern_part(pool, name, strstr(name, hiding[i]) - name);
+	return name;
+}

@@ -21,5 +21,10 @@ bool name_argument(const char *name, unsigned index, struct text *ret);
 const char *name_arguments(const char *name);
 /** The place after the list that the bracket at `opening` begins; the text's end if nothing closes it. */
 const char *name_after_arguments(const char *opening);
+/** Whether the name is the pattern, in which one `...` stands for any text. Without one, it may go on. */
+bool name_is_like(const char *name, const char *pattern);
 /** The first place of the mark that is in no list of template arguments; or NULL. */
 const char *name_find_outside_arguments(const char *text, const char *mark);
+
+/** A variable's name as the source has it: `app::CACHE` for the one that Rust's thread_local! hides within that. */
+const char *name_of_variable(struct pool *pool, const char *name);

@@ -35,11 +35,20 @@ static void set_link(const struct pass *pass, struct pointer *pointer, enum link
 		pointer->link = link;
 }
 
+// What owns one value in an arena does not own the arena.
+static bool leads_into_arena(const struct typing *typing, const struct pointer_field *field)
+{
+	if (field->link >= LINK_PLAIN || field->pointer->is_start)
+		return false;
+	const struct label *label = typing_label(typing, field->pointer->target);
+	return label->form != FORM_ONE && label->type != field->target;
+}
+
 static void hear_pointer(struct reading *reading, const struct pointer_field *field)
 {
 	struct pass *pass = reading->context;
 	struct pointer *pointer = field->pointer;
-	set_link(pass, pointer, field->link);
+	set_link(pass, pointer, leads_into_arena(pass->typing, field) ? LINK_PLAIN : field->link);
 	if (field->link != LINK_PLAIN || field->target->kind != TYPE_STRUCT || field->step->rule ||
 	    pointer->is_precise || typing_label(pass->typing, pointer->target)->type == field->target)
 		return;
@@ -52,7 +61,8 @@ static bool hear_storage(struct reading *reading, const struct storage *storage)
 {
 	struct pass *pass = reading->context;
 	uint32_t block = storage->from.pointer->target;
-	set_link(pass, storage->from.pointer, storage->from.link);
+	set_link(pass, storage->from.pointer,
+	         storage->is_whole || link_is_weak(storage->from.link) ? storage->from.link : LINK_PLAIN);
 	pass->last_claimed = NO_NODE;
 	if (!storage->is_whole || !typing_label(pass->typing, block)->is_storage)
 		return true;

@@ -20,8 +20,11 @@ bool typing_storage_of(struct typing *typing, uint32_t object, struct type **ent
 		return false;
 	if (label->is_storage) {
 		struct range used = typing_used_part(typing, object);
-		*entry = label->is_index ? NULL : label->type;
-		*count = label->is_index ? 0 : (used.end - used.start) / max_u64(label->type->size, 1);
+		const struct type *element = label->type;
+		bool is_index = label->is_index || (element->kind == TYPE_POINTER &&
+		                                    layout_of(typing->values, element->target)->is_storage);
+		*entry = is_index ? NULL : label->type;
+		*count = is_index ? 0 : (used.end - used.start) / max_u64(label->type->size, 1);
 		return true;
 	}
 	if (!layout_of(typing->values, label->type)->is_storage)

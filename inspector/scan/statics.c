@@ -55,7 +55,9 @@ static bool could_be_number(const struct root_scan *scan, uint64_t address, cons
 static struct draft draft_variable(struct statics *statics, const struct segment *segment,
                                    const struct variable *variable)
 {
-	struct draft draft = draft_in(segment, variable->name, (struct range){variable->start, variable->end});
+	const char *name = name_of_variable(&statics->scan->graph->pool, variable->name);
+	struct draft draft = draft_in(segment, name, (struct range){variable->start, variable->end});
+	draft.root.group_name = name == variable->name ? NULL : variable->name;
 	draft.root.type = variable->type;
 	draft.root.type_name = variable->type ? variable->type->name : NULL;
 	if (!segment->thread)

@@ -315,8 +315,11 @@ void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, fi
 	const struct label *label =
 		root ? &(struct label){root->type, root->type ? FORM_ONE : FORM_NONE} : typing_label(typing, node);
 	struct heap *author = graph_runtime_type(graph, node)->author;
+	const struct type_part *part = graph_runtime_type(graph, node)->parts;
 	if (author && author->walker->describe) {
 		author->walker->describe(author, node, pool, ret);
+	} else if (part && !part->next) { // as where a plug-in has named a struct
+		describe_whole(&description, part->type, part->offset);
 	} else if (label->form <= FORM_PART || !label->type || !label->type->size || label->form == FORM_STORAGE) {
 		describe_words(&description);
 	} else if (label->form != FORM_ARRAY) {

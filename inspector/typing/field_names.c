@@ -50,6 +50,8 @@ static const char *name_in_type(struct typing *typing, struct type *type, uint64
 		if (is_entry && is_pair(type) && !part.is_base) {
 			is_value = equal(part.name, "second") || equal(part.name, "__1");
 			text_add(&path, is_value ? "" : ".key");
+		} else if (layout->is_storage && equal(part.name, "key")) {
+			text_add(&path, ".key");
 		} else if (*part.name && !part.is_base && shows_members(layout)) {
 			bool is_nameable = type->kind == TYPE_STRUCT && !strchr(type->name, '{') && !is_pair(type);
 			declared_from = is_nameable ? path.count : declared_from;
@@ -57,7 +59,7 @@ static const char *name_in_type(struct typing *typing, struct type *type, uint64
 			bool is_numbered = type->language == LANGUAGE_RUST && starts_with(part.name, "__");
 			text_format(&path, ".%s", part.name + (is_numbered ? strlen("__") : 0));
 		}
-		is_entry = layout->is_storage && !path.count;
+		is_entry = (layout->is_storage || (is_entry && part.is_base)) && !path.count;
 		offset -= part.offset;
 		type = part.type;
 	}

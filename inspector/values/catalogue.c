@@ -1,6 +1,6 @@
 // A heading matches a type in one of three ways:
 //   absl::Cord, std::vector<T>   by name, where the type may lie in further namespaces, such as a library's version
-//   &...                         by how the name begins
+//   &..., Q...Private             by how the name begins and ends
 //   {tqe_next}                   by the first member, for the structs that macros declare
 #include "values/catalogue.h"
 
@@ -24,8 +24,13 @@ struct catalogue {
 	struct map first_by_key; // counted from 1
 };
 
-/** The key of all headings that give only the beginning of a name. */
-enum { KEY_OF_PREFIXES = 0 };
+/** The key of all headings that have a gap. */
+enum { KEY_OF_GAPS = 0 };
+
+static bool has_gap(const char *heading)
+{
+	return name_find_outside_arguments(heading, "...");
+}
 
 static uint64_t key_of_name(const char *name)
 {
@@ -38,15 +43,15 @@ static uint64_t key_of_heading(const char *heading)
 {
 	if (*heading == '{')
 		return hash_number(hash_bytes(heading + 1, strcspn(heading + 1, "}")));
-	return ends_with(heading, "...") ? KEY_OF_PREFIXES : key_of_name(heading);
+	return has_gap(heading) ? KEY_OF_GAPS : key_of_name(heading);
 }
 
 static bool name_matches(const char *heading, const struct type *type)
 {
 	if (*heading == '{')
 		return true;
-	if (ends_with(heading, "..."))
-		return strncmp(heading, type->name, strlen(heading) - strlen("...")) == 0;
+	if (has_gap(heading))
+		return name_is_like(type->name, heading);
 	const char *wanted = type_bare_name(&(struct type){.name = heading}), *name = type_bare_name(type);
 	size_t length;
 	const char *wanted_stem = name_stem(wanted, &length), *stem = name_stem(name, &length);
@@ -97,7 +102,8 @@ const struct container *catalogue_find(struct catalogue *catalogue, struct type 
 		type->kind == TYPE_OPAQUE ? NULL : type_composition(set->types, type);
 	const char *first = composition && composition->members.count ? composition->members.items[0].name : "";
 	if (map_get(&set->by_type, type->id) || try_key(catalogue, key_of_name(type->name), type) ||
-	    (type->language == LANGUAGE_RUST && try_key(catalogue, KEY_OF_PREFIXES, type)) ||
+	    ((type->language != LANGUAGE_C || type->kind == TYPE_OPAQUE) &&
+	     try_key(catalogue, KEY_OF_GAPS, type)) ||
 	    try_key(catalogue, hash_number(hash_bytes(first, strlen(first))), type))
 		return map_get_pointer(&set->by_type, type->id);
 	if (composition && composition->has_variants)
@@ -138,7 +144,7 @@ static void add_hints(struct catalogue *catalogue, const struct hints *hints, bo
 
 static bool names_one_type(const char *heading)
 {
-	return *heading != '{' && !ends_with(heading, "...") && !*name_arguments(heading);
+	return *heading != '{' && !has_gap(heading) && !*name_arguments(heading);
 }
 
 // By search, so that the user may name a typedef, and hears at once of a mistake.

@@ -1,21 +1,39 @@
 #include "values/clauses.h"
 
+#include "debuginfo/type_names.h"
 #include "values/erased.h"
 
 enum { MAX_ALTERNATIVES = 255 };
 
-const char *parse_format(struct parser *parser, const char *owner)
+// Compilers name a coroutine's frame `f()::__coro_frame_ty`, or after the function's mangled name.
+static const char *function_of(struct parser *parser, const struct type *type)
+{
+	size_t length;
+	const char *stem = name_stem(type->name, &length);
+	if (starts_with(stem, "_Z") && parser->types->program)
+		return program_demangle(parser->types->program,
+		                        pool_intern_part(parser->pool, stem, strcspn(stem, ".")));
+	return pool_intern_part(parser->pool, type->name,
+	                        max_u64(stem - type->name, strlen("()::")) - strlen("()::"));
+}
+
+static const char *fill_in(struct parser *parser, const char *word)
+{
+	if (!*word)
+		return parser->self_name;
+	if (equal(word, "$function"))
+		return function_of(parser, parser->self);
+	const struct binding *binding = parser_binding(parser, word, true);
+	return binding && binding->term.type ? binding->term.type->name : "?";
+}
+
+const char *parse_format(struct parser *parser)
 {
 	AUTO_TEXT name = {0};
 	for (const char *at = parser_string(parser); *at; at++) {
 		const char *end = *at == '{' ? strchr(at, '}') : NULL;
-		const struct binding *binding =
-			end ? parser_binding(parser, pool_intern_part(parser->pool, at + 1, end - at - 1), true)
-			    : NULL;
 		if (end)
-			text_add(&name, binding && binding->term.type ? binding->term.type->name
-			                : end == at + 1               ? owner
-			                                              : "?");
+			text_add(&name, fill_in(parser, pool_intern_part(parser->pool, at + 1, end - at - 1)));
 		else
 			text_add_part(&name, at, 1);
 		at = end ? end : at;
@@ -40,8 +58,8 @@ static bool accept_link(struct parser *parser, enum link_kind *ret)
 
 static bool ends_here(struct parser *parser)
 {
-	const char *start = parser->at += strspn(parser->at, " \t");
-	bool ends = !*start || strchr("\n;}", *start) || parser_accept(parser, "if");
+	const char *start = parser->at;
+	bool ends = parser_is_at_end(parser) || parser_accept(parser, "if");
 	parser->at = start;
 	return ends;
 }
@@ -105,11 +123,15 @@ static void parse_erased(struct parser *parser, struct term subject, struct clau
 
 static void parse_array(struct parser *parser, struct term subject, struct clause *clause)
 {
-	subject = subject.type == parser->self ? subject : term_unwrap(parser, subject);
+	struct term unwrapped = term_unwrap(parser, subject);
+	if (subject.type != parser->self && unwrapped.type->size == parser->types->word_size)
+		subject = unwrapped;
 	clause->form = CLAUSE_ARRAY;
 	clause->subject = subject.expression;
 	clause->is_pointer = subject.type->kind != TYPE_ARRAY && !type_is_record(subject.type);
-	clause->reaches_beyond = !clause->is_pointer && (subject.type == parser->self || subject.type->count <= 1);
+	clause->reaches_beyond =
+		!clause->is_pointer &&
+		(subject.type == parser->self || (subject.type->kind == TYPE_ARRAY && subject.type->count <= 1));
 	clause->link = LINK_OWNING;
 	clause->type = subject.type->target;
 	if (clause->is_pointer && subject.type->size != parser->types->word_size)
@@ -142,7 +164,7 @@ static bool parse_verb(struct parser *parser, struct term subject, struct clause
 	return true;
 }
 
-static bool parse_array_option(struct parser *parser, const char *owner, struct clause *clause)
+static bool parse_array_option(struct parser *parser, struct clause *clause)
 {
 	const struct {
 		const char *word;
@@ -158,7 +180,7 @@ static bool parse_array_option(struct parser *parser, const char *owner, struct 
 	if (parser_accept(parser, "as"))
 		clause->type = parse_type(parser);
 	else if (parser_accept(parser, "named"))
-		clause->name = parse_format(parser, owner);
+		clause->name = parse_format(parser);
 	else if (parser_accept(parser, "terminated"))
 		clause->is_terminated = true;
 	else if (!parser_accept(parser, "each"))
@@ -168,7 +190,7 @@ static bool parse_array_option(struct parser *parser, const char *owner, struct 
 	return true;
 }
 
-static bool parse_option(struct parser *parser, const char *owner, struct clause *clause)
+static bool parse_option(struct parser *parser, struct clause *clause)
 {
 	if (parser_accept(parser, "if"))
 		return (clause->condition = parse_value(parser)) != NULL;
@@ -178,7 +200,7 @@ static bool parse_option(struct parser *parser, const char *owner, struct clause
 			return true;
 		}
 	}
-	return clause->form >= CLAUSE_ARRAY && parse_array_option(parser, owner, clause);
+	return clause->form >= CLAUSE_ARRAY && parse_array_option(parser, clause);
 }
 
 static void check_array(struct parser *parser, struct clause *clause)
@@ -188,11 +210,11 @@ static void check_array(struct parser *parser, struct clause *clause)
 	bool has_length = clause->length || (clause->form == CLAUSE_ARRAY && clause->where && clause->capacity);
 	if (clause->form == CLAUSE_CHAIN ? !clause->capacity : !has_length)
 		parser_error(parser, clause->form == CLAUSE_CHAIN ? "'of'" : "'of' and 'where' after 'some'");
-	if (!clause->type || (clause->type->kind == TYPE_VOID && clause->is_pointer && !clause->at))
+	if (!clause->type || clause->type->kind == TYPE_VOID)
 		parser_misfit(parser, "the elements have no type; name one after 'as'");
 }
 
-bool parse_clause(struct parser *parser, struct term subject, const char *owner, struct clause *ret)
+bool parse_clause(struct parser *parser, struct term subject, struct clause *ret)
 {
 	*ret = (struct clause){.form = CLAUSE_VALUE,
 	                       .subject = subject.expression,
@@ -203,7 +225,7 @@ bool parse_clause(struct parser *parser, struct term subject, const char *owner,
 		return false;
 	if (!subject.is_place)
 		parser_misfit(parser, "a clause is about a number, and not a member");
-	while (parse_option(parser, owner, ret))
+	while (parse_option(parser, ret))
 		continue;
 	if (ret->form >= CLAUSE_ARRAY)
 		check_array(parser, ret);

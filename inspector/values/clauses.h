@@ -4,8 +4,8 @@
 #include "values/container.h"
 #include "values/parser.h"
 
-/** Reads what follows the subject. False if that is no verb. `owner` is the container's name, for `named`. */
-bool parse_clause(struct parser *parser, struct term subject, const char *owner, struct clause *ret);
+/** Reads what follows the subject. False if that is no verb. */
+bool parse_clause(struct parser *parser, struct term subject, struct clause *ret);
 
-/** Takes a name in quotes, in which {} stands for `owner`, and {T} for the name of the type T. */
-const char *parse_format(struct parser *parser, const char *owner);
+/** Takes a name in quotes, in which {} stands for the described type, and {T} for the name of the type T. */
+const char *parse_format(struct parser *parser);

@@ -12,13 +12,16 @@ static void take_array(const struct clause *clause, struct evaluation *evaluatio
 	ret->has_length = true;
 	ret->length = clause_length(clause, evaluation, &slots);
 	ret->capacity = clause->form == CLAUSE_ARRAY && clause->capacity ? slots.capacity : 0;
-	ret->address = slots.first;
-	ret->is_contiguous = clause->form == CLAUSE_ARRAY && !clause->where && !slots.from;
+	ret->address = slots.first + slots.from * clause->type->size;
+	ret->is_contiguous =
+		clause->form == CLAUSE_ARRAY && !clause->where && slots.from + slots.length <= slots.capacity;
 }
 
 static void take_value(const struct clause *clause, struct evaluation *evaluation, struct contents *ret)
 {
 	uint64_t address = evaluate(evaluation, clause->subject);
+	if (clause->may_dangle && ret->kind)
+		return;
 	if (clause->type->kind == TYPE_POINTER && (clause->link != LINK_PLAIN || !clause->condition)) {
 		ret->kind = CONTENTS_POINTER;
 		ret->entry = clause->type->target;
@@ -90,7 +93,8 @@ bool value_contents(struct values *values, struct typed_value value, struct cont
 	}
 	if (container->length) {
 		ret->length = evaluate(&evaluation, container->length);
-		ret->has_length = !evaluation.has_failed;
+		ret->has_length = !evaluation.has_failed && (int64_t)ret->length >= 0;
+		ret->length = ret->has_length ? ret->length : 0;
 	}
 	if (container->owners && ret->address)
 		ret->owners = evaluate(&evaluation, container->owners);

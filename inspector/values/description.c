@@ -10,7 +10,6 @@ struct subject {
 	struct parser *parser;
 	struct container_set *set;
 	struct container *container;
-	const char *owner;       // the described type, as a person writes it
 	uint64_t identity;       // of what is made for it
 	uint64_t end, alignment; // of the members declared so far
 };
@@ -20,12 +19,11 @@ static struct container *container_new(struct container_set *set, struct contain
 	return *vector_push(&set->all, pool_copy(&set->pool, &model, sizeof model));
 }
 
-static void add_clause(struct subject *subject, struct term term, bool is_required)
+static void add_clause(struct subject *subject, struct term term)
 {
 	struct clause clause;
-	if (!parse_clause(subject->parser, term, subject->owner, &clause)) {
-		if (is_required)
-			parser_error(subject->parser, "a verb such as owns, borrows or holds");
+	if (!parse_clause(subject->parser, term, &clause)) {
+		parser_error(subject->parser, "a verb such as owns, borrows or holds");
 		return;
 	}
 	const struct expression *condition = clause.condition;
@@ -55,10 +53,8 @@ static void declare_member(struct subject *subject, const char *name)
 		self->size = align_up(subject->end, subject->alignment);
 		self->alignment = subject->alignment;
 	}
-	struct term this = {.expression = expression_make(parser->pool, (struct expression){.operation = OP_THIS}),
-	                    .type = self,
-	                    .is_place = true};
-	add_clause(subject, term_member(parser, this, name), false);
+	if (!parser_is_at_end(parser))
+		add_clause(subject, term_member(parser, term_variable(parser, OP_THIS), name));
 }
 
 static void parse_statements(struct subject *subject);
@@ -67,8 +63,9 @@ static void declare_struct(struct subject *outer)
 {
 	struct parser *parser = outer->parser;
 	const char *word = parser_name(parser);
-	const char *name = parser_accept(parser, "named") ? parse_format(parser, outer->owner)
-	                                                  : pool_format(parser->pool, "%s %s", outer->owner, word);
+	const char *name = parser_accept(parser, "named")
+	                           ? parse_format(parser)
+	                           : pool_format(parser->pool, "%s %s", parser->self_name, word);
 	struct type *self = parser->self;
 	struct type *type = made_type(parser->types, name, self->language,
 	                              hash_pair(outer->identity, (uint64_t)parser->bindings.count));
@@ -122,7 +119,7 @@ static bool parse_property(struct subject *subject)
 	else if (accept_keyword(parser, "entry"))
 		container->entry = parse_type(parser);
 	else if (accept_keyword(parser, "named"))
-		container->name = parse_format(parser, subject->owner);
+		container->name = parse_format(parser);
 	else if (accept_keyword(parser, "becomes"))
 		container->stand_in = parse_type(parser);
 	else if (accept_keyword(parser, "extra"))
@@ -154,13 +151,15 @@ static void parse_statement(struct subject *subject)
 			declare_member(subject, name);
 		} else {
 			parser->at = start;
-			add_clause(subject, parse_term(parser), true);
+			add_clause(subject, parse_term(parser));
 		}
 	}
 }
 
 static bool accept_end(struct parser *parser)
 {
+	if (parser_accept(parser, "#"))
+		parser->at += strcspn(parser->at, "\n");
 	return parser_accept(parser, ";") || parser_accept(parser, "\n");
 }
 
@@ -217,8 +216,8 @@ static struct container *read_description(const struct description *description,
 		.container = container_new(set, (struct container){.is_closed = description->is_container,
 	                                                           .reads_rest = !description->is_container,
 	                                                           .is_made = type->kind == TYPE_OPAQUE}),
-		.owner = read_heading(parser, description->heading),
 		.identity = hash_pair(hash_bytes(description->body, strlen(description->body)), type->id)};
+	parser->self_name = read_heading(parser, description->heading);
 	type->is_composed |= subject.container->is_made;
 	parse_statements(&subject);
 	if (*parser->at)

@@ -34,6 +34,44 @@ static struct tag nearest_tag(struct values *values, struct type *record, uint64
 	return tag;
 }
 
+/** The bytes from the offset to the next member, or to the record's end. */
+static uint64_t room_of(struct values *values, struct type *record, uint64_t offset)
+{
+	uint64_t end = record->size;
+	members_each(member, values->types, record)
+		if (member->offset > offset && !member->is_virtual_base)
+			end = min_u64(end, member->offset);
+	return end - min_u64(end, offset);
+}
+
+/** What a template keeps in a member of raw bytes, as in `alignas(T) char storage[sizeof(T)]`; else NULL. */
+static struct type *find_raw_value(struct values *values, struct type *record, const struct type *member)
+{
+	const struct type *bytes = member;
+	for (unsigned depth = 0; depth < MAX_TYPE_DEPTH && bytes->kind == TYPE_ARRAY; depth++)
+		bytes = bytes->target;
+	bool is_raw = (bytes != member && bytes->size == 1) || starts_with(bytes->name, "std::aligned_storage<");
+	if (!is_raw || record->language != LANGUAGE_CXX || !ends_with(record->name, ">") || type_is_library(record))
+		return NULL;
+	struct type *type = type_argument(values->types, record, 0);
+	return type && type->size && type != record && member->size % type->size == 0 ? type : NULL;
+}
+
+static void add_member_value(struct values *values, struct layout *layout, const struct member *member)
+{
+	struct type *type = member->type,
+		    *raw = layout->is_closed ? NULL : find_raw_value(values, layout->type, type);
+	size_t first = layout->steps.count;
+	if (type->kind == TYPE_OPAQUE) // a library's class, any word of which may be a pointer
+		type = type_array_of(values->types, values->types->word_type,
+		                     room_of(values, layout->type, member->offset) / values->graph->word_size);
+	else if (raw)
+		type = type->size == raw->size ? raw : type_array_of(values->types, raw, type->size / raw->size);
+	add_value(values, layout, type, member->offset);
+	for (size_t i = first; raw && i < layout->steps.count; i++)
+		layout->steps.items[i].is_in_union = true;
+}
+
 static void add_member(struct values *values, struct layout *layout, const struct member *member)
 {
 	size_t first = layout->steps.count;
@@ -48,7 +86,7 @@ static void add_member(struct values *values, struct layout *layout, const struc
 	else if (!layout->tag.type && !member->offset)
 		layout->tag = inner->tag;
 	if (!member->bit_size && !starts_with(member->name, "_vptr"))
-		add_value(values, layout, member->type, member->offset);
+		add_member_value(values, layout, member);
 	for (size_t i = first; i < layout->steps.count; i++) {
 		struct step *step = &layout->steps.items[i];
 		if (member->is_borrowed)

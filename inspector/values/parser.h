@@ -28,6 +28,7 @@ struct parser {
 	struct pool *pool;
 	const char *at;
 	struct type *self;
+	const char *self_name;           // of the described type, as a person writes it
 	VECTOR(struct binding) bindings; // later ones hide earlier ones
 	unsigned depth;
 	const char *error, *misfit; // the first of each
@@ -36,6 +37,8 @@ struct parser {
 // tokens.c
 /** Takes the mark or the whole word, if it comes next on the line. */
 bool parser_accept(struct parser *parser, const char *token);
+/** Whether the statement ends here. */
+bool parser_is_at_end(struct parser *parser);
 void parser_expect(struct parser *parser, const char *token);
 /** Takes a word; NULL if none comes next. */
 const char *parser_word(struct parser *parser);
@@ -43,6 +46,10 @@ const char *parser_word(struct parser *parser);
 const char *parser_name(struct parser *parser);
 /** Takes "text", and gives it without the quotes. */
 const char *parser_string(struct parser *parser);
+/** Takes the word and its opening bracket, or neither. */
+bool parser_accept_call(struct parser *parser, const char *function);
+/** Takes alternatives with commas between them, and gives the first that fits. */
+struct term parser_either(struct parser *parser, struct term (*parse)(struct parser *));
 void parser_error(struct parser *parser, const char *expected);
 void parser_misfit(struct parser *parser, const char *format, ...) PRINTF(2, 3);
 const struct binding *parser_binding(const struct parser *parser, const char *name, bool is_type);
@@ -51,11 +58,13 @@ bool parser_descend(struct parser *parser);
 
 // terms.c
 struct term term_number(struct parser *parser, uint64_t number);
+/** OP_THIS, OP_INDEX or OP_ROOM. */
+struct term term_variable(struct parser *parser, enum operation operation);
 struct term term_operation(struct parser *parser, enum operation operation, struct term left, struct term right);
 /** The member of that name, at any depth of the place. */
 struct term term_member(struct parser *parser, struct term place, const char *name);
-/** Likewise the member, or the base class, whose type's name begins so. */
-struct term term_member_of_type(struct parser *parser, struct term place, const char *prefix);
+/** Likewise the member, or the base class, whose type's name is like the pattern. */
+struct term term_member_of_type(struct parser *parser, struct term place, const char *pattern);
 struct term term_dereference(struct parser *parser, struct term pointer);
 /** A place that only wraps a number or a pointer, as an atomic does, becomes that. Any other stays as it is. */
 struct term term_unwrap(struct parser *parser, struct term term);
@@ -64,7 +73,7 @@ struct term term_value(struct parser *parser, struct term term);
 /** The number, which the type alone must decide. */
 uint64_t term_constant(struct parser *parser, struct term term);
 
-// parse_terms.c
+// parse_terms.c and parse_types.c, which need each other as `typeof` and `sizeof` do
 struct term parse_term(struct parser *parser);
 struct type *parse_type(struct parser *parser);
 /** The index-th template argument, also of a type of which only the name is known; or NULL. */

@@ -173,6 +173,7 @@ static void read_array(struct instance *instance, uint64_t subject)
 	struct slots slots;
 	// What does not own its elements may have only a part of a larger buffer.
 	if (clause->is_pointer && (clause->link >= LINK_PLAIN || !clause->type->size)) {
+		field.target = clause->at ? instance->reading->values->types->void_type : field.target;
 		report_pointer(instance, &field);
 	} else if (clause_slots(clause, &instance->evaluation, &slots)) {
 		if (lies_in(own, slots.first, slots.capacity * clause->type->size) && clause->type->size)

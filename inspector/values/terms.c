@@ -1,5 +1,6 @@
 // Putting expressions together by the rules of C: a pointer counts in elements, and an array stands for its
 // address.
+#include "debuginfo/type_names.h"
 #include "values/parser.h"
 
 enum { MAX_COST = 1000, MAX_SEARCHED_MEMBERS = 1024 };
@@ -18,6 +19,14 @@ struct term term_number(struct parser *parser, uint64_t number)
 {
 	return make(parser, (struct expression){.operation = OP_NUMBER, .number = number},
 	            parser->types->word_type);
+}
+
+struct term term_variable(struct parser *parser, enum operation operation)
+{
+	return (struct term){.expression =
+	                             expression_make(parser->pool, (struct expression){.operation = operation}),
+	                     .type = operation == OP_THIS ? parser->self : parser->types->word_type,
+	                     .is_place = operation == OP_THIS};
 }
 
 static struct term plain_operation(struct parser *parser, enum operation operation, struct term left,
@@ -69,14 +78,14 @@ struct term term_member(struct parser *parser, struct term place, const char *na
 	return place_of(parser, place, &member);
 }
 
-struct term term_member_of_type(struct parser *parser, struct term place, const char *prefix)
+struct term term_member_of_type(struct parser *parser, struct term place, const char *pattern)
 {
 	VECTOR(struct member) queue = {0};
 	vector_push(&queue, (struct member){.type = place.type});
 	size_t next = 0;
 	for (; next < min_u64(queue.count, MAX_SEARCHED_MEMBERS); next++) {
 		struct member outer = queue.items[next];
-		if (next && starts_with(outer.type->name, prefix))
+		if (next && name_is_like(outer.type->name, pattern))
 			break;
 		members_each(member, parser->types, outer.type)
 			if (!member->is_virtual_base)
@@ -84,7 +93,7 @@ struct term term_member_of_type(struct parser *parser, struct term place, const 
 	}
 	bool is_found = place.is_place && next < min_u64(queue.count, MAX_SEARCHED_MEMBERS);
 	if (!is_found)
-		parser_misfit(parser, "%s has no member of a type %s", place.type->name, prefix);
+		parser_misfit(parser, "%s has no member of a type %s", place.type->name, pattern);
 	place = place_of(parser, place, &queue.items[is_found ? next : 0]);
 	vector_free(&queue);
 	return place;

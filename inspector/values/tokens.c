@@ -24,6 +24,12 @@ bool parser_accept(struct parser *parser, const char *token)
 	return true;
 }
 
+bool parser_is_at_end(struct parser *parser)
+{
+	parser->at += strspn(parser->at, " \t");
+	return !*parser->at || strchr("\n;}#", *parser->at);
+}
+
 void parser_error(struct parser *parser, const char *expected)
 {
 	parser->at += strspn(parser->at, " \t");
@@ -92,4 +98,29 @@ bool parser_descend(struct parser *parser)
 	if (++parser->depth > MAX_NESTING)
 		parser_error(parser, "less nesting");
 	return !parser->error;
+}
+
+struct term parser_either(struct parser *parser, struct term (*parse)(struct parser *))
+{
+	const char *earlier = parser->misfit, *misfit = NULL;
+	struct term chosen = {0};
+	do {
+		parser->misfit = NULL;
+		struct term term = parse(parser);
+		if (!chosen.type || misfit) {
+			chosen = term;
+			misfit = parser->misfit;
+		}
+	} while (parser_accept(parser, ","));
+	parser->misfit = earlier ? earlier : misfit;
+	return chosen;
+}
+
+bool parser_accept_call(struct parser *parser, const char *function)
+{
+	const char *start = parser->at;
+	if (parser_accept(parser, function) && parser_accept(parser, "("))
+		return true;
+	parser->at = start;
+	return false;
 }

@@ -7,13 +7,19 @@
 // A name in only one of two snapshots is a name in both, and no expression. So the other's names follow our own.
 static struct error *match_classes(const struct query *query, uint64_t **ret)
 {
-	name_vector names = {0};
+	name_vector names = {0}, compilers_names = {0};
 	const struct analysis *both[] = {query->analysis, query->baseline};
-	for (size_t i = 0; i < LENGTH(both) && both[i]; i++)
-		vector_each(class, &both[i]->classes.list)
+	for (size_t i = 0; i < LENGTH(both) && both[i]; i++) {
+		vector_each(class, &both[i]->classes.list) {
+			const struct type *type = class->label ? class->label->type : NULL;
+			bool is_frame = type && ends_with(class->name, "() frame");
 			vector_push(&names, class->name ? class->name : "");
-	struct error *error = pattern_match("--type", query->type, &names, ret);
+			vector_push(&compilers_names, is_frame ? type->name : NULL);
+		}
+	}
+	struct error *error = pattern_match_either("--type", query->type, &names, &compilers_names, ret);
 	vector_free(&names);
+	vector_free(&compilers_names);
 	if (!error)
 		bitmap_clear(*ret, ROOT_CLASS);
 	return error;
