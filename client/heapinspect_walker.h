@@ -22,7 +22,7 @@ extern "C" {
 #endif
 
 /* It rises when this header gains something. heapinspect loads plug-ins of its own version and of earlier ones. */
-#define HEAPINSPECT_WALKER_VERSION 1
+#define HEAPINSPECT_WALKER_VERSION 2
 
 /* The heap that is being walked. Pass it back to each call, and only until `walk` returns. Strings are copied. */
 struct heapinspect_heap;
@@ -65,6 +65,24 @@ struct heapinspect_host {
 	void (*warn)(struct heapinspect_heap *heap, const char *message);
 	/* Damage at that address: a row of the `problems` view. */
 	void (*report_problem)(struct heapinspect_heap *heap, uint64_t address, const char *detail);
+
+	/* The rest is new in version 2. */
+
+	/*
+	 * In place of begin_arena(), for a pool that frees all its blocks at once. Its record, `size` bytes at
+	 * `address`, becomes an object that owns the blocks in the spaces that follow. Report no block there.
+	 * `name` may be NULL. `parent` is the address of the pool or block that frees this pool, or 0.
+	 */
+	void (*begin_pool)(struct heapinspect_heap *heap, const char *name, uint64_t address, uint64_t size,
+	                   uint64_t parent);
+	/*
+	 * In place of add_block(), for the used part of a space if the allocator does not record where its blocks
+	 * begin. heapinspect finds them from the pointers that lead there.
+	 */
+	void (*add_chunk)(struct heapinspect_heap *heap, uint64_t start, uint64_t size);
+	/* The block or pool at `owner` frees the one at `block`, whoever else points at it. Both may be malloc's.
+	 */
+	void (*set_owner)(struct heapinspect_heap *heap, uint64_t block, uint64_t owner);
 };
 
 /* A flag: the allocator replaces malloc() itself. */
@@ -74,7 +92,7 @@ struct heapinspect_walker {
 	uint32_t version; /* HEAPINSPECT_WALKER_VERSION */
 	uint32_t size;    /* of this struct */
 	const char *name; /* for the `heap` column */
-	/* Called once for each snapshot. Returns false if the process has no such heap. */
+	/* Called for each snapshot, twice if it has arenas. Returns false if the process has no such heap. */
 	bool (*walk)(const struct heapinspect_host *host, struct heapinspect_heap *heap);
 	uint64_t flags;
 };

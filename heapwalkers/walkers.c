@@ -17,8 +17,6 @@ static bool is_name_taken(const struct walker_list *list, const struct plugin *n
 {
 	const char *name = newest->walker.name;
 	bool is_taken = equal(name, "mmap");
-	for (const struct heap_walker *const *walker = built_in_walkers; *walker; walker++)
-		is_taken |= equal((*walker)->name, name);
 	vector_each(plugin, &list->plugins)
 		is_taken |= *plugin != newest && equal((*plugin)->walker.name, name);
 	return is_taken;
@@ -42,6 +40,15 @@ static void add_plugins(struct walker_list *list, bool is_malloc)
 			vector_push(&list->walkers, &(*plugin)->walker);
 }
 
+// A plug-in takes the place of a built-in walker of its name, which may have come later than the plug-in did.
+static void add_built_in(struct walker_list *list, const struct heap_walker *walker)
+{
+	vector_each(plugin, &list->plugins)
+		if (equal((*plugin)->walker.name, walker->name))
+			return;
+	vector_push(&list->walkers, walker);
+}
+
 // A heap comes after those in whose blocks it can live. A pool lives in malloc, and a runtime perhaps in a pool.
 struct error *walker_list_load(struct walker_list *list, const name_vector *plugin_paths)
 {
@@ -49,11 +56,11 @@ struct error *walker_list_load(struct walker_list *list, const name_vector *plug
 		TRY(load(list, *path));
 	const struct heap_walker *const *built_in = built_in_walkers;
 	while (*built_in && (*built_in)->is_malloc)
-		vector_push(&list->walkers, *built_in++);
+		add_built_in(list, *built_in++);
 	add_plugins(list, true);
 	add_plugins(list, false);
 	while (*built_in)
-		vector_push(&list->walkers, *built_in++);
+		add_built_in(list, *built_in++);
 	vector_push(&list->walkers, NULL);
 	return NULL;
 }

@@ -1,14 +1,17 @@
 // The calls that a plug-in makes, in terms of our own walker interface. What it reports is gathered first and
 // checked afterwards, so that it may report in any order, and a mistake of its own becomes a row of `problems`.
 #include "heap/heaps.h"
+#include "heap/pools.h"
 #include "heapwalkers/plugin/plugin.h"
 
 #include "base/text.h"
 
+enum range_kind { RANGE_BLOCK, RANGE_FREE, RANGE_CHUNK, RANGE_POOL_RECORD };
+
 struct reported {
 	uint64_t start, end;
 	const char *type;
-	bool is_free;
+	enum range_kind kind;
 };
 
 struct heapinspect_heap {
@@ -83,7 +86,35 @@ static void add_block(struct heapinspect_heap *state, uint64_t start, uint64_t s
 
 static void add_free(struct heapinspect_heap *state, uint64_t start, uint64_t size)
 {
-	vector_push(&state->reported, (struct reported){start, start + size, .is_free = true});
+	vector_push(&state->reported, (struct reported){start, start + size, .kind = RANGE_FREE});
+}
+
+// A pool whose record is wrong still has its row, so that its spaces do not go to the pool before it.
+static void begin_pool(struct heapinspect_heap *state, const char *name, uint64_t address, uint64_t size,
+                       uint64_t parent)
+{
+	struct heap *heap = state->heap;
+	struct range record = {address, address + size};
+	if (record.end <= address || address % heap->snapshot->word_size ||
+	    !snapshot_is_mapped(heap->snapshot, address, record.end)) {
+		reject(state, address);
+		begin_arena(state, name);
+		return;
+	}
+	heap_add_pool(heap, (struct memory_pool){
+				    .kind = heap->walker->name, .name = name, .header = record, .parent = parent});
+	vector_push(&state->reported, (struct reported){address, record.end, .kind = RANGE_POOL_RECORD});
+}
+
+static void add_chunk(struct heapinspect_heap *state, uint64_t start, uint64_t size)
+{
+	if (size)
+		vector_push(&state->reported, (struct reported){start, start + size, .kind = RANGE_CHUNK});
+}
+
+static void set_owner(struct heapinspect_heap *state, uint64_t block, uint64_t owner)
+{
+	heap_set_owner(state->heap, block, owner);
 }
 
 static void exclude(struct heapinspect_heap *state, uint64_t start, uint64_t size)
@@ -113,16 +144,19 @@ static void accept_reported(struct heapinspect_heap *state)
 	uint64_t previous_end = 0;
 	vector_each(item, &state->reported) {
 		const struct range *space = ranges_find(&spaces, item->start);
-		if (!space || item->end <= item->start || item->end > space->end || item->start < previous_end ||
-		    (!item->is_free && item->start % heap->snapshot->word_size)) {
+		bool is_in_space = (space && item->end <= space->end) || item->kind == RANGE_POOL_RECORD;
+		if (!is_in_space || item->end <= item->start || item->start < previous_end ||
+		    (item->kind == RANGE_BLOCK && item->start % heap->snapshot->word_size)) {
 			reject(state, item->start);
 			item->type = NULL;
 			continue;
 		}
 		previous_end = item->end;
-		if (item->is_free)
+		if (item->kind == RANGE_FREE)
 			heap_add_free(heap, item->start, item->end - item->start, 1);
-		else
+		else if (item->kind == RANGE_CHUNK)
+			heap_add_chunk(heap, item->start, item->end);
+		else if (item->kind == RANGE_BLOCK)
 			heap_add_block(heap, item->start, item->end - item->start, 0);
 	}
 	vector_free(&spaces);
@@ -146,6 +180,9 @@ static bool walk(struct heap *heap)
 		.exclude = exclude,
 		.warn = warn,
 		.report_problem = report_problem,
+		.begin_pool = begin_pool,
+		.add_chunk = add_chunk,
+		.set_owner = set_owner,
 	};
 	struct heapinspect_heap *state = heap->state = NEW(struct heapinspect_heap);
 	state->heap = heap;
@@ -199,6 +236,11 @@ static void destroy(struct heap *heap)
 	free(state);
 }
 
+static uint64_t smallest_request(const struct heap *heap, uint64_t size)
+{
+	return heap->pools && heap->pools->chunks.count ? chunk_smallest_request(heap, size) : size;
+}
+
 struct heap_walker plugin_adapt(const struct heapinspect_walker *definition)
 {
 	return (struct heap_walker){
@@ -207,5 +249,6 @@ struct heap_walker plugin_adapt(const struct heapinspect_walker *definition)
 		.walk = walk,
 		.annotate = annotate,
 		.destroy = destroy,
+		.smallest_request = smallest_request,
 	};
 }

@@ -194,6 +194,7 @@ void blocks_free(struct blocks *blocks)
 	free(blocks->sizes);
 	free(blocks->heaps);
 	free(blocks->leads);
+	free(blocks->header_sizes);
 	vector_free(&blocks->unusual);
 	map_free(&blocks->unusual_by_start);
 	*blocks = (struct blocks){0};

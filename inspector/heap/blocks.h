@@ -23,8 +23,9 @@ struct blocks {
 	uint8_t *leads; // NULL while all are 0
 	size_t count, capacity;
 	bool is_unsorted;
+	uint8_t *header_sizes; // by heap: bytes before each block that count for it. NULL while all are 0
 
-	VECTOR(struct block) unusual; // those of 4 GiB or more, and those that count for less than they span
+	VECTOR(struct block) unusual; // those of 4 GiB or more, and those whose size is not their span
 	struct map unusual_by_start;
 };
 
@@ -52,7 +53,10 @@ static inline const struct block *blocks_unusual(const struct blocks *blocks, si
 
 static inline uint64_t block_size(const struct blocks *blocks, size_t index)
 {
-	return blocks->sizes[index] != UNUSUAL_SIZE ? blocks->sizes[index] : blocks_unusual(blocks, index)->size;
+	if (blocks->sizes[index] == UNUSUAL_SIZE)
+		return blocks_unusual(blocks, index)->size;
+	uint64_t header_size = blocks->header_sizes ? blocks->header_sizes[blocks->heaps[index]] : 0;
+	return header_size + blocks->sizes[index];
 }
 
 static inline uint64_t block_span(const struct blocks *blocks, size_t index)

@@ -1,6 +1,7 @@
 #include "heap/heaps.h"
 
 #include "base/text.h"
+#include "heap/late.h"
 
 #include <inttypes.h>
 
@@ -26,6 +27,7 @@ static void heap_destroy(struct heap *heap)
 	vector_free(&heap->in_transit);
 	vector_free(&heap->code);
 	blocks_free(&heap->blocks);
+	pool_set_destroy(heap->pools);
 	free(heap);
 }
 
@@ -52,6 +54,8 @@ static void apply_claims(struct heaps *heaps)
 	for (size_t i = heaps->list.count; i--;) {
 		struct heap *heap = heaps->list.items[i];
 		blocks_remove(&heap->blocks, &heaps->spaces);
+		if (heap->pools)
+			pools_add_headers(heap, &heaps->spaces);
 		vector_each(space, &heap->spaces)
 			vector_push(&heaps->spaces, (struct range){space->start, space->end});
 		vector_each(range, &heap->excluded)
@@ -125,10 +129,22 @@ static void warn_of_unknown_malloc(const struct heaps *heaps)
 		                   "found no allocator that heapinspect can walk: %s", consequence);
 }
 
+static void note_header_sizes(struct heaps *heaps)
+{
+	vector_each(heap, &heaps->list) {
+		if (!(*heap)->header_size)
+			continue;
+		if (!heaps->objects.header_sizes)
+			heaps->objects.header_sizes = NEW_ARRAY(uint8_t, heaps->list.count);
+		heaps->objects.header_sizes[(*heap)->id] = (*heap)->header_size;
+	}
+}
+
 static struct error *build_table(struct heaps *heaps)
 {
 	vector_each(heap, &heaps->list)
 		blocks_merge(&heaps->objects, &(*heap)->blocks);
+	note_header_sizes(heaps);
 	size_t dropped = blocks_drop_overlaps(&heaps->objects, heaps->snapshot->word_size);
 	if (dropped)
 		journal_problem(heaps->program->journal, PROBLEM_MISPLACED_BLOCK, 0,
@@ -141,12 +157,15 @@ static struct error *build_table(struct heaps *heaps)
 	return NULL;
 }
 
-struct error *heaps_walk(struct program *program, const struct heap_walker *const *walkers, struct heaps **ret)
+static struct error *walk_all(struct program *program, const struct heap_walker *const *walkers,
+                              const struct late_pools *late, struct heaps **ret)
 {
 	struct heaps *heaps = NEW(struct heaps);
-	*heaps = (struct heaps){program->snapshot, program, .notes.heaps = heaps};
-	for (; *walkers && heaps->list.count < UINT8_MAX; walkers++)
+	*heaps = (struct heaps){
+		.snapshot = program->snapshot, .program = program, .late = late, .notes.heaps = heaps};
+	for (; *walkers && heaps->list.count < UINT8_MAX - 1; walkers++)
 		run_walker(heaps, *walkers);
+	run_walker(heaps, &late_arena_walker);
 	warn_of_unknown_malloc(heaps);
 	apply_claims(heaps);
 	areas_find(program, &heaps->spaces, &heaps->areas);
@@ -158,11 +177,30 @@ struct error *heaps_walk(struct program *program, const struct heap_walker *cons
 	}
 	vector_each(heap, &heaps->list) {
 		heaps->notes.author = *heap;
+		if ((*heap)->pools)
+			pools_annotate(*heap, &heaps->notes);
 		if ((*heap)->walker->annotate)
 			(*heap)->walker->annotate(*heap, &heaps->notes);
 	}
 	*ret = heaps;
 	return NULL;
+}
+
+struct error *heaps_walk(struct program *program, const struct heap_walker *const *walkers, struct heaps **ret)
+{
+	return walk_all(program, walkers, NULL, ret);
+}
+
+// The walkers meet the same damage as in the first round, which has reported it.
+struct error *heaps_walk_again(struct program *program, const struct heap_walker *const *walkers,
+                               const struct late_pools *late, struct heaps **ret)
+{
+	struct journal *journal = program->journal;
+	size_t listed = journal->problems.count, counted = journal->problem_count;
+	struct error *error = walk_all(program, walkers, late, ret);
+	journal->problems.count = listed;
+	journal->problem_count = counted;
+	return error;
 }
 
 void heaps_destroy(struct heaps *heaps)

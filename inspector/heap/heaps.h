@@ -12,6 +12,7 @@
 struct heaps {
 	const struct snapshot *snapshot;
 	struct program *program;
+	const struct late_pools *late; // what an earlier round found (late.h); NULL in the first
 
 	VECTOR(struct heap *) list; // those that were found, and last the heap `mmap` of unclaimed mappings
 	range_vector spaces;        // of all but that last one, sorted and merged

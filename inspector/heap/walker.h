@@ -5,6 +5,9 @@
 //   2. A heap that lives in the blocks of an earlier one takes them over, and the objects get their indexes.
 //   3. annotate: give any heap's objects types, precise references and roots (notes.h).
 // Objects that no walker annotates are scanned conservatively and typed from DWARF.
+//
+// A heap whose blocks have owners also uses pools.h. In a process with such pools all phases may run a second time,
+// on new heaps (late.h).
 #pragma once
 
 #include "debuginfo/program.h"
@@ -87,6 +90,8 @@ struct heap {
 	range_vector in_transit; // see heap_add_in_transit()
 	range_vector code;       // the allocator's functions, whose locals say nothing of the program's types
 	struct blocks blocks;    // until the objects have their indexes; sorted once `walk` has returned
+	uint8_t header_size;     // bytes before each block that count for it, though no pointer to it leads there
+	struct pool_set *pools;  // see pools.h; NULL if it has none
 };
 
 /** Returns the arena's index. The name is copied. */
