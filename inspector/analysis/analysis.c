@@ -5,6 +5,7 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "links/links.h"
+#include "pools/find.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -51,16 +52,43 @@ static struct error *find_ignored_roots(const struct analysis *analysis, uint64_
 	return error;
 }
 
+static struct error *find_pointers_and_types(struct analysis *analysis)
+{
+	TRY(graph_scan(analysis->heaps, &analysis->graph));
+	journal_phase(analysis->journal, "finding types");
+	analysis->typing = typing_decide(analysis->graph, analysis->settings->hints);
+	return NULL;
+}
+
+// The values in pools become objects, which gives all objects new indexes. So what was made of the old ones goes.
+static struct error *look_inside_pools(struct analysis *analysis)
+{
+	journal_phase(analysis->journal, "looking inside pools");
+	analysis->late = pools_find(analysis->typing, analysis->settings->hints);
+	if (!analysis->late)
+		return NULL;
+	usage_destroy(analysis->usage);
+	typing_destroy(analysis->typing);
+	graph_destroy(analysis->graph);
+	heaps_destroy(analysis->heaps);
+	analysis->usage = NULL;
+	analysis->typing = NULL;
+	analysis->graph = NULL;
+	analysis->heaps = NULL;
+	TRY(heaps_walk_again(analysis->program, analysis->settings->walkers, analysis->late, &analysis->heaps));
+	return find_pointers_and_types(analysis);
+}
+
 struct error *analysis_complete(struct analysis *analysis)
 {
 	if (analysis->ownership)
 		return NULL;
-	TRY(graph_scan(analysis->heaps, &analysis->graph));
+	TRY(find_pointers_and_types(analysis));
+	TRY(look_inside_pools(analysis));
 	AUTO_FREE uint64_t *ignored = bitmap_new(analysis->graph->roots.count);
 	TRY(find_ignored_roots(analysis, ignored));
-	journal_phase(analysis->journal, "finding types");
-	analysis->typing = typing_decide(analysis->graph, analysis->settings->hints);
 	journal_phase(analysis->journal, "finding owners");
+	referrals_find(&analysis->referrals, analysis->typing);
 	object_groups_find(&analysis->grouping, analysis->typing);
 	AUTO_FREE uint64_t *may_be_shared = links_decide(&analysis->grouping);
 	analysis->ownership = ownership_decide(analysis->graph, may_be_shared, ignored);
@@ -83,9 +111,11 @@ void analysis_destroy(struct analysis *analysis)
 	holdings_free(&analysis->holdings);
 	ownership_destroy(analysis->ownership);
 	object_groups_free(&analysis->grouping);
+	referrals_free(&analysis->referrals);
 	typing_destroy(analysis->typing);
 	graph_destroy(analysis->graph);
 	heaps_destroy(analysis->heaps);
+	late_pools_destroy(analysis->late);
 	if (analysis->program)
 		program_destroy(analysis->program);
 	snapshot_destroy(analysis->snapshot);

@@ -6,6 +6,7 @@
 #include "analysis/totals.h"
 #include "analysis/tree.h"
 #include "analysis/usage.h"
+#include "pools/referred.h"
 #include "structures/structures.h"
 
 /** All of it must outlive the analysis. */
@@ -21,11 +22,13 @@ struct analysis {
 	struct journal *journal;
 	struct snapshot *snapshot;
 	struct program *program;
-	struct heaps *heaps;
+	struct heaps *heaps; // analysis_complete() may replace them
 
 	// NULL or empty until analysis_complete().
 	struct graph *graph;
 	struct typing *typing;
+	struct late_pools *late; // NULL too if nothing was found late
+	struct referrals referrals;
 	struct object_groups grouping;
 	struct ownership *ownership;
 	struct holdings holdings;
