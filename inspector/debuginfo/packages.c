@@ -143,3 +143,11 @@ struct debug_source module_debug_source(struct program *program, const struct mo
 	}
 	return source;
 }
+
+bool program_has_own_types(const struct program *program)
+{
+	vector_each(module, &program->modules)
+		if (module->has_types && !module_is_system(module))
+			return true;
+	return false;
+}

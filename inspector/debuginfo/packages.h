@@ -12,3 +12,6 @@ struct debug_source {
 };
 
 struct debug_source module_debug_source(struct program *program, const struct module *module);
+
+/** Whether any module has types but the C and C++ libraries, whose debug packages are often installed anyway. */
+bool program_has_own_types(const struct program *program);

@@ -64,8 +64,10 @@ const struct referent *referent_at(struct describer *describer, uint64_t address
 
 // labels.c
 
-/** Appends whose the objects are, as in ` labelled "parser"` or ` from libz.so.1`. False unless it has a name. */
-bool sample_label(struct describer *describer, const struct sample *sample, struct text *ret);
+/** Appends whose the objects are, as in ` labelled "parser"` or ` from libz.so.1`, and notes it in the description.
+ */
+void sample_label(struct describer *describer, const struct sample *sample, struct description *description,
+                  struct text *ret);
 
 // shapes.c
 

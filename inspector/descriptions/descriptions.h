@@ -17,33 +17,27 @@ struct describer;
 struct describer *describer_create(struct typing *typing);
 void describer_destroy(struct describer *describer);
 
-/** Where to look for text of the heap. */
-enum text_scope {
-	TEXT_WITHHELD, // nowhere, as --no-values asks
-	TEXT_OWN,      // in the objects
-	TEXT_NEARBY,   // and if they share none, in what each of them leads to in a few steps
-};
-
-/** Members that do not apply are NULL, except where it says otherwise. */
+/** It has no text from the heap, so --no-values leaves it. */
 struct description {
-	/** To follow a count: `list nodes of 48 B with the handler on_read()`. Never NULL. It has no heap text. */
+	/** To follow a count: `list nodes of 48 B with the handler on_read()`. */
 	const char *phrase;
 	/** The same without the size, or NULL if it would say no more than "blocks". */
 	const char *summary;
 	/** Whether it says whose they are: a name, a class, a function or a library. */
 	bool has_label;
-
-	/** What they share, with `*` for the parts that vary: `session:*:token=*`. It may be a secret. */
-	const char *text;
-	/** The beginning of that, which findings and exports may show: `session:*`. */
-	const char *quote;
-	/** The quote as words to follow the phrase or a type's name: ` holding "session:*"`. Else "". */
-	const char *quote_clause;
+	/** The one that most of them point into; or NULL. */
+	const struct module *module;
 };
 
-/** Describes what most of the objects have in common, typed or not. One object gives the singular. */
-struct description describe_objects(struct describer *describer, const uint32_t *objects, size_t count,
-                                    enum text_scope scope);
+/** Describes what most of the objects have in common. One object gives the singular. */
+struct description describe_objects(struct describer *describer, const uint32_t *objects, size_t count);
+
+/**
+ * The text that the objects share, typed or not, with `*` for the parts that vary: `session:*:token=*`. NULL if
+ * there is none. It may be a secret, so findings and exports show only its text_quote(), and with --no-values
+ * nothing.
+ */
+const char *describe_text(struct describer *describer, const uint32_t *objects, size_t count);
 
 /**
  * A word for one untyped object, to name a step of a path: a class, a table of methods, `on_read()` for a handler,

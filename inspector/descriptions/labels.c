@@ -135,17 +135,18 @@ static void add_verdict(const struct verdict *verdict, struct text *ret)
 		text_format(ret, " by %s", referent->module->name);
 }
 
-bool sample_label(struct describer *describer, const struct sample *sample, struct text *ret)
+void sample_label(struct describer *describer, const struct sample *sample, struct description *description,
+                  struct text *ret)
 {
 	clue_vector clues = {0};
 	struct verdict verdict = vote(describer, sample, &clues);
 	bool is_named = verdict.clue && verdict.clue->referent->kind >= REFERENT_FUNCTION;
-	bool is_whose = verdict.clue && verdict.clue->referent->kind != REFERENT_CODE;
 	const char *class = is_named ? NULL : label_of_class(describer, sample);
 	if (class)
 		text_format(ret, " pointing at one %s", class);
 	else if (verdict.clue)
 		add_verdict(&verdict, ret);
+	description->has_label = class || (verdict.clue && verdict.clue->referent->kind != REFERENT_CODE);
+	description->module = verdict.clue ? verdict.clue->referent->module : NULL;
 	vector_free(&clues);
-	return class || is_whose;
 }

@@ -16,6 +16,7 @@ enum {
 static bool is_name(const char *text, size_t room)
 {
 	size_t length = strnlen(text, room), words = 1, letters = 0;
+	bool has_lower_case = false; // which magic numbers lack
 	if (length < SHORTEST_NAME || length == room || length > LONGEST_NAME || !isalpha((unsigned char)text[0]))
 		return false;
 	for (size_t i = 0; i < length; i++) {
@@ -23,10 +24,11 @@ static bool is_name(const char *text, size_t room)
 		if (!isalnum(character) && !strchr("_-.:/", character))
 			return false;
 		letters += isalpha(character) != 0;
+		has_lower_case |= islower(character) != 0;
 		words += i && islower((unsigned char)text[i - 1]) && isupper(character);
 		words += i && isdigit((unsigned char)text[i - 1]) && isalpha(character);
 	}
-	return 4 * letters >= 3 * length && SHORTEST_NAME * words <= length;
+	return has_lower_case && 4 * letters >= 3 * length && SHORTEST_NAME * words <= length;
 }
 
 static const char *name_at(struct describer *describer, uint32_t object, uint64_t offset)

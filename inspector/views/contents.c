@@ -28,7 +28,7 @@ struct group {
 	uint64_t size; // 0 if they differ
 	uint64_t count, bytes;
 	u32_vector sample;
-	struct description description;
+	const char *description, *text;
 };
 
 struct groups {
@@ -143,15 +143,16 @@ static struct error *answer(const struct query *query, struct table *table)
 	AUTO(groups_free) struct groups groups = {0}, rows = {0};
 	find_groups(analysis, selected, &groups);
 	vector_each(group, &groups.list) {
+		struct describer *describer = analysis->classes.describer;
 		struct description description =
-			describe_objects(analysis->classes.describer, group->sample.items, group->sample.count,
-		                         query->hides_values ? TEXT_WITHHELD : TEXT_OWN);
-		description.summary = group->size ? description.summary : description.phrase;
-		uint64_t key[] = {group->class, group->size, (uintptr_t)description.summary,
-		                  (uintptr_t)description.text};
-		struct group *row = group_for(
-			&rows, hash_bytes(key, sizeof key),
-			&(struct group){.class = group->class, .size = group->size, .description = description});
+			describe_objects(describer, group->sample.items, group->sample.count);
+		struct group model = {.class = group->class,
+		                      .size = group->size,
+		                      .description = group->size ? description.summary : description.phrase};
+		if (!query->hides_values)
+			model.text = describe_text(describer, group->sample.items, group->sample.count);
+		uint64_t key[] = {model.class, model.size, (uintptr_t)model.description, (uintptr_t)model.text};
+		struct group *row = group_for(&rows, hash_bytes(key, sizeof key), &model);
 		row->count += group->count;
 		row->bytes += group->bytes;
 		vector_push(&row->sample, group->sample.items[0]);
@@ -159,7 +160,7 @@ static struct error *answer(const struct query *query, struct table *table)
 	vector_each(row, &rows.list)
 		table_add(table, row->class, TEXT(analysis->classes.list.items[row->class].name),
 		          number_if(row->size, row->size), NUMBER(row->count), NUMBER(row->bytes),
-		          TEXT(row->description.summary), TEXT(row->description.text),
+		          TEXT(row->description), TEXT(row->text),
 		          NUMBER(analysis_address(analysis, row->sample.items[0])));
 	return NULL;
 }

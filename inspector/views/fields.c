@@ -1,26 +1,18 @@
 // What is in one object. The first row gives its type and the reason for it. A row's item is the object that the
 // field points at, or NO_OBJECT.
+#include "debuginfo/packages.h"
 #include "views/view.h"
 
 #include <inttypes.h>
 
 static const struct column columns[] = {{"offset", COLUMN_NUMBER}, {"field"}, {"type"}, {"value"}, {0}};
 
-// The C library's types, which are often at hand, are of no use for a hint.
-static bool has_types(const struct program *program)
-{
-	vector_each(module, &program->modules)
-		if (module->has_types && !module_is_system(module))
-			return true;
-	return false;
-}
-
 static void add_type_row(struct analysis *analysis, struct table *table, uint32_t object)
 {
 	const struct label *label = typing_label(analysis->typing, object);
 	const char *reason =
 		label->name ? pool_format(&table->pool, "%s: %s", evidence_name(label->evidence), label->reason)
-		: has_types(analysis->program)
+		: program_has_own_types(analysis->program)
 			? "no declaration reaches it, and no type is a clear match; --hint can name one"
 			: "the program has no debug information";
 	table_add(table, NO_OBJECT, NO_VALUE, TEXT("(type)"), TEXT(analysis_type_name(analysis, object)),
@@ -36,7 +28,7 @@ static void add_type_row(struct analysis *analysis, struct table *table, uint32_
 // Nothing here is heap text, so --no-values leaves it.
 static void add_description_row(struct analysis *analysis, struct table *table, uint32_t object)
 {
-	struct description description = describe_objects(analysis->classes.describer, &object, 1, TEXT_WITHHELD);
+	struct description description = describe_objects(analysis->classes.describer, &object, 1);
 	if (description.summary && !typing_label(analysis->typing, object)->name)
 		table_add(table, NO_OBJECT, NO_VALUE, TEXT("(description)"), TEXT(NULL), TEXT(description.summary));
 }
@@ -56,10 +48,9 @@ static const char *explain_address(struct analysis *analysis, struct pool *pool,
 	if (!ends_with(rest, " ?"))
 		return value;
 	// What a block is as a whole says little about a place inside it.
-	const char *summary =
-		address == analysis_address(analysis, object)
-			? describe_objects(analysis->classes.describer, &object, 1, TEXT_WITHHELD).summary
-			: NULL;
+	const char *summary = address == analysis_address(analysis, object)
+	                              ? describe_objects(analysis->classes.describer, &object, 1).summary
+	                              : NULL;
 	return pool_format(pool, "%s %" PRIu64 " bytes%s%s", value, block_size(&analysis->heaps->objects, object),
 	                   summary ? ", a " : "", summary ? summary : "");
 }

@@ -11,7 +11,9 @@ static const char *spell_command(const struct finder *finder, struct next_step n
 	if (next.view)
 		text_format(&options, "--view %s%s", next.view->name, next.option ? " " : "");
 	if (next.option)
-		text_format(&options, "%s %s", next.option, shell_quote(finder->pool, next.argument));
+		text_add(&options, next.option);
+	if (next.argument)
+		text_format(&options, " %s", shell_quote(finder->pool, next.argument));
 	return command_with(&finder->query->command, next.view, text_string(&options), finder->pool);
 }
 
@@ -27,7 +29,9 @@ static struct error *find_all(struct finder *finder)
 	find_other_memory(finder);
 	advise_on_problems(finder);
 	advise_on_types(finder);
-	return advise_on_debug_information(finder);
+	advise_on_debug_information(finder);
+	advise_on_recording(finder);
+	return NULL;
 }
 
 static struct error *answer(const struct query *query, struct table *table)

@@ -1,5 +1,8 @@
 // Findings about what keeps the answer from being better.
+#include "debuginfo/packages.h"
 #include "views/findings/finder.h"
+
+enum { HINT_PERCENT = 5, UNTYPED_PERCENT = 10 };
 
 // Sound programs have dangling pointers too, so those alone are no cause for alarm.
 void advise_on_problems(struct finder *finder)
@@ -22,9 +25,36 @@ void advise_on_problems(struct finder *finder)
 			"problems", 0, problem_kind_name(journal->problems.items[0].kind), text, {&problems_view}});
 }
 
+/** Describes the object at the place with the first few of its like. */
+static struct description describe_place(const struct finder *finder, uint32_t place)
+{
+	const struct structures *structures = finder->structures;
+	const struct ownership *ownership = structures->ownership;
+	uint32_t part = structures->of_place[place], objects[SAMPLE_SIZE] = {ownership->nodes[place]};
+	size_t count = 1, wanted = min_u64(structure_at(structures, part)->count, SAMPLE_SIZE);
+	for (uint32_t other = 1; count < wanted && other < ownership->count; other++)
+		if (structures->of_place[other] == part && other != place)
+			objects[count++] = ownership->nodes[other];
+	return describe_objects(structures->describer, objects, count);
+}
+
+static bool lacks_types(const struct module *module)
+{
+	return module && !module->has_types && !module->needs_no_dwarf;
+}
+
+// A hint must name a type, and the C library's, which are often at hand, are of no use.
+static bool can_hint(const struct analysis *analysis)
+{
+	bool has_field = false;
+	vector_each(class, &analysis->classes.list)
+		has_field |= class->held_by != NULL;
+	return has_field && program_has_own_types(analysis->program);
+}
+
 void advise_on_types(struct finder *finder)
 {
-	if (finder->totals.heap_bytes - finder->totals.typed_bytes < NOTABLE_BYTES)
+	if (finder->totals.heap_bytes - finder->totals.typed_bytes < NOTABLE_BYTES || !can_hint(finder->analysis))
 		return; // which spares a pass over the heap
 	const struct tree *tree = analysis_tree(finder->analysis);
 	const struct branch *largest = NULL;
@@ -32,44 +62,112 @@ void advise_on_types(struct finder *finder)
 		if (tree->classes->list.items[branch->class].held_by &&
 		    (!largest || branch->retained > largest->retained))
 			largest = branch;
-	if (largest && is_notable(largest->retained, NOTABLE_BYTES, finder->totals.heap_bytes, 5)) {
-		const char *field = tree->classes->list.items[largest->class].held_by;
-		const char *hint = pool_format(finder->pool, "%s = TYPE *", field);
-		finder_add(finder, (struct finding){"hint",
-		                                    0,
-		                                    field,
-		                                    pool_format(finder->pool,
-		                                                "%s behind %s has no type; a hint can give it one",
-		                                                human_size(largest->retained).text, field),
-		                                    {NULL, "--hint", hint},
-		                                    .place = largest->largest});
+	if (!largest || !is_notable(largest->retained, NOTABLE_BYTES, finder->totals.heap_bytes, HINT_PERCENT) ||
+	    lacks_types(describe_place(finder, largest->largest).module))
+		return;
+	const char *field = tree->classes->list.items[largest->class].held_by;
+	const char *text = pool_format(finder->pool, "%s behind %s has no type; a hint can give it one",
+	                               human_size(largest->retained).text, field);
+	finder_add(finder, (struct finding){.kind = "hint",
+	                                    .subject = field,
+	                                    .explanation = text,
+	                                    .next = {.option = "--hint",
+	                                             .argument = pool_format(finder->pool, "%s = TYPE *", field)},
+	                                    .place = largest->largest});
+}
+
+/** Whether no more is known of the object than its bytes, or its name, show. */
+static bool is_bare(const struct finder *finder, uint32_t place)
+{
+	const struct analysis *analysis = finder->analysis;
+	uint32_t object = analysis->ownership->nodes[place];
+	const struct label *label = typing_label(analysis->typing, object);
+	return !heaps_is_mapping(analysis->heaps, object) && !heaps_is_collected(analysis->heaps, object) &&
+	       (!label->name ||
+	        (label->type && (label->type->kind == TYPE_OPAQUE || label->type->kind == TYPE_CHAR)));
+}
+
+// The nearest block on the way to a pile that points into a library is that library's, and so is what it holds.
+static const struct module *find_stripped_module(const struct finder *finder, uint32_t place)
+{
+	const struct structures *structures = finder->structures;
+	const struct module *module = NULL;
+	uint32_t id = structures->of_place[place];
+	for (; structure_at(structures, id)->kind == STRUCTURE_PART && !module;
+	     id = structure_at(structures, structure_at(structures, id)->parent)->parent) {
+		if (!is_bare(finder, structure_at(structures, id)->largest))
+			return NULL;
+		module = describe_place(finder, structure_at(structures, id)->largest).module;
+	}
+	if (!module && structure_at(structures, id)->largest)
+		module = graph_root_module(finder->analysis->graph, structure_node(structures, id));
+	if (!module || module_is_system(module))
+		module = finder->analysis->program->executable;
+	return lacks_types(module) ? module : NULL;
+}
+
+static void advise_on_module(struct finder *finder, const struct module *module)
+{
+	struct debug_source source = module_debug_source(finder->analysis->program, module);
+	const char *servers = getenv("DEBUGINFOD_URLS");
+	bool has_server = source.server && !(servers && strstr(servers, source.server));
+	AUTO_TEXT text = {0};
+	text_format(&text, "%s has no debug information, so its malloc blocks have no types; ", module->name);
+	if (source.package)
+		text_format(&text, "install %s's package '%s'%s", source.distribution, source.package,
+		            has_server ? ", or " : "");
+	if (has_server)
+		text_format(&text, "set DEBUGINFOD_URLS=%s", source.server);
+	struct next_step next = {.view = &findings_view};
+	if (!source.package && !has_server) {
+		next = (struct next_step){.option = "--debug-dir", .argument = "DIR"};
+		text_add(&text, "build it with -g, or name the folder of its debug file");
+		if (source.build_id)
+			sentence_add(&text, " (build ID %s)", source.build_id);
+	}
+	finder_add(finder, (struct finding){.kind = "debug-info",
+	                                    .subject = module->name,
+	                                    .explanation = sentence_finish(finder, &text),
+	                                    .next = next});
+}
+
+static bool is_about_objects(const struct finder *finder, const struct finding *finding)
+{
+	return finding->place &&
+	       is_notable(finding->bytes, NOTABLE_BYTES, finder->totals.heap_bytes, UNTYPED_PERCENT);
+}
+
+void advise_on_debug_information(struct finder *finder)
+{
+	AUTO_MAP named = {0};
+	for (size_t i = 0, count = finder->findings.count; i < count && named.count < MOST_OF_A_KIND; i++) {
+		const struct finding *finding = &finder->findings.items[i];
+		const struct module *module =
+			is_about_objects(finder, finding) ? find_stripped_module(finder, finding->place) : NULL;
+		if (module && map_claim(&named, module->start))
+			advise_on_module(finder, module);
 	}
 }
 
-struct error *advise_on_debug_information(struct finder *finder)
+// Nothing holds a leak, so where its blocks do not say whose they are, only their allocation can.
+void advise_on_recording(struct finder *finder)
 {
-	uint64_t untyped = finder->totals.heap_bytes - finder->totals.typed_bytes;
-	if (!is_notable(untyped, NOTABLE_BYTES, finder->totals.heap_bytes, 10))
-		return NULL; // which spares a pass over the heap
-	AUTO(table_free) struct table modules = {0};
-	TRY(view_answer(&modules_view, &(struct query){finder->analysis}, &modules));
-	for (size_t row = 0; row < min_u64(modules.row_count, MOST_OF_A_KIND); row++) {
-		const char *name = table_cell(&modules, row, "module").text;
-		const struct module *module = program_module_named(finder->analysis->program, name);
-		uint64_t bytes = min_u64(table_cell(&modules, row, "retained_bytes").number, untyped);
-		if (module && equal(module->name, name) && !module->dwarf && !module->needs_no_dwarf &&
-		    is_notable(bytes, NOTABLE_BYTES, finder->totals.heap_bytes, 10))
-			finder_add(
-				finder,
-				(struct finding){
-					"debug-info",
-					0,
-					name,
-					pool_format(
-						finder->pool,
-						"%s has no debug information, so its malloc blocks have no types",
-						name),
-					{NULL, "--debug-dir", "DIR"}});
-	}
-	return NULL;
+	const struct finding *leak = NULL;
+	vector_each(finding, &finder->findings)
+		leak = equal(finding->kind, "leak") ? finding : leak;
+	if (!leak || !is_about_objects(finder, leak) || finder->analysis->heaps->notes.site_of ||
+	    !is_bare(finder, leak->place) || describe_place(finder, leak->place).has_label)
+		return;
+	const struct label *label =
+		typing_label(finder->analysis->typing, finder->analysis->ownership->nodes[leak->place]);
+	if (label->name && label->type->kind == TYPE_OPAQUE)
+		return;
+	bool is_run = *finder->query->command.tail;
+	const char *text = is_run ? "--record would show which function allocated the leaked blocks"
+	                          : "to see which function allocates the leaked blocks, start the program with "
+	                            "heapinspect --record --view leaks --run -- COMMAND";
+	finder_add(finder, (struct finding){.kind = "record",
+	                                    .subject = leak->subject,
+	                                    .explanation = text,
+	                                    .next = {.view = &leaks_view, .option = is_run ? "--record" : NULL}});
 }

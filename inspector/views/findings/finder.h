@@ -43,11 +43,12 @@ void sentence_add(struct text *sentence, const char *format, ...) PRINTF(2, 3);
 const char *sentence_finish(struct finder *finder, struct text *sentence);
 
 /** "20,000 struct page", or for untyped blocks a description. Either may quote the text that they share. */
-const char *name_entries(struct finder *finder, const struct entries *entries, enum text_scope scope);
+const char *name_entries(struct finder *finder, const struct entries *entries);
 
 /** "20,000 struct page", and where their bytes are if not in them: ", mostly 20,000 char[] in .body". */
 struct makeup_words {
 	const char *entries, *bulk; // the latter may be ""
+	bool is_named;              // the entries are of a type of the program's own
 };
 
 struct makeup_words name_makeup(struct finder *finder, const struct makeup *makeup, uint64_t bytes);
@@ -64,6 +65,12 @@ struct pile {
 /** These change how the pile's size should be read, so they come before the words on its bulk. */
 void remark_on_size(struct finder *finder, const struct pile *pile, struct text *sentence);
 void remark_on_holders(struct finder *finder, const struct pile *pile, struct text *sentence);
+
+// quotes.c: text from the heap, unless --no-values withholds it.
+
+/** Quotes what the objects under the structure share, as far as the sentence has not. */
+void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, struct text *sentence);
+void remark_on_owner(struct finder *finder, uint32_t structure, struct text *sentence);
 
 // retention.c: the piles of objects that are alive, or that are new since the baseline.
 struct error *find_growth(struct finder *finder);
@@ -82,4 +89,5 @@ void find_other_memory(struct finder *finder);
 // advice.c: what would make the answer better. Advice has no bytes of its own, so it comes last.
 void advise_on_problems(struct finder *finder);
 void advise_on_types(struct finder *finder);
-struct error *advise_on_debug_information(struct finder *finder);
+void advise_on_debug_information(struct finder *finder);
+void advise_on_recording(struct finder *finder);

@@ -38,6 +38,7 @@ void find_leaks(struct finder *finder)
 	if (cycle)
 		sentence_add(&sentence, ", in cycles through %s", cycle);
 	sentence_add(&sentence, "%s", words.bulk);
+	remark_on_texts(finder, root, words.is_named, &sentence);
 	finder_add(finder, (struct finding){.kind = cycle ? "cycle" : "leak",
 	                                    .bytes = bytes,
 	                                    .subject = class_at(&finder->analysis->classes, place)->name,

@@ -3,6 +3,7 @@
 #include "analysis/damage.h"
 #include "base/bitmap.h"
 #include "debuginfo/type_names.h"
+#include "structures/steps.h"
 #include "views/findings/finder.h"
 
 enum {
@@ -174,7 +175,10 @@ static void remark_on_rivals(struct finder *finder, const struct pile *pile, str
 	size_t named = 0;
 	vector_each(rival, &pile->rivals) {
 		const char *path = structure_path(finder->structures, rival->holder, rival->step);
-		if (path == own || path == last || named == MOST_RIVALS_NAMED)
+		// A buffer's end and capacity, or a list's tail, lie beside the pointer that owns it.
+		bool is_beside = step_is_offset(rival->step) &&
+		                 rival->holder == structure_at(finder->structures, pile->structure)->parent;
+		if (is_beside || path == own || path == last || named == MOST_RIVALS_NAMED)
 			continue;
 		size_t before = sentence->count;
 		sentence_add(sentence, "%s%s", named ? " and " : "; also held by ", path);

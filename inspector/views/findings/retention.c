@@ -8,6 +8,7 @@ enum {
 	NOTABLE_PERCENT = 10,
 	SCATTERED_PERCENT = 20,
 	MOST_PILES = 6,
+	FEWEST_SHARED_LINKS = 8, // from the sample of a pile to another piece of it
 };
 
 typedef VECTOR(struct pile) pile_vector;
@@ -37,6 +38,39 @@ static void absorb_index(struct weights *weights, pile_vector *piles, struct pil
 	}
 }
 
+// Without types, the links of two trees through one set of nodes cannot be told from their ways back, and each tree
+// gets some of the nodes. So does a free list that runs through a pool's blocks. The pieces point into each other.
+static void absorb_pieces(struct weights *weights, struct pile *pile)
+{
+	const struct structures *structures = weights->structures;
+	struct entries *entries = &pile->makeup.entries;
+	uint32_t group = structure_at(structures, entries->part)->group;
+	if (group_is_typed(group) || entries->objects < MANY)
+		return;
+	AUTO_MAP seen = {0};
+	AUTO_MAP hits = {0};
+	vector_each(object, &entries->sample) {
+		pointers_each(pointer, structures->ownership->graph, *object) {
+			if (object_group(structures->grouping, pointer->target) != group ||
+			    pointer->link == LINK_STALE || !map_claim(&seen, pointer->target))
+				continue;
+			uint32_t id = structures->of_place[ownership_place(structures->ownership, pointer->target)];
+			const struct structure *part = structure_at(structures, id);
+			map_put(&hits, id, map_get(&hits, id) + 1);
+			if (map_get(&hits, id) < FEWEST_SHARED_LINKS || !weights->shallow[id] ||
+			    structure_is_within(structures, pile->structure, id))
+				continue;
+			uint64_t count = (uint64_t)((double)part->count * (double)weights->shallow[id] /
+			                                    (double)part->shallow +
+			                            0.5);
+			entries->count += count;
+			entries->objects += part->count;
+			entries->shallow += weights->shallow[id];
+			pile->bytes += weights_take(weights, id);
+		}
+	}
+}
+
 static pile_vector take_piles(struct weights *weights, uint64_t least)
 {
 	pile_vector piles = {0};
@@ -44,6 +78,7 @@ static pile_vector take_piles(struct weights *weights, uint64_t least)
 		struct pile *pile =
 			vector_push(&piles, (struct pile){.structure = id, .makeup = makeup_of_pile(weights, id)});
 		pile->bytes = weights_take(weights, id);
+		absorb_pieces(weights, pile);
 		rivals_find(weights->structures, id, &pile->makeup.entries, &pile->rivals);
 		vector_each(rival, &pile->rivals)
 			if (rival->is_index)
@@ -87,7 +122,13 @@ static void add_pile(struct finder *finder, const struct pile *pile, bool is_gro
 		sentence_add(&sentence, ", in anonymous mappings that belong to no heap");
 	remark_on_size(finder, pile, &sentence);
 	sentence_add(&sentence, "%s", words.bulk);
-	remark_on_holders(finder, pile, &sentence);
+	// Names from the debug information say more than quotes, and quotes more than paths of offsets.
+	if (words.is_named)
+		remark_on_holders(finder, pile, &sentence);
+	remark_on_owner(finder, pile->structure, &sentence);
+	remark_on_texts(finder, pile->structure, words.is_named, &sentence);
+	if (!words.is_named)
+		remark_on_holders(finder, pile, &sentence);
 	const char *kind = is_growth ? "growth" : is_of_mappings(finder, pile) ? "mapping" : "retention";
 	finder_add(finder,
 	           (struct finding){.kind = kind,
@@ -118,8 +159,9 @@ static void add_scattered(struct finder *finder, const struct weights *weights, 
 		return;
 	const char *path = structure_path(finder->structures, entries->part, NULL);
 	AUTO_TEXT sentence = {0};
-	text_format(&sentence, "is in %s that many variables hold", name_entries(finder, entries, TEXT_NEARBY));
+	text_format(&sentence, "is in %s that many variables hold", name_entries(finder, entries));
 	sentence_add(&sentence, ", such as %s", path);
+	remark_on_texts(finder, entries->part, entries->name, &sentence);
 	uint32_t place = structure_at(finder->structures, entries->part)->largest;
 	const char *type = class_at(&finder->analysis->classes, place)->name;
 	finder_add(finder, (struct finding){.kind = "retention",

@@ -26,14 +26,17 @@ const char *sentence_finish(struct finder *finder, struct text *sentence)
 	return pool_intern(finder->pool, text_string(sentence));
 }
 
-const char *name_entries(struct finder *finder, const struct entries *entries, enum text_scope scope)
+const char *name_entries(struct finder *finder, const struct entries *entries)
 {
-	struct description description =
-		describe_objects(finder->structures->describer, entries->sample.items, entries->sample.count,
-	                         finder->query->hides_values ? TEXT_WITHHELD : scope);
-	return pool_format(finder->pool, "%s %s%s", human_count(entries->count).text,
-	                   entries->name ? name_abridge(finder->pool, entries->name) : description.phrase,
-	                   description.quote_clause);
+	struct describer *describer = finder->structures->describer;
+	const u32_vector *sample = &entries->sample;
+	const char *text =
+		finder->query->hides_values ? NULL : describe_text(describer, sample->items, sample->count);
+	const char *quote = text ? text_quote(finder->pool, text) : NULL;
+	const char *name = entries->name ? name_abridge(finder->pool, entries->name)
+	                                 : describe_objects(describer, sample->items, sample->count).phrase;
+	return pool_format(finder->pool, "%s %s%s", human_count(entries->count).text, name,
+	                   quote ? pool_format(finder->pool, " holding \"%s\"", quote) : "");
 }
 
 struct makeup_words name_makeup(struct finder *finder, const struct makeup *makeup, uint64_t bytes)
@@ -43,10 +46,9 @@ struct makeup_words name_makeup(struct finder *finder, const struct makeup *make
 	bool is_apart =
 		structure_at(structures, bulk->part)->group != structure_at(structures, entries->part)->group &&
 		bulk->shallow >= bytes / 100 * LEAST_BULK_PERCENT && bulk->shallow > entries->shallow;
-	bool is_named = entries->name && part_is_programs_own(structures, entries->part);
-	struct makeup_words words = {
-		.entries = name_entries(finder, entries, is_apart || is_named ? TEXT_OWN : TEXT_NEARBY),
-		.bulk = ""};
+	struct makeup_words words = {.entries = name_entries(finder, entries),
+	                             .is_named = entries->name && part_is_programs_own(structures, entries->part),
+	                             .bulk = ""};
 	if (!is_apart)
 		return words;
 	const char *way = structure_is_within(structures, bulk->part, entries->part)
@@ -54,7 +56,6 @@ struct makeup_words name_makeup(struct finder *finder, const struct makeup *make
 	                          : "";
 	bool has_way = strchr(way, '.');
 	words.bulk = pool_format(finder->pool, "; %u%% of it is %s%s%s", percent_of(bulk->shallow, bytes),
-	                         name_entries(finder, bulk, is_named ? TEXT_OWN : TEXT_NEARBY),
-	                         has_way ? " in " : "", has_way ? way : "");
+	                         name_entries(finder, bulk), has_way ? " in " : "", has_way ? way : "");
 	return words;
 }
