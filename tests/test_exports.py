@@ -7,10 +7,10 @@ import os
 import pty
 import re
 import subprocess
-import urllib.parse
 
 import pytest
-from harness import TESTDATA, heapinspect, start
+from harness import heapinspect, start
+from harness.chromium import use_in_chromium
 
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 ODD_NAMES = ["</li></script><script>document.title=1</script>", "<img src=x onerror=alert(1)>&amp;", "[u8; 4]",
@@ -91,17 +91,6 @@ def pprof_top(path, *options):
     return {name: (int(flat), int(cumulative)) for flat, cumulative, name in rows}
 
 
-def use_in_chromium(path):
-    probed = path.with_name("probed.html")
-    probed.write_bytes(path.read_bytes() + b"<script>" + (TESTDATA / "exports/probe.js").read_bytes() + b"</script>")
-    done = run("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-               "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr",
-               f"--user-data-dir={path.parent}/profile", "--window-size=1280,1000", "--dump-dom", probed.as_uri(),
-               env={**os.environ, "DBUS_SESSION_BUS_ADDRESS": "disabled:", "DBUS_SYSTEM_BUS_ADDRESS": "disabled:"})
-    assert ":CONSOLE" not in done.stderr  # where errors and blocked resources go
-    return json.loads(urllib.parse.unquote(re.search(r"seen:([^:]*):", done.stdout)[1]))
-
-
 @pytest.fixture(scope="module")
 def odd():
     with start("exports/names", env={"NAMES": json.dumps(ODD_NAMES)}) as target:
@@ -160,7 +149,7 @@ def test_what_cannot_apply_is_refused(books, tmp_path, form):
     assert "whole heap" in heapinspect("--view", "types", *words, status=2).stderr
     assert "whole heap" in heapinspect("--address", "shelf", *words, status=2).stderr
     assert "--type" in heapinspect("--type", "(", *words, status=1).stderr
-    if form != "html":
+    if form not in ("html", "massif"):
         assert "one snapshot" in heapinspect("--baseline", books.core(), *words, status=2).stderr
     assert not list(tmp_path.iterdir())
 
@@ -169,6 +158,29 @@ def test_pprof_stays_off_the_terminal(books):
     master, terminal = pty.openpty()
     with open(master), open(terminal):
         assert "-o" in heapinspect("--format", "pprof", *books.words("save"), stdout=terminal, status=1).stderr
+
+
+@pytest.mark.parametrize("hides_values", [False, True])
+def test_page_has_the_holders_and_contents_of_findings(tmp_path, hides_values):
+    (tmp_path / "p.c").write_text("""#include <stdio.h>
+        #include <stdlib.h>
+        struct login { struct login *next; char *cookie; } *logins;
+        int main(void) {
+            for (int i = 0; i < 20000; i++) {
+                struct login *login = malloc(sizeof *login);
+                *login = (struct login){logins, calloc(1, 200)};
+                sprintf(login->cookie, "Cookie: secret-of-all-%d", i);
+                logins = login;
+            }
+        }""")
+    run("cc", "-g", tmp_path / "p.c", "-o", tmp_path / "p")
+    heapinspect("--save", tmp_path / "core", "--no-report", "--run", "--", tmp_path / "p")
+    words = ["--no-values"] * hides_values + [tmp_path / "core"]
+    page, database = (heapinspect("--format", form, *words, text=False).stdout for form in ("html", "sqlite"))
+    assert re.search(rb"class=holders>[^\n]*\n<tr><td>[^<]*\.next<td>\w+<td data-n=19999>", page)
+    assert re.search(rb"class=contents>[^\n]*\n<tr><td>char\[\]", page)
+    for exported in (page, database):
+        assert (b"Cookie:" in exported) != hides_values and b"secret-of" not in exported
 
 
 def test_page_has_the_findings_and_the_differences(books, odd, tmp_path):

@@ -33,6 +33,7 @@ def test_views_and_their_columns(books):
             continue
         goal = ["--address", address] if name in ("path", "referrers", "fields", "values") else []
         goal = ["--type", "struct book"] if name == "holders" else goal
+        goal = ["--baseline", books.core("save")] if name == "trend" else goal
         header = heapinspect("--csv", "--view", name, *goal, *books.words("save")).stdout.split("\n")[0]
         assert header.split(",") == columns.split(", ")
 

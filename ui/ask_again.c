@@ -31,8 +31,8 @@ static const char *command_head(const struct options *options, struct pool *pool
 
 static const char *command_baseline(const struct options *options, struct pool *pool)
 {
-	if (options->baseline)
-		return pool_format(pool, " --baseline %s", shell_quote(pool, options->baseline));
+	if (options_baseline(options))
+		return pool_format(pool, " --baseline %s", shell_quote(pool, options_baseline(options)));
 	return options->interval && !options->save ? pool_format(pool, " --interval %g", options->interval) : "";
 }
 

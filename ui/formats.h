@@ -16,9 +16,10 @@ struct report {
 
 struct format {
 	const char *name;
-	bool is_export; // it shows the whole heap, and takes no view
-	bool compares;  // of an export: it shows the differences from a baseline
-	bool is_whole;  // of an export: no filter or limit applies to it
+	bool is_export;     // it shows the whole heap, and takes no view
+	bool compares;      // of an export: it shows the differences from a baseline
+	bool shows_history; // of an export: it shows every snapshot of a series
+	bool is_whole;      // of an export: no filter or limit applies to it
 	/** Writes nothing if it fails. */
 	struct error *(*write)(const struct report *report, FILE *out);
 };

@@ -15,7 +15,7 @@ enum { OWN_MMAP_THRESHOLD = 1 << 20 };
 
 static struct error *inspect(struct options *options, struct session *session, bool *gate_held)
 {
-	TRY(session_open(options, session));
+	TRY(session_open(options, browser_is_wanted(options), session));
 	if (options->only_saves)
 		return NULL;
 	if (browser_is_wanted(options))

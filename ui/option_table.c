@@ -71,7 +71,7 @@ SIMPLE_OPTION(set_root, options->report.query.root = argument)
 SIMPLE_OPTION(set_address, options->report.query.address = argument)
 SIMPLE_OPTION(set_sort, options->report.sort = argument)
 SIMPLE_OPTION(set_no_values, options->report.query.hides_values = true)
-SIMPLE_OPTION(set_baseline, options->baseline = argument)
+SIMPLE_OPTION(add_baseline, vector_push(&options->baselines, argument))
 SIMPLE_OPTION(set_sysroot, options->settings.paths.sysroot = argument)
 SIMPLE_OPTION(add_debug_dir, vector_push(&options->settings.paths.debug_dirs, argument))
 SIMPLE_OPTION(add_ignored_root, vector_push(&options->settings.ignored_roots, argument))
@@ -107,6 +107,15 @@ static struct error *set_interval(struct options *options, const char *argument)
 	options->interval = strtod(argument, &end);
 	if (*end || !(options->interval > 0 && options->interval < INT_MAX))
 		return error_new("--interval takes a number of seconds, not '%s'", argument);
+	return NULL;
+}
+
+static struct error *set_count(struct options *options, const char *argument)
+{
+	uint64_t count = 0;
+	TRY(equal(argument, "0") ? NULL : parse_positive("--count, if it is not 0,", argument, INT_MAX, &count));
+	options->has_count = true;
+	options->count = count;
 	return NULL;
 }
 
@@ -174,9 +183,10 @@ const struct option_entry option_table[] = {
 	{"record", 0, NULL, "with --run: note where each block is allocated, for --view sites", set_record},
 	{"save", 0, "FILE", "with -p or --run: keep the snapshot as a core", set_save},
 	{"no-report", 0, NULL, "with --save: do nothing else", set_no_report},
+	{"count", 0, "N", "with --interval: take N snapshots, or with 0 until Ctrl-C", set_count},
 	{"when-rss", 0, "SIZE", "with -p: first wait until it has that much resident", set_awaited_size},
 	{"skip-swapped", 0, NULL, "with -p: leave swapped pages where they are", set_skip_swapped},
-	{"baseline", 0, "CORE", "compare with an earlier snapshot", set_baseline},
+	{"baseline", 0, "CORE", "compare with an earlier snapshot; several give a trend", add_baseline},
 	{"interval", 0, "SECONDS", "with -p: compare two snapshots that far apart", set_interval},
 
 	{.help = "What to show"},

@@ -71,12 +71,12 @@ bool options_choose_report(const struct options *options)
 	const struct query *query = &report->query;
 	return report->view || report->top || report->depth || report->sort || query->sql ||
 	       query_has_filter(query) || query->address || options->format || options->output ||
-	       gate_is_set(&options->gate);
+	       options->has_count || gate_is_set(&options->gate);
 }
 
 static bool asks_about_heap(const struct options *options)
 {
-	return options_choose_report(options) || options->baseline || options->interval ||
+	return options_choose_report(options) || options->baselines.count || options->interval ||
 	       options->report.query.hides_values || options->settings.ignored_roots.count ||
 	       options->hints.list.count || options->hint_files.count || options->plugins.count;
 }
@@ -105,9 +105,11 @@ static struct error *settle_target(struct options *options, const name_vector *o
 		return error_new("--skip-swapped goes with -p");
 	if (options->awaited_size && !options->pid)
 		return error_new("--when-rss goes with -p");
-	if (options->interval && (!options->pid || options->baseline))
+	if (options->interval && (!options->pid || options->baselines.count))
 		return error_new("--interval goes with -p, and takes the place of --baseline");
-	if (options->gate.on_growth && !options->interval && !options->baseline)
+	if (options->has_count && !options->interval)
+		return error_new("--count goes with --interval");
+	if (options->gate.on_growth && !options->interval && !options->baselines.count)
 		return error_new("--fail-on growth needs --baseline or --interval");
 	if (options->gate.suppressed.count && !options->gate.on_leaks)
 		return error_new("--suppress goes with --fail-on leaks");
@@ -116,7 +118,22 @@ static struct error *settle_target(struct options *options, const name_vector *o
 
 static bool has_baseline(const struct options *options)
 {
-	return options->baseline || options->interval;
+	return options->baselines.count || options->interval;
+}
+
+bool options_keep_baseline(const struct options *options)
+{
+	const struct format *format = options->format;
+	bool compares = format && format->is_export ? format->compares : options->report.view != &trend_view;
+	return has_baseline(options) && (compares || options->gate.on_growth);
+}
+
+bool options_want_history(const struct options *options)
+{
+	const struct report *report = &options->report;
+	return has_baseline(options) &&
+	       (report->view == &trend_view || (options->format && options->format->shows_history) ||
+	        (report->query.sql && strcasestr(report->query.sql, trend_view.name)));
 }
 
 static bool needs_comparison(const struct options *options)
@@ -127,7 +144,7 @@ static bool needs_comparison(const struct options *options)
 static struct error *check_export(const struct options *options)
 {
 	const char *name = options->format->name;
-	if (needs_comparison(options) && !options->format->compares)
+	if (needs_comparison(options) && !options->format->compares && !options->format->shows_history)
 		return error_new("--format %s shows one snapshot; export each by itself, or use --format html",
 		                 name);
 	const struct report *report = &options->report;
@@ -135,6 +152,10 @@ static struct error *check_export(const struct options *options)
 		return error_new("--format %s shows the whole heap, and takes no --view or --address", name);
 	if (report->sort || report->query.sql)
 		return error_new("--format %s shows the whole heap, and takes no --sort or --sql", name);
+	if (needs_comparison(options) && !options->format->compares && query_has_filter(&report->query))
+		return error_new(
+			"--format %s keeps too little of earlier snapshots to filter them; export each by itself",
+			name);
 	if (options->format->is_whole && (query_has_filter(&report->query) || report->top || report->depth))
 		return error_new("--format %s has every row, and takes no filter, --top or --depth", name);
 	return NULL;
@@ -178,7 +199,8 @@ static struct error *settle_view(struct options *options)
 	struct report *report = &options->report;
 	bool has_filter = query_has_filter(&report->query), has_address = report->query.address;
 	if (!report->view)
-		report->view = has_address                  ? &fields_view
+		report->view = options->has_count           ? &trend_view
+		               : has_address                ? &fields_view
 		               : report->depth              ? &tree_view
 		               : has_filter || report->sort ? &types_view
 		                                            : NULL;
@@ -200,6 +222,9 @@ static struct error *settle_view(struct options *options)
 	if (flags & VIEW_NEEDS_SUBJECT && has_address == has_filter)
 		return error_new("--view %s needs %s--type, --root or --containing", name,
 		                 flags & VIEW_ADDRESS ? "either --address, or " : "");
+	if (report->view == &trend_view && !has_baseline(options))
+		return error_new(
+			"--view trend needs several snapshots: give --interval and --count, or --baseline");
 	if (needs_comparison(options) && !(flags & (VIEW_COMPARES | VIEW_READS_BASELINE)))
 		return error_new("--view %s cannot be compared with a baseline", name);
 	return report->sort ? check_sort(options) : NULL;
@@ -219,9 +244,12 @@ struct error *options_parse(int argc, char **argv, struct options *ret)
 	if (ret->report.query.containing && ret->report.query.hides_values)
 		return error_new(
 			"--containing would tell what the heap holds, and so does not go with --no-values");
-	if (ret->format && ret->format->is_export)
-		return check_export(ret);
-	return ret->report.query.sql ? settle_sql(ret) : settle_view(ret);
+	TRY(ret->format && ret->format->is_export ? check_export(ret)
+	    : ret->report.query.sql               ? settle_sql(ret)
+	                                          : settle_view(ret));
+	return ret->count == 1 && options_keep_baseline(ret)
+	               ? error_new("a comparison needs a --count of at least 2")
+	               : NULL;
 }
 
 void options_free(struct options *options)
@@ -231,6 +259,7 @@ void options_free(struct options *options)
 	vector_free(&options->gate.suppressed);
 	vector_free(&options->hint_files);
 	vector_free(&options->plugins);
+	vector_free(&options->baselines);
 	text_free(&options->query_text);
 	hints_free(&options->hints);
 }

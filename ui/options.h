@@ -17,8 +17,11 @@ struct options {
 	char **command;
 	bool is_run, records;
 
-	const char *baseline, *save;
+	name_vector baselines; // oldest first
+	const char *save;
 	double interval;
+	bool has_count;
+	unsigned count;        // of snapshots; 0 for no limit
 	uint64_t awaited_size; // of --when-rss; else 0
 	bool only_saves, skips_swapped;
 
@@ -44,6 +47,17 @@ void options_free(struct options *options);
 
 /** Whether they say what to print or to check, and so leave nothing to browse. */
 bool options_choose_report(const struct options *options);
+
+/** The baseline with which views compare: the last. NULL if no core is one. */
+static inline const char *options_baseline(const struct options *options)
+{
+	return options->baselines.count ? *vector_last(&options->baselines) : NULL;
+}
+
+/** Whether the answer needs all of an earlier snapshot, and not just its digest. */
+bool options_keep_baseline(const struct options *options);
+/** Whether the answer may need a digest of each snapshot. */
+bool options_want_history(const struct options *options);
 
 static inline struct live_request options_live_request(const struct options *options)
 {

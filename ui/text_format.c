@@ -2,8 +2,6 @@
 #include "ui/escape.h"
 #include "ui/text_summary.h"
 
-#include <ctype.h>
-
 enum { DEFAULT_TOP = 25, WIDEST_ALIGNED = 48, GAP = 2 };
 
 struct page {
@@ -57,20 +55,6 @@ static void choose_columns(struct page *page)
 				page->order[page->count++] = i;
 }
 
-static void put_heading(struct text *ret, const char *name)
-{
-	if (strchr(name, '(')) { // an expression of SQL
-		text_add(ret, name);
-		return;
-	}
-	for (; *name; name++) {
-		if (starts_with(name, "_bytes"))
-			name += strlen("_bytes") - 1;
-		else
-			text_format(ret, "%c", *name == '_' ? ' ' : toupper((unsigned char)*name));
-	}
-}
-
 /** Leaves the cell's text in the scratch buffer, and gives its width. NULL cells stand for the headings. */
 static size_t render(struct page *page, const struct cell *cells, size_t column)
 {
@@ -78,7 +62,7 @@ static size_t render(struct page *page, const struct cell *cells, size_t column)
 	text_truncate(&page->scratch, 0);
 	if (!cells) {
 		AUTO_TEXT heading = {0}; // a query can give a column any name
-		put_heading(&heading, table->columns[column].name);
+		column_add_heading(&table->columns[column], &heading);
 		return escape_text(&page->scratch, text_string(&heading), page->allows_utf8);
 	}
 	struct short_text buffer;
@@ -172,6 +156,7 @@ static struct error *write_text(const struct report *report, FILE *out)
 {
 	struct report settled = *report;
 	settled.query.is_for_reading = true;
+	settled.query.allows_utf8 = locale_is_utf8();
 	if (!report->view || report->view == &summary_view)
 		return write_text_summary(&settled, out);
 	size_t top = report->top || report->view->flags & VIEW_UNRANKED ? report->top : DEFAULT_TOP;

@@ -53,3 +53,12 @@ struct error *wait_for_size(int pid, uint64_t bytes, struct journal *journal)
 	                 "smaller size",
 	                 pid, human_size(bytes).text, human_size(largest).text);
 }
+
+bool wait_until(int pid, double due, const volatile sig_atomic_t *is_interrupted)
+{
+	for (struct task_status status; read_living_status(pid, &status);
+	     sleep_until(fmin(due, seconds_now() + LONGEST_WAIT)))
+		if (*is_interrupted || seconds_now() >= due)
+			return true;
+	return false;
+}

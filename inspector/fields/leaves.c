@@ -47,11 +47,21 @@ static void collect_elements(struct collector *collector, const struct member *a
 	}
 }
 
+// How many shared pointers an object has often tells those in use from those that are forgotten.
+static void collect_owners(struct collector *collector, const struct member *block)
+{
+	members_each(member, collector->values->types, block->type)
+		if (equal(member->name, "owners") && !block->offset)
+			vector_push(
+				collector->leaves,
+				(struct leaf){.path = pool_intern(collector->pool, "(owners)"), .member = *member});
+}
+
 // The insides of the standard library's types mean nothing to the user, but for the one value of a wrapper.
 static void collect(struct collector *collector, struct member member, unsigned depth)
 {
 	struct values *values = collector->values;
-	if (depth > DEEPEST_LEAF || ++collector->visited > MOST_VISITED || collector->leaves->count == MOST_LEAVES)
+	if (depth > DEEPEST_LEAF || ++collector->visited > MOST_VISITED || collector->leaves->count >= MOST_LEAVES)
 		return;
 	for (unsigned i = 0; i < MAX_TYPE_DEPTH && type_is_library(member.type) && member_unwrap(values, &member);
 	     i++)
@@ -62,6 +72,7 @@ static void collect(struct collector *collector, struct member member, unsigned 
 	if (stored_value(values, type, &stored)) {
 		stored.offset += member.offset;
 		collect(collector, stored, depth + 1);
+		collect_owners(collector, &member);
 	} else if (type->kind == TYPE_ARRAY && type->target->kind != TYPE_CHAR) {
 		collect_elements(collector, &member, depth);
 	} else if (layout->is_closed || !type_is_record(type)) {

@@ -73,6 +73,7 @@ struct error *sql_export(const struct query *query, int *ret)
 	journal_phase(query->analysis->journal, "writing the database");
 	AUTO(database_free) struct database database = {0};
 	TRY(database_open(query, query->baseline, &database));
+	database.query.is_exported = true;
 	TRY(attach_scratch_file(&database, ret));
 	vector_each(table, &database.tables)
 		TRY((*table)->takes_argument ? NULL : copy_table(&database, *table));

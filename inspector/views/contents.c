@@ -151,6 +151,8 @@ static struct error *answer(const struct query *query, struct table *table)
 		                      .description = group->size ? description.summary : description.phrase};
 		if (!query->hides_values)
 			model.text = describe_text(describer, group->sample.items, group->sample.count);
+		if (model.text && query->is_exported)
+			model.text = text_quote(&table->pool, model.text);
 		uint64_t key[] = {model.class, model.size, (uintptr_t)model.description, (uintptr_t)model.text};
 		struct group *row = group_for(&rows, hash_bytes(key, sizeof key), &model);
 		row->count += group->count;

@@ -72,4 +72,5 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view leaks_view = {"leaks", "what can no root reach?", VIEW_FILTERS | VIEW_COMPARES, columns, answer};
+const struct view leaks_view = {"leaks", "what can no root reach?", VIEW_FILTERS | VIEW_COMPARES, columns,
+                                answer,  .optional_column = "site"};

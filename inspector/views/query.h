@@ -1,14 +1,15 @@
 // What the user asks about: the snapshots, and which of their objects.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "trend/history.h"
 #include "views/command.h"
 
 #include <stdatomic.h>
 
 struct query {
 	struct analysis *analysis;
-	struct analysis *baseline; // NULL if there is none
+	struct analysis *baseline;     // NULL if there is none
+	const struct history *history; // of a series of snapshots that ends with this one; or NULL
 
 	const char *type, *root; // patterns; NULL for all
 	const char *containing;  // a text that the objects hold; NULL for all
@@ -17,6 +18,8 @@ struct query {
 	const char *sql;         // for the view that --sql chooses
 	size_t most_rows;        // that will be shown; a view may count the others as omitted. 0 for all
 	bool hides_values;
+	bool allows_utf8; // a view may draw with it
+	bool is_exported; // the answer goes into a file that may be passed on, so heap text is only quoted briefly
 	bool is_for_reading; // a long run of like rows may be shortened
 	struct command command;
 	const atomic_bool *is_stopped; // once it is set, a slow view may leave its answer unfinished; or NULL

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -19,6 +20,21 @@ const char *cell_for_reading(const struct column *column, struct cell cell, stru
 		snprintf(buffer->text, sizeof buffer->text,
 		         column->kind == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, number);
 	return buffer->text;
+}
+
+void column_add_heading(const struct column *column, struct text *ret)
+{
+	const char *name = column->name;
+	if (strchr(name, '(')) { // an expression of SQL
+		text_add(ret, name);
+		return;
+	}
+	for (; *name; name++) {
+		if (starts_with(name, "_bytes"))
+			name += strlen("_bytes") - 1;
+		else
+			text_format(ret, "%c", *name == '_' ? ' ' : toupper((unsigned char)*name));
+	}
 }
 
 void table_init(struct table *table, const struct column *columns)

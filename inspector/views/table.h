@@ -60,6 +60,9 @@ static inline bool column_is_amount(const struct column *column)
 /** A cell as a person reads it, not yet escaped. It may lie in the buffer. */
 const char *cell_for_reading(const struct column *column, struct cell cell, struct short_text *buffer);
 
+/** Appends its heading for a person: RETAINED for retained_bytes. */
+void column_add_heading(const struct column *column, struct text *ret);
+
 enum { MAX_COLUMNS = 20 };
 
 /** The first columns of a tree, which table_rank() fills in. */

@@ -10,6 +10,16 @@
 		return Array.from(document.querySelectorAll("#types tbody tr"), row => row.cells[0].textContent);
 	};
 	const seen = {tags: Array.from(document.querySelectorAll("*"), element => element.localName), whole: measure()};
+	const frame = document.getElementById("chart")?.getBoundingClientRect();
+	seen.chart = {
+		lines: Array.from(document.querySelectorAll("#chart polyline"), line => {
+			const box = line.getBoundingClientRect();
+			const isInside = box.width > frame.width / 2 && box.top >= frame.top && box.bottom <= frame.bottom;
+			return {name: line.textContent, height: line.getBBox().height, isInside, colour: getComputedStyle(line).stroke};
+		}),
+		legend: Object.fromEntries(Array.from(document.querySelectorAll("#legend li"),
+			item => [item.firstChild.textContent.trim(), getComputedStyle(item, "::before").borderTopColor])),
+	};
 	boxes()[2].click();
 	seen.zoomed = measure();
 	document.querySelector("#picture .above:is([title^=all])").click();

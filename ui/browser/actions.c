@@ -111,6 +111,26 @@ static const char *hint_referrers(const struct browser *browser, const struct ro
 	return page_topic(browser) == TOPIC_OBJECT ? "referrers" : NULL;
 }
 
+static const char *hint_values(const struct browser *browser, const struct row *row)
+{
+	return row->objects.kind && !browser->source.query.hides_values ? "values" : NULL;
+}
+
+static const char *hint_holders(const struct browser *browser, const struct row *row)
+{
+	return row->objects.kind ? "holders" : NULL;
+}
+
+static const char *hint_query(const struct browser *browser, const struct row *row)
+{
+	return "SQL";
+}
+
+static const char *hint_trend(const struct browser *browser, const struct row *row)
+{
+	return browser->source.query.history ? "trend" : NULL;
+}
+
 static const char *hint_peers(const struct browser *browser, const struct row *row)
 {
 	return page_topic(browser) == TOPIC_OBJECT && browser_page(browser)->peers.count != 1 ? "other objects"
@@ -190,6 +210,12 @@ const struct action actions[] = {
 	{"]", NULL, step_to_peer, 1, hint_peers, 5},
 	{"t", "what the object owns", show_owned, 0, hint_owned, 6},
 	{"r", "what points at the object", show_referrers, 0, hint_referrers, 7},
+	{"V", "the commonest values in the row's objects", ask_about_row, ASK_VALUES, hint_values, 16},
+	{"H", "the fields that hold them", ask_about_row, ASK_HOLDERS, hint_holders, 17},
+	{"C", "what their blocks look like, and the text that they share", ask_about_row, ASK_CONTENTS},
+	{"f", "find a text in the heap", ask_text_in_heap},
+	{":", "ask in SQL; Enter opens an address in the answer", ask_query, 0, hint_query, 18},
+	{"T", "the trend since the baselines", show_trend, 0, hint_trend, 19},
 	{"z", "zoom: make this row the top", zoom, 0, hint_zoom, 13},
 	{"a", "go to an address, or to what a variable points at", ask_address, 0, hint_address, 14},
 	{"/ F3", "search as you type, in closed rows too", ask_search, 0, hint_search, 7},

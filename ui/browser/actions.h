@@ -34,6 +34,12 @@ action_function ask_search, search_again, ask_filter, ask_address;
 void prompt_open(struct browser *browser, struct prompt prompt);
 void prompt_press(struct browser *browser, struct key key);
 
+// questions.c
+action_function ask_about_row, ask_text_in_heap, ask_query, show_trend;
+
+/** The arguments of ask_about_row(). */
+enum { ASK_VALUES, ASK_HOLDERS, ASK_CONTENTS };
+
 // export.c
 action_function ask_export;
 

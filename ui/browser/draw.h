@@ -25,14 +25,15 @@ int draw_wrapped(struct box box, int y, unsigned style, const char *text);
 /** Also keeps the document's scroll within bounds. Returns whether more is below. */
 bool draw_document(struct document *document, struct box box);
 
-// For draw_page.c, which calls draw_list.c and draw_sheet.c.
+// For draw_page.c, which calls draw_list.c, draw_sheet.c and draw_grid.c.
 
 /** The widths of a page's columns; 0 for one that is left out. */
 struct widths {
 	int figures[FIGURES];
 	int share, bar;
-	int name, note; // of a sheet
-	unsigned shift; // levels of the tree that are off to the left
+	int columns[MAX_COLUMNS]; // of a grid
+	int name, note;           // of a sheet
+	unsigned shift;           // levels of the tree that are off to the left
 };
 
 struct widths lay_out_list(const struct page *page, int width);
@@ -41,6 +42,10 @@ void draw_list_row(struct pen *pen, const struct page *page, const struct widths
 
 struct widths lay_out_sheet(const struct page *page, struct box box);
 void draw_sheet_row(struct pen *pen, const struct page *page, const struct widths *widths, struct spot spot);
+
+struct widths lay_out_grid(const struct page *page, struct box box);
+void draw_grid_heading(struct pen *pen, const struct page *page, const struct widths *widths);
+void draw_grid_row(struct pen *pen, const struct page *page, const struct widths *widths, struct spot spot);
 
 unsigned tone_style(enum tone tone);
 /** Two cells: whether the row opens, and whether its type is a guess. */

@@ -49,18 +49,23 @@ void draw_page(struct page *page, struct box box, bool shows_cursor)
 		draw_emptiness(page, box);
 		return;
 	}
-	bool is_sheet = page->lines.count;
+	bool is_sheet = page->lines.count, is_grid = page->topic == TOPIC_ANSWER;
 	box.top += !is_sheet;
 	if (shows_cursor)
 		scroll_to_cursor(outline, box.bottom - box.top);
-	struct widths widths = is_sheet ? lay_out_sheet(page, box) : lay_out_list(page, box.right - box.left);
+	struct widths widths = is_sheet  ? lay_out_sheet(page, box)
+	                       : is_grid ? lay_out_grid(page, box)
+	                                 : lay_out_list(page, box.right - box.left);
 	if (!is_sheet)
-		draw_list_heading(&(struct pen){box.canvas, box.top - 1, box.left, box.right}, page, &widths);
+		(is_grid ? draw_grid_heading : draw_list_heading)(
+			&(struct pen){box.canvas, box.top - 1, box.left, box.right}, page, &widths);
 	size_t row = outline->scroll;
 	for (int y = box.top; y < box.bottom && row < outline_height(outline); y++, row++) {
 		struct pen pen = box_pen(box, y);
 		pen.is_selected = shows_cursor && row == outline->cursor;
-		(is_sheet ? draw_sheet_row : draw_list_row)(&pen, page, &widths, outline_spot(outline, row));
+		(is_sheet  ? draw_sheet_row
+		 : is_grid ? draw_grid_row
+		           : draw_list_row)(&pen, page, &widths, outline_spot(outline, row));
 		pen_pad(&pen, pen.end);
 	}
 }

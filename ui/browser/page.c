@@ -71,20 +71,23 @@ struct page *page_of_topic(struct source *source, enum topic_id topic, int scree
 	return page;
 }
 
-/** Narrows the page's query as far as --type and --root can describe the group. */
-static void narrow_query(struct page *page, struct item group)
+void query_narrow_to(const struct source *source, struct item group, bool wants_type, struct query *query)
 {
-	const struct source *source = page->source;
 	const struct class *classes = source->analysis->classes.list.items;
 	if (group.kind == &objects_of_branch) {
 		const struct branch *branch = source_branch(source, group.id);
-		page->query.root = source_holding(source, branch)->root.name;
-		page->query.type = page->topic == TOPIC_OBJECTS ? classes[branch->class].name : page->query.type;
+		query->root = source_holding(source, branch)->root.name;
+		query->type = wants_type ? classes[branch->class].name : query->type;
 	} else if (group.kind == &objects_of_class || group.kind == &leaks_of_class) {
-		page->query.type = classes[group.id].name;
+		query->type = classes[group.id].name;
 		if (group.kind == &leaks_of_class)
-			page->query.root = source_branch(source, source->analysis->holdings.leaks + 1)->label;
+			query->root = source_branch(source, source->analysis->holdings.leaks + 1)->label;
 	}
+}
+
+static void narrow_query(struct page *page, struct item group)
+{
+	query_narrow_to(page->source, group, page->topic == TOPIC_OBJECTS, &page->query);
 }
 
 struct page *page_zoomed(struct page *parent, struct item item, const char *title)
@@ -174,7 +177,7 @@ struct heading page_heading(const struct page *page, enum figure figure)
 
 const struct table *page_table(const struct page *page, enum topic_id topic)
 {
-	return topic == TOPIC_REFERRERS ? page->table : &page->source->tables[topic];
+	return topic == TOPIC_REFERRERS || topic == TOPIC_ANSWER ? page->table : &page->source->tables[topic];
 }
 
 bool page_selection(const struct page *page, struct spot *spot, struct row *row)
@@ -190,7 +193,11 @@ bool page_selection(const struct page *page, struct spot *spot, struct row *row)
 // --address cannot name a variable itself, so the page of a root gets its tree.
 struct report page_report(const struct page *page)
 {
-	struct report report = {page->query, topics[page->topic].view, SIZE_MAX, SIZE_MAX};
+	struct report report = {.query = page->query,
+	                        .view = page->question.view ?: topics[page->topic].view,
+	                        .top = SIZE_MAX,
+	                        .depth = SIZE_MAX,
+	                        .sort = page->question.sort};
 	const struct root *root =
 		page->query.node ? graph_root(page->query.analysis->graph, page->query.node - 1) : NULL;
 	report.query.is_for_reading = false;
@@ -210,7 +217,13 @@ const char *page_options(const struct page *page)
 	struct report report = page_report(page);
 	const struct query *query = &report.query;
 	AUTO_TEXT text = {0};
+	if (query->sql)
+		return pool_format(pool, "--sql %s", shell_quote(pool, query->sql));
 	text_format(&text, "--view %s", report.view->name);
+	if (query->containing)
+		text_format(&text, " --containing %s", shell_quote(pool, query->containing));
+	if (report.sort)
+		text_format(&text, " --sort %s", report.sort);
 	if (query->type)
 		text_format(&text, " --type %s", shell_quote(pool, query->type));
 	if (query->root)

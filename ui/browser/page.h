@@ -28,6 +28,7 @@ struct page {
 
 	const struct table *table; // NULL for a sheet and for objects
 	struct query query;        // with the topic's view, it prints about the same
+	struct report question;    // of an answer; else zeroed
 	uint64_t whole;            // a full bar
 
 	VECTOR(struct sheet_line) lines;
@@ -48,6 +49,8 @@ struct page *page_of_owned(struct source *source, uint32_t place);
 struct page *page_of_referrers(struct source *source, uint32_t place);
 /** object_page.c */
 struct page *page_of_object(struct source *source, uint32_t place);
+/** answer_page.c: the rows of any view. The question's strings are copied. */
+struct page *page_of_answer(struct source *source, struct report question, const char *title);
 /** summary_page.c */
 struct page *page_of_summary(struct source *source, int screen_height);
 
@@ -66,6 +69,10 @@ bool page_selection(const struct page *page, struct spot *spot, struct row *row)
 struct report page_report(const struct page *page);
 /** The options that print the page's view: "--view objects --type 'char[]'". In the scratch pool. */
 const char *page_options(const struct page *page);
+
+/** Narrows a query as far as --type and --root can describe a group. A branch gives its type only if that is
+ * wanted. */
+void query_narrow_to(const struct source *source, struct item group, bool wants_type, struct query *query);
 
 // For the makers of pages.
 

@@ -1,6 +1,7 @@
 #include "ui/browser/source.h"
 
 #include "ui/browser/topics.h"
+#include "ui/escape.h"
 
 #include <ctype.h>
 
@@ -37,6 +38,7 @@ struct error *source_open(const struct query *query, struct progress *progress, 
 {
 	*ret = (struct source){*query, query->analysis, progress};
 	ret->query.is_for_reading = true;
+	ret->query.allows_utf8 = locale_is_utf8();
 	ret->query.is_stopped = &progress->is_stopped;
 	TRY(analysis_complete(ret->analysis));
 	TRY(query->baseline ? analysis_complete(query->baseline) : NULL);

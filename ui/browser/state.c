@@ -107,6 +107,7 @@ void browser_free(struct browser *browser)
 	text_free(&browser->prompt.answer);
 	text_free(&browser->message);
 	text_free(&browser->search);
+	text_free(&browser->last_query);
 	text_free(&browser->export_path);
 	source_free(&browser->source);
 }

@@ -47,7 +47,7 @@ struct browser {
 	struct prompt prompt;
 	struct document document;
 	struct text message; // in place of the key bar, until the next key
-	struct text search, export_path;
+	struct text search, export_path, last_query;
 
 	bool is_done, wants_redraw, wants_suspension;
 };

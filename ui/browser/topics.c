@@ -63,5 +63,6 @@ const struct topic topics[TOPIC_COUNT] = {
                              .figures = {[FIGURE_OTHER] = {"ADDRESS", "address", COLUMN_ADDRESS}},
                              .advice = "q goes back.",
                              true},
+	[TOPIC_ANSWER] = {.advice = "q goes back."},
 	[TOPIC_OBJECT] = {.view = &fields_view, &whole_sheet, .has_objects = true},
 };

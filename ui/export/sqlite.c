@@ -17,5 +17,9 @@ static struct error *write_sqlite(const struct report *report, FILE *out)
 	return size < 0 ? error_new("cannot read the database back: %s; check TMPDIR", strerror(errno)) : NULL;
 }
 
-const struct format sqlite_output = {
-	.name = "sqlite", .is_export = true, .compares = true, .is_whole = true, .write = write_sqlite};
+const struct format sqlite_output = {.name = "sqlite",
+                                     .is_export = true,
+                                     .compares = true,
+                                     .shows_history = true,
+                                     .is_whole = true,
+                                     .write = write_sqlite};
