@@ -77,11 +77,20 @@ uint64_t slabs_follow(struct slabs *slabs, struct free_list list);
 /** One of the allocator's records cannot be right. */
 void slabs_note_mismatch(struct slabs *slabs, uint64_t record);
 
-/** Compares a count of ours with the one in the allocator's record. */
-static inline void slabs_check_count(struct slabs *slabs, uint64_t record, uint64_t found, uint64_t recorded)
+/** A thread is changing the slab's record, so its blocks may be free although they count as used. */
+static inline void slabs_mark_in_transit(struct slabs *slabs, const struct slab *slab)
 {
-	if (found != recorded)
-		slabs_note_mismatch(slabs, record);
+	heap_add_in_transit(slabs->heap, slab->start, slab->end);
+}
+
+/** Compares a count of ours with the one in the allocator's record of the slab. */
+static inline void slabs_check_count(struct slabs *slabs, const struct slab *slab, uint64_t record, uint64_t found,
+                                     uint64_t recorded)
+{
+	if (found == recorded)
+		return;
+	slabs_note_mismatch(slabs, record);
+	slabs_mark_in_transit(slabs, slab);
 }
 
 /** Gives the heap its blocks and free ranges, and frees the slabs. */

@@ -8,10 +8,17 @@
 
 #include "base/text.h"
 #include "debuginfo/stacks.h"
+#include "heap/areas.h"
 
 #include <signal.h>
 
-enum { FAULTS_OF_ONE_CHANGE = 4, DEEPEST_FRAME = 32, LARGEST_FRAME = 1024, LONGEST_MESSAGE = 512 };
+enum {
+	FAULTS_OF_ONE_CHANGE = 4,
+	DEEPEST_FRAME = 32,
+	USUAL_FRAMES = 256,
+	LARGEST_FRAME = 1024,
+	LONGEST_MESSAGE = 512
+};
 
 static bool is_mallocs_name(const char *name)
 {
@@ -36,13 +43,21 @@ static bool is_mallocs_name(const char *name)
 }
 
 // In a stripped library malloc's inner functions have no names, but they lie just before those that do.
+void glibc_find_code(struct glibc *glibc)
+{
+	if (!glibc->module)
+		return;
+	uint64_t start = glibc->module->start;
+	vector_each(symbol, module_symbols(glibc->module)) {
+		if (symbol->is_function && is_mallocs_name(symbol->name))
+			ranges_append(&glibc->heap->code, start, symbol->end);
+		start = symbol->end;
+	}
+}
+
 static bool is_mallocs_code(struct glibc *glibc, uint64_t pc)
 {
-	if (!glibc->module || program_module_at(glibc->heap->program, pc) != glibc->module)
-		return false;
-	const symbol_vector *symbols = module_symbols(glibc->module);
-	size_t next = ranges_index(symbols, pc);
-	return next < symbols->count && is_mallocs_name(symbols->items[next].name);
+	return ranges_find(&glibc->heap->code, pc);
 }
 
 /** How many frames there are up to the outermost that is in malloc. */
@@ -81,6 +96,15 @@ static void add_known(const struct registers *registers, u64_vector *ret)
 			vector_push(ret, registers->values[i]);
 }
 
+/** Appends the words of the stack from its top up to `end`, or as far as malloc's frames could reach. */
+static void add_stack_words(struct glibc *glibc, const struct thread *thread, uint64_t end, u64_vector *ret)
+{
+	uint64_t top = thread_stack_pointer(glibc->heap->snapshot, thread);
+	struct range stack = {.start = top, .end = min_u64(end, top + LARGEST_FRAME)};
+	for (uint64_t at; glibc_next_word(glibc, &stack, &at);)
+		vector_push(ret, glibc_word(glibc, at));
+}
+
 static const struct activity *learn_activity(struct glibc *glibc)
 {
 	struct activity *activity = &glibc->activity;
@@ -89,18 +113,22 @@ static const struct activity *learn_activity(struct glibc *glibc)
 	activity->is_known = true;
 	const struct snapshot *snapshot = glibc->heap->snapshot;
 	bool has_symbols = glibc->module && module_find_symbol(glibc->module, "malloc");
-	frame_vector *stacks = stacks_unwind(glibc->heap->program);
+	frame_vector *stacks = has_symbols ? stacks_unwind(glibc->heap->program) : NULL;
 	vector_each(thread, &snapshot->threads) {
-		const frame_vector *frames = &stacks[thread - snapshot->threads.items];
-		size_t count = has_symbols ? frames_in_malloc(glibc, frames)
-		                           : frames->count && points_at_an_arena(glibc, &thread->registers);
-		if (!count)
+		const frame_vector *frames = has_symbols ? &stacks[thread - snapshot->threads.items] : NULL;
+		size_t count = frames ? frames_in_malloc(glibc, frames) : 0;
+		bool is_inside = frames ? count : points_at_an_arena(glibc, &thread->registers);
+		if (!is_inside && (frames || !thread_is_at_work(snapshot, thread)))
 			continue;
-		activity->threads_inside++;
+		activity->threads_inside += is_inside;
 		activity->has_crashed |= thread->fatal_signal == SIGSEGV || thread->fatal_signal == SIGBUS ||
 		                         is_aborting(glibc, frames, count);
-		for (size_t i = 0; i < count; i++)
+		add_known(&thread->registers, &activity->held);
+		for (size_t i = 1; i < count; i++)
 			add_known(&frames->items[i].registers, &activity->held);
+		uint64_t end = count ? frames->items[count - 1].cfa : 0;
+		add_stack_words(glibc, thread, end ?: thread_stack_pointer(snapshot, thread) + USUAL_FRAMES,
+		                &activity->spilled);
 	}
 	stacks_destroy(stacks, snapshot->threads.count);
 	return activity;
@@ -147,17 +175,92 @@ bool glibc_excuse_missed(struct glibc *glibc, uint64_t chunk)
 	return warn_if(glibc, run && !run->is_mapped && is_being_changed(glibc, run->arena));
 }
 
+static bool has_value_in(const u64_vector *values, uint64_t start, uint64_t end)
+{
+	vector_each(value, values)
+		if (*value >= start && *value < end)
+			return true;
+	return false;
+}
+
+bool glibc_is_held(struct glibc *glibc, uint64_t start, uint64_t end)
+{
+	const struct activity *activity = learn_activity(glibc);
+	return has_value_in(&activity->held, start, end) || has_value_in(&activity->spilled, start, end);
+}
+
+uint64_t glibc_split_before(struct glibc *glibc, const struct run *run, uint64_t address)
+{
+	uint64_t nearest = 0;
+	if (is_being_changed(glibc, run->arena))
+		vector_each(value, &glibc->activity.held)
+			if (*value >= run->first_chunk && *value < address && *value == chunk_align(glibc, *value))
+				nearest = max_u64(nearest, *value);
+	return nearest;
+}
+
 bool glibc_excuse_range(struct glibc *glibc, uint64_t start, uint64_t end)
 {
-	bool is_held = false;
-	vector_each(value, &learn_activity(glibc)->held)
-		is_held |= *value >= start && *value < end;
-	return excuse_if(glibc, is_held);
+	return excuse_if(glibc, glibc_is_held(glibc, start, end));
 }
 
 bool glibc_excuse_any(struct glibc *glibc)
 {
-	return excuse_if(glibc, learn_activity(glibc)->threads_inside);
+	return excuse_if(glibc, learn_activity(glibc)->held.count);
+}
+
+/** The size of the chunk, if it is that of a block in use; else 0. */
+static uint64_t size_in_use(struct glibc *glibc, uint64_t chunk)
+{
+	const struct blocks *blocks = &glibc->heap->blocks;
+	uint32_t block = blocks_search(blocks, chunk + glibc->header_size);
+	return block != NO_OBJECT && blocks->starts[block] == chunk + glibc->header_size ? chunk_size(glibc, chunk)
+	                                                                                 : 0;
+}
+
+static void mark_chunk(struct glibc *glibc, uint64_t chunk)
+{
+	heap_add_in_transit(glibc->heap, chunk + glibc->header_size, chunk + glibc->header_size + 1);
+}
+
+// To merge a fastbin's chunks, a thread takes the whole list out of the arena. The scan cannot follow its links.
+static void mark_detached_list(struct glibc *glibc, uint64_t chunk, struct map *seen)
+{
+	for (uint64_t size = size_in_use(glibc, chunk); size && map_claim(seen, chunk);) {
+		mark_chunk(glibc, chunk);
+		uint64_t block = chunk + glibc->header_size, plain = glibc_word(glibc, block);
+		chunk = size_in_use(glibc, plain) == size ? plain : plain ^ block >> 12;
+		size = size_in_use(glibc, chunk) == size ? size : 0;
+	}
+}
+
+// malloc knows a block by its chunk, which begins before it. While it merges a block with the free chunk before it,
+// it knows only that one.
+static void mark_around(struct glibc *glibc, const u64_vector *values, struct map *seen)
+{
+	vector_each(value, values) {
+		const struct run *run = ranges_find(&glibc->runs, *value);
+		if (run && run->is_mapped && *value <= run->first_chunk)
+			mark_chunk(glibc, run->first_chunk);
+		if (!run || run->is_mapped || *value != chunk_align(glibc, *value))
+			continue;
+		mark_detached_list(glibc, *value, seen);
+		if (!size_in_use(glibc, *value) && chunk_size(glibc, *value) < run->end - *value)
+			mark_chunk(glibc, *value + chunk_size(glibc, *value));
+	}
+}
+
+void glibc_mark_in_transit(struct glibc *glibc)
+{
+	const struct snapshot *snapshot = glibc->heap->snapshot;
+	bool is_any_at_work = false;
+	vector_each(thread, &snapshot->threads)
+		is_any_at_work |= thread_is_at_work(snapshot, thread);
+	if (!is_any_at_work) // which saves unwinding
+		return;
+	AUTO_MAP seen = {0};
+	mark_around(glibc, &learn_activity(glibc)->held, &seen);
+	mark_around(glibc, &glibc->activity.spilled, &seen);
 }
 
 // The C library keeps its last words for debuggers, after their size.

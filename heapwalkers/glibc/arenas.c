@@ -92,15 +92,22 @@ static uint64_t search_data(struct glibc *glibc)
 	return unused;
 }
 
-// The arena has an initialiser, so it is not in .bss.
-static uint64_t search_module(struct glibc *glibc, struct module *module)
+/** Since 2.17 at the latest the arena has an initialiser, and is not in .bss. */
+enum part { INITIALISED, ZEROED };
+
+// In a static program the C library's variables come after the program's own.
+static uint64_t search_module(struct glibc *glibc, struct module *module, enum part part)
 {
 	glibc->module = module;
 	glibc->data.count = 0;
 	vector_each(segment, &module->segments) {
 		uint64_t start = module->bias + segment->p_vaddr;
+		uint64_t end =
+			min_u64(start + (part == ZEROED ? segment->p_memsz : segment->p_filesz), module->end);
 		if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
-			ranges_append(&glibc->data, start, min_u64(start + segment->p_filesz, module->end));
+			ranges_append(&glibc->data,
+			              part == ZEROED && end - start > LARGEST_DATA ? end - LARGEST_DATA : start,
+			              end);
 	}
 	return search_data(glibc);
 }
@@ -108,22 +115,86 @@ static uint64_t search_module(struct glibc *glibc, struct module *module)
 static uint64_t search_mapping(struct glibc *glibc, const struct mapping *mapping)
 {
 	glibc->data.count = 0;
-	ranges_append(&glibc->data, mapping->start, min_u64(mapping->end, mapping->start + LARGEST_DATA));
+	const struct mapping *zeros = ranges_find(&glibc->heap->snapshot->mappings, mapping->end);
+	uint64_t end = zeros && !mapping_is_file(zeros) ? zeros->end : mapping->end;
+	ranges_append(&glibc->data, mapping->start, min_u64(end, mapping->start + LARGEST_DATA));
 	uint64_t arena = search_data(glibc), heap = align_down(arena + glibc->top_offset, SMALLEST_HEAP);
 	bool is_in_a_heap = glibc_word(glibc, heap) - heap <= LARGEST_HEAP_HEADER;
 	return is_in_a_heap ? 0 : arena;
 }
 
+// After `next` come `next_free` (not in every build before 2.15), since 2.23 a count of threads, and then the
+// system bytes and their peak.
+static void learn_system_offset(struct glibc *glibc, uint64_t main_arena)
+{
+	uint64_t word = glibc->word,
+		 top_size = chunk_size(glibc, glibc_word(glibc, main_arena + glibc->top_offset));
+	glibc->next_offset = next_field(glibc, glibc->top_offset);
+	uint64_t latest = glibc->next_offset + 3 * word;
+	bool may_be_old = glibc->top_offset == 10 * word + 8;
+	for (glibc->system_offset = may_be_old ? glibc->next_offset + word : latest; glibc->system_offset < latest;
+	     glibc->system_offset += word) {
+		uint64_t value = glibc_word(glibc, main_arena + glibc->system_offset);
+		if (value >= max_u64(SMALLEST_PAGE, top_size) &&
+		    value <= glibc_word(glibc, main_arena + glibc->system_offset + word))
+			return;
+	}
+}
+
+static bool is_c_library(const struct module *module)
+{
+	return starts_with(module->name, "libc.so.6") || starts_with(module->name, "libc-2.") ||
+	       starts_with(module->name, "libc_malloc_debug.");
+}
+
+/** The bytes that the main arena has from the system. */
+static uint64_t main_arena_size(struct glibc *glibc, uint64_t arena)
+{
+	learn_system_offset(glibc, arena);
+	return glibc_word(glibc, arena + glibc->system_offset);
+}
+
+static uint64_t search_library(struct glibc *glibc, struct module *module)
+{
+	return search_module(glibc, module, INITIALISED) ?: search_module(glibc, module, ZEROED);
+}
+
+// libc_malloc_debug.so has a malloc of its own, and so has each C library that dlmopen() brings in.
+static struct module *choose_library(struct glibc *glibc)
+{
+	struct module *largest = NULL;
+	uint64_t largest_size = 0;
+	unsigned used = 0;
+	vector_each(module, &glibc->heap->program->modules) {
+		uint64_t arena = is_c_library(module) ? search_library(glibc, module) : 0;
+		uint64_t size = arena ? main_arena_size(glibc, arena) : 0;
+		used += size != 0;
+		if (arena && (!largest || size > largest_size)) {
+			largest = module;
+			largest_size = size;
+		}
+	}
+	if (used > 1)
+		journal_blind_spot(
+			glibc->heap->journal, BLIND_SPOT_HEAP,
+			"the process uses %u copies of glibc's malloc, and only the largest is read in full: the "
+			"others' memory shows as heap `mmap`; load the libraries without dlmopen()",
+			used);
+	return largest;
+}
+
 static uint64_t find_main_arena(struct glibc *glibc)
 {
 	struct program *program = glibc->heap->program;
-	struct module *libc =
-		program_module_named(program, "libc.so.6") ?: program_module_named(program, "libc-2.");
-	uint64_t arena = libc ? search_module(glibc, libc) : 0;
-	if (arena)
-		return arena;
+	struct module *library = choose_library(glibc);
+	if (library)
+		return search_library(glibc, library);
+	uint64_t arena;
 	vector_each(module, &program->modules) // a static program, or modules without names
-		if ((arena = search_module(glibc, module)))
+		if ((arena = search_module(glibc, module, INITIALISED)))
+			return arena;
+	vector_each(module, &program->modules)
+		if ((module->is_executable || !*module->path) && (arena = search_module(glibc, module, ZEROED)))
 			return arena;
 	glibc->module = NULL;
 	// A core may have neither the modules' headers nor their files.
@@ -135,18 +206,6 @@ static uint64_t find_main_arena(struct glibc *glibc)
 	}
 	glibc->data.count = 0;
 	return 0;
-}
-
-// After `next` come `next_free`, since 2.23 a count of threads, and then the system bytes and their peak.
-static void learn_system_offset(struct glibc *glibc, uint64_t main_arena)
-{
-	glibc->next_offset = next_field(glibc, glibc->top_offset);
-	uint64_t early = glibc->next_offset + 2 * glibc->word;
-	uint64_t value = glibc_word(glibc, main_arena + early);
-	bool is_size = value >= SMALLEST_PAGE && value <= glibc_word(glibc, main_arena + early + glibc->word) &&
-	               glibc->top_offset == 10 * glibc->word + 8 &&
-	               value >= chunk_size(glibc, glibc_word(glibc, main_arena + glibc->top_offset));
-	glibc->system_offset = is_size ? early : early + glibc->word;
 }
 
 static struct glibc_arena read_arena(struct glibc *glibc, uint64_t address)
@@ -193,6 +252,7 @@ bool glibc_find_arenas(struct glibc *glibc)
 	}
 	learn_system_offset(glibc, main_arena);
 	vector_push(&glibc->arenas, read_arena(glibc, main_arena));
+	glibc->is_unused = !has_bins(glibc, main_arena + glibc->top_offset);
 	if (glibc->word == 4 && glibc->top_offset == 48)
 		glibc->alignment = 8; // i386 before 2.26, which has one fastbin fewer for it
 	follow_ring(glibc, main_arena);
@@ -224,7 +284,9 @@ uint64_t glibc_counted_mapped_bytes(struct glibc *glibc)
 static void check_mapped_bytes(struct glibc *glibc)
 {
 	uint64_t counted = glibc_counted_mapped_bytes(glibc);
-	if (counted != glibc->mapped_bytes && !glibc_excuse_any(glibc))
+	bool is_explained =
+		counted == glibc->mapped_bytes || (counted < glibc->mapped_bytes && glibc->has_lookalikes);
+	if (!is_explained && !glibc_excuse_any(glibc))
 		journal_problem(glibc->heap->journal, PROBLEM_WRONG_TOTAL, 0,
 		                "malloc counts %" PRIu64 " bytes in mapped chunks, and %" PRIu64
 		                " were found; one whose header is damaged shows as heap `mmap`",

@@ -3,10 +3,13 @@
 // A cache is itself a block: a count for each size, and then the head of a list for each size. A block is taken for
 // one if the C library's thread-locals point at it, and its counts and heads agree with each other and with the
 // chunks that the heads point at. In a core without thread pointers the second test has to do, and is
-// made stricter: every list must be as long as its count.
+// made stricter: every list must be as long as its count. Two kinds of cache have no thread that points at them:
+// one whose thread is ending, and is emptying its lists but not its counts, and one that a fork() has left behind.
+// Those are known by the key that malloc writes into each cached chunk.
+#include "heapwalkers/common/search.h"
 #include "heapwalkers/glibc/glibc.h"
 
-enum { FASTBINS = 10, SMALL_BINS = 64, MOST_BINS = 76, NEAR_THREAD_POINTER = 512 };
+enum { FASTBINS = 10, SMALL_BINS = 64, MOST_BINS = 76, NEAR_THREAD_POINTER = 512, SMALLEST_KEY = 1 << 16 };
 
 /** In a thread's own cache: the thread may be half way through a change, or have done damage. */
 enum { UNSOUND_LISTS_ALLOWED = 4 };
@@ -225,6 +228,35 @@ static bool is_cache(struct withdrawal *withdrawal, const struct list *lists, un
 	return unsound <= allowed && (filled || is_threads);
 }
 
+// The key is the cache's address, and since 2.34 a random number that malloc keeps. Before 2.29 there is none.
+static bool is_key(struct glibc *glibc, uint64_t cache, uint64_t value)
+{
+	if (value == cache)
+		return true;
+	if (value < SMALLEST_KEY || !glibc->module || ranges_find(&glibc->heap->snapshot->mappings, value))
+		return false;
+	struct word_cursor word = {.snapshot = glibc->heap->snapshot, .rest = module_statics(glibc->module)};
+	while (word_cursor_next(&word))
+		if (word.value == value)
+			return true;
+	return false;
+}
+
+static bool is_abandoned_cache(struct withdrawal *withdrawal, const struct list *lists, unsigned count)
+{
+	struct glibc *glibc = withdrawal->glibc;
+	unsigned filled = 0, keyed = 0;
+	for (const struct list *list = lists; list < lists + count; list++) {
+		uint64_t head = glibc_word(glibc, list->head_address);
+		if (head && (!belongs(withdrawal, list, head) || map_get(&withdrawal->seen, head)))
+			return false;
+		filled += head != 0;
+		keyed += head && is_key(glibc, list->cache, glibc_word(glibc, head + glibc->word));
+	}
+	return filled &&
+	       (2 * keyed > filled || glibc_is_held(glibc, lists->cache, lists[count - 1].head_address + 1));
+}
+
 static void collect_thread_words(struct withdrawal *withdrawal)
 {
 	struct glibc *glibc = withdrawal->glibc;
@@ -247,18 +279,20 @@ static void try_cache(struct withdrawal *withdrawal, size_t block)
 	struct glibc *glibc = withdrawal->glibc;
 	uint64_t cache = withdrawal->blocks->starts[block], usable = withdrawal->blocks->sizes[block];
 	bool is_threads = map_get(&withdrawal->thread_words, cache);
-	if (!is_threads && withdrawal->knows_every_thread)
-		return;
 	for (const struct cache_layout *layout = layouts; layout < layouts + LENGTH(layouts); layout++) {
 		uint64_t size = layout->bins * (layout->count_size + glibc->word);
 		if (usable < size || usable >= size + 2 * glibc->alignment)
 			continue;
 		struct list lists[MOST_BINS];
 		read_cache(glibc, layout, cache, lists);
-		if (!is_cache(withdrawal, lists, layout->bins, is_threads))
+		bool is_in_use = (is_threads || !withdrawal->knows_every_thread) &&
+		                 is_cache(withdrawal, lists, layout->bins, is_threads);
+		if (!is_in_use && !is_abandoned_cache(withdrawal, lists, layout->bins))
 			continue;
-		for (unsigned bin = 0; bin < layout->bins; bin++)
+		for (unsigned bin = 0; bin < layout->bins; bin++) {
+			lists[bin].count *= is_in_use;
 			follow_list(withdrawal, &lists[bin]);
+		}
 		vector_push(&withdrawal->ranges, (struct range){cache, cache + 1});
 		return;
 	}

@@ -111,7 +111,12 @@ static uint64_t bridge(struct glibc *glibc, struct walk *walk, uint64_t chunk, u
 {
 	uint64_t start = chunk + glibc->header_size, end = min_u64(next + glibc->word, walk->run->end);
 	// A chunk that is being split has two headers to write, and the thread has the place of one of them.
-	if (!glibc_excuse_range(glibc, walk->previous ?: chunk, start + 1))
+	// What follows the second may be the stale headers of chunks that were merged long ago.
+	uint64_t first = walk->previous ?: chunk;
+	first = glibc_split_before(glibc, walk->run, chunk) ?: first;
+	if (glibc_excuse_range(glibc, first, start + 1))
+		heap_add_in_transit(glibc->heap, first + glibc->header_size, end);
+	else
 		journal_problem(glibc->heap->journal, PROBLEM_DAMAGED_HEADER, chunk + glibc->word,
 		                "a chunk's size was overwritten, so the %" PRIu64
 		                " bytes up to the next sound chunk count as one block",
@@ -155,8 +160,8 @@ static uint64_t recover(struct glibc *glibc, struct walk *walk, uint64_t chunk)
 	next = find_next_chunk(glibc, after ?: chunk + glibc->smallest_chunk, walk->top, end);
 	if (!after && !is_lost)
 		return bridge(glibc, walk, chunk, next);
-	if (after && next > after) // bytes for which the program moved the break itself
-		heap_add_block(glibc->heap, after, next - after, 0);
+	if (after && next > after)
+		ranges_append(&glibc->foreign, after, next);
 	walk->previous = 0;
 	return next;
 }
@@ -165,9 +170,13 @@ static uint64_t recover(struct glibc *glibc, struct walk *walk, uint64_t chunk)
 static uint64_t check_unexpected_flag(struct glibc *glibc, struct walk *walk, uint64_t chunk)
 {
 	uint64_t end = walk->run->end;
-	if (chunk >= walk->limit || !glibc_is_valid_head(glibc, chunk_head(glibc, chunk), walk->limit - chunk) ||
-	    glibc_excuse_arena(glibc, walk->run->arena))
+	if (chunk >= walk->limit || !glibc_is_valid_head(glibc, chunk_head(glibc, chunk), walk->limit - chunk))
 		return chunk;
+	if (glibc_excuse_arena(glibc, walk->run->arena)) {
+		uint64_t first = glibc_split_before(glibc, walk->run, chunk) ?: walk->previous;
+		heap_add_in_transit(glibc->heap, first + glibc->header_size, chunk);
+		return chunk;
+	}
 	if (!glibc_begins_sound_chain(glibc, chunk, end))
 		return recover(glibc, walk, chunk);
 	journal_problem(glibc->heap->journal, PROBLEM_DAMAGED_HEADER, chunk + glibc->word,

@@ -1,4 +1,4 @@
-// The walker for glibc's malloc, 2.17 to 2.44. It needs no symbols, and takes the layout from memory, because
+// The walker for glibc's malloc, 2.12 to 2.44. It needs no symbols, and takes the layout from memory, because
 // distributions carry changes back into old version numbers.
 //
 // A chunk is two header words, the previous chunk's size and its own, followed by the program's bytes. Those run on
@@ -6,10 +6,10 @@
 //   - the main arena's, at the program break or, where that is blocked, in mappings that nothing lists;
 //   - other arenas', in aligned heaps that each lead to the one before;
 //   - large chunks, each with a mapping of its own, which nothing lists either.
-// We find the arenas (arenas.c) and the runs (runs.c), and walk each run by its sizes (chunks.c, survey.c). A flag
-// in the next header tells whether a chunk is in use, but chunks in a thread's cache or a fastbin keep it set, so
-// those lists are followed last (caches.c). What looks like damage may be a thread half way through a change
-// (activity.c).
+// We find the arenas (arenas.c) and the runs (runs.c, mapped.c), and walk each run by its sizes (chunks.c,
+// survey.c). A flag in the next header tells whether a chunk is in use, but chunks in a thread's cache or a fastbin
+// keep it set, so those lists are followed last (caches.c). What looks like damage may be a thread half way through
+// a change (activity.c).
 #include "heapwalkers/glibc/glibc.h"
 
 #include "base/text.h"
@@ -54,8 +54,11 @@ static void glibc_free(struct glibc *glibc)
 	vector_free(&glibc->data);
 	vector_free(&glibc->arenas);
 	vector_free(&glibc->runs);
+	vector_free(&glibc->foreign);
 	vector_free(&glibc->mergeable);
 	vector_free(&glibc->activity.held);
+	vector_free(&glibc->activity.spilled);
+	map_free(&glibc->lookalikes);
 }
 
 static bool walk(struct heap *heap)
@@ -70,15 +73,19 @@ static bool walk(struct heap *heap)
 	                      .smallest_chunk = 4 * word};
 	if (!glibc_find_arenas(&glibc))
 		return false;
+	glibc_find_code(&glibc);
 	glibc_find_runs(&glibc);
 	if (!glibc.arenas.items[0].address && !glibc.runs.count)
 		return false;
 	add_arenas(&glibc);
 	vector_each(run, &glibc.runs) {
-		heap_add_space(heap, run->is_mapped ? glibc.mapped_arena : run->arena, run->start, run->end);
 		glibc_walk_run(&glibc, run);
+		struct range rest = {.start = run->start, .end = run->end};
+		for (struct range own; ranges_next_gap(&glibc.foreign, &rest, &own);)
+			heap_add_space(heap, run->is_mapped ? glibc.mapped_arena : run->arena, own.start, own.end);
 	}
 	glibc_withdraw_cached(&glibc);
+	glibc_mark_in_transit(&glibc);
 	add_trimmable(&glibc);
 	glibc_check_totals(&glibc);
 	glibc_report_abort(&glibc);

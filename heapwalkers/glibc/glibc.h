@@ -23,12 +23,15 @@ struct run {
 	bool is_mapped; // one chunk with a mapping of its own
 };
 
-/** What the threads were doing. It is looked into only once something seems wrong. */
+typedef VECTOR(struct run) run_vector;
+
+/** What the threads were doing. It is looked into on first need. */
 struct activity {
 	bool is_known;
 	bool has_crashed;        // in malloc, so what is wrong there is no passing state
 	unsigned threads_inside; // of malloc, free or their kin
-	u64_vector held;         // the registers of those threads
+	u64_vector held;         // the registers of those threads; without symbols, of all that are at work
+	u64_vector spilled;      // the words of malloc's frames on their stacks
 	unsigned excused;
 };
 
@@ -36,7 +39,7 @@ struct glibc {
 	struct heap *heap;
 	struct reader reader;
 	struct module *module; // the one that holds malloc; NULL if the core does not show it
-	range_vector data;     // its initialised variables
+	range_vector data;     // the part of its variables that holds the main arena
 	uint64_t word, header_size, alignment, smallest_chunk;
 
 	// Offsets in an arena.
@@ -45,7 +48,11 @@ struct glibc {
 	VECTOR(struct glibc_arena) arenas; // the main one first
 	uint64_t start_field;              // malloc's record of where the main arena began; 0 if not found
 	bool is_contiguous;                // the main arena is one run, which ends at the program break
-	VECTOR(struct run) runs;
+	bool is_unused;                    // malloc was never called
+	run_vector runs;
+	struct map lookalikes; // pages that begin like a mapped chunk and are none
+	bool has_lookalikes;   // more of them, which could not be told from leaked chunks
+	range_vector foreign;  // parts of runs for which the program moved the break itself
 	uint64_t mapped_bytes;
 	unsigned mapped_arena;  // the row of `heaps` for the mapped chunks
 	range_vector mergeable; // the free chunks that malloc_trim() would join: all but those in threads' caches
@@ -110,6 +117,12 @@ void glibc_check_totals(struct glibc *glibc);
 /** The bytes in mapped chunks by malloc's own counter; UINT64_MAX if that was not found. */
 uint64_t glibc_counted_mapped_bytes(struct glibc *glibc);
 
+// mapped.c
+/** Adds the run of the mapped chunk whose mapping begins at `start` and ends by `limit`, if there is one. */
+bool glibc_add_mapped_chunk(struct glibc *glibc, uint64_t start, uint64_t limit);
+/** True if it has found new lookalikes among the mapped chunks. */
+bool glibc_reject_lookalikes(struct glibc *glibc);
+
 // runs.c
 /** Finds every run, and sorts them. */
 void glibc_find_runs(struct glibc *glibc);
@@ -148,5 +161,13 @@ bool glibc_excuse_missed(struct glibc *glibc, uint64_t chunk);
 bool glibc_excuse_range(struct glibc *glibc, uint64_t start, uint64_t end);
 /** For a fault in what all arenas share. */
 bool glibc_excuse_any(struct glibc *glibc);
+/** Whether a thread that is inside malloc has an address of that range at hand. */
+bool glibc_is_held(struct glibc *glibc, uint64_t start, uint64_t end);
+/** The nearest chunk before the address at which a thread may be splitting or merging; 0 if there is none. */
+uint64_t glibc_split_before(struct glibc *glibc, const struct run *run, uint64_t address);
+/** Notes malloc's own functions in the heap. */
+void glibc_find_code(struct glibc *glibc);
+/** Marks the blocks that threads were taking or giving back. The blocks must be complete. */
+void glibc_mark_in_transit(struct glibc *glibc);
 /** If malloc ended the process, says why, and over which block. The free ranges must be complete. */
 void glibc_report_abort(struct glibc *glibc);

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-enum { NOT_CONTIGUOUS = 2 };
+enum { NOT_CONTIGUOUS = 2, MOST_SEARCHES = 3 };
 
 static void add_run(struct glibc *glibc, unsigned arena, uint64_t start, uint64_t first_chunk, uint64_t end)
 {
@@ -116,52 +116,13 @@ static void add_first_run(struct glibc *glibc, uint64_t *steps_left)
 		add_main_run(glibc, start, UINT64_MAX, steps_left);
 }
 
-/** The end of the mapping that begins at `start`, if a mapped chunk lies at `chunk` in it; else 0. */
-static uint64_t mapped_chunk_end(struct glibc *glibc, uint64_t start, uint64_t chunk, uint64_t limit)
-{
-	uint64_t head = chunk_head(glibc, chunk), size = head & ~(uint64_t)CHUNK_FLAGS;
-	if ((head & CHUNK_FLAGS) != IS_MAPPED || chunk >= limit || size > limit - chunk ||
-	    size < glibc->smallest_chunk || (glibc_word(glibc, chunk) & ~UINT64_C(1)) != chunk - start)
-		return 0;
-	uint64_t end = align_up(chunk + size, SMALLEST_PAGE), short_by = end - (chunk + size);
-	// The mark of huge pages must be plausible, or 1 and a small number would pass, as in a Python int.
-	if (glibc_word(glibc, chunk) & 1 && (start | end) % (2 << 20))
-		return 0;
-	return short_by == 0 || short_by == glibc->header_size ? end : 0; // the latter since 2.43
-}
-
-// An aligned block's header lies further in, and the one at the start is stale.
-static bool add_mapped_chunk(struct glibc *glibc, uint64_t start, uint64_t limit)
-{
-	uint64_t chunk = chunk_head(glibc, start) ? start : chunk_align(glibc, start);
-	if ((chunk_head(glibc, chunk) & CHUNK_FLAGS) != IS_MAPPED)
-		return false;
-	uint64_t end = mapped_chunk_end(glibc, start, chunk, limit), stale = chunk;
-	for (uint64_t alignment = 2 * glibc->alignment; alignment && alignment < limit - start; alignment *= 2) {
-		uint64_t inner = align_up(stale + glibc->header_size, alignment) - glibc->header_size;
-		inner += inner - stale < glibc->smallest_chunk ? alignment : 0;
-		uint64_t inner_end = mapped_chunk_end(glibc, start, inner, limit);
-		if (inner_end) {
-			chunk = inner;
-			end = inner_end;
-			break;
-		}
-	}
-	if (!end ||
-	    end - start > glibc_counted_mapped_bytes(glibc)) // two words of other data can look like a header
-		return false;
-	vector_push(&glibc->runs, (struct run){start, end, chunk, .is_mapped = true});
-	glibc->mapped_bytes += end - start;
-	return true;
-}
-
 static void search_pages(struct glibc *glibc, struct range range, uint64_t *steps_left)
 {
 	uint64_t limit = range.end;
 	for (struct extent stored; snapshot_next_stored(glibc->heap->snapshot, &range, &stored);) {
 		uint64_t page = align_up(stored.start, SMALLEST_PAGE);
 		while (page < stored.end && page >= stored.start) {
-			bool found = add_mapped_chunk(glibc, page, limit) ||
+			bool found = glibc_add_mapped_chunk(glibc, page, limit) ||
 			             (!glibc->is_contiguous && add_main_run(glibc, page, limit, steps_left));
 			page = found ? align_up(vector_last(&glibc->runs)->end, SMALLEST_PAGE)
 			             : page + SMALLEST_PAGE;
@@ -189,11 +150,23 @@ static void search_anonymous_memory(struct glibc *glibc, uint64_t *steps_left)
 	vector_free(&known);
 }
 
-void glibc_find_runs(struct glibc *glibc)
+static void find_all_runs(struct glibc *glibc)
 {
 	uint64_t steps_left = glibc->heap->snapshot->image_size / glibc->smallest_chunk;
+	glibc->runs.count = glibc->mapped_bytes = 0;
+	vector_each(arena, &glibc->arenas)
+		arena->found_bytes = 0;
 	add_first_run(glibc, &steps_left);
 	add_heaps(glibc);
 	search_anonymous_memory(glibc, &steps_left);
 	ranges_make_disjoint(&glibc->runs);
+}
+
+void glibc_find_runs(struct glibc *glibc)
+{
+	if (glibc->is_unused) // what looks like its chunks is another allocator's
+		return;
+	find_all_runs(glibc);
+	for (unsigned round = 0; round < MOST_SEARCHES && glibc_reject_lookalikes(glibc); round++)
+		find_all_runs(glibc); // a false chunk hides what lies in it
 }

@@ -8,6 +8,8 @@
 // address inside it (aligned.c).
 #include "heapwalkers/mimalloc/mimalloc.h"
 
+#include "heapwalkers/common/activity.h"
+
 enum { LARGEST_SURE_BIN = 64 << 10, LARGEST_ROUNDING = 4 << 20 };
 
 static void add_spaces(struct mimalloc *mimalloc)
@@ -50,6 +52,7 @@ static bool walk(struct heap *heap)
 	if (heap->snapshot->word_size == 8 && finding == MIMALLOC_ABSENT)
 		finding = mimalloc_read_version_2(&mimalloc);
 	if (finding == MIMALLOC_READ) {
+		add_library_code(heap, "libmimalloc");
 		add_spaces(&mimalloc);
 		mimalloc_walk_pages(&mimalloc);
 	} else if (finding == MIMALLOC_UNKNOWN || is_loaded_beside_malloc(heap->program)) {

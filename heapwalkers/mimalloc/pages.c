@@ -30,13 +30,14 @@ static uint64_t follow(struct slabs *slabs, const struct slab *slab, const struc
 
 static void mark_free_blocks(struct slabs *slabs, const struct slab *slab, const struct mimalloc_page *page)
 {
-	for (unsigned block = page->capacity; block < page->reserved; block++)
-		slabs_mark_free_in(slabs, slab, block);
 	uint64_t found = follow(slabs, slab, page, LIST_FREE);
 	if (page->heads[LIST_LOCAL] != page->heads[LIST_FREE]) // else a thread is just moving the list
 		found += follow(slabs, slab, page, LIST_LOCAL);
 	follow(slabs, slab, page, LIST_THREAD);
-	slabs_check_count(slabs, page->record, page->capacity - found, page->used);
+	// These come last, because a thread puts new blocks on the list before it raises the capacity.
+	for (unsigned block = page->capacity; block < page->reserved; block++)
+		slabs_mark_free_in(slabs, slab, block);
+	slabs_check_count(slabs, slab, page->record, page->capacity - found, page->used);
 	slabs_mark_internal(slabs, page->owner); // a heap that the program made is itself a block
 }
 

@@ -6,6 +6,7 @@
 // larger group, or in the spare end of a library's data. A block starts some way into its slot, and the bytes
 // around it tell where, and exactly how many the program asked for.
 #include "base/text.h"
+#include "heapwalkers/common/activity.h"
 #include "heapwalkers/common/search.h"
 #include "heapwalkers/common/spaces.h"
 
@@ -13,6 +14,7 @@ enum {
 	UNIT = 16,
 	SLOT_HEADER = 4, // comes before the slot, and so takes the end of the one before
 	AREA_SIZE = 4096,
+	FRAMES_BYTES = 192, // of malloc's deepest calls
 
 	// The top three bits of a header's second byte: else the number of spare bytes after the block.
 	SPARE_AT_END = 5,
@@ -37,6 +39,8 @@ struct group {
 	uint64_t stride;
 	unsigned slots;
 	uint32_t free_slots;
+	bool is_mapped;
+	bool is_changing; // a thread at work points at its record
 };
 
 struct musl {
@@ -44,6 +48,7 @@ struct musl {
 	struct reader reader;
 	VECTOR(struct group) groups;
 	range_vector areas;
+	range_vector held; // see find_held_values()
 };
 
 static const uint16_t class_units[] = {
@@ -81,7 +86,8 @@ static void add_group(struct musl *musl, uint64_t address, const struct group_re
 	const struct snapshot *snapshot = musl->heap->snapshot;
 	uint64_t mapped = (uint64_t)record->mapped_pages * AREA_SIZE;
 	struct group group = {record->memory, .slots = record->last_slot + 1,
-	                      .free_slots = record->available | record->freed};
+	                      .free_slots = record->available | record->freed, .is_mapped = mapped,
+	                      .is_changing = is_held(&musl->held, address, address + sizeof *record)};
 	if (mapped && group.slots == 1)
 		group.stride = mapped - UNIT;
 	else if (record->size_class < LENGTH(class_units))
@@ -170,15 +176,31 @@ static void walk_group(struct musl *musl, const struct group *group)
 			heap_add_free(heap, start - SLOT_HEADER, group->stride, 1);
 			continue;
 		}
-		if (number_before(musl, start) & 0xff)
+		if (number_before(musl, start) & 0xff && !group->is_changing)
 			journal_problem(heap->journal, PROBLEM_DAMAGED_HEADER, start - SLOT_HEADER,
 			                "the header of one of musl's blocks was overwritten");
-		if (!locate_block(musl, slot, index, &block))
+		bool has_marks = locate_block(musl, slot, index, &block);
+		if (!has_marks)
 			block = slot;
+		if (block.start && (!has_marks || group->is_changing))
+			heap_add_in_transit(heap, block.start, block.start + 1);
 		// What malloc(0) gives has no size, but a pointer to it must still find it.
 		if (block.start)
 			blocks_add(&heap->blocks, &(struct block){block.start, max_u64(block.end, block.start + 1),
 			                                          block.end - block.start, .heap = heap->id});
+	}
+}
+
+// realloc() shrinks a mapping before it changes the record, and another may have been made in the room that it
+// left.
+static void end_before_next_mapping(struct musl *musl, struct group *group)
+{
+	for (const struct group *next = group + 1; next <= vector_last(&musl->groups) && next->start < group->end;
+	     next++) {
+		if (next->is_mapped && next->start > group->start) {
+			group->end = next->start;
+			group->stride = group->end - group->start - UNIT;
+		}
 	}
 }
 
@@ -189,6 +211,8 @@ static void walk_groups(struct musl *musl)
 	uint64_t held_to = 0;
 	ranges_sort(&musl->groups);
 	vector_each(group, &musl->groups) {
+		if (group->is_changing && group->is_mapped && group->slots == 1)
+			end_before_next_mapping(musl, group);
 		if (group->start >= held_to) { // else it lies in another
 			add_held_space(heap, row, group->start, group->end);
 			held_to = group->end;
@@ -203,6 +227,7 @@ static bool walk(struct heap *heap)
 	if (!first_area)
 		return false;
 	struct musl musl = {heap, {heap->snapshot}};
+	find_held_values(heap->snapshot, FRAMES_BYTES, &musl.held);
 	read_areas(&musl, first_area);
 	walk_groups(&musl);
 	unsigned row = heap_add_arena(heap, (struct arena){"metadata"});
@@ -210,6 +235,7 @@ static bool walk(struct heap *heap)
 		add_held_space(heap, row, area->start, area->end);
 	vector_free(&musl.groups);
 	vector_free(&musl.areas);
+	vector_free(&musl.held);
 	return true;
 }
 

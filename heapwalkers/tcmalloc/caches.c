@@ -18,8 +18,11 @@ static void follow_batches(struct tcmalloc *tcmalloc, uint64_t size_class)
 	const struct snapshot *snapshot = tcmalloc->heap->snapshot;
 	uint64_t central = tcmalloc->central_lists + size_class * CENTRAL_SIZE;
 	uint64_t count = min_u64(read_number(snapshot, central + CENTRAL_BATCH_COUNT, 4), MAX_BATCHES);
-	if (count && read_number(snapshot, central + CENTRAL_LOCK, 4))
+	if (count && read_number(snapshot, central + CENTRAL_LOCK, 4)) {
 		count--; // the thread that has the lock may have counted a batch that it has not yet stored
+		uint64_t last = snapshot_word(snapshot, central + CENTRAL_BATCHES + count * BATCH_SIZE);
+		heap_add_in_transit(tcmalloc->heap, last, last + 1);
+	}
 	for (uint64_t batch = 0; batch < count; batch++) {
 		uint64_t holder = central + CENTRAL_BATCHES + batch * BATCH_SIZE;
 		slabs_follow(&tcmalloc->slabs,
@@ -52,7 +55,8 @@ static void follow_cache(struct tcmalloc *tcmalloc, uint64_t cache)
 		uint64_t found =
 			slabs_follow(&tcmalloc->slabs, (struct free_list){"thread cache", list.head, holder,
 		                                                          .block_size = list.block_size});
-		slabs_check_count(&tcmalloc->slabs, holder, found, list.length);
+		if (found != list.length)
+			slabs_note_mismatch(&tcmalloc->slabs, holder);
 	}
 }
 

@@ -8,9 +8,12 @@
 #include "heapwalkers/tcmalloc/tcmalloc.h"
 
 #include "base/text.h"
+#include "heap/heaps.h"
+#include "heapwalkers/common/activity.h"
 
 enum {
 	LEAST_STATICS = 512 << 10, // the page map's cache alone is as large
+	FRAMES_BYTES = 512,        // of tcmalloc's deepest calls
 	METADATA_CHUNK = 8 << 20,
 	METADATA_SLACK = 256 << 10, // lost to the alignment of the next span
 };
@@ -71,7 +74,7 @@ static void follow_span(struct tcmalloc *tcmalloc, const struct slab *slab)
 		return;
 	uint64_t holder = slab->record + offsetof(struct span, free_list);
 	uint64_t found = slabs_follow(&tcmalloc->slabs, (struct free_list){"span", span.free_list, holder, slab});
-	slabs_check_count(&tcmalloc->slabs, slab->record, slab_count(slab) - found, span.used_count);
+	slabs_check_count(&tcmalloc->slabs, slab, slab->record, slab_count(slab) - found, span.used_count);
 }
 
 // Records are cut from chunks that nothing lists. A chunk's bounds are known only if the gap between spans that it
@@ -114,8 +117,15 @@ static void walk_tables(struct tcmalloc *tcmalloc)
 	heap_add_arena(heap, (struct arena){"page heap", .can_trim = true});
 	read_page_map(tcmalloc);
 	slabs_seal(&tcmalloc->slabs);
-	vector_each(slab, &tcmalloc->slabs.list)
+	range_vector held = {0};
+	find_held_values(heap->snapshot, FRAMES_BYTES, &held);
+	vector_each(slab, &tcmalloc->slabs.list) {
 		follow_span(tcmalloc, slab);
+		if (slab_count(slab) == 1 && is_held(&held, slab->record, slab->record + 1))
+			slabs_mark_in_transit(&tcmalloc->slabs, slab);
+	}
+	vector_free(&held);
+	add_library_code(heap, "libtcmalloc");
 	tcmalloc_withdraw_cached(tcmalloc);
 	slabs_finish(&tcmalloc->slabs);
 	add_metadata(tcmalloc);
@@ -143,6 +153,31 @@ static bool walk(struct heap *heap)
 	return false;
 }
 
+static bool is_default_extension(const struct heap *heap, uint64_t object)
+{
+	const struct program *program = heap->program;
+	uint64_t vtable = snapshot_word(heap->snapshot, object);
+	char name[sizeof "15MallocExtension"];
+	return program_module_at(program, vtable) &&
+	       program_read_string(program, program_word(program, program_word(program, vtable - 8) + 8), name,
+	                           sizeof name) &&
+	       equal(name, "15MallocExtension");
+}
+
+// As it starts, gperftools 2.10 makes an empty MallocExtension, and then forgets it in favour of its own.
+static void annotate(struct heap *heap, struct notes *notes)
+{
+	const struct blocks *objects = &heap->all->objects;
+	for (uint32_t object = 0; object < objects->count; object++) {
+		if (objects->sizes[object] != 8 || objects->heaps[object] != heap->id ||
+		    !is_default_extension(heap, objects->starts[object]))
+			continue;
+		struct root root = {.name = "tcmalloc", .kind = ROOT_RUNTIME, .rank = RANK_RAW};
+		notes_add_root_reference(notes, notes_add_root(notes, root), NULL, object);
+		return;
+	}
+}
+
 static uint64_t smallest_request(const struct heap *heap, uint64_t size)
 {
 	const struct size_classes *classes = heap->state;
@@ -158,5 +193,6 @@ const struct heap_walker tcmalloc_walker = {
 	.name = "tcmalloc",
 	.is_malloc = true,
 	.walk = walk,
+	.annotate = annotate,
 	.smallest_request = smallest_request,
 };

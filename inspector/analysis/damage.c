@@ -34,6 +34,8 @@ struct search {
 	uint32_t holder;
 	VECTOR(struct dangling) found;
 	struct map by_field;
+	bool spares_threads_at_work;
+	uint32_t *holding_of; // by place; made on first need
 };
 
 // A pointer just past the end of an object is sound, though a free block may begin there.
@@ -54,6 +56,19 @@ static const char *name_field_at(struct analysis *analysis, uint32_t holder, uin
 	return typing_field_name(analysis->typing, holder, &pointer);
 }
 
+// What only a running thread's stack leads to may be a structure that it is taking apart, or a block that it has
+// freed and that the allocator is still moving.
+static bool is_in_use_by_a_thread(struct search *search)
+{
+	struct analysis *analysis = search->analysis;
+	if (!search->spares_threads_at_work || !analysis->graph->threads_at_work.count)
+		return false;
+	if (!search->holding_of)
+		search->holding_of = holdings_by_place(&analysis->holdings);
+	uint32_t holding = search->holding_of[ownership_place(analysis->ownership, search->holder)];
+	return graph_is_root_at_work(analysis->graph, &analysis->holdings.list.items[holding].root);
+}
+
 static void check_field(void *context, uint64_t offset)
 {
 	struct search *search = context;
@@ -62,7 +77,8 @@ static void check_field(void *context, uint64_t offset)
 	uint64_t value = graph_word(graph, search->holder, offset);
 	if (!points_into_freed(analysis->heaps, value) ||
 	    ownership_state(analysis->ownership, ownership_place(analysis->ownership, search->holder)) !=
-	            STATE_REACHABLE)
+	            STATE_REACHABLE ||
+	    is_in_use_by_a_thread(search))
 		return;
 	const char *type = typing_label(analysis->typing, search->holder)->name;
 	const char *field = name_field_at(analysis, search->holder, offset);
@@ -98,6 +114,7 @@ static void search_free(struct search *search)
 {
 	vector_free(&search->found);
 	map_free(&search->by_field);
+	free(search->holding_of);
 }
 
 const char *damage_dangling_field(struct analysis *analysis, uint32_t object)
@@ -111,15 +128,31 @@ const char *damage_dangling_field(struct analysis *analysis, uint32_t object)
 static void find_dangling_pointers(struct analysis *analysis)
 {
 	const struct graph *graph = analysis->graph;
-	AUTO(search_free) struct search search = {.analysis = analysis};
+	AUTO(search_free) struct search search = {.analysis = analysis, .spares_threads_at_work = true};
 	bitmap_each(holder, graph->has_stray_word, graph->object_count)
 		search_object(&search, holder);
 	vector_each(dangling, &search.found)
 		report_dangling(analysis->journal, dangling);
 }
 
+static void warn_of_objects_in_transit(struct analysis *analysis)
+{
+	const struct graph *graph = analysis->graph;
+	const struct ownership *ownership = analysis->ownership;
+	size_t count = 0;
+	for (uint32_t place = ownership->garbage_start; graph->is_in_transit && place < ownership->count; place++)
+		count += bitmap_get(graph->is_in_transit, ownership->nodes[place]);
+	if (count)
+		journal_warn(analysis->journal,
+		             "no root reaches %s object%s that a thread may have been taking or freeing inside the "
+		             "allocator, "
+		             "so the state is `unknown`; another snapshot would settle it",
+		             human_count(count).text, plural(count));
+}
+
 void damage_find(struct analysis *analysis)
 {
+	warn_of_objects_in_transit(analysis);
 	vector_each(problem, &analysis->journal->problems)
 		if (problem->kind == PROBLEM_DAMAGED_HEADER)
 			blame_neighbour(analysis, problem);

@@ -35,6 +35,7 @@ void graph_destroy(struct graph *graph)
 	free(graph->begins_in_module);
 	free(graph->has_stray_word);
 	free(graph->is_in_transit);
+	map_free(&graph->threads_at_work);
 	pool_free(&graph->pool);
 	free(graph);
 }

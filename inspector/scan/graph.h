@@ -40,7 +40,8 @@ struct graph {
 	                            // does
 	uint64_t *has_stray_word;   // likewise, of those with an aligned address that is in a heap but in no object
 	uint64_t *is_in_transit; // likewise, or NULL: those that an allocator was moving, and all that they lead to
-	frame_vector *stacks;    // by thread
+	struct map threads_at_work; // a set of ids; see thread_is_at_work()
+	frame_vector *stacks;       // by thread
 	struct pool pool;
 };
 
@@ -63,6 +64,13 @@ static inline bool graph_may_be_held(const struct graph *graph, uint32_t object)
 {
 	return graph->heaps->program->journal->blind_spot == BLIND_SPOT_MEMORY ||
 	       (graph->is_in_transit && bitmap_get(graph->is_in_transit, object));
+}
+
+/** Whether the root is the stack or the registers of a thread that may be half way through a change. */
+static inline bool graph_is_root_at_work(const struct graph *graph, const struct root *root)
+{
+	return (root->kind == ROOT_STACK || root->kind == ROOT_REGISTER) &&
+	       map_get(&graph->threads_at_work, root->thread);
 }
 
 /** NULL if the node is an object. */

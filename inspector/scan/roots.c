@@ -120,18 +120,6 @@ static void scan_generated_code(struct root_scan *scan, const struct area *area)
 				root_scan_add(scan, &draft, stored.start + at - area->start, pointer);
 }
 
-// A server may have its only pointer to a connection in the set that it waits on.
-static void scan_epoll_sets(struct root_scan *scan)
-{
-	struct cursor data = scan->snapshot->epoll_data;
-	struct draft draft = {.root = {.name = "epoll sets",
-	                               .kind = ROOT_RUNTIME,
-	                               .rank = RANK_RAW,
-	                               .size = data.left,
-	                               .bytes = data.bytes}};
-	root_scan_bytes(scan, &draft);
-}
-
 // Nothing needs to point at a mapping for it to be in use, so each is held by a root of its own.
 static void add_mapping_roots(struct root_scan *scan)
 {
@@ -179,7 +167,7 @@ void scan_roots(struct graph *graph)
 		else
 			scan_other_area(&scan, area);
 	}
-	scan_epoll_sets(&scan);
+	scan_kernel(&scan);
 	add_mapping_roots(&scan);
 	join_roots(&scan);
 	vector_free(&scan.found);

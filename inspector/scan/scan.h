@@ -46,6 +46,8 @@ void root_scan_bytes(struct root_scan *scan, struct draft *draft);
 void scan_statics(struct root_scan *scan);
 /** Locals, raw stack words and registers. */
 void scan_stacks(struct root_scan *scan);
+/** What the kernel holds for the program. It comes after the other roots that point at malloc's blocks. */
+void scan_kernel(struct root_scan *scan);
 /** All roots, with their pointers after the objects'. */
 void scan_roots(struct graph *graph);
 

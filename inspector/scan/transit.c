@@ -37,22 +37,18 @@ static void mark_in_transit(struct graph *graph)
 // In `free(node->text); node->text = NULL;` the field dangles for a moment, and the thread points at the node.
 static void excuse_stray_words(struct graph *graph)
 {
-	const struct snapshot *snapshot = graph->heaps->snapshot;
-	AUTO_MAP at_work = {0};
-	vector_each(thread, &snapshot->threads)
-		if (thread_is_at_work(snapshot, thread))
-			map_put(&at_work, thread->tid, true);
-	for (uint32_t node = graph->object_count; at_work.count && node < graph->node_count; node++) {
-		const struct root *root = graph_root(graph, node);
-		if ((root->kind != ROOT_STACK && root->kind != ROOT_REGISTER) || !map_get(&at_work, root->thread))
-			continue;
-		pointers_each(pointer, graph, node)
-			bitmap_clear(graph->has_stray_word, pointer->target);
-	}
+	for (uint32_t node = graph->object_count; node < graph->node_count; node++)
+		if (graph_is_root_at_work(graph, graph_root(graph, node)))
+			pointers_each(pointer, graph, node)
+				bitmap_clear(graph->has_stray_word, pointer->target);
 }
 
 void scan_transit(struct graph *graph)
 {
+	const struct snapshot *snapshot = graph->heaps->snapshot;
+	vector_each(thread, &snapshot->threads)
+		if (thread_is_at_work(snapshot, thread))
+			map_put(&graph->threads_at_work, thread->tid, true);
 	mark_in_transit(graph);
 	excuse_stray_words(graph);
 }

@@ -9,9 +9,9 @@ static const uint8_t i386_places[] = {6, 1, 2, 0, 15, 5, 3, 4};
 static const uint8_t aarch64_places[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                                          16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
 
-// mmap, mprotect, munmap, brk, sched_yield, mremap, madvise and futex.
-static const uint16_t x86_64_allocator_calls[] = {9, 10, 11, 12, 24, 25, 28, 202, 0};
-static const uint16_t i386_allocator_calls[] = {192, 125, 91, 45, 158, 163, 219, 240, 0};
+// mmap, mprotect, munmap, brk, sched_yield, mremap and madvise.
+static const uint16_t x86_64_allocator_calls[] = {9, 10, 11, 12, 24, 25, 28, 0};
+static const uint16_t i386_allocator_calls[] = {192, 125, 91, 45, 158, 163, 219, 0};
 
 static const struct machine machines[] = {
 	{
@@ -28,6 +28,8 @@ static const struct machine machines[] = {
 		.thread_pointer_place = 21,
 		.system_call_place = 15,
 		.allocator_calls = x86_64_allocator_calls,
+		.futex_call = 202,
+		.second_argument = 4,
 		.wide_vector_note = NT_X86_XSTATE,
 		.status_tid = 32,
 		.status_registers = 112,
@@ -50,6 +52,8 @@ static const struct machine machines[] = {
 		.tls_note = NT_386_TLS,
 		.system_call_place = 11,
 		.allocator_calls = i386_allocator_calls,
+		.futex_call = 240,
+		.second_argument = 1,
 		.wide_vector_note = NT_X86_XSTATE,
 		.status_tid = 24,
 		.status_registers = 72,

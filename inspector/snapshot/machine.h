@@ -19,6 +19,8 @@ struct machine {
 
 	const uint16_t
 		*allocator_calls; // the system calls that allocators make, ended by 0; NULL if we cannot tell
+	int futex_call;
+	unsigned second_argument; // the register that has it in a system call
 
 	// The kernel's register set, as in NT_PRSTATUS; places in it count in words.
 	unsigned register_set_words;

@@ -65,6 +65,8 @@ static void read_auxiliary_vector(struct snapshot *snapshot, struct cursor note)
 			snapshot->vdso = value;
 		else if (key == AT_RANDOM)
 			snapshot->first_stack = value;
+		else if (key == AT_MINSIGSTKSZ)
+			snapshot->signal_frame_size = value;
 		else if (key == AT_PAGESZ && value >= SMALLEST_PAGE && value <= 1 << 16 && !(value & (value - 1)))
 			snapshot->page_size = value;
 	}

@@ -3,9 +3,10 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#include <linux/futex.h>
 #include <sys/mman.h>
 
-enum { PART_TO_UNMAP = 32 << 20 };
+enum { PART_TO_UNMAP = 32 << 20, FUTEX_OPERATION = 0x7f };
 
 // Taking down the pages of a large core costs as much as reading them, and munmap() has only one thread for it.
 static void unmap_image(const struct snapshot *snapshot)
@@ -117,7 +118,11 @@ bool thread_is_at_work(const struct snapshot *snapshot, const struct thread *thr
 {
 	if (thread->fatal_signal || !thread->registers.known)
 		return false;
-	for (const uint16_t *call = snapshot->machine->allocator_calls; call && *call; call++)
+	const struct machine *machine = snapshot->machine;
+	// glibc waits in this way for a condition, a semaphore or a thread, and in another for a lock.
+	if (machine->futex_call && thread->system_call == machine->futex_call)
+		return (thread->registers.values[machine->second_argument] & FUTEX_OPERATION) != FUTEX_WAIT_BITSET;
+	for (const uint16_t *call = machine->allocator_calls; call && *call; call++)
 		if (thread->system_call == *call)
 			return true;
 	return thread->system_call < 0;

@@ -84,7 +84,7 @@ struct snapshot {
 	struct residency residency;
 
 	// From the auxiliary vector; 0 if absent.
-	uint64_t program_headers, vdso, first_stack;
+	uint64_t program_headers, vdso, first_stack, signal_frame_size;
 
 	const uint8_t *image; // the whole core, mapped
 	size_t image_size;

@@ -15,6 +15,7 @@ struct release {
 };
 
 static const struct release releases[] = {
+	{"2.12 without arenas for each thread", EM_X86_64, 8, 16, 88, 0},
 	{"2.17", EM_X86_64, 8, 16, 88, 1},
 	{"2.23", EM_X86_64, 8, 16, 88, 2},
 	{"2.26", EM_X86_64, 8, 16, 88, 2, 64, 1},
@@ -23,6 +24,7 @@ static const struct release releases[] = {
 	{"2.32", EM_X86_64, 8, 16, 96, 2, 64, 2, true},
 	{"2.42", EM_X86_64, 8, 16, 96, 2, 76, 2, true, true},
 	{"2.43 and 2.44", EM_X86_64, 8, 16, 8, 2, 76, 2, true, true, true},
+	{"2.12 on i386", EM_386, 4, 8, 48, 0},
 	{"2.17 on i386", EM_386, 4, 8, 48, 1},
 	{"2.26 on i386", EM_386, 4, 16, 52, 2, 64, 1},
 	{"2.32 on i386", EM_386, 4, 16, 56, 2, 64, 2, true},
@@ -154,7 +156,7 @@ static inline void made_mapped_chunk(struct made *made)
 	made_put(made, chunk + word, size | 2);
 	made->used[made->used_count++] =
 		(struct range){chunk + 2 * word, chunk + size + (made->release->maps_short ? word : 0)};
-	uint64_t unused = made->release->counters == 1 ? word : 0;
+	uint64_t unused = made->release->counters <= 1 ? word : 0;
 	made_put(made, MADE_START_FIELD - unused - 2 * word, MADE_SIZE);
 	made_put(made, MADE_START_FIELD - unused - word, MADE_SIZE);
 }
@@ -183,6 +185,7 @@ static inline void made_notes(const struct release *release, bool has_thread_poi
 	uint64_t pointer = has_thread_pointer ? MADE_THREAD_POINTER : 0;
 	uint8_t status[512] = {0}, tls[16] = {0};
 	status[machine->status_tid] = 1;
+	status[machine->status_registers + machine->pc_place * release->word] = 1; // else it is the kernel's own
 	if (!machine->tls_note)
 		memcpy(status + machine->status_registers + 8 * (size_t)machine->thread_pointer_place, &pointer, 8);
 	elf_add_note(ret, "CORE", NT_PRSTATUS, status, machine->status_size);
