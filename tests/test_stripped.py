@@ -31,7 +31,7 @@ def pile(rows, count):
     (301, 'blocks labelled "query-plan"'),
     (302, 'blocks labelled "disk-driver"'),
     (303, "blocks containing Codec"),
-    (101, "blocks full of zeros"),
+    (101, "blocks with mostly zeros"),
     (102, "blocks full of floating-point numbers"),
     (103, "blocks full of compressed or random data"),
     (104, "blocks full of PNG images"),

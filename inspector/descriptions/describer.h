@@ -64,8 +64,7 @@ const struct referent *referent_at(struct describer *describer, uint64_t address
 
 // labels.c
 
-/** Appends whose the objects are, as in ` labelled "parser"` or ` from libz.so.1`, and notes it in the description.
- */
+/** Writes whose the objects are, as in ` labelled "parser"`, to an empty text, and notes it in the description. */
 void sample_label(struct describer *describer, const struct sample *sample, struct description *description,
                   struct text *ret);
 
@@ -76,13 +75,10 @@ const char *sample_shape(const struct describer *describer, const struct sample 
 
 // fillings.c
 
-/** What the objects are full of, as "zeros" or "JPEG images"; or NULL. */
+extern const char TEXT_FILLING[];
+
+/** What the objects hold, as in "full of JPEG images"; or TEXT_FILLING; or NULL. */
 const char *sample_filling(const struct graph *graph, const struct sample *sample);
 
 /** The size of the records into which the program has cut these large blocks; or 0. */
 uint64_t sample_record_size(const struct graph *graph, const struct sample *sample);
-
-// texts.c
-
-/** Appends the text that the objects share. False if there is none. */
-bool sample_text(const struct graph *graph, const struct sample *sample, struct text *ret);

@@ -39,13 +39,6 @@ static void add_sizes(const struct graph *graph, const struct sample *sample, st
 		text_format(ret, " to %s", most.text);
 }
 
-const char *describe_text(struct describer *describer, const uint32_t *objects, size_t count)
-{
-	struct sample sample = sample_of(objects, count);
-	AUTO_TEXT text = {0};
-	return sample_text(describer->graph, &sample, &text) ? pool_intern(&describer->pool, text.items) : NULL;
-}
-
 struct description describe_objects(struct describer *describer, const uint32_t *objects, size_t count)
 {
 	struct description description = {.phrase = "blocks"};
@@ -59,12 +52,12 @@ struct description describe_objects(struct describer *describer, const uint32_t 
 	const char *shape = record_size ? NULL : sample_shape(describer, &sample);
 	const char *filling = shape ? NULL : sample_filling(graph, &sample);
 	sample_label(describer, &sample, &description, &details);
-	bool is_text = !record_size && equal(filling, "text");
+	bool is_text = !record_size && filling == TEXT_FILLING;
 	shape = is_text ? "text block" : shape;
 	if (record_size)
 		text_format(&details, " cut into records of %s", human_size(record_size).text);
-	else if (filling && !is_text && !description.has_label)
-		text_format(&details, " full of %s", filling);
+	else if (filling && !is_text && !description.label)
+		text_format(&details, " %s", filling);
 	const char *noun = pool_format(&describer->pool, "%s%s", shape ? shape : "block", plural(count));
 	description.phrase = pool_format(&describer->pool, "%s%s%s", noun, sizes.items, text_string(&details));
 	if (shape || details.count)

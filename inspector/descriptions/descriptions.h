@@ -23,8 +23,8 @@ struct description {
 	const char *phrase;
 	/** The same without the size, or NULL if it would say no more than "blocks". */
 	const char *summary;
-	/** Whether it says whose they are: a name, a class, a function or a library. */
-	bool has_label;
+	/** The part of it that says whose they are, by a name, a class, a function or a library; or NULL. */
+	const char *label;
 	/** The one that most of them point into; or NULL. */
 	const struct module *module;
 };
@@ -38,6 +38,9 @@ struct description describe_objects(struct describer *describer, const uint32_t 
  * nothing.
  */
 const char *describe_text(struct describer *describer, const uint32_t *objects, size_t count);
+
+/** Appends that text, and then those of minorities, such as the other keys of many small dictionaries. */
+void describe_texts(struct describer *describer, const uint32_t *objects, size_t count, name_vector *ret);
 
 /**
  * A word for one untyped object, to name a step of a path: a class, a table of methods, `on_read()` for a handler,

@@ -20,20 +20,23 @@ enum {
 
 enum filling { MIXED, ZEROS, TEXT, ONE_BYTE, FLOATS, RANDOM, FILLINGS };
 
+const char TEXT_FILLING[] = "full of text";
+
 static const char *const filling_names[FILLINGS] = {
-	[ZEROS] = "zeros",
-	[TEXT] = "text",
-	[ONE_BYTE] = "one repeated byte",
-	[FLOATS] = "floating-point numbers",
-	[RANDOM] = "compressed or random data",
+	[ZEROS] = "with mostly zeros",
+	[TEXT] = TEXT_FILLING,
+	[ONE_BYTE] = "full of one repeated byte",
+	[FLOATS] = "full of floating-point numbers",
+	[RANDOM] = "full of compressed or random data",
 };
 
 static const struct format {
 	const char *signature, *name;
 } formats[] = {
-	{"\x1f\x8b\x08", "gzip data"},       {"\x28\xb5\x2f\xfd", "Zstandard data"}, {"\xfd\x37zXZ", "xz data"},
-	{"\x04\x22\x4d\x18", "LZ4 data"},    {"PK\x03\x04", "ZIP archives"},         {"\x89PNG", "PNG images"},
-	{"\xff\xd8\xff\xe0", "JPEG images"}, {"\xff\xd8\xff\xe1", "JPEG images"},
+	{"\x1f\x8b\x08", "full of gzip data"},       {"\x28\xb5\x2f\xfd", "full of Zstandard data"},
+	{"\xfd\x37zXZ", "full of xz data"},          {"\x04\x22\x4d\x18", "full of LZ4 data"},
+	{"PK\x03\x04", "full of ZIP archives"},      {"\x89PNG", "full of PNG images"},
+	{"\xff\xd8\xff\xe0", "full of JPEG images"}, {"\xff\xd8\xff\xe1", "full of JPEG images"},
 };
 
 static bool are_floats(const uint8_t *bytes, size_t size, unsigned width)

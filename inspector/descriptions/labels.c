@@ -146,7 +146,8 @@ void sample_label(struct describer *describer, const struct sample *sample, stru
 		text_format(ret, " pointing at one %s", class);
 	else if (verdict.clue)
 		add_verdict(&verdict, ret);
-	description->has_label = class || (verdict.clue && verdict.clue->referent->kind != REFERENT_CODE);
+	if (class || (verdict.clue && verdict.clue->referent->kind != REFERENT_CODE))
+		description->label = pool_intern(&describer->pool, ret->items);
 	description->module = verdict.clue ? verdict.clue->referent->module : NULL;
 	vector_free(&clues);
 }

@@ -15,8 +15,11 @@ enum {
 	EXCERPT_LENGTH = 384,
 	BYTES_SEARCHED = 8 << 10, // for one excerpt
 	FEWEST_SHARING = 3,
-	SHARING_PERCENT = 40,  // of the excerpts have the anchor
-	AGREEING_PERCENT = 80, // of those have each character of the pattern
+	SHARING_PERCENT = 40, // of the excerpts have the anchor
+	MINORITY_PERCENT = 10,
+	SHORTEST_MINORITY_TEXT = 5, // a few share a shorter one by chance
+	MOST_TEXTS = 3,
+	AGREEING_PERCENT = 80, // of the excerpts with the anchor have each character of the pattern
 	LINE_ANCHOR = 4,       // characters, with the line break before them
 	INNER_ANCHOR = 6,
 	RESUMING_PIECE = 4,
@@ -100,7 +103,7 @@ static bool begins_word(const char *at)
 }
 
 struct anchor {
-	const char *text;
+	char text[INNER_ANCHOR + 1];
 	size_t length;
 	size_t excerpts, last_excerpt;
 	size_t distance; // from the starts of the excerpts, summed
@@ -122,8 +125,8 @@ static size_t anchor_weight(const struct anchor *anchor)
 	return anchor->excerpts * (anchor->length == LINE_ANCHOR ? 3 : 2);
 }
 
-/** Its text is NULL if there is none. */
-static struct anchor find_anchor(const struct excerpts *excerpts)
+/** Its length is 0 if there is none. */
+static struct anchor find_anchor(const struct excerpts *excerpts, size_t needed)
 {
 	VECTOR(struct anchor) anchors = {0};
 	AUTO_MAP numbers = {0};
@@ -136,8 +139,8 @@ static struct anchor find_anchor(const struct excerpts *excerpts)
 				continue;
 			uint64_t key = load_number(excerpt->items + at, length);
 			if (!map_get(&numbers, key)) {
-				vector_push(&anchors,
-				            (struct anchor){.text = excerpt->items + at, .length = length});
+				memcpy(vector_push(&anchors, (struct anchor){.length = length})->text,
+				       excerpt->items + at, length);
 				map_put(&numbers, key, anchors.count);
 			}
 			struct anchor *anchor = &anchors.items[map_get(&numbers, key) - 1];
@@ -151,10 +154,8 @@ static struct anchor find_anchor(const struct excerpts *excerpts)
 	}
 	struct anchor best = {0};
 	vector_each(anchor, &anchors)
-		if (anchor->excerpts >= FEWEST_SHARING &&
-		    is_share(anchor->excerpts, excerpts->count, SHARING_PERCENT) &&
-		    is_share(anchor_weight(anchor), heaviest, AGREEING_PERCENT) &&
-		    (!best.text || anchor->distance * best.excerpts < best.distance * anchor->excerpts))
+		if (anchor->excerpts >= needed && is_share(anchor_weight(anchor), heaviest, AGREEING_PERCENT) &&
+		    (!best.length || anchor->distance * best.excerpts < best.distance * anchor->excerpts))
 			best = *anchor;
 	vector_free(&anchors);
 	return best;
@@ -218,8 +219,7 @@ static void align(const struct excerpts *excerpts, const struct anchor *anchor, 
 	bool begins_line = anchor->text[0] == '\n';
 	struct cursors cursors = {0};
 	for (size_t i = 0; i < excerpts->count; i++) {
-		const char *found =
-			memmem(excerpts->list[i].items, excerpts->list[i].count, anchor->text, anchor->length);
+		const char *found = strstr(excerpts->list[i].items, anchor->text);
 		if (found)
 			cursors.list[cursors.count++] = found + begins_line;
 	}
@@ -253,42 +253,76 @@ static bool has_words(const struct text *pattern)
 	return (changes >= 2 && pattern->count >= SHORTEST_RUN) || letters > sizeof(uint64_t);
 }
 
-static bool find_pattern(struct excerpts *excerpts, struct text *ret)
+static void drop_excerpts(struct excerpts *excerpts, const char *with)
 {
-	AUTO_TEXT pattern = {0};
-	struct anchor anchor = find_anchor(excerpts);
-	if (anchor.text)
-		align(excerpts, &anchor, &pattern);
-	while (excerpts->count)
-		text_free(&excerpts->list[--excerpts->count]);
-	bool is_found = has_words(&pattern);
-	if (is_found)
-		text_add(ret, pattern.items);
-	return is_found;
+	size_t kept = 0;
+	for (size_t i = 0; i < excerpts->count; i++) {
+		struct text excerpt = excerpts->list[i];
+		excerpts->list[i] = (struct text){0};
+		if (strstr(excerpt.items, with))
+			text_free(&excerpt);
+		else
+			excerpts->list[kept++] = excerpt;
+	}
+	excerpts->count = kept;
 }
 
-bool sample_text(const struct graph *graph, const struct sample *sample, struct text *ret)
+/** Uses the excerpts up. Each pattern after the first comes from those that had no part in the earlier ones. */
+static void find_patterns(struct excerpts *excerpts, bool with_minorities, struct pool *pool, name_vector *ret)
 {
+	size_t all = excerpts->count;
+	size_t needed = max_u64(all * (with_minorities ? MINORITY_PERCENT : SHARING_PERCENT) / 100, FEWEST_SHARING);
+	for (size_t round = 0; round < (with_minorities ? MOST_TEXTS : 1); round++) {
+		struct anchor anchor = find_anchor(excerpts, needed);
+		if (!anchor.length)
+			break;
+		AUTO_TEXT pattern = {0};
+		align(excerpts, &anchor, &pattern);
+		bool is_minority = anchor.excerpts < all * SHARING_PERCENT / 100;
+		if (has_words(&pattern) && (!is_minority || pattern.count >= SHORTEST_MINORITY_TEXT))
+			vector_push(ret, pool_intern(pool, pattern.items));
+		drop_excerpts(excerpts, anchor.text);
+	}
+	drop_excerpts(excerpts, "");
+}
+
+static void find_texts(struct describer *describer, struct sample sample, bool with_minorities, name_vector *ret)
+{
+	const struct graph *graph = describer->graph;
 	struct excerpts excerpts = {0};
 	uint64_t bytes = 0;
-	for (size_t i = 0; i < sample->count; i++) {
-		take_excerpt(graph, sample->objects[i], 0, &excerpts.list[excerpts.count++]);
-		bytes += graph_span(graph, sample->objects[i]);
+	size_t before = ret->count;
+	for (size_t i = 0; i < sample.count; i++) {
+		take_excerpt(graph, sample.objects[i], 0, &excerpts.list[excerpts.count++]);
+		bytes += graph_span(graph, sample.objects[i]);
 	}
-	if (find_pattern(&excerpts, ret))
-		return true;
-	if (bytes <= sample->count * BYTES_SEARCHED)
-		return false;
+	find_patterns(&excerpts, with_minorities, &describer->pool, ret);
+	if (ret->count > before || bytes <= sample.count * BYTES_SEARCHED)
+		return;
 	// Excerpts that overlap would agree on anything.
-	size_t turns = min_u64(bytes / BYTES_SEARCHED / 2, SAMPLE_SIZE);
+	size_t turns = min_u64(bytes / BYTES_SEARCHED / 2, SAMPLE_SIZE),
+	       rounds = (turns + sample.count - 1) / sample.count;
 	for (size_t turn = 0; turn < turns; turn++) {
-		uint32_t object = sample->objects[turn % sample->count];
-		uint64_t rounds = (turns + sample->count - 1) / sample->count,
-			 part = graph_span(graph, object) / rounds;
-		uint64_t offset = turn / sample->count * part + hash_number(turn + 1) % (part / 2 + 1);
+		uint32_t object = sample.objects[turn % sample.count];
+		uint64_t part = graph_span(graph, object) / rounds;
+		uint64_t offset = turn / sample.count * part + hash_number(turn + 1) % (part / 2 + 1);
 		take_excerpt(graph, object, align_down(offset, sizeof(uint64_t)), &excerpts.list[excerpts.count++]);
 	}
-	return find_pattern(&excerpts, ret);
+	find_patterns(&excerpts, with_minorities, &describer->pool, ret);
+}
+
+const char *describe_text(struct describer *describer, const uint32_t *objects, size_t count)
+{
+	name_vector texts = {0};
+	find_texts(describer, sample_of(objects, count), false, &texts);
+	const char *text = texts.count ? texts.items[0] : NULL;
+	vector_free(&texts);
+	return text;
+}
+
+void describe_texts(struct describer *describer, const uint32_t *objects, size_t count, name_vector *ret)
+{
+	find_texts(describer, sample_of(objects, count), true, ret);
 }
 
 const char *text_quote(struct pool *pool, const char *text)

@@ -156,7 +156,7 @@ void advise_on_recording(struct finder *finder)
 	vector_each(finding, &finder->findings)
 		leak = equal(finding->kind, "leak") ? finding : leak;
 	if (!leak || !is_about_objects(finder, leak) || finder->analysis->heaps->notes.site_of ||
-	    !is_bare(finder, leak->place) || describe_place(finder, leak->place).has_label)
+	    !is_bare(finder, leak->place) || describe_place(finder, leak->place).label)
 		return;
 	const struct label *label =
 		typing_label(finder->analysis->typing, finder->analysis->ownership->nodes[leak->place]);

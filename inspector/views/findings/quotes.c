@@ -3,7 +3,7 @@
 #include "views/findings/finder.h"
 
 enum {
-	FIELDS_TRIED = 8,
+	FIELDS_TRIED = 12,
 	SMALLEST_FIELD = 50, // one part in so many of the pile
 	MOST_QUOTES = 3,
 	HOLDERS_TRIED = 4,
@@ -51,10 +51,14 @@ static source_vector find_largest_sources(const struct structures *structures, u
 	}
 	vector_free(&stack);
 	vector_sort(&sources, compare_sources);
-	sources.count = min_u64(sources.count, FIELDS_TRIED);
-	while (sources.count &&
-	       vector_last(&sources)->bytes < structure_at(structures, pile)->bytes / SMALLEST_FIELD)
-		sources.count--;
+	// A name or a key is small, but there is one for each entry.
+	size_t kept = 0;
+	vector_each(source, &sources)
+		if (kept < FIELDS_TRIED &&
+		    (source->bytes >= structure_at(structures, pile)->bytes / SMALLEST_FIELD ||
+		     (source->count >= MANY && 2 * source->count >= sources.items[0].count)))
+			sources.items[kept++] = *source;
+	sources.count = kept;
 	return sources;
 }
 
@@ -75,34 +79,62 @@ static void take_samples(const struct structures *structures, source_vector *sou
 	}
 }
 
-static bool is_quoted(const struct text *sentence, const char *quote)
+static bool has_words(const struct text *sentence, const char *words)
 {
-	return strstr(text_string(sentence), quote);
+	return strstr(text_string(sentence), words);
 }
 
-void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, struct text *sentence)
+// Blocks without a label of their own are charged to the nearest that have one.
+static void add_label(struct finder *finder, const source_vector *sources, struct text *sentence)
 {
-	// Where the program's own types name the pile, one quote is enough to tell which of them these are.
-	size_t most = !is_named ? MOST_QUOTES : !is_quoted(sentence, " holding \"");
-	if (finder->query->hides_values || !most)
-		return;
-	source_vector sources = find_largest_sources(finder->structures, structure);
-	take_samples(finder->structures, &sources);
-	const char *lead = is_quoted(sentence, " holding \"") ? "; other text in it: " : "; text in it: ";
-	vector_each(source, &sources) {
-		const char *text = most ? describe_text(finder->structures->describer, source->sample.items,
-		                                        source->sample.count)
-		                        : NULL;
-		const char *quote = text ? text_quote(finder->pool, text) : NULL;
-		vector_free(&source->sample);
+	const char *first = NULL;
+	vector_each(source, sources) {
+		if (typing_label(finder->analysis->typing, source->sample.items[0])->name)
+			continue;
+		const char *label =
+			describe_objects(finder->structures->describer, source->sample.items, source->sample.count)
+				.label;
+		if (label && has_words(sentence, label))
+			return;
+		first = first ? first : label;
+	}
+	if (first)
+		sentence_add(sentence, "; it includes blocks%s", first);
+}
+
+static void add_quotes(struct finder *finder, const source_vector *sources, size_t most, struct text *sentence)
+{
+	const char *lead = has_words(sentence, " holding \"") ? "; other text in it: " : "; text in it: ";
+	name_vector texts = {0};
+	vector_each(source, sources)
+		describe_texts(finder->structures->describer, source->sample.items, source->sample.count, &texts);
+	for (size_t i = 0; most && i < texts.count; i++) {
+		const char *quote = text_quote(finder->pool, texts.items[i]);
 		size_t before = sentence->count;
-		if (quote && !is_quoted(sentence, pool_format(finder->pool, "\"%s\"", quote)))
+		// Two that differ only in their first character are one text behind a byte for its length.
+		if (quote && !has_words(sentence, pool_format(finder->pool, "%s\"", quote + 1)))
 			sentence_add(sentence, "%s\"%s\"", lead, quote);
 		if (sentence->count > before) {
 			lead = ", ";
 			most--;
 		}
 	}
+	vector_free(&texts);
+}
+
+void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, struct text *sentence)
+{
+	// Where the program's own types name the pile, one quote is enough to tell which of them these are.
+	if (is_named && (finder->query->hides_values || has_words(sentence, " holding \"")))
+		return;
+	source_vector sources = find_largest_sources(finder->structures, structure);
+	take_samples(finder->structures, &sources);
+	if (!is_named)
+		add_label(finder, &sources, sentence);
+	if (!finder->query->hides_values)
+		add_quotes(finder, &sources, is_named ? 1 : MOST_QUOTES, sentence);
+	vector_each(source, &sources)
+		vector_free(&source->sample);
 	vector_free(&sources);
 }
 
