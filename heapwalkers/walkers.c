@@ -49,6 +49,31 @@ static void add_built_in(struct walker_list *list, const struct heap_walker *wal
 	vector_push(&list->walkers, walker);
 }
 
+static struct error *leave_out(struct walker_list *list, const char *name)
+{
+	size_t kept = 0;
+	vector_each(walker, &list->walkers)
+		if (!equal((*walker)->name, name))
+			list->walkers.items[kept++] = *walker;
+	list->walkers.count = kept;
+	for (const struct heap_walker *const *walker = built_in_walkers; *walker; walker++)
+		if (equal((*walker)->name, name))
+			return NULL;
+	return error_new("HEAPINSPECT_WITHOUT names '%s', which is no built-in heap; give names from the column "
+	                 "`heap`, such as lua,go",
+	                 name);
+}
+
+// For a runtime's own developers, who want to see its memory as C, and for a build that a walker misreads.
+static struct error *leave_out_unwanted(struct walker_list *list)
+{
+	const char *unwanted = getenv("HEAPINSPECT_WITHOUT");
+	AUTO_FREE char *names = string_copy(unwanted ? unwanted : "");
+	for (char *rest, *name = strtok_r(names, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest))
+		TRY(leave_out(list, name));
+	return NULL;
+}
+
 // A heap comes after those in whose blocks it can live. A pool lives in malloc, and a runtime perhaps in a pool.
 struct error *walker_list_load(struct walker_list *list, const name_vector *plugin_paths)
 {
@@ -61,6 +86,7 @@ struct error *walker_list_load(struct walker_list *list, const name_vector *plug
 	add_plugins(list, false);
 	while (*built_in)
 		add_built_in(list, *built_in++);
+	TRY(leave_out_unwanted(list));
 	vector_push(&list->walkers, NULL);
 	return NULL;
 }

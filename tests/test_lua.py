@@ -70,3 +70,10 @@ def test_a_host_in_c(launch, env, flags):
 @pytest.mark.parametrize("lua", ["lua5.1", "lua5.4", "luajit"])
 def test_scrambled_objects_crash_nothing(launch, tmp_path, lua):
     check_scrambled(launch("lua/holders", {"LUA": lua}), "lua", tmp_path)
+
+
+def test_the_walker_can_be_turned_off(launch):
+    words = "--view", "heaps", *launch("lua/host").words()
+    assert "Lua 5.4" in heapinspect(*words).stdout
+    assert "Lua 5.4" not in heapinspect(*words, env={"HEAPINSPECT_WITHOUT": "go,lua"}).stdout
+    assert "'perl'" in heapinspect(*words, env={"HEAPINSPECT_WITHOUT": "perl"}, status=1).stderr

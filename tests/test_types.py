@@ -54,7 +54,8 @@ def test_ties_are_broken(launch):
     assert not {"struct origin[]", "struct promise[]"} & set(counts(target))  # the arena holds both
 
 
-def test_lua(launch):
+def test_lua(launch, monkeypatch):
+    monkeypatch.setenv("HEAPINSPECT_WITHOUT", "lua")
     check_truth(launch("types/lua_state"), recall=99.9, precision=99.9)
 
 
