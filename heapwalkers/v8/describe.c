@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-/** An object with more properties than this is used as a map, and its keys are data. */
-enum { LARGEST_RECORD = 128 };
+/** An object with room for more properties than this is used as a map, and its keys are data. */
+enum { LARGEST_RECORD = 128, LARGEST_INSTANCE = 512 };
 
 /** What a word is to the program. */
 struct slot {
@@ -20,7 +20,8 @@ static struct slot named(const char *name)
 }
 
 // After three counts and the buckets, each entry has its key, in a Map its value, and a link.
-static struct slot slot_in_table(struct v8_reader *reader, struct v8_object table, enum shape owner, uint64_t offset)
+static struct slot slot_in_table(struct v8_reader *reader, struct v8_object table, enum shape owner,
+                                 uint64_t offset)
 {
 	enum { BUCKET_COUNT = 32, BUCKETS = 40 };
 	if (owner == SHAPE_WEAK_COLLECTION)
@@ -31,11 +32,13 @@ static struct slot slot_in_table(struct v8_reader *reader, struct v8_object tabl
 		return (struct slot){SLOT_INTERNAL};
 	if (owner == SHAPE_JS_SET)
 		return (struct slot){SLOT_ITEM};
-	return place ? (struct slot){SLOT_KEYED, .key = v8_word(reader, table, offset - WORD)} : (struct slot){SLOT_KEY};
+	return place ? (struct slot){SLOT_KEYED, .key = v8_word(reader, table, offset - WORD)}
+	             : (struct slot){SLOT_KEY};
 }
 
-static struct slot slot_in_part(struct v8_reader *reader, struct v8_object part, struct v8_object owner, uint64_t offset)
+static struct slot slot_in_part(struct v8 *v8, struct v8_object part, struct v8_object owner, uint64_t offset)
 {
+	struct v8_reader *reader = &v8->reader;
 	uint64_t index = (offset - ARRAY_ITEMS) / WORD, value = part.address + STRONG_TAG;
 	if (offset < ARRAY_ITEMS)
 		return (struct slot){SLOT_INTERNAL};
@@ -47,12 +50,17 @@ static struct slot slot_in_part(struct v8_reader *reader, struct v8_object part,
 		return slot_in_table(reader, part, owner.class->shape, offset);
 	if (part.class->shape == SHAPE_PROPERTIES) {
 		index += owner.class->size / WORD;
-		return named(index < v8_properties(reader, owner.class)->property_count ? owner.class->property_names[index] : NULL);
+		return named(index < v8_properties(reader, owner.class)->property_count
+		                     ? owner.class->property_names[index]
+		                     : NULL);
 	}
-	uint64_t place = (offset - DICTIONARY_ENTRIES) % DICTIONARY_ENTRY / WORD, key = v8_word(reader, part, offset - WORD);
+	uint64_t place = (offset - DICTIONARY_ENTRIES) % DICTIONARY_ENTRY / WORD,
+		 key = v8_word(reader, part, offset - WORD);
 	if (offset < DICTIONARY_ENTRIES || place == 2 || owner.class->shape == SHAPE_GLOBAL)
 		return (struct slot){SLOT_INTERNAL};
-	if (place && v8_length(reader, part) <= 3 * LARGEST_RECORD)
+	uint32_t type = owner.class->noted_as;
+	bool is_instance = type && !v8->notes->types.items[type].is_builtin; // and no plain object
+	if (place && v8_length(reader, part) <= 3 * (is_instance ? LARGEST_INSTANCE : LARGEST_RECORD))
 		return named(v8_name(reader, v8_object(reader, key)));
 	return (struct slot){place ? SLOT_KEYED : SLOT_KEY, .key = key};
 }
@@ -60,7 +68,9 @@ static struct slot slot_in_part(struct v8_reader *reader, struct v8_object part,
 static struct slot slot_in_object(struct v8 *v8, uint32_t index, struct v8_object object, uint64_t offset)
 {
 	struct v8_reader *reader = &v8->reader;
-	const char *name = offset < object.class->size ? v8_properties(reader, object.class)->property_names[offset / WORD] : NULL;
+	const char *name = offset < object.class->size
+	                           ? v8_properties(reader, object.class)->property_names[offset / WORD]
+	                           : NULL;
 	uint32_t target = v8_index_of(v8, v8_word(reader, object, offset));
 	enum shape shape = object.class->shape;
 	if (name)
@@ -69,7 +79,9 @@ static struct slot slot_in_object(struct v8 *v8, uint32_t index, struct v8_objec
 		return named("buffer");
 	if (shape == SHAPE_ARRAY_BUFFER || (target != NO_OBJECT && v8->owners[target] == index + 1))
 		return (struct slot){SLOT_PART};
-	return (struct slot){SLOT_INTERNAL, shape == SHAPE_FUNCTION && offset == reader->schema.function_context ? "(closure)" : NULL};
+	return (struct slot){SLOT_INTERNAL, shape == SHAPE_FUNCTION && offset == reader->schema.function_context
+	                                            ? "(closure)"
+	                                            : NULL};
 }
 
 static struct slot slot_at(struct v8 *v8, uint32_t index, uint64_t offset)
@@ -80,7 +92,7 @@ static struct slot slot_at(struct v8 *v8, uint32_t index, uint64_t offset)
 	if (!offset)
 		return (struct slot){SLOT_INTERNAL, "(class)"};
 	if (v8->owners[index])
-		return slot_in_part(&v8->reader, object, v8_object_at(v8, v8->owners[index] - 1), offset);
+		return slot_in_part(v8, object, v8_object_at(v8, v8->owners[index] - 1), offset);
 	if (is_js_object(object))
 		return slot_in_object(v8, index, object, offset);
 	enum shape shape = object.class->shape;
@@ -97,7 +109,9 @@ static const char *type_of_value(struct v8 *v8, uint64_t value)
 	uint32_t index = v8_index_of(v8, value);
 	if (index != NO_OBJECT)
 		return v8_type_name(v8, index);
-	return is_small_integer(value) ? "number" : has_shape(v8_object(&v8->reader, value), SHAPE_STRING) ? "string" : NULL;
+	return is_small_integer(value)                                  ? "number"
+	       : has_shape(v8_object(&v8->reader, value), SHAPE_STRING) ? "string"
+	                                                                : NULL;
 }
 
 static void add_value(struct v8_reader *reader, uint64_t value, struct text *ret)
@@ -125,7 +139,8 @@ static const char *name_of(struct v8 *v8, struct slot slot, bool shows_keys)
 	if (slot.form == SLOT_NAMED) {
 		const char *known = map_get_pointer(&v8->dotted_names, (uintptr_t)slot.name);
 		if (!known)
-			map_put_pointer(&v8->dotted_names, (uintptr_t)slot.name, known = pool_format(&v8->heap->pool, ".%s", slot.name));
+			map_put_pointer(&v8->dotted_names, (uintptr_t)slot.name,
+			                known = pool_format(&v8->heap->pool, ".%s", slot.name));
 		return known;
 	}
 	if (slot.form == SLOT_INTERNAL)
@@ -155,14 +170,15 @@ const char *v8_name_element(struct heap *heap, uint32_t index, uint64_t offset)
 static uint64_t add_rows(struct v8 *v8, uint32_t index, uint64_t shown_offset, struct pool *pool, field_vector *ret)
 {
 	struct v8_object object = v8_object_at(v8, index);
-	uint64_t end = v8_references_end(&v8->reader, object, block_size(&v8->heap->all->objects, index)), left_out = 0;
+	uint64_t end = v8_references_end(&v8->reader, object, block_size(&v8->heap->all->objects, index)),
+		 left_out = 0;
 	for (uint64_t offset = WORD; offset < end; offset += WORD) {
 		struct slot slot = slot_at(v8, index, offset);
 		uint64_t value = v8_word(&v8->reader, object, offset);
 		const char *type = type_of_value(v8, value);
 		bool is_object = v8_index_of(v8, value) != NO_OBJECT;
-		if (slot.form == SLOT_KEY || (slot.form == SLOT_PART && is_js_object(object)) || (slot.form < SLOT_NAMED && !is_object) ||
-		    (slot.form > SLOT_NAMED && !type))
+		if (slot.form == SLOT_KEY || (slot.form == SLOT_PART && is_js_object(object)) ||
+		    (slot.form < SLOT_NAMED && !is_object) || (slot.form > SLOT_NAMED && !type))
 			continue;
 		if (ret->count == MAX_FIELD_ROWS) {
 			left_out++;
@@ -174,9 +190,12 @@ static uint64_t add_rows(struct v8 *v8, uint32_t index, uint64_t shown_offset, s
 			text_add(&text, " => ");
 		}
 		add_value(&v8->reader, value, &text);
-		vector_push(ret, (struct field){shown_offset ? shown_offset : offset,
-		                                slot.form == SLOT_NAMED ? slot.name : name_of(v8, slot, slot.form == SLOT_INDEXED), type,
-		                                pool_intern(pool, text_string(&text)), is_object ? value - STRONG_TAG : 0});
+		vector_push(ret,
+		            (struct field){shown_offset ? shown_offset : offset,
+		                           slot.form == SLOT_NAMED ? slot.name
+		                                                   : name_of(v8, slot, slot.form == SLOT_INDEXED),
+		                           type, pool_intern(pool, text_string(&text)),
+		                           is_object ? value - STRONG_TAG : 0});
 	}
 	return left_out;
 }
@@ -190,10 +209,12 @@ void v8_describe(struct heap *heap, uint32_t index, struct pool *pool, field_vec
 	if (object.class->shape == SHAPE_STRING || object.class->shape == SHAPE_NUMBER) {
 		AUTO_TEXT text = {0};
 		add_value(&v8->reader, object.address + STRONG_TAG, &text);
-		vector_push(ret, (struct field){WORD, "value", v8_type_name(v8, index), pool_intern(pool, text_string(&text))});
+		vector_push(ret, (struct field){WORD, "value", v8_type_name(v8, index),
+		                                pool_intern(pool, text_string(&text))});
 	}
 	uint64_t left_out = add_rows(v8, index, 0, pool, ret);
-	for (uint64_t offset = OBJECT_PROPERTIES; is_js_object(object) && offset <= OBJECT_FIRST_FIELD; offset += WORD) {
+	for (uint64_t offset = OBJECT_PROPERTIES; is_js_object(object) && offset <= OBJECT_FIRST_FIELD;
+	     offset += WORD) {
 		uint32_t part = v8_index_of(v8, v8_word(&v8->reader, object, offset));
 		if (part != NO_OBJECT && v8->owners[part] == index + 1)
 			left_out += add_rows(v8, part, offset, pool, ret);

@@ -3,7 +3,15 @@
 #include "heapwalkers/v8/v8.h"
 
 // C++ code holds an object by a global handle: a node in a block of 256, which knows its index there.
-enum { NODES = 256, NODE_SIZE = 32, NODE_INDEX = 10, NODE_STATE = 11, STATE_BITS = 3, STATE_STRONG = 1, LARGEST_BLOCK_TAIL = 2100 };
+enum {
+	NODES = 256,
+	NODE_SIZE = 32,
+	NODE_INDEX = 10,
+	NODE_STATE = 11,
+	STATE_BITS = 3,
+	STATE_STRONG = 1,
+	LARGEST_BLOCK_TAIL = 2100
+};
 enum { ETERNAL_BLOCK = 256 * WORD, LOCAL_BLOCK = 1022 * WORD };
 
 static void add(struct v8 *v8, uint64_t value, enum outside_kind kind, int thread)
@@ -38,7 +46,8 @@ static void try_eternal_handles(struct v8 *v8, uint64_t block)
 	add_words(v8, (struct range){block, block + ETERNAL_BLOCK}, HELD_BY_ISOLATE, 0);
 }
 
-// An idle thread's stack has only stale words. While JavaScript runs, its isolate points at the frame that entered it.
+// An idle thread's stack has only stale words. While JavaScript runs, its isolate points at the frame that entered
+// it.
 static void try_stack(struct v8 *v8, uint64_t frame)
 {
 	enum { ENTRY_MARK = 2, CONSTRUCT_ENTRY_MARK = 4 };
@@ -68,8 +77,10 @@ static void add_isolate(struct v8 *v8, struct range isolate)
 		struct range block = heap_outer_block(v8->heap, cursor.value);
 		if (!block.end)
 			try_stack(v8, cursor.value);
-		else if (block.end - block.start >= LOCAL_BLOCK && block.end - block.start <= LOCAL_BLOCK + 2 * WORD &&
-		         range_holds((struct range){cursor.value, block.end}, read_u64(&v8->reader.memory, cursor.address + WORD)))
+		else if (block.end - block.start >= LOCAL_BLOCK &&
+		         block.end - block.start <= LOCAL_BLOCK + 2 * WORD &&
+		         range_holds((struct range){cursor.value, block.end},
+		                     read_u64(&v8->reader.memory, cursor.address + WORD)))
 			add_words(v8, (struct range){block.start, cursor.value}, HELD_BY_ISOLATE, 0);
 	}
 }

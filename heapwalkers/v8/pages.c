@@ -14,24 +14,31 @@ static const struct {
 	{.flags = 0, .record = 8, .heap = 64, .start = 72, .end = 56},
 };
 
-// The pages of constants that all isolates share have no heap. They are left out, as V8 leaves them out of its totals.
+// The pages of constants that all isolates share have no heap. They are left out, as V8 leaves them out of its
+// totals.
 static void try_page(struct v8 *v8, uint64_t address)
 {
 	struct reader *memory = &v8->reader.memory;
 	const struct snapshot *snapshot = v8->heap->snapshot;
 	for (size_t i = 0; i < LENGTH(page_layouts); i++) {
-		uint64_t record = page_layouts[i].record ? read_u64(memory, address + page_layouts[i].record) : address;
-		struct page page = {read_u64(memory, record + page_layouts[i].start), read_u64(memory, record + page_layouts[i].end)};
-		if (page.start <= address || page.start - address > LONGEST_PAGE_HEADER || (page.start | page.end) % WORD ||
-		    page.end <= page.start || !snapshot_is_mapped(snapshot, address, page.end))
+		uint64_t record =
+			page_layouts[i].record ? read_u64(memory, address + page_layouts[i].record) : address;
+		struct page page = {read_u64(memory, record + page_layouts[i].start),
+		                    read_u64(memory, record + page_layouts[i].end)};
+		if (page.start <= address || page.start - address > LONGEST_PAGE_HEADER ||
+		    (page.start | page.end) % WORD || page.end <= page.start ||
+		    !snapshot_is_mapped(snapshot, address, page.end))
 			continue;
-		struct range isolate = heap_outer_block(v8->heap, read_u64(memory, record + page_layouts[i].heap));
+		uint64_t heap = read_u64(memory, record + page_layouts[i].heap);
+		if (!heap && page.end - address <= V8_PAGE)
+			heap_exclude(v8->heap, address, align_up(page.end, SMALLEST_PAGE));
+		struct range isolate = heap_outer_block(v8->heap, heap);
 		if (isolate.end - isolate.start < SMALLEST_ISOLATE)
 			continue;
 		uint64_t flags = read_u64(memory, address + page_layouts[i].flags);
 		const struct mapping *mapping = ranges_find(&snapshot->mappings, page.start);
 		page.is_evacuated = flags & IS_FROM_PAGE;
-		page.space = page.end - address > V8_PAGE           ? SPACE_LARGE
+		page.space = page.end - address > V8_PAGE          ? SPACE_LARGE
 		             : flags & (IS_FROM_PAGE | IS_TO_PAGE) ? SPACE_NEW
 		             : mapping->flags & MAPPING_EXECUTE    ? SPACE_CODE
 		                                                   : SPACE_OLD;
@@ -60,7 +67,8 @@ void v8_find_pages(struct v8 *v8)
 /** The next start of an object in the bitmap, from that address on; or the end of the page. */
 static uint64_t next_start(const struct page *page, const uint64_t *starts, uint64_t from)
 {
-	uint64_t base = align_down(page->start, V8_PAGE), bit = bitmap_next(starts, V8_PAGE / WORD, (from - base) / WORD);
+	uint64_t base = align_down(page->start, V8_PAGE),
+		 bit = bitmap_next(starts, V8_PAGE / WORD, (from - base) / WORD);
 	return bit < V8_PAGE / WORD ? base + bit * WORD : page->end;
 }
 
@@ -72,8 +80,8 @@ static void add_free(struct heap *heap, uint64_t start, uint64_t end)
 		heap_add_free(heap, start, end - start, 1);
 }
 
-// Between the reachable objects lie garbage and free space. In the new space we cannot tell those apart, as it is not
-// cleared before it is used again, so there all counts as free.
+// Between the reachable objects lie garbage and free space. In the new space we cannot tell those apart, as it is
+// not cleared before it is used again, so there all counts as the collector's overhead.
 static void report_page(struct v8 *v8, const struct page *page)
 {
 	struct v8_reader *reader = &v8->reader;
@@ -84,8 +92,10 @@ static void report_page(struct v8 *v8, const struct page *page)
 		if (next_unsure <= at)
 			next_unsure = next_start(page, page->unsure, at + WORD);
 		uint64_t bit = at % V8_PAGE / WORD, limit = min_u64(next_sure, next_unsure);
-		bool is_reached = at / V8_PAGE == page->start / V8_PAGE && (bitmap_get(page->sure, bit) || bitmap_get(page->unsure, bit));
-		bool is_read = is_reached || (page->space != SPACE_NEW && (page->space != SPACE_LARGE || at == page->start));
+		bool is_reached = at / V8_PAGE == page->start / V8_PAGE &&
+		                  (bitmap_get(page->sure, bit) || bitmap_get(page->unsure, bit));
+		bool is_read = is_reached ||
+		               (page->space != SPACE_NEW && (page->space != SPACE_LARGE || at == page->start));
 		struct v8_object object = v8_object(reader, is_read ? at + STRONG_TAG : 0);
 		size = object.class ? v8_size(reader, object, is_reached ? next_sure : limit) : 0;
 		if (size && !has_shape(object, SHAPE_FILLER) && !has_shape(object, SHAPE_FREE_SPACE)) {
@@ -96,7 +106,8 @@ static void report_page(struct v8 *v8, const struct page *page)
 		}
 		if (!size)
 			size = is_read && page->space != SPACE_LARGE ? WORD : limit - at;
-		add_free(v8->heap, at, at + size);
+		if (page->space != SPACE_NEW)
+			add_free(v8->heap, at, at + size);
 	}
 }
 
@@ -106,7 +117,8 @@ void v8_report_pages(struct v8 *v8)
 	for (int space = 0; space < SPACE_COUNT; space++)
 		heap_add_arena(v8->heap, (struct arena){names[space]});
 	vector_each(page, &v8->pages) {
-		heap_add_space(v8->heap, page->space, align_down(page->start, V8_PAGE), align_up(page->end, SMALLEST_PAGE));
+		heap_add_space(v8->heap, page->space, align_down(page->start, V8_PAGE),
+		               align_up(page->end, SMALLEST_PAGE));
 		report_page(v8, page);
 	}
 }

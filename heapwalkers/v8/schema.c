@@ -29,7 +29,8 @@ bool v8_identify(struct program *program, struct schema *ret)
 
 // An offset's symbol is class_CLASS__FIELD__TYPE, of which we drop the type, since it is renamed often. An instance
 // type's is type_CLASS__NAME, of which we keep the name.
-static void add_constant(struct constants *constants, struct schema *schema, struct pool *pool, const char *name, uint32_t value)
+static void add_constant(struct constants *constants, struct schema *schema, struct pool *pool, const char *name,
+                         uint32_t value)
 {
 	const char *second = strstr(name, "__"), *third = second ? strstr(second + 2, "__") : NULL;
 	size_t length = starts_with(name, "class_") && third ? (size_t)(third - name) : strlen(name);
@@ -114,14 +115,16 @@ static const struct {
 static void read_shapes(struct constants *constants, struct schema *schema)
 {
 	enum { API_TYPES = 1000, FUNCTION_TYPES = 16 };
-	uint32_t first_wrapper = get(constants, "APIObjectType"), first_function = get(constants, "JS_FUNCTION_TYPE");
+	uint32_t first_wrapper = get(constants, "APIObjectType"),
+		 first_function = get(constants, "JS_FUNCTION_TYPE");
 	set_shapes(schema, 0, FIRST_NON_STRING - 1, SHAPE_STRING);
 	set_shapes(schema, BIG_INT, BIG_INT, SHAPE_DATA);
 	set_shapes(schema, get(constants, "FIXED_ARRAY_TYPE"), get(constants, "BYTE_ARRAY_TYPE"), SHAPE_ARRAY);
 	set_shapes(schema, get(constants, "FirstContextType"), get(constants, "LastContextType"), SHAPE_CONTEXT);
 	set_shapes(schema, get(constants, "JS_GLOBAL_OBJECT_TYPE"), INSTANCE_TYPES, SHAPE_OBJECT);
 	set_shapes(schema, first_wrapper, first_wrapper + API_TYPES, SHAPE_WRAPPER);
-	set_shapes(schema, first_function, first_function + FUNCTION_TYPES - (schema->major == OLDEST_V8), SHAPE_FUNCTION);
+	set_shapes(schema, first_function, first_function + FUNCTION_TYPES - (schema->major == OLDEST_V8),
+	           SHAPE_FUNCTION);
 	for (size_t i = 0; i < LENGTH(named_shapes); i++) {
 		if (named_shapes[i].is_optional && !has(constants, named_shapes[i].name))
 			continue;
@@ -135,7 +138,8 @@ bool v8_read_schema(struct program *program, struct pool *pool, struct schema *s
 	struct constants constants = {.is_complete = true};
 	vector_each(symbol, module_symbols(schema->module))
 		if (starts_with(symbol->name, PREFIX))
-			add_constant(&constants, schema, pool, symbol->name + strlen(PREFIX), u32_at(program, symbol->start));
+			add_constant(&constants, schema, pool, symbol->name + strlen(PREFIX),
+			             u32_at(program, symbol->start));
 	read_shapes(&constants, schema);
 	schema->function_shared = get(&constants, "class_JSFunction__shared");
 	schema->function_context = get(&constants, "class_JSFunction__context");

@@ -8,13 +8,18 @@ struct v8_scope {
 	const char **names; // by slot of a context; NULL for the slots of its header
 	uint32_t slot_count;
 	const char *function; // whose scope it is; or NULL
-	
 
 	// For variables.c
 	const char *script;
 	uint32_t context_count;
 	uint64_t identity;
 };
+
+/** Any context but the native one around all others, which holds the language's own objects. */
+static inline bool is_inner_context(struct v8_reader *reader, struct v8_object object)
+{
+	return has_shape(object, SHAPE_CONTEXT) && is_strong(v8_word(reader, object, CONTEXT_PREVIOUS));
+}
 
 struct v8_scope *v8_scope_of(struct v8_reader *reader, struct v8_object context);
 

@@ -1,7 +1,8 @@
 // Finds the reachable objects, by following references from outside the heap.
 //
-// What a global handle leads to is sure to be an object. A word of a stack or of an isolate may be stale, and lead to
-// garbage whose own references dangle. So what only those reach is marked apart, and gives way where the two overlap.
+// What a global handle leads to is sure to be an object. A word of a stack or of an isolate may be stale, and lead
+// to garbage whose own references dangle. So what only those reach is marked apart, and gives way where the two
+// overlap.
 #include "heapwalkers/v8/v8.h"
 
 /** The few objects whose size we guess can give that many references to no object. */
@@ -24,7 +25,8 @@ static void reach(struct tracer *tracer, uint64_t value)
 	uint64_t first = read_u64(&reader->memory, value - STRONG_TAG);
 	const struct v8_class *class = v8_class_of(reader, first);
 	if (page->is_evacuated || !class) { // a moved object's first word is its new address
-		tracer->moved += tracer->is_sure && (page->is_evacuated || (first % WORD == 0 && v8_page_at(tracer->v8, first)));
+		tracer->moved += tracer->is_sure &&
+		                 (page->is_evacuated || (first % WORD == 0 && v8_page_at(tracer->v8, first)));
 	} else if (class->shape != SHAPE_FILLER && class->shape != SHAPE_FREE_SPACE) {
 		bitmap_set(tracer->is_sure ? page->sure : page->unsure, bit);
 		vector_push(&tracer->pending, value);

@@ -9,7 +9,8 @@ enum { KEYS_IN_A_NAME = 4, LONGEST_CHAIN = 2000 };
 /** Such as a module's cache is made of. Findings look through them for the program's own types. */
 static bool is_collection(const char *name)
 {
-	static const char *const names[] = {"Object", "Array", "Map", "Set", "WeakMap", "WeakSet", "SafeMap", "SafeSet", "SafeWeakMap", "ArrayBuffer"};
+	static const char *const names[] = {"Object",  "Array",   "Map",     "Set",         "WeakMap",
+	                                    "WeakSet", "SafeMap", "SafeSet", "SafeWeakMap", "ArrayBuffer"};
 	for (size_t i = 0; i < LENGTH(names); i++)
 		if (equal(name, names[i]))
 			return true;
@@ -36,13 +37,22 @@ static bool is_identifier(const char *name)
 	return name && name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_$")] == '\0';
 }
 
-static uint32_t type_of_instance(struct v8 *v8, struct v8_class *class)
+static uint32_t type_of_instance(struct v8 *v8, struct v8_object object)
 {
+	enum { IS_PROTOTYPE = 1 << 20 };
+	struct v8_class *class = object.class;
+	if (read_u32(&v8->reader.maps, class->map + MAP_FLAGS) & IS_PROTOTYPE) { // which has a map to itself
+		struct v8_object own = v8_property(&v8->reader, object, "constructor");
+		const char *owner = has_shape(own, SHAPE_FUNCTION) ? v8_function_name(&v8->reader, own) : NULL;
+		if (owner)
+			return notes_type(v8->notes, pool_format(&v8->heap->pool, "%s.prototype", owner));
+	}
 	const char *constructor = constructor_name(&v8->reader, class);
 	AUTO_TEXT name = {0};
 	text_add(&name, constructor);
 	int keys = 0;
-	for (uint32_t i = 0; equal(constructor, "Object") && i < v8_properties(&v8->reader, class)->property_count; i++)
+	for (uint32_t i = 0; equal(constructor, "Object") && i < v8_properties(&v8->reader, class)->property_count;
+	     i++)
 		if (is_identifier(class->property_names[i]) && keys++ < KEYS_IN_A_NAME)
 			text_format(&name, "%s%s", keys == 1 ? " {" : ", ", class->property_names[i]);
 	if (keys)
@@ -52,8 +62,10 @@ static uint32_t type_of_instance(struct v8 *v8, struct v8_class *class)
 
 static const char *internal_name(struct v8 *v8, const struct v8_class *class)
 {
-	static const char *const strings[] = {[STRING_CONCATENATED] = "string (concatenated)", [STRING_SLICED] = "string (sliced)",
-	                                      [STRING_EXTERNAL] = "string (external)", [STRING_FORM_BITS] = NULL};
+	static const char *const strings[] = {[STRING_CONCATENATED] = "string (concatenated)",
+	                                      [STRING_SLICED] = "string (sliced)",
+	                                      [STRING_EXTERNAL] = "string (external)",
+	                                      [STRING_FORM_BITS] = NULL};
 	const char *name = v8->reader.schema.type_names[class->instance_type];
 	switch (class->shape) {
 	case SHAPE_STRING:
@@ -112,7 +124,8 @@ static uint32_t type_of(struct v8 *v8, struct v8_object object)
 		return type_of_part(v8, function ? function : "closure", "variables");
 	}
 	if (!class->noted_as)
-		class->noted_as = is_js_object(object) ? type_of_instance(v8, class) : notes_builtin_type(v8->notes, internal_name(v8, class));
+		class->noted_as = is_js_object(object) ? type_of_instance(v8, object)
+		                                       : notes_builtin_type(v8->notes, internal_name(v8, class));
 	return class->noted_as;
 }
 
@@ -137,13 +150,24 @@ static void take_parts(struct v8 *v8, uint32_t index)
 		take_part(v8, index, object, OBJECT_FIRST_FIELD, "table");
 }
 
+/** What describes other objects, and the native context. */
+static bool is_hub(struct v8 *v8, struct v8_object object)
+{
+	enum shape shape = object.class->shape;
+	return shape == SHAPE_MAP || shape == SHAPE_SHARED_FUNCTION || shape == SHAPE_SCOPE ||
+	       shape == SHAPE_CODE || (shape == SHAPE_CONTEXT && !is_inner_context(&v8->reader, object));
+}
+
 void v8_note_types(struct v8 *v8)
 {
 	size_t count = v8->heap->all->objects.count;
 	for (uint32_t index = 0; index < count; index++) {
 		struct v8_object object = v8_object_at(v8, index);
-		if (object.class)
-			notes_set_type(v8->notes, index, type_of(v8, object));
+		if (!object.class)
+			continue;
+		notes_set_type(v8->notes, index, type_of(v8, object));
+		if (is_hub(v8, object))
+			bitmap_set(v8->is_hub, index);
 	}
 	bitmap_each(index, v8->is_live, count) // first, since garbage may point at what was reused
 		take_parts(v8, index);

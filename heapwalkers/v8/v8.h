@@ -38,7 +38,8 @@ struct v8 {
 	uint64_t *is_live;   // a bitmap of objects, as are the next two
 	uint64_t *is_rooted; // a variable that is a root holds it, or lies in it
 	uint64_t *is_hub;    // unrelated objects point at it, and none of them owns it
-	uint32_t *owners;              // by object: one more than the object whose properties, elements or table it is
+	uint32_t *owners;    // by object: one more than the object whose properties, elements or table it is
+	u32_vector wrappers; // the objects that point outside the heap
 	struct map roots, types, dotted_names;
 };
 
@@ -51,6 +52,7 @@ void v8_report_pages(struct v8 *v8);
 void v8_note_types(struct v8 *v8);
 void v8_note_variables(struct v8 *v8);
 void v8_note_references(struct v8 *v8);
+void v8_note_native_memory(struct v8 *v8);
 
 /** The page on which an object can start at the address; or NULL. */
 static inline struct page *v8_page_at(const struct v8 *v8, uint64_t address)
@@ -73,7 +75,13 @@ static inline uint32_t v8_index_of(const struct v8 *v8, uint64_t value)
 static inline struct v8_object v8_object_at(struct v8 *v8, uint32_t index)
 {
 	const struct blocks *objects = &v8->heap->all->objects;
-	return v8_object(&v8->reader, objects->heaps[index] == v8->heap->id ? objects->starts[index] + STRONG_TAG : 0);
+	return v8_object(&v8->reader,
+	                 objects->heaps[index] == v8->heap->id ? objects->starts[index] + STRONG_TAG : 0);
+}
+
+static inline bool v8_is_borrowed(const struct v8 *v8, uint32_t target)
+{
+	return bitmap_get(v8->is_rooted, target) || bitmap_get(v8->is_hub, target);
 }
 
 static inline const char *v8_type_name(const struct v8 *v8, uint32_t index)

@@ -22,7 +22,8 @@ struct v8_class *v8_class_of(struct v8_reader *reader, uint64_t value)
 	    read_u64(&reader->maps, meta - STRONG_TAG) != meta)
 		return NULL;
 	class = POOL_NEW(reader->pool, struct v8_class);
-	*class = (struct v8_class){map, read_u8(&reader->maps, map + MAP_WORDS) * WORD, type, reader->schema.shapes[type]};
+	*class = (struct v8_class){map, read_u8(&reader->maps, map + MAP_WORDS) * WORD, type,
+	                           reader->schema.shapes[type]};
 	map_put_pointer(&reader->classes, value, class);
 	return class;
 }
@@ -31,7 +32,8 @@ struct v8_object v8_object(struct v8_reader *reader, uint64_t value)
 {
 	if (!is_strong(value))
 		return (struct v8_object){0};
-	return (struct v8_object){value - STRONG_TAG, v8_class_of(reader, read_u64(&reader->memory, value - STRONG_TAG))};
+	return (struct v8_object){value - STRONG_TAG,
+	                          v8_class_of(reader, read_u64(&reader->memory, value - STRONG_TAG))};
 }
 
 struct v8_object v8_field(struct v8_reader *reader, struct v8_object object, uint64_t offset)
@@ -46,8 +48,10 @@ uint32_t v8_length(struct v8_reader *reader, struct v8_object array)
 	return is_small_integer(word) ? (uint32_t)small_integer(word) : (uint32_t)word;
 }
 
-/** The first offset from `least` on, in those steps, at which another object starts; 0 if there is none up to `most`. */
-static uint64_t next_object(struct v8_reader *reader, struct v8_object object, uint64_t least, uint64_t most, unsigned step)
+/** The first offset from `least` on, in those steps, at which another object starts; 0 if there is none up to
+ * `most`. */
+static uint64_t next_object(struct v8_reader *reader, struct v8_object object, uint64_t least, uint64_t most,
+                            unsigned step)
 {
 	for (uint64_t size = least; size < most; size += step)
 		if (v8_class_of(reader, v8_word(reader, object, size)))
@@ -59,7 +63,13 @@ static uint64_t next_object(struct v8_reader *reader, struct v8_object object, u
 // first plausible one after which the next object begins.
 static uint64_t varying_size(struct v8_reader *reader, struct v8_object object, uint64_t room)
 {
-	enum { PROPERTY_COUNT_BITS = 10, DESCRIPTOR = 24, LONGEST_HEADER = 80, CODE_ALIGNMENT = 32 };
+	enum {
+		PROPERTY_COUNT_BITS = 10,
+		DESCRIPTOR = 24,
+		LONGEST_HEADER = 80,
+		CODE_ALIGNMENT = 32,
+		CODE_BYTES = 24
+	};
 	uint64_t length = v8_length(reader, object), size = ARRAY_ITEMS + length * WORD, found;
 	switch (object.class->shape) {
 	case SHAPE_STRING:
@@ -78,12 +88,16 @@ static uint64_t varying_size(struct v8_reader *reader, struct v8_object object, 
 	case SHAPE_PROPERTIES:
 		return ARRAY_ITEMS + low_bits(length, PROPERTY_COUNT_BITS) * WORD;
 	case SHAPE_DESCRIPTORS:
-		return reader->schema.descriptors_header + read_unsigned(&reader->memory, object.address + ARRAY_LENGTH, 2) * DESCRIPTOR;
+		return reader->schema.descriptors_header +
+		       read_unsigned(&reader->memory, object.address + ARRAY_LENGTH, 2) * DESCRIPTOR;
 	case SHAPE_CONTEXT: // a native one has no outer one, and ends with a pointer to its queue of microtasks
 		return is_strong(v8_word(reader, object, CONTEXT_PREVIOUS)) ? size : size + WORD;
 	case SHAPE_INSTRUCTIONS:
-		found = next_object(reader, object, CODE_ALIGNMENT, room, CODE_ALIGNMENT);
-		return found ? found : room;
+		if (reader->schema.major == OLDEST_V8) { // where only its code object has its size
+			found = next_object(reader, object, CODE_ALIGNMENT, room, CODE_ALIGNMENT);
+			return found ? found : room;
+		}
+		return align_up(CODE_ALIGNMENT + (uint32_t)v8_word(reader, object, CODE_BYTES), CODE_ALIGNMENT);
 	case SHAPE_DATA:
 	case SHAPE_SCOPE:
 		found = next_object(reader, object, ARRAY_ITEMS, room, WORD);
@@ -97,7 +111,8 @@ static uint64_t varying_size(struct v8_reader *reader, struct v8_object object, 
 uint64_t v8_size(struct v8_reader *reader, struct v8_object object, uint64_t limit)
 {
 	uint64_t room = limit - object.address;
-	uint64_t size = object.class->size ? object.class->size : align_up(varying_size(reader, object, room), WORD);
+	uint64_t size =
+		object.class->size ? object.class->size : align_up(varying_size(reader, object, room), WORD);
 	return size <= room ? size : 0;
 }
 
@@ -170,7 +185,8 @@ void v8_add_text(struct v8_reader *reader, struct v8_object string, size_t limit
 		else if (unit < 0x800)
 			text_format(ret, "%c%c", 0xc0 | unit >> 6, 0x80 | (unit & 0x3f));
 		else if (unit >> 11 != 0xd800 >> 11)
-			text_format(ret, "%c%c%c", 0xe0 | unit >> 12, 0x80 | (unit >> 6 & 0x3f), 0x80 | (unit & 0x3f));
+			text_format(ret, "%c%c%c", 0xe0 | unit >> 12, 0x80 | (unit >> 6 & 0x3f),
+			            0x80 | (unit & 0x3f));
 		else // half of a pair
 			text_format(ret, "\\u%04x", unit);
 	}

@@ -10,10 +10,18 @@ enum { WORD = 8, STRONG_TAG = 1, TAG_BITS = 3 };
 // Offsets that no version has changed.
 enum { ARRAY_LENGTH = 8, ARRAY_ITEMS = 16, CELL_VALUE = 8 };
 enum { OBJECT_PROPERTIES = 8, OBJECT_ELEMENTS = 16, OBJECT_FIRST_FIELD = 24 };
-enum { MAP_PROTOTYPE = 24, MAP_CONSTRUCTOR = 32 };
+enum { MAP_FLAGS = 16, MAP_PROTOTYPE = 24, MAP_CONSTRUCTOR = 32 };
 enum { CONTEXT_SCOPE = 16, CONTEXT_PREVIOUS = 24, CONTEXT_EXTENSION = 32 };
 enum { STRING_LENGTH = 12, STRING_DATA = 16, STRING_SECOND = 24 };
-enum { STRING_SEQUENTIAL, STRING_CONCATENATED, STRING_EXTERNAL, STRING_SLICED, STRING_THIN = 5, STRING_FORM_BITS = 7, STRING_IS_ONE_BYTE = 8 };
+enum {
+	STRING_SEQUENTIAL,
+	STRING_CONCATENATED,
+	STRING_EXTERNAL,
+	STRING_SLICED,
+	STRING_THIN = 5,
+	STRING_FORM_BITS = 7,
+	STRING_IS_ONE_BYTE = 8
+};
 
 /** What a map says. */
 struct v8_class {
@@ -23,7 +31,8 @@ struct v8_class {
 	enum shape shape;
 
 	uint32_t noted_as; // the type of its objects, once known, if that is the same for all
-	/** Of the properties, by word of the object and then by index in its array of further ones. See v8_properties(). */
+	/** Of the properties, by word of the object and then by index in its array of further ones. See
+	 * v8_properties(). */
 	const char **property_names;
 	uint32_t property_count;
 };
