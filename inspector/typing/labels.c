@@ -1,12 +1,10 @@
 // The table of labels, and what a label says about its object.
-#include "typing/typer.h"
+#include "typing/labels.h"
 
-static const char *name_label(struct typing *typing, const struct label *label)
+const char *label_name(struct typing *typing, struct type *type, enum form form)
 {
-	if (label->name || label->form <= FORM_PART)
-		return label->name;
-	const char *name = layout_name(layout_of(typing->values, label->type));
-	return label->form >= FORM_ARRAY ? pool_format(&typing->pool, "%s[]", name) : name;
+	const char *name = layout_name(layout_of(typing->values, type));
+	return form >= FORM_ARRAY ? pool_format(&typing->pool, "%s[]", name) : name;
 }
 
 uint32_t typing_intern_label(struct typing *typing, struct label label)
@@ -19,7 +17,8 @@ uint32_t typing_intern_label(struct typing *typing, struct label label)
 	uint32_t id = map_get(&typing->label_ids, key);
 	if (!id) {
 		id = typing->labels.count;
-		label.name = name_label(typing, &label);
+		if (!label.name && label.form > FORM_PART)
+			label.name = label_name(typing, label.type, label.form);
 		vector_push(&typing->labels, label);
 		map_put(&typing->label_ids, key, id);
 	}

@@ -1,15 +1,30 @@
-// The order of the evidence, from the most trusted to the least:
-//   1. what walkers and hints say;
-//   2. declared pointers from globals and thread-locals, through containers, with vtables refining what they reach;
-//   3. the same from local variables, which may be stale;
-//   4. inference for what those pointers reach but do not explain;
-//   5. vtables, allocation sites and at last mere contents, for what nothing typed points at.
-// Each new type is followed at once, so later steps see all that earlier ones revealed.
+// Inference has four steps, and a folder for each:
+//   facts/       record what is known of a block: a `T *` points at this offset, these words are pointers, this
+//   size; candidates/  list what it could be; weighing/    scores each candidate, by the one table in weights.def;
+//   writing/     judges groups of like blocks in rounds, labels them, and follows their pointers to further facts.
+//
+// This file feeds them, from the most trusted evidence to the least: walkers and hints; globals and thread-locals;
+// local variables, which may be stale; and for what none of those reaches, vtables, allocation sites and mere
+// contents.
 #include "links/declared.h"
-#include "typing/bulk.h"
-#include "typing/hinted.h"
-#include "typing/inference.h"
-#include "typing/match.h"
+#include "typing/writing/follow.h"
+
+struct typer {
+	struct typing *typing;
+	struct fact_store facts;
+	struct vtables vtables;
+	struct catalog catalog;
+	struct habits habits;
+	struct ranker ranker;
+	struct sources sources;
+	struct writer writer;
+	struct hinted hinted;
+	struct groups groups;
+	struct follower follower;
+};
+
+/** Keys for sources_origin(), beside those of roots, which are their nodes. */
+enum origin_key { ORIGIN_RUNTIME = 1, ORIGIN_VTABLE, ORIGIN_SITE, ORIGIN_UNREACHED, ORIGIN_FOREIGN };
 
 static struct label runtime_label(const struct runtime_type *type)
 {
@@ -38,42 +53,110 @@ static void take_runtime_types(struct typing *typing)
 		memcpy(typing->label_of, notes->type_of, typing->graph->object_count * sizeof *typing->label_of);
 }
 
-static void follow_roots(struct typer *typer, enum rank rank)
+static void typer_begin(struct typer *typer, struct typing *typing)
 {
-	const struct graph *graph = typer->graph;
-	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
-		const struct root *root = graph_root(graph, node);
-		if (root->rank != rank || !root->type)
-			continue;
-		struct route route = {node, (uint32_t)hash_bytes(root->name, strlen(root->name)) << 3};
+	*typer = (struct typer){
+		.typing = typing,
+		.vtables.values = typing->values,
+		.habits.catalog = &typer->catalog,
+		.ranker.weigher = {.catalog = &typer->catalog,
+	                           .facts = &typer->facts,
+	                           .typing = typing,
+	                           .habits = &typer->habits},
+		.writer = {.typing = typing, .weigher = &typer->ranker.weigher},
+		.groups = {.writer = &typer->writer,
+	                   .ranker = &typer->ranker,
+	                   .sources = &typer->sources,
+	                   .facts = &typer->facts},
+		.follower = {.groups = &typer->groups, .vtables = &typer->vtables, .hinted = &typer->hinted},
+	};
+	fact_store_init(&typer->facts, typing->graph);
+	catalog_begin(&typer->catalog, typing->values);
+	sources_init(&typer->sources, &typer->catalog);
+	groups_init(&typer->groups);
+	hinted_begin(&typer->hinted, &typer->writer);
+}
+
+static void typer_end(struct typer *typer)
+{
+	rounds_explain_rest(&typer->groups);
+	hinted_end(&typer->hinted);
+	writer_finish(&typer->writer);
+	follower_free(&typer->follower);
+	groups_free(&typer->groups);
+	sources_free(&typer->sources);
+	ranker_free(&typer->ranker);
+	habits_free(&typer->habits);
+	catalog_end(&typer->catalog);
+	vtables_free(&typer->vtables);
+	fact_store_free(&typer->facts);
+}
+
+static void run_rounds(struct typer *typer, enum round last)
+{
+	do
+		follow_all(&typer->follower);
+	while (rounds_judge_next(&typer->groups, last) ||
+	       (last == ROUND_LAST && writer_take_up_spare_work(&typer->writer)));
+}
+
+static uint32_t origin(struct typer *typer, enum origin_key key, uint32_t detail)
+{
+	struct circumstances circumstances = {.is_unreached = key >= ORIGIN_UNREACHED,
+	                                      .is_foreign = key == ORIGIN_FOREIGN};
+	return sources_origin(&typer->sources, (uint64_t)key << 32 | detail, &circumstances);
+}
+
+// Work is done last first, so the roots are taken backwards.
+static void add_roots(struct typer *typer, enum rank rank)
+{
+	const struct graph *graph = typer->typing->graph;
+	for (uint32_t node = graph->node_count; node-- > graph->object_count;) {
 		struct value_run values[2];
-		if (typing_whole_values(typer->typing, node, values))
-			typer_add_work(typer,
-			               (struct work){node, route, values->count, .is_unsure = rank != RANK_GLOBAL,
-			                             .type = values->type});
+		if (graph_root(graph, node)->rank != rank || !typing_whole_values(typer->typing, node, values))
+			continue;
+		const struct module *module = graph_root_module(graph, node);
+		struct circumstances circumstances = {.is_system = module && module_is_system(module)};
+		struct route route = {.source = sources_origin(&typer->sources, node, &circumstances),
+		                      .root = node};
+		vector_push(&typer->writer.work,
+		            (struct work){.run = values[0], .route = route, .is_unsure = rank != RANK_GLOBAL});
 	}
-	typer_propagate(typer);
 }
 
 static void follow_runtime_parts(struct typer *typer)
 {
-	const struct notes *notes = &typer->graph->heaps->notes;
-	for (uint32_t object = 0; notes->type_of && object < typer->graph->object_count; object++)
-		for (const struct type_part *part = notes->types.items[notes->type_of[object]].parts; part;
-		     part = part->next)
-			typer_add_part(
-				typer,
-				(struct work){object, {NO_NODE}, 1, .offset = part->offset, .type = part->type});
-	typer_propagate(typer);
+	const struct graph *graph = typer->typing->graph;
+	const struct notes *notes = &graph->heaps->notes;
+	for (uint32_t object = 0; notes->type_of && object < graph->object_count; object++) {
+		for (const struct type_part *part = notes->types.items[notes->type_of[object]].parts;
+		     part && graph_has_pointers(graph, object); part = part->next) {
+			struct value_run run = {.node = object,
+			                        .link = LINK_PLAIN,
+			                        .offset = part->offset,
+			                        .count = 1,
+			                        .type = part->type};
+			struct route route = {.source = origin(typer, ORIGIN_RUNTIME, notes->type_of[object]),
+			                      .root = NO_NODE};
+			vector_push(&typer->typing->parts, run);
+			writer_follow_run(&typer->writer, &run, route, true);
+		}
+		follow_all(&typer->follower);
+	}
+}
+
+static bool is_untouched(const struct typer *typer, uint32_t object)
+{
+	return !typer->typing->label_of[object] && !groups_has_met(&typer->groups, object);
 }
 
 static void sweep_vtables(struct typer *typer)
 {
-	bitmap_each(object, typer->graph->begins_in_module, typer->graph->object_count) {
-		if (!typing_label(typer->typing, object)->form) {
-			typer_place_by_vtable(typer, object, (struct route){NO_NODE});
-			typer_propagate(typer);
-		}
+	const struct graph *graph = typer->typing->graph;
+	struct route route = {.source = origin(typer, ORIGIN_VTABLE, 0), .root = NO_NODE};
+	bitmap_each(object, graph->begins_in_module, graph->object_count) {
+		if (is_untouched(typer, object) && follow_vtable(&typer->follower, object, 0, route))
+			follow_all(&typer->follower);
 	}
 }
 
@@ -86,69 +169,102 @@ static uint64_t site_key(const struct graph *graph, uint32_t object)
 static void sweep_sites(struct typer *typer)
 {
 	const uint64_t mixed = UINT64_MAX;
-	const struct graph *graph = typer->graph;
-	const uint32_t *site_of = graph->heaps->notes.site_of;
 	struct typing *typing = typer->typing;
+	const struct graph *graph = typing->graph;
+	const uint32_t *site_of = graph->heaps->notes.site_of;
 	AUTO_MAP labels = {0};
 	for (uint32_t object = 0; site_of && object < graph->object_count; object++) {
 		uint64_t key = site_key(graph, object), known = map_get(&labels, key);
 		const struct label *label = typing_label(typing, object);
-		if (!site_of[object] || !label_is_whole(label) || !label->type || known == mixed)
+		if (!site_of[object] || !label->type || known == mixed)
 			continue;
 		bool agrees = !known || typing->labels.items[known].name == label->name;
 		map_put(&labels, key, agrees && label->form != FORM_STORAGE ? typing->label_of[object] : mixed);
 	}
 	for (uint32_t object = 0; site_of && object < graph->object_count; object++) {
 		uint64_t known = map_get(&labels, site_key(graph, object));
-		if (!known || known == mixed || typer_is_typed(typer, object))
+		if (!known || known == mixed || typing->label_of[object])
 			continue;
-		struct label label = typing->labels.items[known];
-		label.evidence = EVIDENCE_INFERRED;
-		label.reason = "the other blocks from the same place in the code have that type";
-		label.is_certain = false;
-		if (!match_one(typer, label.type, object, label.offset).contradictions)
-			typer_label(typer, object, label, (struct route){NO_NODE});
+		const struct label *like = &typing->labels.items[known];
+		struct label label = {.type = like->type,
+		                      .form = like->form,
+		                      .evidence = EVIDENCE_INFERRED,
+		                      .offset = like->offset,
+		                      .name = like->name,
+		                      .reason = "the other blocks from the same place in the code have that type"};
+		struct sample sample;
+		sample_open(graph, object, &sample);
+		if (!weigh_members(&typer->ranker.weigher, label.type, &sample, label.offset, sample.least)
+		             .impossible)
+			writer_label(&typer->writer, object, typing_intern_label(typing, label),
+			             (struct route){.source = origin(typer, ORIGIN_SITE, site_of[object]),
+			                            .root = NO_NODE});
 	}
 }
 
-static void typer_free(struct typer *typer)
+// What a module without DWARF holds is most likely of a type that we have never seen.
+static uint64_t *find_foreign(const struct typing *typing)
 {
-	vector_free(&typer->work);
-	vector_free(&typer->later);
-	bulk_destroy(typer->bulk);
-	map_free(&typer->followed_parts);
-	free(typer->rule_uses);
-	map_free(&typer->disproved);
-	map_free(&typer->vtables);
-	map_free(&typer->candidates);
-	map_free(&typer->wider);
-	pool_free(&typer->pool);
+	const struct graph *graph = typing->graph;
+	uint64_t *is_foreign = bitmap_new(graph->object_count);
+	u32_vector stack = {0};
+	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
+		const struct module *module = graph_root_module(graph, node);
+		if (module && !module->dwarf)
+			vector_push(&stack, node);
+	}
+	while (stack.count) {
+		uint32_t node = vector_pop(&stack);
+		pointers_each(pointer, graph, node)
+			if (!typing->label_of[pointer->target] && bitmap_claim(is_foreign, pointer->target))
+				vector_push(&stack, pointer->target);
+	}
+	vector_free(&stack);
+	return is_foreign;
+}
+
+static void sweep_contents(struct typer *typer)
+{
+	const struct graph *graph = typer->typing->graph;
+	AUTO_FREE uint64_t *is_foreign = find_foreign(typer->typing);
+	uint32_t sources[] = {origin(typer, ORIGIN_UNREACHED, 0), origin(typer, ORIGIN_FOREIGN, 0)};
+	for (uint32_t object = 0; object < graph->object_count; object++)
+		if (is_untouched(typer, object) && !heaps_is_mapping(graph->heaps, object))
+			groups_add_unreached(&typer->groups, object, sources[bitmap_get(is_foreign, object)]);
+}
+
+static void infer(struct typer *typer)
+{
+	add_roots(typer, RANK_GLOBAL);
+	run_rounds(typer, ROUND_DECLARED);
+	follow_runtime_parts(typer);
+	add_roots(typer, RANK_LOCAL);
+	run_rounds(typer, ROUND_DECLARED);
+	journal_phase(typer->typing->types->program->journal, "inferring types");
+	run_rounds(typer, ROUND_LAST);
+	void (*const sweeps[])(struct typer *) = {sweep_vtables, sweep_sites, sweep_contents};
+	for (size_t i = 0; i < LENGTH(sweeps); i++) {
+		sweeps[i](typer);
+		run_rounds(typer, ROUND_LAST);
+		rounds_retry(&typer->groups);
+		run_rounds(typer, ROUND_LAST);
+	}
 }
 
 struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 {
 	struct typing *typing = NEW(struct typing);
-	*typing = (struct typing){graph, &graph->heaps->program->types,
-	                          NEW_FULL_ARRAY(uint32_t, graph->object_count)};
+	*typing = (struct typing){.graph = graph,
+	                          .types = &graph->heaps->program->types,
+	                          .label_of = NEW_FULL_ARRAY(uint32_t, graph->object_count)};
 	vector_push(&typing->labels, (struct label){0});
 	take_runtime_types(typing);
 	typing->values = values_create(graph, hints);
 
-	AUTO(typer_free) struct typer typer = {typing, graph, typing->types, graph->heaps->program};
-	inference_begin(&typer);
-	typer_survey_prefixes(&typer);
-	hinted_label_objects(&typer);
-	follow_roots(&typer, RANK_GLOBAL);
-	follow_runtime_parts(&typer);
-	follow_roots(&typer, RANK_LOCAL);
-	journal_phase(typer.program->journal, "inferring types");
-	inference_run(&typer);
-	sweep_vtables(&typer);
-	sweep_sites(&typer);
-	inference_run(&typer);
-	inference_sweep(&typer);
-	inference_end(&typer);
-	hinted_report(&typer);
+	struct typer typer;
+	typer_begin(&typer, typing);
+	infer(&typer);
+	typer_end(&typer);
 	values_report(typing->values);
 	typing_sort_partly_used(typing);
 	links_declare(typing);
@@ -160,8 +276,6 @@ void typing_destroy(struct typing *typing)
 	if (!typing)
 		return;
 	values_destroy(typing->values);
-	vector_free(&typing->step_notes);
-	vector_free(&typing->type_notes);
 	vector_free(&typing->parts);
 	vector_free(&typing->labels);
 	vector_free(&typing->partly_used);

@@ -53,8 +53,6 @@ struct typing {
 	VECTOR(struct value_run) parts; // values that no label stands for, such as the structs in an arena
 	struct values *values;
 
-	VECTOR(struct step_notes *) step_notes; // by step id
-	VECTOR(struct type_notes *) type_notes; // by type id
 	struct map label_ids;
 	struct map field_names;
 	struct pool pool;

@@ -12,6 +12,8 @@ static void add_type_row(struct analysis *analysis, struct table *table, uint32_
 	const struct label *label = typing_label(analysis->typing, object);
 	const char *reason =
 		label->name ? pool_format(&table->pool, "%s: %s", evidence_name(label->evidence), label->reason)
+		: label->reason && label->form != FORM_RUNTIME
+			? pool_format(&table->pool, "%s; --hint can name its type", label->reason)
 		: program_has_own_types(analysis->program)
 			? "no declaration reaches it, and no type is a clear match; --hint can name one"
 			: "the program has no debug information";

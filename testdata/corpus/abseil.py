@@ -96,7 +96,7 @@ main                                      24   Histogram
 # Control bytes and then slots, in one block: the name of the table, or of either part, is accepted.
 .*FlatHashMapPolicy<std::string, .*       8n   ...flat_hash_map<std::string, ...Series...> buckets | ...map_slot_type<std::string, ...Series...>[] | std::pair<std::string, ...Series...>[] | absl::...ctrl_t[]
 .*FlatHashMapPolicy<int, .*               8n   ...flat_hash_map<int, std::string...> buckets | ...map_slot_type<int, std::string>[] | std::pair<int, std::string>[] | absl::...ctrl_t[]
-.*FlatHashSetPolicy<long>.*               8n   ...flat_hash_set<long...> buckets | long[] | absl::...ctrl_t[]
+.*FlatHashSetPolicy<long>.*               8n   absl::...flat_hash_set<long...> buckets | long[] | absl::...ctrl_t[]
 .*NodeHashMapPolicy<.*::initialize_slots  8n   ...node_hash_map<std::string, Host...> buckets | std::pair<std::string, Host> *[] | absl::...ctrl_t[]
 """
 

@@ -51,7 +51,7 @@ LABELS = r"""
 .*InternalHelper<shop::Line>::New                      40   shop::Line
 .*InternalHelper<shop::Card>::New                      32   shop::Card
 .*::ArenaStringPtr::Set|.*::RepeatedPtrField<.*>::Add  32   std::string
-.*::RepeatedPtrFieldBase::InternalExtend               8n   google::...::RepeatedPtrFieldBase::Rep
+.*::RepeatedPtrFieldBase::InternalExtend               8n   google::...::RepeatedPtrFieldBase::Rep | shop::Line *[] | std::string *[]
 .*::RepeatedField<long>::Reserve                       8n   google::...::RepeatedField<long>::Rep | long[]
 """
 

@@ -1,0 +1,91 @@
+#include "typing/facts/facts.h"
+
+enum { MAX_FACTS_OF_A_TYPE = 4 };
+
+#define stored_each(stored, store, object)                                                                         \
+	for (const struct stored_fact *stored = (store)->list.items + (store)->latest[object];                     \
+	     (stored) != (store)->list.items; (stored) = (store)->list.items + (stored)->earlier)
+
+void fact_store_init(struct fact_store *store, const struct graph *graph)
+{
+	*store = (struct fact_store){.graph = graph,
+	                             .prefix = prefixes_survey(graph),
+	                             .latest = NEW_ARRAY(uint32_t, graph->object_count + 1)};
+	vector_push(&store->list, (struct stored_fact){0});
+}
+
+void fact_store_free(struct fact_store *store)
+{
+	free(store->latest);
+	vector_free(&store->list);
+}
+
+bool fact_store_wants(const struct fact_store *store, uint32_t object, const struct fact *fact)
+{
+	unsigned count = 0, of_type = 0;
+	stored_each(stored, store, object)
+	{
+		const struct fact *known = &stored->fact;
+		bool is_same_type = known->type == fact->type && known->arm_count == fact->arm_count &&
+		                    fact_type(known, 0) == fact_type(fact, 0);
+		if (fact->claim == CLAIM_ADDRESS && known->claim > CLAIM_ADDRESS)
+			return false;
+		if (known->offset == fact->offset && is_same_type && known->claim >= fact->claim)
+			return false;
+		count++;
+		of_type += is_same_type;
+	}
+	return count < MAX_FACTS && of_type < MAX_FACTS_OF_A_TYPE;
+}
+
+void fact_store_add(struct fact_store *store, uint32_t object, const struct fact *fact)
+{
+	vector_push(&store->list, (struct stored_fact){.fact = *fact, .earlier = store->latest[object]});
+	store->latest[object] = store->list.count - 1;
+}
+
+bool fact_store_has(const struct fact_store *store, uint32_t object, uint64_t offset, const struct type *type)
+{
+	stored_each(stored, store,
+	            object) if (stored->fact.type == type && stored->fact.offset == offset) return true;
+	return false;
+}
+
+static bool comes_before(const struct fact *one, const struct fact *other)
+{
+	if (one->claim != other->claim)
+		return one->claim > other->claim;
+	return one->offset != other->offset ? one->offset < other->offset : one->type->size > other->type->size;
+}
+
+static void insert(struct subject *subject, const struct fact *fact)
+{
+	unsigned at = subject->fact_count++;
+	for (; at && comes_before(fact, &subject->facts[at - 1]); at--)
+		subject->facts[at] = subject->facts[at - 1];
+	subject->facts[at] = *fact;
+}
+
+void subject_open(const struct fact_store *store, uint32_t object, const struct fact *extra, struct subject *ret)
+{
+	sample_open(store->graph, object, &ret->sample);
+	ret->fact_count = 0;
+	if (extra)
+		insert(ret, extra);
+	stored_each(stored, store, object) if (ret->fact_count < LENGTH(ret->facts)) insert(ret, &stored->fact);
+	// The program has no pointers to a prefix, so with one the number there is a member that gives the size.
+	if (store->prefix.length && (!ret->fact_count || ret->facts[0].offset >= store->prefix.length))
+		sample_skip_prefix(&ret->sample, store->prefix);
+}
+
+uint64_t subject_key(const struct subject *subject)
+{
+	uint64_t key = hash_pair(subject->sample.start, subject->sample.most);
+	for (const struct fact *fact = subject->facts; fact < subject->facts + subject->fact_count; fact++) {
+		uint64_t types = fact->claim;
+		for (unsigned i = 0; i < fact_type_count(fact); i++)
+			types = hash_number(types << 3 ^ fact_type(fact, i)->id);
+		key += hash_pair(types, fact->offset);
+	}
+	return key;
+}

@@ -1,0 +1,113 @@
+#include "typing/facts/sample.h"
+
+#include <math.h>
+
+enum { ADDRESS_BITS = 48, SMALL_BITS = 24, LONG_TEXT = 24 };
+
+void sample_open(const struct graph *graph, uint32_t object, struct sample *ret)
+{
+	ret->graph = graph;
+	ret->object = object;
+	ret->address = graph->objects->starts[object];
+	ret->start = ret->is_cached = 0;
+	ret->least = heaps_smallest_request(graph->heaps, object);
+	ret->most = block_span(graph->objects, object);
+	const struct extent *extent = ranges_find(&graph->heaps->snapshot->extents, ret->address);
+	bool is_whole = extent && extent->bytes && extent->end - ret->address >= ret->most;
+	ret->bytes = is_whole ? extent->bytes + (ret->address - extent->start) : NULL;
+}
+
+bool real_is_everyday(double number)
+{
+	return fabs(number) > 1e-12 && fabs(number) < 1e16;
+}
+
+static bool is_small(uint64_t value, unsigned bits)
+{
+	int64_t number = sign_extend(value, bits);
+	return number > -(1 << SMALL_BITS) && number < 1 << SMALL_BITS;
+}
+
+static enum word_kind classify_number(uint64_t value, unsigned size)
+{
+	if (is_small(value, 8 * size))
+		return WORD_SMALL;
+	size_t length = text_length((const uint8_t *)&value, size);
+	if (length == size || (length > sizeof(uint32_t) && !low_bits(value >> 8 * length, 8)))
+		return WORD_TEXT;
+	if (size < sizeof(uint64_t))
+		return WORD_OTHER;
+	if (!(value >> 32))
+		return WORD_SMALL;
+	if (real_is_everyday(as_double(value)))
+		return WORD_REAL;
+	return is_small(value, 32) && is_small(value >> 32, 32) ? WORD_PAIR : WORD_OTHER;
+}
+
+static struct word classify(const struct graph *graph, uint64_t value)
+{
+	const struct heaps *heaps = graph->heaps;
+	struct word word = {.value = value, .kind = WORD_ZERO, .target = NO_OBJECT};
+	if (value >= SMALLEST_PAGE && !(value >> ADDRESS_BITS)) {
+		word.target = heaps_object_at(heaps, value);
+		const struct module *module =
+			word.target == NO_OBJECT ? program_module_at(heaps->program, value) : NULL;
+		const Elf64_Phdr *segment = module ? module_segment_at(module, value) : NULL;
+		if (word.target != NO_OBJECT)
+			word.kind = WORD_HEAP;
+		else if (module)
+			word.kind = segment && segment->p_flags & PF_X ? WORD_CODE : WORD_STATIC;
+		else if (ranges_find(&heaps->snapshot->mappings, value) ||
+		         ranges_find(&heaps->snapshot->mappings, value - 1))
+			word.kind = WORD_MAPPED;
+	}
+	if (value && word.kind == WORD_ZERO)
+		word.kind = classify_number(value, graph->word_size);
+	return word;
+}
+
+struct word sample_word(struct sample *sample, uint64_t offset)
+{
+	const struct graph *graph = sample->graph;
+	uint64_t index = offset >> graph->word_shift;
+	if (index >= CACHED_WORDS || offset & (graph->word_size - 1))
+		return classify(graph, sample_number(sample, offset, graph->word_size));
+	if (bitmap_claim(&sample->is_cached, index))
+		sample->words[index] = classify(graph, sample_number(sample, offset, graph->word_size));
+	return sample->words[index];
+}
+
+uint64_t sample_text_at(struct sample *sample, uint64_t offset)
+{
+	uint8_t copy[LONGEST_TEXT_READ + sizeof(uint32_t)]; // so that the last character is whole
+	size_t size = min_u64(sizeof copy, sample->most - min_u64(offset, sample->most));
+	if (!size || (!sample->bytes && !graph_read(sample->graph, sample->object, offset, copy, size)))
+		return 0;
+	const uint8_t *bytes = sample->bytes ? sample->bytes + offset : copy;
+	size_t length = text_length(bytes, size);
+	if (length >= LONG_TEXT)
+		return min_u64(length, LONGEST_TEXT_READ);
+	if (!length || length == size || bytes[length])
+		return 0;
+	// An address can be six printable bytes and two zeros.
+	uint64_t word_size = sample->graph->word_size;
+	return length < word_size && sample_word(sample, align_down(offset, word_size)).kind >= WORD_MAPPED
+	               ? 0
+	               : length;
+}
+
+// What follows text is mostly left over from the block's last use, so the shape ends there.
+uint64_t sample_shape_at(struct sample *sample, uint64_t offset, unsigned words)
+{
+	unsigned word_size = sample->graph->word_size;
+	uint64_t shape = 0;
+	offset = align_down(offset, word_size);
+	for (unsigned i = 0; i < words && offset + word_size <= sample->most; i++, offset += word_size) {
+		struct word word = sample_word(sample, offset);
+		uint64_t detail = word.kind == WORD_CODE ? word.value : word.target == sample->object;
+		shape = hash_number(shape + (detail << 4 | (word.kind == WORD_PAIR ? WORD_SMALL : word.kind)) + 1);
+		if (word.kind == WORD_TEXT)
+			break;
+	}
+	return shape;
+}

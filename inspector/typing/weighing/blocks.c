@@ -1,0 +1,235 @@
+#include "typing/weighing/judged.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <math.h>
+
+enum { SHORTEST_WORD = 3 }; // of a name
+
+// Only the members in the allocator's slack can tell two types of one size class apart.
+static void weigh_fit(struct judged *judged, uint64_t end)
+{
+	struct sample *sample = judged->sample;
+	uint64_t word_size = sample->graph->word_size, after = align_up(end, word_size);
+	judged_add(judged, WEIGHT_SIZE_FITS);
+	score_add_share(&judged->score, WEIGHT_SIZE_DOUBLING,
+	                fmaxf(log2f((float)judged->candidate->type->size / USUAL_SIZE), 0));
+	if (after + word_size <= sample->most && sample_word(sample, after).kind != WORD_ZERO)
+		judged_add(judged, WEIGHT_SLACK_IN_USE);
+	if (after >= sample->least + word_size && sample_word(sample, after - word_size).kind == WORD_ZERO &&
+	    !judged->is_named)
+		judged_add(judged, WEIGHT_SLACK_IS_ZERO);
+}
+
+/** A compiler of C++ leaves out of the DWARF many classes that a unit does not need. A vtable would tell. */
+static bool may_be_derived_unseen(const struct judged *judged)
+{
+	return judged->candidate->type->language != LANGUAGE_C && !judged->outline->has_vtable;
+}
+
+static void weigh_payload(struct judged *judged, uint64_t end)
+{
+	struct sample *sample = judged->sample;
+	struct type *type = judged->candidate->type;
+	struct score before = judged->score;
+	judged_add(judged, may_be_derived_unseen(judged) ? WEIGHT_PAYLOAD_OF_CLASS : WEIGHT_PAYLOAD);
+	judged_add(judged, catalog_is_base(judged->catalog, type) ? WEIGHT_PAYLOAD_OF_BASE : WEIGHT_NONE);
+	weigh_tail_bytes(judged, end, false);
+	bool may_be_spare = end >= sample_least_with_spare(sample);
+	score_add(&before, WEIGHT_SIZE_WITH_SPARE);
+	if (may_be_spare && before.bits > judged->score.bits)
+		judged->score = before;
+}
+
+/** Where a member points into the struct's own bytes at what is no member, the struct has ended. Else 0. */
+static uint64_t find_early_end(const struct judged *judged)
+{
+	const struct candidate *candidate = judged->candidate;
+	const struct outline *outline = judged->outline;
+	uint64_t end = candidate->offset + candidate->type->size, earliest = end;
+	for (const struct slot *slot = outline->slots;
+	     slot < outline->slots + outline->slot_count && candidate->offset + slot->offset < earliest; slot++) {
+		if (!slot->target || !slot->target->size)
+			continue;
+		struct word word = sample_word(judged->sample, candidate->offset + slot->offset);
+		uint64_t depth = word.value - judged->sample->address;
+		if (word.target == judged->sample->object && depth > candidate->offset + slot->offset &&
+		    depth < earliest &&
+		    candidate_relation(judged->catalog, candidate, depth, slot->target) == RELATION_OTHER)
+			earliest = depth;
+	}
+	return earliest < end ? earliest : 0;
+}
+
+static void weigh_value(struct judged *judged)
+{
+	struct sample *sample = judged->sample;
+	const struct outline *outline = judged->outline;
+	struct type *type = judged->candidate->type;
+	uint64_t offset = judged->candidate->offset, end = offset + type->size, weighed_end = sample->most;
+	uint64_t early_end = judged->is_named && type->language == LANGUAGE_C ? find_early_end(judged) : 0;
+	if (early_end && weigh_members(judged->weigher, type, sample, offset, sample->most).objections) {
+		judged_add(judged, WEIGHT_ENDS_AT_PAYLOAD);
+		weighed_end = early_end;
+	} else if (outline->is_tail_open) {
+		judged_add(judged, judged->is_declared ? WEIGHT_OPEN_TAIL : WEIGHT_UNDECLARED_TAIL);
+		float before = judged->score.bits;
+		weigh_tail(judged);
+		bool is_unexplained = judged->score.bits <= before && end + ALLOCATOR_STEP < sample->least;
+		judged_add(judged, is_unexplained && !judged->is_declared ? WEIGHT_UNEXPLAINED_TAIL : WEIGHT_NONE);
+	} else if (judged->candidate->form == FORM_ONE) {
+		if (judged->is_named || end >= sample->least)
+			weigh_fit(judged, min_u64(end + outline->most_extra, sample->most));
+	} else if (end > sample->most) {
+		bool is_in_last = offset + outline->least_size <= sample->most;
+		judged_add(judged, is_in_last                     ? WEIGHT_RESIZED_TAIL
+		                   : type->language == LANGUAGE_C ? WEIGHT_CUT_SHORT
+		                                                  : WEIGHT_CUT_SHORT_CLASS);
+		judged_add(judged, !is_in_last && judged->subject->fact_count &&
+		                                   judged->subject->facts[0].claim < CLAIM_DECLARED
+		                           ? WEIGHT_CUT_SHORT_UNSURE
+		                           : WEIGHT_NONE);
+		weighed_end = max_u64(sample->least, offset + 2 * (uint64_t)sample->graph->word_size);
+	} else if (outline->tail_element) {
+		judged_add(judged, WEIGHT_RESIZED_TAIL);
+		weighed_end = offset + outline->tail_offset;
+		weigh_tail(judged);
+	} else {
+		weigh_payload(judged, end);
+	}
+	if (outline->is_link && (offset > sample->start || end < sample->least))
+		judged_add(judged, WEIGHT_LINK_ALONE);
+	score_merge(&judged->score,
+	            weigh_members(judged->weigher, type, sample, offset, min_u64(weighed_end, sample->most)));
+}
+
+// Types that nothing declares.
+
+/** Whether the last word of the enumerator, as in VALUE_PAIR or NodeKindCall, occurs in the name. */
+static bool echoes(const char *enumerator, const char *name)
+{
+	const char *word = enumerator;
+	for (const char *at = enumerator; at && *at; at++)
+		if (at > enumerator &&
+		    (at[-1] == '_' || (isupper((unsigned char)*at) && islower((unsigned char)at[-1]))))
+			word = at;
+	const char *found = word && name && strlen(word) >= SHORTEST_WORD ? strcasestr(name, word) : NULL;
+	return found && !memchr(name, '<', found - name);
+}
+
+static void weigh_names(struct judged *judged)
+{
+	const char *enumerator = judged->circumstances->enumerator;
+	const struct fact *fact = judged->subject->facts;
+	bool is_echoed = echoes(enumerator, judged->candidate->type->name);
+	for (unsigned i = 0; enumerator && i < fact->arm_count; i++)
+		is_echoed |=
+			fact->arms[i].type == judged->candidate->type && echoes(enumerator, fact->arms[i].name);
+	judged_add(judged, is_echoed ? WEIGHT_ENUMERATOR_ECHOES : WEIGHT_NONE);
+}
+
+/** Whether its first member would fill the block too, and the rest is not in use. */
+static bool is_idle_wrapper(const struct judged *judged)
+{
+	struct type *type = judged->candidate->type;
+	members_each(member, judged->catalog->types, type) {
+		uint64_t end = judged->candidate->offset + member->type->size;
+		if (!member->offset && !member->is_base && type_is_record(member->type) && !type_is_library(type) &&
+		    sample_ends_at(judged->sample, end) &&
+		    !sample_number(judged->sample, end,
+		                   min_u64(type->size - min_u64(type->size, member->type->size), sizeof(uint64_t))))
+			return true;
+	}
+	return false;
+}
+
+static void weigh_undeclared(struct judged *judged, bool is_particular)
+{
+	const struct circumstances *circumstances = judged->circumstances;
+	struct type *type = judged->candidate->type;
+	uint32_t file = judged->outline->file;
+	judged_add(judged, WEIGHT_UNDECLARED);
+	const struct fact *fact = judged->subject->fact_count ? judged->subject->facts : NULL;
+	bool is_opaque = fact && fact->type->kind == TYPE_OPAQUE; // such a handle is often cast to the real struct
+	if (fact && fact->claim > CLAIM_ARM && !(is_opaque && is_particular))
+		judged_add(judged, WEIGHT_AGAINST_DECLARATION);
+	judged_add(judged, is_opaque && !is_particular ? WEIGHT_UNREACHED : WEIGHT_NONE);
+	bool is_fixed = judged->candidate->form == FORM_ONE;
+	judged_add(judged, circumstances->has_varied_sizes && is_fixed && !is_particular ? WEIGHT_FIXED_AMONG_VARIED
+	                                                                                 : WEIGHT_NONE);
+	judged_add(judged, circumstances->is_rare && !is_particular ? WEIGHT_UNDECLARED_AND_RARE : WEIGHT_NONE);
+	judged_add(judged, circumstances->is_unreached && !is_particular ? WEIGHT_UNREACHED : WEIGHT_NONE);
+	judged_add(judged, circumstances->is_foreign ? WEIGHT_FOREIGN : WEIGHT_NONE);
+	if (type_is_system(type) && !circumstances->is_system)
+		judged_add(judged, is_particular ? WEIGHT_SYSTEM_TYPE : WEIGHT_VAGUE_SYSTEM_TYPE);
+	judged_add(judged, is_idle_wrapper(judged) ? WEIGHT_WRAPPER : WEIGHT_NONE);
+	if (type == circumstances->holder)
+		judged_add(judged, WEIGHT_HOLDERS_TYPE);
+	else if (file && (file == circumstances->files[0] || file == circumstances->files[1]))
+		judged_add(judged, WEIGHT_SAME_FILE);
+}
+
+static void weigh_header(struct judged *judged)
+{
+	const struct candidate *candidate = judged->candidate;
+	const struct outline *outline = judged->outline;
+	judged_add(judged, type_is_record(candidate->type) ? WEIGHT_HEADER : WEIGHT_HEADER_OF_SCALARS);
+	judged_add(judged, candidate->form == FORM_TAILED && !outline->tail_element ? WEIGHT_HEADER_AND_PAYLOAD
+	                                                                            : WEIGHT_NONE);
+	bool is_counted = false; // as when a node's children lie before it
+	for (const struct slot *slot = outline->slots; slot < outline->slots + outline->slot_count; slot++)
+		is_counted |= slot_is_number(slot) && slot_value(slot, judged->sample, candidate->offset) *
+		                                                      judged->sample->graph->word_size ==
+		                                              candidate->offset - judged->sample->start;
+	judged_add(judged, is_counted && candidate->form == FORM_ONE ? WEIGHT_COUNTED_FEW : WEIGHT_NONE);
+}
+
+static void weigh_contents(struct judged *judged)
+{
+	const struct candidate *candidate = judged->candidate;
+	struct sample *sample = judged->sample;
+	struct type *type = candidate->type;
+	if (candidate->form == FORM_PART) {
+		judged_add(judged, may_be_derived_unseen(judged) ? WEIGHT_CLASS_WITHOUT_DWARF
+		                                                 : WEIGHT_STRUCT_WITHOUT_DWARF);
+		score_merge(&judged->score,
+		            weigh_members(judged->weigher, type, sample, candidate->offset, sample->most));
+	} else if (candidate->form == FORM_ARRAY) {
+		weigh_array(judged);
+	} else if (type->kind == TYPE_OPAQUE) {
+		judged_add(judged, WEIGHT_OPAQUE);
+	} else {
+		weigh_value(judged);
+	}
+	if (candidate->form != FORM_PART && candidate->offset > sample->start)
+		weigh_header(judged);
+	if (!judged->is_named && habits_have_arrangement(judged->weigher->habits, candidate, sample))
+		judged_add(judged, WEIGHT_USUAL_ARRANGEMENT);
+	score_merge(&judged->score, habits_weigh(judged->weigher->habits, type, sample, candidate->offset));
+}
+
+struct score weigh_block(struct weigher *weigher, const struct candidate *candidate, struct subject *subject,
+                         const struct circumstances *circumstances)
+{
+	struct weigher supposing = *weigher;
+	supposing.supposed = candidate;
+	supposing.supposed_object = subject->sample.object;
+	struct judged judged = {.weigher = &supposing,
+	                        .catalog = weigher->catalog,
+	                        .candidate = candidate,
+	                        .outline = catalog_outline(weigher->catalog, candidate->type),
+	                        .subject = subject,
+	                        .sample = &subject->sample,
+	                        .circumstances = circumstances};
+	weigh_facts(&judged);
+	if (candidate->type->kind == TYPE_CHAR) {
+		weigh_bytes(&judged);
+		return judged.score;
+	}
+	weigh_contents(&judged);
+	weigh_names(&judged);
+	if (!judged.is_declared)
+		weigh_undeclared(&judged, weight_bits(judged.score.reason) >= weight_bits(WEIGHT_STRONG));
+	return judged.score;
+}

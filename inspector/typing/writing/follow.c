@@ -1,0 +1,266 @@
+// Following a pointer takes several reads from all over the arrays of objects, and each misses the cache. So the
+// work is done in batches: first many values are read, and then their pointers' targets are looked at, each fetched
+// ahead.
+#include "typing/writing/follow.h"
+
+#include "base/prefetch.h"
+
+enum {
+	TRUSTED_AFTER = 1024, // targets of a source that have all had its usual label
+	WORK_AT_ONCE = 256,
+	ELEMENTS_AT_ONCE = 1024,
+	FAR_AHEAD = 16,
+
+};
+
+/** One piece of work, being read. */
+struct visit {
+	struct follower *follower;
+	const struct work *work;
+	uint32_t new_storage; // the block that the last container has claimed as a whole; or NO_NODE
+};
+
+static uint32_t source_of(const struct reading *reading, const struct pointer_field *field)
+{
+	const struct visit *visit = reading->context;
+	struct met_field met = {.parent = visit->work->route.source,
+	                        .is_unsure = visit->work->is_unsure,
+	                        .path = visit->work->around ? hash_number(visit->work->around->id + 1)
+	                                                    : reading->path,
+	                        .around = visit->work->around,
+	                        .run = &visit->work->run,
+	                        .field = field};
+	return sources_of_field(visit->follower->groups->sources, &met);
+}
+
+static void hear_pointer(struct reading *reading, const struct pointer_field *field)
+{
+	const struct visit *visit = reading->context;
+	const struct graph *graph = reading->values->graph;
+	if (field->may_dangle)
+		return;
+	// The graph leaves out an object's pointers into itself.
+	if (!field->pointer && graph_word(graph, field->node, field->offset) - graph_start(graph, field->node) >=
+	                               graph_span(graph, field->node))
+		return;
+	struct route route = {.source = source_of(reading, field), .root = visit->work->route.root};
+	if (field->step->rule)
+		hinted_follow(visit->follower->hinted, field, route);
+	else
+		vector_push(&visit->follower->met,
+		            (struct met_pointer){.target = field->pointer ? field->pointer->target : field->node,
+		                                 .holder = field->node,
+		                                 .route = route,
+		                                 .holder_offset = field->offset,
+		                                 .inset = field->inset,
+		                                 .is_start = field->pointer && (field->pointer->is_start ||
+		                                                                field->pointer->is_precise)});
+}
+
+static bool hear_storage(struct reading *reading, const struct storage *storage)
+{
+	struct visit *visit = reading->context;
+	visit->new_storage = storage->is_whole ? storage->from.pointer->target : NO_NODE;
+	return !storage->is_whole || writer_label_storage(visit->follower->groups->writer, storage);
+}
+
+static void hear_run(struct reading *reading, const struct value_run *run)
+{
+	const struct visit *visit = reading->context;
+	struct pointer_field field = {.step = reading->step, .node = NO_NODE, .target = run->type};
+	struct route route = {.source = source_of(reading, &field), .root = visit->work->route.root};
+	writer_follow_run(visit->follower->groups->writer, run, route, run->node == visit->new_storage);
+}
+
+static void read_work(struct follower *follower, struct work work)
+{
+	static const struct listener listeners[] = {
+		{.pointer = hear_pointer, .storage = hear_storage, .run = hear_run},
+		{.pointer = hear_pointer, .storage = hear_storage, .run = hear_run, .hears_all = true}};
+	struct writer *writer = follower->groups->writer;
+	if (work.run.count > ELEMENTS_AT_ONCE) {
+		struct work *rest = vector_push(&writer->work, work);
+		rest->run.count -= ELEMENTS_AT_ONCE;
+		rest->run.offset += ELEMENTS_AT_ONCE * work.run.type->size;
+		work.run.count = ELEMENTS_AT_ONCE;
+	}
+	struct visit visit = {.follower = follower, .work = &work, .new_storage = NO_NODE};
+	struct reading reading = {
+		.values = writer->typing->values, .listener = &listeners[work.may_have_parts], .context = &visit};
+	if (!work.is_unsure || work.run.node >= writer->typing->graph->object_count ||
+	    layout_of(reading.values, work.run.type)->is_plain) {
+		values_read(&reading, work.run);
+		return;
+	}
+	// What a container says is believed without a look at its blocks, so a container that is stale must not be
+	// read.
+	struct sample sample;
+	sample_open(writer->typing->graph, work.run.node, &sample);
+	struct value_run element = work.run;
+	element.count = 1;
+	for (uint64_t i = 0; i < work.run.count; i++, element.offset += element.type->size)
+		if (sample_has_pointers(&sample, element.offset, element.offset + element.type->size) &&
+		    score_is_plausible(
+			    weigh_members(writer->weigher, element.type, &sample, element.offset, sample.most)))
+			values_read(&reading, element);
+}
+
+bool follow_vtable(struct follower *follower, uint32_t object, uint64_t offset, struct route route)
+{
+	struct type *class = vtables_class_at(follower->vtables, object, offset);
+	if (!class)
+		return false;
+	struct typing *typing = follower->groups->writer->typing;
+	const struct graph *graph = typing->graph;
+	uint64_t longest = class->size + layout_of(typing->values, class)->most_extra;
+	if (offset || groups_has_met(follower->groups, object) ||
+	    (class->size && longest < heaps_smallest_request(graph->heaps, object))) {
+		struct fact fact = {.type = class,
+		                    .offset = offset,
+		                    .holder = NO_NODE,
+		                    .source = route.source,
+		                    .root = route.root,
+		                    .claim = CLAIM_VTABLE};
+		rounds_add_fact(follower->groups, object, &fact);
+		return true;
+	}
+	uint32_t label = map_get(&follower->class_labels, class->id);
+	if (!label) {
+		label = typing_intern_label(typing, (struct label){.type = class,
+		                                                   .form = FORM_ONE,
+		                                                   .evidence = EVIDENCE_EXACT,
+		                                                   .reason = weight_meaning(WEIGHT_VTABLE_CLAIM)});
+		map_put(&follower->class_labels, class->id, label);
+	}
+	writer_label(follower->groups->writer, object, label, route);
+	return true;
+}
+
+/** The offset without the flags that a program may keep in a pointer's low bits. */
+static uint64_t without_flags(struct catalog *catalog, const struct graph *graph, uint32_t object,
+                              const struct fact *fact)
+{
+	uint64_t offset = fact->offset;
+	if (!(offset % graph->word_size))
+		return offset;
+	if (fact->type->kind != TYPE_VOID)
+		return align_down(offset, catalog_outline(catalog, fact->type)->alignment);
+	struct sample sample;
+	sample_open(graph, object, &sample);
+	return sample_text_at(&sample, offset) ? offset : align_down(offset, graph->word_size);
+}
+
+/** The closest relation that the label has to any of the fact's types. A pointer without a type agrees with all. */
+static enum relation relation_of(struct catalog *catalog, const struct label *label, const struct fact *fact)
+{
+	struct candidate known = candidate_of_label(label);
+	enum relation closest = RELATION_OTHER;
+	for (unsigned i = 0; i < fact_type_count(fact); i++) {
+		struct type *type = fact_type(fact, i);
+		enum relation relation =
+			type->size ? candidate_relation(catalog, &known, fact->offset, type) : RELATION_MEMBER;
+		closest = relation > closest ? relation : closest;
+	}
+	return closest;
+}
+
+/** Whether the fact could change the label. */
+static bool challenges(struct catalog *catalog, const struct label *label, uint32_t object, const struct fact *fact)
+{
+	if (label->is_certain || fact->holder == object)
+		return false;
+	if (label->evidence == EVIDENCE_EXACT)
+		return fact->offset == label->offset && catalog_wraps(catalog, fact->type, label->type);
+	// Pointers to characters and numbers are used for anything.
+	bool is_scalar = !fact->arm_count && !type_is_record(fact->type) && fact->type->kind != TYPE_POINTER;
+	return !is_scalar || (label->evidence == EVIDENCE_INFERRED && fact->offset == label->offset);
+}
+
+static void follow_slowly(struct follower *follower, const struct met_pointer *met)
+{
+	struct groups *groups = follower->groups;
+	struct catalog *catalog = groups->sources->catalog;
+	const struct typing *typing = groups->writer->typing;
+	const struct graph *graph = typing->graph;
+	const struct source *source = &groups->sources->list.items[met->route.source];
+	uint32_t object = met->target;
+	struct fact fact = source->fact;
+	fact.holder = met->holder;
+	fact.holder_offset = met->holder_offset;
+	fact.root = met->route.root;
+	fact.offset = met->is_start
+	                      ? 0
+	                      : graph_word(graph, met->holder, met->holder_offset) - graph->objects->starts[object];
+	if (fact.offset < met->inset || (source->is_spare && groups_has_met(groups, object)))
+		return;
+	fact.offset -= met->inset;
+	fact.offset = without_flags(catalog, graph, object, &fact);
+
+	const struct label *label = typing_label(typing, object);
+	bool may_have_vtable = fact.type->size ? catalog_outline(catalog, fact.type)->has_vtable
+	                                       : !fact.offset || fact.offset == groups->facts->prefix.length;
+	bool is_at_start = bitmap_get(graph->begins_in_module, object);
+	if (!label->form && (is_at_start || (may_have_vtable && fact.offset)) &&
+	    (follow_vtable(follower, object, 0, met->route) ||
+	     (may_have_vtable && fact.offset && follow_vtable(follower, object, fact.offset, met->route))))
+		label = typing_label(typing, object);
+
+	enum relation relation = label->form ? relation_of(catalog, label, &fact) : RELATION_OTHER;
+	if (relation == RELATION_SPARE && !label->is_storage)
+		writer_follow_part(groups->writer, object, &fact);
+	if (!label->form || (relation < RELATION_MEMBER && challenges(catalog, label, object, &fact)))
+		rounds_add_fact(groups, object, &fact);
+}
+
+static inline void follow_pointer(struct follower *follower, const struct met_pointer *met)
+{
+	struct writer *writer = follower->groups->writer;
+	const struct graph *graph = writer->typing->graph;
+	const struct source *source = &follower->groups->sources->list.items[met->route.source];
+	const struct label *label = typing_label(writer->typing, met->target);
+	if (label->form == FORM_RUNTIME ||
+	    (label->form && met->is_start && label->type == source->fact.type && !label->offset))
+		return;
+	bool is_usual = source->usual_count >= TRUSTED_AFTER && met->is_start && !label->form &&
+	                (source->usual_size ? graph->objects->sizes[met->target] == source->usual_size &&
+	                                              !bitmap_get(graph->begins_in_module, met->target)
+	                                    : !graph_has_pointers(graph, met->target)) &&
+	                !groups_has_met(follower->groups, met->target);
+	if (is_usual)
+		writer_label(writer, met->target, source->usual_label, met->route);
+	else
+		follow_slowly(follower, met);
+}
+
+PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
+{
+	__builtin_prefetch(&typing->label_of[target]);
+	__builtin_prefetch(&typing->graph->objects->sizes[target]);
+	__builtin_prefetch(&typing->graph->first[target]);
+}
+
+void follow_all(struct follower *follower)
+{
+	struct writer *writer = follower->groups->writer;
+	while (writer->work.count) {
+		for (unsigned i = 0;
+		     i < WORK_AT_ONCE && writer->work.count && follower->met.count < ELEMENTS_AT_ONCE; i++) {
+			read_work(follower, vector_pop(&writer->work));
+		}
+		const struct met_pointer *met = follower->met.items;
+		size_t count = follower->met.count;
+		for (size_t i = 0; i < count + FAR_AHEAD; i++) {
+			if (i < count)
+				prefetch_target(writer->typing, met[i].target);
+			if (i >= FAR_AHEAD)
+				follow_pointer(follower, &met[i - FAR_AHEAD]);
+		}
+		follower->met.count = 0;
+	}
+}
+
+void follower_free(struct follower *follower)
+{
+	vector_free(&follower->met);
+	map_free(&follower->class_labels);
+}
