@@ -1,6 +1,7 @@
 """Haskell heaps, against the collector's own counters and what the programs built."""
 
 import dataclasses
+import os
 import random
 import re
 import shlex
@@ -9,6 +10,7 @@ import subprocess
 
 import pytest
 from harness import Target, build, check_truth, heapinspect, start, view
+from harness.targets import allow_inspection
 
 MAP, KINDS, BUSY = "haskell/ghc_map", "haskell/ghc_kinds", "haskell/ghc_busy"
 LINK_BYTES = 24  # a header, a pointer and an unpacked Int
@@ -172,6 +174,53 @@ def test_stripped(kinds, roots, tmp_path):
         assert retained(target.view("roots"), r"<CAF 0x\w+>")[-1] == retained(roots, r"Main\.bytes")[0]
 
 
+@pytest.fixture(scope="module")
+def lazy(prefix):
+    with start("haskell/ghc_lazy", prefix=prefix) as target:
+        yield target
+
+
+def test_a_pile_of_thunks_is_named_by_its_maker(lazy):
+    [pile] = [row["explanation"] for row in lazy.view("findings", via="save") if row["kind"] == "retention"]
+    assert re.search(r"frame of Main\.serve.* keeps 20,000 Main\.Request, "
+                     r"through 20,000 thunk in Main\.recordHit\d* that were never evaluated", pile)
+
+
+def test_packed_strings_show_as_text(lazy):
+    assert [row["value"] for row in fields(lazy, "Main.Strings")[1:]] == [r'"t\233a f"'] * 3
+
+
+def test_outgrown_stable_pointers_and_the_peak_without_symbols(lazy, tmp_path):
+    stripped = tmp_path / "stripped"
+    subprocess.run(["strip", "-o", stripped, lazy.executable], check=True)
+    with Target(dataclasses.replace(lazy.program, command=f'{shlex.quote(str(stripped))} "$TRUTH"'), {}) as target:
+        check_truth(target)
+        sizes = [re.search(r"ghc has \d+ megablocks, at its peak \d+", heapinspect(*each.words()).stdout)[0]
+                 for each in (lazy, target)]
+    assert sizes[0] == sizes[1]
+
+
+@pytest.mark.matrix
+def test_pandoc_on_ghc_9_10(launch, conda):
+    target = launch("haskell/pandoc_documents", prefix=conda("pandoc=3.12.1"))
+    check_truth(target)
+    assert target.view("problems") == []
+    [word] = target.view("objects", "--type", "Definition.Code$", "--top", 1, via="save")
+    assert '"na\\239ve"' in [row["value"] for row in target.view("fields", "--address", word["address"], via="save")]
+
+
+@pytest.mark.matrix
+def test_shellcheck_on_ghc_9_8(conda, tmp_path):
+    script, pipe = tmp_path / "script.sh", tmp_path / "pipe"
+    script.write_text("#!/bin/sh\n" + "echo $unquoted\n" * 50)
+    os.mkfifo(pipe)
+    command = [conda("shellcheck=0.11.0") / "bin/shellcheck", "--format=json", script, pipe]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=allow_inspection) as process, open(pipe, "w"):
+        found = view("types", "-p", process.pid)  # it keeps the comments on the first file as it waits for the second
+        assert counts(found)["ShellCheck.Interface.PositionedComment"] == 51  # one is for the unset variable
+        assert view("problems", "-p", process.pid) == []
+
+
 @pytest.mark.parametrize("stop", ["loop", "call"])
 def test_running_code_keeps_its_values(launch, prefix, stop):
     target = launch(BUSY, {"STOP": stop}, prefix)
@@ -205,7 +254,9 @@ def test_unknown_version(tmp_path):
     other.write_bytes(contents.replace(version + b"\0", b"7" + version[1:] + b"\0"))
     other.chmod(0o700)
     with Target(dataclasses.replace(program, command=f'{shlex.quote(str(other))} "$TRUTH"'), {}) as target:
-        assert f"GHC 7{version[1:].decode()} is not a version" in malloc_level_answer(*target.words())
+        name = f"GHC 7{version[1:].decode()}"
+        assert f"{name} is not a version" in malloc_level_answer(*target.words())
+        assert target.view("findings")[0]["subject"] == name
 
 
 def test_non_moving_collector(launch, prefix):

@@ -33,6 +33,15 @@ def test_dwarf_types_what_an_instance_points_at(launch):
         assert target.view("path", "--type", name)[-1]["via"] == field
 
 
+def test_an_instance_owns_its_signal_handlers(launch):
+    target = launch("glib/handlers")
+    [row] = target.view("types", "--root", "model", "--type", "^handler of GObject::notify$")
+    assert row["count"] == 500 and row["retained_bytes"] >= 500 * 4000
+    block = next(row for row in target.view("objects") if 4000 <= row["size"] < 4020)
+    steps = target.view("path", "--address", block["address"])
+    assert [step["via"] for step in steps][-3:-1] == [".<handlers>", ".<notify>"]
+
+
 def test_lost_slices_are_counted_though_not_placed(launch):
     target = launch("glib/objects", env={"HEAP": small_heap(), "LOSE": "1"})
     lost = [row for row in target.view("objects") if row["state"] == "leaked" and 400 <= row["size"] <= 408]

@@ -88,6 +88,8 @@ def test_what_frames_closures_and_the_collector_hold(launch, toolchain, after):
     assert path("Hidden.request").startswith("Hidden.serve().state.pending.data[]")
     assert path("Hidden.answer").startswith("Hidden.resolve.seen.data[]")
     assert path("Hidden.Inner.note").startswith("Hidden.printer.notes")
+    forks = by("function", target.view("sites", "--type", "^Hidden.tree$", via="save"))
+    assert forks["Hidden.grow"]["count"] >= 1023
 
 
 def test_the_minor_collectors_tables_are_named(shop):
@@ -199,13 +201,13 @@ def assert_malloc_level(answer, cause):
 
 def test_unknown_version(launch, toolchain):
     target = launch("ocaml/odd.ml", env={"ODD": "version"}, **toolchain)
-    assert_malloc_level(report("heaps", *target.words()), "does not know OCaml 9.")
+    assert_malloc_level(report("heaps", *target.words()), "is not a version that heapinspect knows")
 
 
 @pytest.mark.matrix
 def test_older_version(launch, conda):
     target = launch("ocaml/plain.ml", **conda_toolchain(conda, "4.11.2"))
-    assert_malloc_level(report("heaps", *target.words()), "does not know OCaml 4.11.2")
+    assert_malloc_level(report("heaps", *target.words()), "OCaml 4.11.2 is not a version")
 
 
 def test_damaged_heap(launch, toolchain):

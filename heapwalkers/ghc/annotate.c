@@ -73,10 +73,12 @@ static void classify(const struct annotator *annotator, struct info *info)
 	if (info->constructor)
 		site.module = ghc_constructor_module(ghc, info);
 	else if (is_function(info) || is_thunk(info))
-		site = ghc_code_site(ghc, info->code);
+		site = ghc_closure_site(ghc, info->code);
 	const char *name = ghc_type_name(ghc, info);
 	info->type_id = ghc_is_builtin(ghc, info) ? notes_builtin_type(annotator->notes, name)
 	                                          : notes_type(annotator->notes, name);
+	if (is_thunk(info) || info->type == THUNK_SELECTOR || info->type == AP)
+		annotator->notes->types.items[info->type_id].remark = "that were never evaluated";
 	info->site_id = site.module ? notes_site(annotator->notes, site) : 0;
 }
 
@@ -193,6 +195,21 @@ static void add_stable_pointers(const struct annotator *annotator)
 		notes_add_root_reference(annotator->notes, root, NULL, object_of(annotator, ghc_word(ghc, at)));
 }
 
+static void add_remarks(struct ghc *ghc, struct notes *notes)
+{
+	AUTO_TEXT size = {0};
+	text_format(&size, "%s megablock%s", human_count(ghc->allocated).text, plural(ghc->allocated));
+	if (ghc->peak)
+		text_format(&size, ", at its peak %s", human_count(ghc->peak).text);
+	vector_push(
+		&notes->heap_remarks,
+		(struct heap_remarks){
+			.heap = ghc->heap,
+			.size = pool_intern(&ghc->heap->pool, size.items),
+			.free_memory =
+				"unless it compacts (+RTS -c), the collector keeps room to copy the live values"});
+}
+
 void ghc_annotate(struct heap *heap, struct notes *notes)
 {
 	struct ghc *ghc = heap->state;
@@ -206,6 +223,7 @@ void ghc_annotate(struct heap *heap, struct notes *notes)
 	uint32_t threads = notes_add_root(notes, (struct root){"Haskell thread", ROOT_STACK, RANK_LOCAL});
 	vector_each(thread, &ghc->threads)
 		add_thread(&annotator, threads, thread);
+	add_remarks(ghc, notes);
 	if (!notes->sites_caveat)
 		notes->sites_caveat = "This is an approximation: GHC does not record where a constructor was "
 				      "applied, so it counts under the module that defines it.";

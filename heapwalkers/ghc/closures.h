@@ -90,6 +90,7 @@ struct info {
 	const char *constructor; // "Data.Map.Internal.Bin"; NULL for anything else
 	const char *base_name;   // the same, but as `base` had it before its modules moved to GHC.Internal
 	const char *package;     // "containers-0.6.7"; "" for the runtime's own
+	const char *frame_name;  // of a stack frame in a path; NULL until needed
 	uint32_t type_id, site_id;
 };
 
@@ -138,5 +139,7 @@ uint64_t ghc_resolve(struct ghc *ghc, uint64_t pointer);
 // slots.c
 /** Visits the payload, except the bytes of a byte array and a weak pointer's weak parts. False if it is damaged. */
 bool ghc_visit_slots(struct ghc *ghc, const struct closure *closure, const struct slot_visitor *visitor);
+/** Where the frames of a chunk of stack begin. */
+uint64_t ghc_first_frame(struct ghc *ghc, uint64_t stack);
 /** The size of the stack frame at the address; 0 unless there is one that ends by `end`. */
 uint64_t ghc_frame_size(struct ghc *ghc, uint64_t address, uint64_t end);

@@ -78,6 +78,25 @@ static const char *slot_name(const struct info *info, uint64_t offset, struct po
 	return pool_format(pool, is_thunk(info) || is_function(info) ? ".captured %" PRIu64 : ".%" PRIu64, index);
 }
 
+// A stack's slots are asked for in order, so the search goes on from the last one's frame.
+static const char *name_frame(struct ghc *ghc, const struct closure *stack, uint64_t slot)
+{
+	uint64_t frame = ghc->last_named.frame;
+	if (ghc->last_named.stack != stack->address || frame > slot)
+		frame = ghc_first_frame(ghc, stack->address);
+	for (uint64_t size;
+	     (size = ghc_frame_size(ghc, frame, stack->address + stack->size)) && frame + size <= slot;)
+		frame += size;
+	ghc->last_named.stack = stack->address;
+	ghc->last_named.frame = frame;
+	struct info *info = ghc_info_of(ghc, frame);
+	if (info && !info->frame_name) {
+		const char *function = ghc_function_at(ghc, info->code);
+		info->frame_name = function ? pool_format(&ghc->heap->pool, ".frame of %s", function) : ".frame";
+	}
+	return info ? info->frame_name : ".frame";
+}
+
 const char *ghc_name_reference(struct heap *heap, uint32_t object, uint64_t offset)
 {
 	struct closure closure;
@@ -85,6 +104,8 @@ const char *ghc_name_reference(struct heap *heap, uint32_t object, uint64_t offs
 		return NULL;
 	if (!offset)
 		return ".<weak pointer>";
+	if (closure.info->type == STACK)
+		return name_frame(heap->state, &closure, closure.address + offset);
 	return elements_of(closure.info) ? "[]" : slot_name(closure.info, offset, &heap->pool);
 }
 

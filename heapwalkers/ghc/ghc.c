@@ -17,14 +17,19 @@
 
 static bool give_up(struct ghc *ghc, const char *obstacle)
 {
-	ghc->heap->journal->was_bad_moment |= equal(obstacle, GHC_IS_COLLECTING);
-	journal_blind_spot(ghc->heap->journal, BLIND_SPOT_HEAP,
-	                   "GHC %s %s, so Haskell values are not listed and their memory shows as heap `mmap`; %s",
-	                   ghc->version ? ghc->version : "(version unknown)", obstacle,
-	                   equal(obstacle, GHC_IS_COLLECTING)
-	                           ? "take another snapshot"
-	                           : "heapinspect reads GHC 8.10 to 9.14 on x86-64, with the "
-	                             "default collector and no profiling");
+	bool is_passing = equal(obstacle, GHC_IS_COLLECTING);
+	ghc->heap->journal->was_bad_moment |= is_passing;
+	AUTO_FREE char *name = string_format("GHC %s", ghc->version ? ghc->version : "(version unknown)");
+	heap_report_unread(
+		ghc->heap,
+		(struct unread_runtime){
+			.name = name,
+			.obstacle = obstacle,
+			.next_step = is_passing ? "take another snapshot"
+	                                        : "use `+RTS -hT` or ghc-debug; heapinspect reads GHC 8.10 to 9.14 "
+	                                          "on x86-64, with the default collector and no profiling",
+			.module = ghc->runtime,
+			.memory = ghc->megablocks});
 	return false;
 }
 
@@ -65,6 +70,7 @@ static bool walk(struct heap *heap)
 		return give_up(ghc, obstacle);
 	ghc_report(ghc);
 	ghc_exclude_counters(ghc);
+	ghc->runtime->needs_no_dwarf = true;
 	return true;
 }
 

@@ -70,7 +70,8 @@ struct ghc {
 	const struct ghc_series *series;
 	struct map infos; // by code
 
-	struct range megablocks; // all that were ever in use
+	struct range megablocks;  // all that were ever in use
+	uint64_t allocated, peak; // counts of them; the peak is 0 if unknown
 	VECTOR(struct group) groups;
 	uint64_t groups_end;
 	uint32_t *group_of; // by block, up to groups_end: 1 + the index of its group; or 0
@@ -84,6 +85,10 @@ struct ghc {
 	struct range stable_pointers;
 	VECTOR(struct weak) weaks;
 	struct map weaks_by_key; // 1 + the index
+
+	struct {
+		uint64_t stack, frame;
+	} last_named; // where the search for a slot's frame goes on
 
 	// What the trace found.
 	u64_vector cafs;
@@ -161,6 +166,12 @@ void ghc_exclude_counters(struct ghc *ghc);
 /** Fills in the rest of each thread that is running. */
 void ghc_read_running_threads(struct ghc *ghc);
 
+// makers.c
+/** The code of the function or thunk that holds the instruction; or 0. */
+uint64_t ghc_enclosing_code(struct ghc *ghc, uint64_t pc);
+/** The first instruction after the code that mentions its address; or 0. */
+uint64_t ghc_find_mention(struct ghc *ghc, uint64_t code);
+
 // trace.c
 /** Finds the live closures and CAFs. Returns an obstacle. */
 const char *ghc_trace(struct ghc *ghc);
@@ -172,6 +183,10 @@ void ghc_report(struct ghc *ghc);
 // names.c
 /** Where the code is in the source. Any part may be NULL. */
 struct site ghc_code_site(struct ghc *ghc, uint64_t code);
+/** The same for a closure's code. If it has no name, the function is the one that makes the closure. */
+struct site ghc_closure_site(struct ghc *ghc, uint64_t code);
+/** The named function whose code is at the address, such as "Main.serve"; or NULL. */
+const char *ghc_function_at(struct ghc *ghc, uint64_t address);
 const char *ghc_type_name(struct ghc *ghc, const struct info *info);
 /** Whether it belongs to the runtime, to the common libraries of containers and strings, or to nameless code. */
 bool ghc_is_builtin(struct ghc *ghc, const struct info *info);

@@ -2,14 +2,14 @@
 //
 // A constructor's name is in its info table. Code has a symbol only if its module exports it, and a DWARF entry
 // only if it was built with -g. Other code is known by its module: GHC emits code before the code that uses it, so
-// the next symbol is always from the same module.
+// the next symbol is always from the same module. The function that makes it may have a symbol too (makers.c).
 #include "base/text.h"
 #include "debuginfo/variables.h"
 #include "heapwalkers/ghc/ghc.h"
 
 #include <ctype.h>
 
-enum { MOST_LOCAL_SYMBOLS = 4096 };
+enum { MOST_LOCAL_SYMBOLS = 4096, DEEPEST_NESTING = 8 };
 
 // The character for a two-letter code of GHC's Z-encoding, or 0.
 static char decode_pair(const char *pair)
@@ -82,6 +82,28 @@ struct site ghc_code_site(struct ghc *ghc, uint64_t code)
 	return (struct site){name ? pool_format(&ghc->heap->pool, "%s.%s", module, name) : NULL, module, source};
 }
 
+const char *ghc_function_at(struct ghc *ghc, uint64_t address)
+{
+	const struct symbol *symbol = program_symbol_at(ghc->heap->program, address);
+	const char *module, *name;
+	if (!symbol || !parse_symbol(&ghc->heap->pool, symbol->name, &module, &name))
+		return NULL;
+	name += starts_with(name, "$w") ? strlen("$w") : 0; // the worker that the optimiser splits off
+	return pool_format(&ghc->heap->pool, "%s.%s", module, name);
+}
+
+struct site ghc_closure_site(struct ghc *ghc, uint64_t code)
+{
+	struct site site = ghc_code_site(ghc, code);
+	for (unsigned level = 0; site.module && !site.function && code && level < DEEPEST_NESTING; level++) {
+		uint64_t mention = ghc_find_mention(ghc, code);
+		site.function = mention ? ghc_function_at(ghc, mention) : NULL;
+		uint64_t outer = mention && !site.function ? ghc_enclosing_code(ghc, mention) : 0;
+		code = outer > code ? outer : 0;
+	}
+	return site;
+}
+
 static const char *name_code(struct ghc *ghc, const char *kind, uint64_t code)
 {
 	struct pool *pool = &ghc->heap->pool;
@@ -90,7 +112,8 @@ static const char *name_code(struct ghc *ghc, const char *kind, uint64_t code)
 		return pool_format(pool, "%s in %s (%s)", kind, site.module, site.source);
 	if (site.function)
 		return pool_format(pool, "%s %s", kind, site.function);
-	return site.module ? pool_format(pool, "%s in %s", kind, site.module) : kind;
+	const char *maker = ghc_closure_site(ghc, code).function;
+	return site.module ? pool_format(pool, "%s in %s", kind, maker ? maker : site.module) : kind;
 }
 
 // The runtime's own small closures differ only in their symbols, as in "stg_MVAR_TSO_QUEUE_info".

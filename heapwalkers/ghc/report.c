@@ -10,8 +10,9 @@ static void add_arenas(struct ghc *ghc, const range_vector *returned)
 	uint64_t allocated = ghc->megablocks.end - ghc->megablocks.start;
 	vector_each(range, returned)
 		allocated -= range->end - range->start;
-	uint64_t peak = ghc_find_peak(ghc, allocated / MEGABLOCK) * MEGABLOCK;
-	heap_add_arena(heap, (struct arena){.name = "block allocator", .peak_bytes = peak});
+	ghc->allocated = allocated / MEGABLOCK;
+	ghc->peak = ghc_find_peak(ghc, ghc->allocated);
+	heap_add_arena(heap, (struct arena){.name = "block allocator", .peak_bytes = ghc->peak * MEGABLOCK});
 	heap_add_arena(heap, (struct arena){"nursery"});
 	heap_add_arena(heap, (struct arena){"large objects"});
 	heap_add_arena(heap, (struct arena){"pinned objects"});

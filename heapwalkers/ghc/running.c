@@ -14,9 +14,7 @@ enum {
 	BASE_REGISTER = 13,
 
 	CAPABILITY_REGISTERS = 24, // where the base register points
-	LONGEST_FUNCTION = 64 << 10,
 	LARGEST_FRAME = 64 << 10,
-	MOST_CAPTURED = 1024,
 	DEEPEST_C_CALL = 32,
 };
 
@@ -68,15 +66,10 @@ static uint64_t find_static_closure(struct ghc *ghc, uint64_t code)
 // The static closure that leads to all that the function at that instruction mentions; or 0.
 static uint64_t find_srt(struct ghc *ghc, uint64_t pc)
 {
-	const struct module *module = program_module_at(ghc->heap->program, pc);
-	for (uint64_t code = untag(pc); code > module->start && pc - code < LONGEST_FUNCTION; code -= WORD) {
-		const struct info *info = ghc_info(ghc, code);
-		if (!info || (!is_function(info) && !is_thunk(info)) || info->pointers > MOST_CAPTURED ||
-		    info->words > MOST_CAPTURED)
-			continue;
-		return info->type == FUN_STATIC && info->pointers ? find_static_closure(ghc, code) : info->srt;
-	}
-	return 0;
+	const struct info *info = ghc_info(ghc, ghc_enclosing_code(ghc, pc));
+	if (!info)
+		return 0;
+	return info->type == FUN_STATIC && info->pointers ? find_static_closure(ghc, info->code) : info->srt;
 }
 
 static bool is_frame_of(const struct frame *frame, uint64_t capability, struct range stack)

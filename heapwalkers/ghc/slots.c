@@ -154,10 +154,15 @@ static bool visit_frames(const struct walk *walk, uint64_t address)
 	return address == walk->end;
 }
 
+uint64_t ghc_first_frame(struct ghc *ghc, uint64_t stack)
+{
+	uint64_t frames = map_get(&ghc->running_frames, stack);
+	return frames ? frames : ghc_word(ghc, stack + STACK_POINTER);
+}
+
 static bool visit_stack(const struct walk *walk, uint64_t stack)
 {
-	uint64_t frames = map_get(&walk->ghc->running_frames, stack);
-	frames = frames ? frames : ghc_word(walk->ghc, stack + STACK_POINTER);
+	uint64_t frames = ghc_first_frame(walk->ghc, stack);
 	return frames >= stack + STACK_PAYLOAD && frames % WORD == 0 && visit_frames(walk, frames);
 }
 

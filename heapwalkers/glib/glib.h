@@ -47,3 +47,20 @@ static inline const struct gtype *gtype_of_class(const struct gtypes *types, uin
 	uint64_t number = map_get(&types->by_class, class);
 	return number ? &types->list.items[number - 1] : NULL;
 }
+
+/** The state of the walker for GObjects. */
+struct gobjects {
+	struct gtypes types;
+	struct map by_note;      // a type's number in the notes -> its gtype
+	struct map signal_steps; // that of a handler -> the name of the step to its closure
+};
+
+/** An instance has no pointer to its handlers. Its references to them are noted at its count, which is no pointer.
+ */
+static inline uint64_t gobject_handlers_offset(const struct heap *heap, const struct gtype *type)
+{
+	return type->private_size + heap->snapshot->word_size;
+}
+
+/** The instances must have their types. */
+void glib_add_signal_handlers(struct heap *heap, struct notes *notes);

@@ -6,11 +6,6 @@
 
 #include "base/text.h"
 
-struct gobjects {
-	struct gtypes types;
-	struct map by_note; // a type's number in the notes -> its gtype
-};
-
 /** For each kind of block, the offsets at which an instance that fits it could begin. */
 struct offset_table {
 	struct map lists; // hash of heap and size -> where its list begins, plus one
@@ -146,6 +141,7 @@ static void annotate(struct heap *heap, struct notes *notes)
 	}
 	map_free(&table.lists);
 	vector_free(&table.offsets);
+	glib_add_signal_handlers(heap, notes);
 }
 
 static const char *name_reference(struct heap *heap, uint32_t object, uint64_t offset)
@@ -156,7 +152,9 @@ static const char *name_reference(struct heap *heap, uint32_t object, uint64_t o
 		return ".g_class";
 	if (type && type->is_object && offset == type->private_size + 2 * (uint64_t)heap->snapshot->word_size)
 		return ".qdata";
-	return NULL;
+	if (type && offset == gobject_handlers_offset(heap, type))
+		return ".<handlers>";
+	return map_get_pointer(&gobjects->signal_steps, heap->all->notes.type_of[object]);
 }
 
 static void destroy(struct heap *heap)
@@ -164,6 +162,7 @@ static void destroy(struct heap *heap)
 	struct gobjects *gobjects = heap->state;
 	gtypes_free(&gobjects->types);
 	map_free(&gobjects->by_note);
+	map_free(&gobjects->signal_steps);
 	free(gobjects);
 }
 

@@ -90,7 +90,19 @@ static uint32_t site_of_function(struct annotator *annotator, const struct ocaml
 	return map_get(&annotator->known, (uintptr_t)function);
 }
 
-// OCaml does not record who allocated a block. A closure has its function; the rest can only get a module.
+static uint32_t site_of_unit(struct annotator *annotator, const struct ocaml_unit *unit)
+{
+	if (!map_get(&annotator->known, (uintptr_t)unit)) {
+		AUTO_FREE char *function = string_format("values of %s", unit->shown_name);
+		map_put(&annotator->known, (uintptr_t)unit,
+		        notes_site(annotator->ocaml->notes,
+		                   (struct site){.function = function, .module = unit->shown_name}));
+	}
+	return map_get(&annotator->known, (uintptr_t)unit);
+}
+
+// OCaml does not record who allocated a block. A closure has its function, and a record may have only one that
+// builds it. The rest can only get a module.
 static uint32_t site_note(struct annotator *annotator, uint32_t object, struct label *label)
 {
 	struct ocaml *ocaml = annotator->ocaml;
@@ -101,6 +113,16 @@ static uint32_t site_note(struct annotator *annotator, uint32_t object, struct l
 		if (function)
 			return site_of_function(annotator, function);
 	}
+	uint64_t header = ocaml_header(ocaml, value);
+	const struct ocaml_unit *unit = NULL;
+	// Arrays and the blocks with higher tags come from the runtime's C code.
+	if (header_tag(header) < TAG_FORCING && (!label->type || label->type->kind != OCAML_ARRAY)) {
+		const struct ocaml_function *builder = ocaml_builder(ocaml, header, label->type, &unit);
+		if (builder)
+			return site_of_function(annotator, builder);
+	}
+	if (unit)
+		return site_of_unit(annotator, unit);
 	if (!label->site_note && label->module) {
 		AUTO_FREE char *function = string_format("values of %s", label->module);
 		label->site_note = notes_site(ocaml->notes, (struct site){function, label->module});
@@ -138,6 +160,7 @@ void ocaml_add_types(struct ocaml *ocaml)
 {
 	size_t count = ocaml->heap->all->objects.count;
 	struct annotator annotator = {.ocaml = ocaml, .reached_bytes = ocaml_label_blocks(ocaml)};
+	ocaml_find_builders(ocaml);
 	vector_each(local, &ocaml->locals)
 		notes_add_root_reference(ocaml->notes, local->root, local->name, local->object);
 	for (uint32_t object = 0; object < count; object++) {
@@ -147,8 +170,9 @@ void ocaml_add_types(struct ocaml *ocaml)
 		notes_set_type(ocaml->notes, object, type_note(&annotator, object, label));
 		notes_set_site(ocaml->notes, object, site_note(&annotator, object, label));
 	}
-	ocaml->notes->sites_caveat = "OCaml's sites are an approximation: a closure counts under its function, and "
-				     "any other block under the module of its type or of its holder";
+	ocaml->notes->sites_caveat = "OCaml's sites are an approximation: a closure counts under its function, a "
+				     "block whose shape only one function or module builds under that, and any "
+				     "other under the module of its type or of its holder";
 	warn_of_nameless(&annotator);
 	map_free(&annotator.known);
 }

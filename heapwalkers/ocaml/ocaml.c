@@ -34,12 +34,11 @@ static bool walk(struct heap *heap)
 		ocaml_find_native_units(ocaml);
 	const char *collection = ocaml_find_activity(ocaml);
 	if (collection)
-		return give_up_for_now(ocaml,
-		                       pool_format(&heap->pool, "OCaml was in the middle of a %s", collection));
+		return give_up_for_now(ocaml, pool_format(&heap->pool, "was in the middle of a %s", collection));
 	vector_each(domain, &ocaml->domains)
 		if (!ocaml_walk_minor_heap(ocaml, domain))
-			return give_up_for_now(ocaml,
-			                       "OCaml's minor heap is damaged, or in the middle of a collection");
+			return give_up_for_now(
+				ocaml, "has a minor heap that is damaged, or in the middle of a collection");
 	if (ocaml->version->has_domains)
 		ocaml_walk_pools(ocaml);
 	else
@@ -82,6 +81,7 @@ static void destroy(struct heap *heap)
 	vector_free(&ocaml->locals);
 	vector_free(&ocaml->labels);
 	map_free(&ocaml->captured_names);
+	map_free(&ocaml->builders);
 	map_free(&ocaml->functions);
 	map_free(&ocaml->customs);
 	map_free(&ocaml->special_blocks);

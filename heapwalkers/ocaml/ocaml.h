@@ -1,6 +1,7 @@
 // What the parts of the OCaml walker share. ocaml.c tells how they fit together.
 #pragma once
 
+#include "base/text.h"
 #include "debuginfo/stacks.h"
 #include "heap/heaps.h"
 #include "heapwalkers/ocaml/types/types.h"
@@ -105,7 +106,8 @@ struct ocaml {
 	struct reader reader;
 	struct module *runtime;
 	const struct ocaml_version *version;
-	uint64_t global_data; // the table of a bytecode program's modules; 0 in native code
+	struct short_text release; // "5.3.0"; empty if unknown
+	uint64_t global_data;      // the table of a bytecode program's modules; 0 in native code
 
 	VECTOR(struct domain) domains;
 	frame_vector *stacks; // by thread
@@ -115,6 +117,7 @@ struct ocaml {
 	VECTOR(struct linked_unit) units;   // in the order of linking
 	VECTOR(struct linked_unit) by_code; // those with code, by its address
 	VECTOR(struct descriptor) descriptors;
+	struct map builders;           // by header
 	struct map functions, customs; // their names, by code address and by table of operations
 
 	VECTOR(struct variable) variables;
@@ -196,8 +199,8 @@ const char *ocaml_custom_identifier(struct ocaml *ocaml, uint64_t value);
 
 /** False, with a warning if need be, unless the program has a runtime that we know and that has started. */
 bool ocaml_find_runtime(struct ocaml *ocaml);
-/** Warns that the heap is left to the malloc level. */
-void ocaml_give_up(struct ocaml *ocaml, const char *cause, const char *next_step);
+/** Leaves the heap to the malloc level. The obstacle is the rest of a sentence that begins "OCaml 5.3.0 ". */
+void ocaml_give_up(struct ocaml *ocaml, const char *obstacle, const char *next_step);
 /** Adds a problem, and warns that the answer may be incomplete. */
 void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what);
 
@@ -228,6 +231,14 @@ struct __attribute__((packed)) descriptor_head {
 };
 
 enum { FRAME_HAS_DEBUG = 1, FRAME_HAS_ALLOCATIONS = 2, FRAME_FLAGS = 3, FRAME_RETURNS_TO_C = 0xffff };
+
+// builders.c
+
+void ocaml_find_builders(struct ocaml *ocaml);
+/** The only function that builds such blocks, or NULL; and in *unit likewise the only unit. The type may be NULL.
+ */
+const struct ocaml_function *ocaml_builder(struct ocaml *ocaml, uint64_t header, const struct ocaml_type *type,
+                                           const struct ocaml_unit **unit);
 
 // activity.c
 

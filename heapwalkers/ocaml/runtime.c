@@ -46,12 +46,14 @@ static const struct ocaml_version versions[] = {
 
 enum { MAX_SYS_FIELDS = 200, MAX_MINOR_HEAP_BITS = 40 };
 
-void ocaml_give_up(struct ocaml *ocaml, const char *cause, const char *next_step)
+void ocaml_give_up(struct ocaml *ocaml, const char *obstacle, const char *next_step)
 {
-	journal_blind_spot(
-		ocaml->heap->journal, BLIND_SPOT_HEAP,
-		"%s, so its values are not listed, and their memory shows as blocks of malloc and mmap; %s", cause,
-		next_step);
+	AUTO_FREE char *name =
+		string_format("OCaml %s", ocaml->release.text[0] ? ocaml->release.text : "(version unknown)");
+	heap_report_unread(ocaml->heap, (struct unread_runtime){.name = name,
+	                                                        .obstacle = obstacle,
+	                                                        .next_step = next_step,
+	                                                        .module = ocaml->runtime});
 }
 
 void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what)
@@ -104,6 +106,7 @@ static bool find_version(struct ocaml *ocaml, bool is_bytecode)
 	struct heap *heap = ocaml->heap;
 	struct short_text name = {0};
 	bool is_named = is_bytecode ? read_bytecode_version(ocaml, &name) : read_native_version(ocaml, &name);
+	ocaml->release = is_named ? name : (struct short_text){0};
 	for (const struct ocaml_version *version = versions; version < versions + LENGTH(versions); version++) {
 		if (is_named ? starts_with(name.text, version->series) && name.text[strlen(version->series)] == '.'
 		             : version->first_symbol && ocaml_symbol(ocaml, version->first_symbol) &&
@@ -114,10 +117,9 @@ static bool find_version(struct ocaml *ocaml, bool is_bytecode)
 	    heap->snapshot->word_size == WORD)
 		return true;
 	ocaml_give_up(ocaml,
-	              pool_format(&heap->pool, "heapinspect does not know %s%s on %s",
-	                          is_named ? "OCaml " : "this version of OCaml", is_named ? name.text : "",
-	                          heap->snapshot->machine->name),
-	              "it reads OCaml 4.13 to 5.4 on x86-64");
+	              ocaml->version ? pool_format(&heap->pool, "runs on %s here", heap->snapshot->machine->name)
+	                             : "is not a version that heapinspect knows",
+	              "use Gc.Memprof or memtrace; heapinspect reads OCaml 4.13 to 5.4 on x86-64");
 	return false;
 }
 
@@ -173,7 +175,6 @@ bool ocaml_find_runtime(struct ocaml *ocaml)
 	ocaml->global_data = is_bytecode ? ocaml_variable(ocaml, "caml_global_data") : 0;
 	if (ocaml->domains.count && (!is_bytecode || ocaml_header(ocaml, ocaml->global_data)))
 		return true;
-	ocaml_give_up(ocaml, "the OCaml runtime has not started, or its state cannot be read",
-	              "take another snapshot");
+	ocaml_give_up(ocaml, "has not started, or has a state that cannot be read", "take another snapshot");
 	return false;
 }

@@ -43,6 +43,11 @@ static inline unsigned header_colour(uint64_t header)
 	return header >> 8 & 3;
 }
 
+static inline uint64_t header_without_colour(uint64_t header)
+{
+	return header & ~UINT64_C(0x300);
+}
+
 static inline unsigned header_tag(uint64_t header)
 {
 	return header & 0xff;

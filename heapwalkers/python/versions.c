@@ -36,19 +36,33 @@ static void read_published_offsets(struct python *python)
 	python->layout.first_thread = python_word(python, python->runtime + 72);
 }
 
-/** What kind of CPython this is, if it is one that we cannot read; else NULL. */
+/** The rest of a sentence that begins with its name, if it is one that we cannot read; else NULL. */
 static const char *find_obstacle(struct python *python, unsigned minor)
 {
 	struct heap *heap = python->heap;
 	if (heap->snapshot->word_size != WORD)
-		return "a 32-bit CPython";
-	if (!minor)
-		return "a Python older than 3.9";
+		return "is a 32-bit build";
 	if (minor < layouts[0].minor || minor >= layouts[0].minor + LENGTH(layouts))
-		return pool_format(&heap->pool, "CPython 3.%u", minor);
+		return "is not a version that heapinspect knows";
 	if (program_word(heap->program, python_place(python, python->type_type, OBJECT_TYPE)) != python->type_type)
-		return pool_format(&heap->pool, "an unusual build of CPython 3.%u", minor);
+		return "is an unusual build";
 	return NULL;
+}
+
+static void report_unread(struct python *python, unsigned minor, const char *obstacle)
+{
+	struct heap *heap = python->heap;
+	struct module *module = program_module_at(heap->program, python->type_type);
+	heap_report_unread(
+		heap,
+		(struct unread_runtime){
+			.name = minor ? pool_format(&heap->pool, "CPython 3.%u", minor) : "a Python older than 3.9",
+			.obstacle = obstacle,
+			.next_step = pool_format(&heap->pool,
+	                                         "use tracemalloc; heapinspect reads 64-bit CPython 3.%u to 3.%u",
+	                                         layouts[0].minor, layouts[LENGTH(layouts) - 1].minor),
+			.module = module,
+			.has_own_module = module && strstr(module->name, "python")});
 }
 
 bool python_identify(struct python *python)
@@ -64,11 +78,7 @@ bool python_identify(struct python *python)
 	python->header_extra = python->is_free_threaded ? FREE_THREADED_HEADER - OBJECT_HEADER : 0;
 	const char *obstacle = find_obstacle(python, minor);
 	if (obstacle) {
-		journal_blind_spot(
-			python->heap->journal, BLIND_SPOT_HEAP,
-			"this is %s, whose objects heapinspect cannot read: their memory shows as untyped "
-			"blocks; use a 64-bit build of CPython 3.%u to 3.%u",
-			obstacle, layouts[0].minor, layouts[LENGTH(layouts) - 1].minor);
+		report_unread(python, minor, obstacle);
 		return false;
 	}
 	python->layout = layouts[minor - layouts[0].minor];

@@ -167,6 +167,7 @@ static struct error *walk_all(struct program *program, const struct heap_walker 
 		run_walker(heaps, *walkers);
 	run_walker(heaps, &late_arena_walker);
 	warn_of_unknown_malloc(heaps);
+	unread_exclude(heaps);
 	apply_claims(heaps);
 	areas_find(program, &heaps->spaces, &heaps->areas);
 	run_walker(heaps, &unclaimed_mappings);
@@ -182,6 +183,7 @@ static struct error *walk_all(struct program *program, const struct heap_walker 
 		if ((*heap)->walker->annotate)
 			(*heap)->walker->annotate(*heap, &heaps->notes);
 	}
+	unread_annotate(heaps);
 	*ret = heaps;
 	return NULL;
 }
@@ -212,6 +214,7 @@ void heaps_destroy(struct heaps *heaps)
 	vector_free(&heaps->list);
 	vector_free(&heaps->spaces);
 	vector_free(&heaps->excluded);
+	vector_free(&heaps->unread);
 	vector_free(&heaps->areas);
 	blocks_free(&heaps->objects);
 	address_index_free(&heaps->index);

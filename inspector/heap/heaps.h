@@ -5,6 +5,7 @@
 #include "heap/address_index.h"
 #include "heap/areas.h"
 #include "heap/notes.h"
+#include "heap/unread.h"
 
 /** Leaves room for the roots, which share the objects' 31-bit indexes. */
 #define MAX_OBJECTS UINT32_C(0x70000000)
@@ -18,6 +19,8 @@ struct heaps {
 	range_vector spaces;        // of all but that last one, sorted and merged
 	range_vector excluded;      // likewise
 	area_vector areas;          // the rest of the address space
+
+	VECTOR(struct unread_runtime) unread; // each has a root of its name
 
 	struct blocks objects;
 	struct address_index index;

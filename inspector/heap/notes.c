@@ -129,6 +129,7 @@ void notes_free(struct notes *notes)
 	vector_free(&notes->types);
 	free(notes->type_of);
 	vector_free(&notes->sites);
+	vector_free(&notes->heap_remarks);
 	free(notes->site_of);
 	free(notes->is_precise);
 	free(notes->is_collected);

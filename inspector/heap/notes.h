@@ -40,9 +40,10 @@ struct type_part {
 struct runtime_type {
 	const char *name;
 	struct heap *author;
-	bool is_declared; // it follows from the program's declarations, and the objects themselves do not tell it
-	bool is_inferred; // it only fits their shape, better than any other
-	bool is_builtin;  // a collection, string or box of the language itself, and not a type of the program
+	bool is_declared;   // it follows from the program's declarations, and the objects themselves do not tell it
+	bool is_inferred;   // it only fits their shape, better than any other
+	bool is_builtin;    // a collection, string or box of the language itself, and not a type of the program
+	const char *remark; // why a pile that such objects hold is odd, as in "that were never evaluated"; or NULL
 	struct type_part *parts;
 };
 
@@ -59,6 +60,13 @@ struct reference {
 
 typedef VECTOR(struct reference) reference_vector;
 
+/** What a walker has to say about its heap as a whole. The strings must last as long as the heap. */
+struct heap_remarks {
+	const struct heap *heap;
+	const char *size;        // in the runtime's own units, for the summary: "95 megablocks, at its peak 120"
+	const char *free_memory; // why it keeps any; the sentence ends with its live objects
+};
+
 struct notes {
 	const struct heaps *heaps;
 	struct heap *author; // whose walker is annotating
@@ -68,8 +76,9 @@ struct notes {
 	VECTOR(struct site) sites;         // from 1
 	uint32_t *site_of;                 // likewise
 	const char *sites_caveat;          // a walker sets it if its sites are only an approximation
-	uint64_t *is_precise;              // a bitmap, likewise
-	uint64_t *is_collected;            // likewise
+	VECTOR(struct heap_remarks) heap_remarks;
+	uint64_t *is_precise;   // a bitmap, likewise
+	uint64_t *is_collected; // likewise
 
 	reference_vector references, root_references;
 	VECTOR(struct root) roots;

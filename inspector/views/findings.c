@@ -27,6 +27,7 @@ static struct error *find_all(struct finder *finder)
 	find_free_memory(finder);
 	find_mappings(finder);
 	find_other_memory(finder);
+	find_unread_runtimes(finder);
 	advise_on_problems(finder);
 	advise_on_types(finder);
 	advise_on_debug_information(finder);

@@ -20,9 +20,9 @@ const char *overview_program_name(const struct analysis *analysis)
 	return executable && *executable->path ? executable->name : analysis->snapshot->command;
 }
 
-static const char *describe_resident(const struct snapshot *snapshot, struct overview *overview)
+static const char *describe_resident(const struct heaps *heaps, struct overview *overview)
 {
-	const struct residency *residency = &snapshot->residency;
+	const struct residency *residency = &heaps->snapshot->residency;
 	AUTO_TEXT text = {0};
 	text_format(&text, "Resident: %s", human_size(overview->totals.resident).text);
 	if (!residency->known)
@@ -31,6 +31,8 @@ static const char *describe_resident(const struct snapshot *snapshot, struct ove
 		text_format(&text, ", at its peak %s", human_size(residency->peak_bytes).text);
 	if (residency->swapped_bytes)
 		text_format(&text, ", and %s in swap", human_size(residency->swapped_bytes).text);
+	vector_each(remarks, &heaps->notes.heap_remarks)
+		text_format(&text, "; %s has %s", remarks->heap->walker->name, remarks->size);
 	return pool_intern(&overview->pool, text.items);
 }
 
@@ -85,7 +87,7 @@ struct error *overview_make(struct analysis *analysis, struct overview *ret)
 	ret->title = pool_format(&ret->pool, "%s, pid %d, %zu thread%s, %s heap", overview_program_name(analysis),
 	                         snapshot->pid, snapshot->threads.count, plural(snapshot->threads.count),
 	                         *heaps ? heaps : "no known");
-	ret->resident = describe_resident(snapshot, ret);
+	ret->resident = describe_resident(analysis->heaps, ret);
 	for (size_t row = 0; row < memory.row_count; row++)
 		add_share(ret, table_cell(&memory, row, "category").text,
 		          table_cell(&memory, row, "resident_bytes").number);

@@ -173,6 +173,7 @@ static struct ocaml_type *declare(struct catalog *catalog, struct scoped_item me
 	struct ocaml_type model = *arguments, *other = NULL;
 	model.name = ocaml_type_spell(catalog, name, arguments);
 	model.module = member.scope->unit->shown_name;
+	model.unit = member.scope->unit;
 	model.head = pool_intern(&catalog->pool, name);
 	model.is_standard = ocaml_unit_is_standard(member.scope->unit);
 	model.bindings =

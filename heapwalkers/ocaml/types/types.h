@@ -35,8 +35,9 @@ enum { MAX_TYPE_ARGUMENTS = 8 };
 struct ocaml_type {
 	enum ocaml_kind kind;
 	const char *name;
-	const char *module; // that declares it; NULL if the language does
-	const char *head;   // its name without the arguments, interned; NULL if it has none
+	const char *module;            // that declares it; NULL if the language does
+	const struct ocaml_unit *unit; // likewise, but NULL for any builtin
+	const char *head;              // its name without the arguments, interned; NULL if it has none
 	bool is_tuple;
 	bool is_standard; // the language or its standard library defines it
 	unsigned nesting;

@@ -72,6 +72,13 @@ void remark_on_holders(struct finder *finder, const struct pile *pile, struct te
 void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, struct text *sentence);
 void remark_on_owner(struct finder *finder, uint32_t structure, struct text *sentence);
 
+// runtimes.c: what walkers have to say.
+void remark_on_runtime_types(struct finder *finder, const struct pile *pile, struct text *sentence);
+/** The piles must have been found. */
+void remark_on_free_memory(struct finder *finder, const struct heap *heap, struct text *sentence);
+/** Puts each runtime that cannot be read before the other findings, and drops those about its mappings. */
+void find_unread_runtimes(struct finder *finder);
+
 // retention.c: the piles of objects that are alive, or that are new since the baseline.
 struct error *find_growth(struct finder *finder);
 void find_piles(struct finder *finder);

@@ -35,6 +35,7 @@ static void find_fragmentation(struct finder *finder)
 		text_format(&sentence, "; a trim would give back %s", human_size(totals->trimmable).text);
 	else if (worst->arena->can_trim)
 		text_add(&sentence, "; live objects pin its pages, so a trim would not help");
+	remark_on_free_memory(finder, worst->heap, &sentence);
 	finder_add(finder,
 	           (struct finding){.kind = "fragmentation",
 	                            .bytes = totals->free_resident,
