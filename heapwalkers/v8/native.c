@@ -6,7 +6,7 @@
 // several point at.
 #include "heapwalkers/v8/v8.h"
 
-enum { STEPS_DOWN = 3, LONGEST_SCAN = 1024, FEWEST_SHARERS = 3 };
+enum { STEPS_DOWN = 3, LONGEST_SCAN = 1024, FEWEST_SHARERS = 3, LARGEST_RECORD = 128 };
 
 struct native_pointer {
 	uint32_t holder, target;
@@ -16,7 +16,7 @@ struct native_pointer {
 struct descent {
 	struct v8 *v8;
 	uint64_t *has_owner;
-	u32_vector blocks; // of the next step
+	u32_vector records, wrapped; // the blocks of the next step: below Buffers and strings, and below wrappers
 };
 
 /** The block of another heap that the word points into; or NO_OBJECT. */
@@ -61,7 +61,7 @@ static void own_record(struct descent *descent, uint32_t index, uint64_t offset,
 {
 	uint32_t record = own(descent->v8, index, offset, type);
 	if (record != NO_OBJECT && bitmap_claim(descent->has_owner, record))
-		vector_push(&descent->blocks, record);
+		vector_push(type ? &descent->records : &descent->wrapped, record);
 }
 
 static void add_object(struct descent *descent, uint32_t index, struct v8_object object)
@@ -89,11 +89,12 @@ static struct range scanned_part(const struct v8 *v8, uint32_t block)
 	                              align_down(min_u64(block_span(objects, block), LONGEST_SCAN), WORD)};
 }
 
-static void step_down(struct descent *descent)
+/** Replaces the blocks with those that they own, which are no larger than the limit. */
+static void step_down(struct descent *descent, u32_vector *blocks, uint64_t largest)
 {
 	struct v8 *v8 = descent->v8;
-	u32_vector holders = descent->blocks;
-	descent->blocks = (u32_vector){0};
+	u32_vector holders = *blocks;
+	*blocks = (u32_vector){0};
 	AUTO_MAP sharers = {0};
 	VECTOR(struct native_pointer) pointers = {0};
 	vector_each(holder, &holders) {
@@ -108,9 +109,10 @@ static void step_down(struct descent *descent)
 	}
 	vector_each(pointer, &pointers) {
 		if (map_get(&sharers, pointer->target) < FEWEST_SHARERS &&
+		    block_size(&v8->heap->all->objects, pointer->target) <= largest &&
 		    points_at_start(v8, pointer->slot, pointer->target) &&
 		    bitmap_claim(descent->has_owner, pointer->target))
-			vector_push(&descent->blocks, pointer->target);
+			vector_push(blocks, pointer->target);
 		else
 			notes_add_link(v8->notes, pointer->holder,
 			               pointer->slot - v8->heap->all->objects.starts[pointer->holder],
@@ -143,9 +145,13 @@ void v8_note_native_memory(struct v8 *v8)
 	}
 	vector_each(index, &v8->wrappers)
 		add_object(&descent, *index, v8_object_at(v8, *index));
-	for (int step = 0; step < STEPS_DOWN; step++)
-		step_down(&descent);
+	// A Buffer's records are few and small, so any other pointer in them is a stale word.
+	for (int step = 1; step <= STEPS_DOWN; step++) {
+		step_down(&descent, &descent.records, step < STEPS_DOWN ? LARGEST_RECORD : 0);
+		step_down(&descent, &descent.wrapped, UINT64_MAX);
+	}
 	add_page_records(v8);
-	vector_free(&descent.blocks);
+	vector_free(&descent.records);
+	vector_free(&descent.wrapped);
 	free(descent.has_owner);
 }
