@@ -95,6 +95,7 @@ static void begin_pool(struct heapinspect_heap *state, const char *name, uint64_
 {
 	struct heap *heap = state->heap;
 	struct range record = {address, address + size};
+	name = heap->journal->hides_values ? NULL : name;
 	if (record.end <= address || address % heap->snapshot->word_size ||
 	    !snapshot_is_mapped(heap->snapshot, address, record.end)) {
 		reject(state, address);

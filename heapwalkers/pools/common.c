@@ -43,7 +43,8 @@ const char *read_pool_name(struct heap *heap, uint64_t address)
 		return NULL;
 	size_t length = strlen(name);
 	if (!program_module_at(heap->program, address))
-		length = min_u64(strcspn(name, ":=0123456789"), LONGEST_MADE_NAME);
+		length =
+			heap->journal->hides_values ? 0 : min_u64(strcspn(name, ":=0123456789"), LONGEST_MADE_NAME);
 	for (size_t i = 0; i < length; i++)
 		if (name[i] < ' ' || name[i] > '~')
 			return NULL;

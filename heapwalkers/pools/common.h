@@ -24,6 +24,7 @@ void add_bump_chunk(struct heap *heap, unsigned arena, struct range chunk, struc
 
 /**
  * The name of a pool, or NULL if no printable one is there. It lasts as long as the heap. A name that the program
- * made at run time is cut short before what could be a secret, or could differ for each pool.
+ * made at run time is cut short before what could be a secret, or could differ for each pool,
+ * and is withheld if the journal hides values.
  */
 const char *read_pool_name(struct heap *heap, uint64_t address);

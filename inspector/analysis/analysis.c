@@ -15,6 +15,7 @@ struct error *analysis_open(struct snapshot *snapshot, const struct settings *se
 {
 	struct analysis *analysis = NEW(struct analysis);
 	*analysis = (struct analysis){settings, journal, snapshot};
+	journal->hides_values = settings->hides_values;
 	struct error *error = program_open(snapshot, &settings->paths, journal, &analysis->program);
 	if (!error) {
 		journal_phase(journal, "walking the heaps");

@@ -14,7 +14,8 @@ struct settings {
 	struct search_paths paths;
 	const struct heap_walker *const *walkers; // ends with NULL
 	const struct hints *hints;                // may be NULL
-	name_vector ignored_roots;                // patterns
+	bool hides_values;
+	name_vector ignored_roots; // patterns
 };
 
 struct analysis {

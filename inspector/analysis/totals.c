@@ -45,7 +45,7 @@ const struct totals *analysis_totals(struct analysis *analysis)
 	const struct usage *usage = analysis_usage(analysis);
 	totals->resident = ranges_overlap(&usage->resident, 0, UINT64_MAX);
 	vector_each(arena, &usage->arenas) {
-		totals->free_resident += arena->free.resident;
+		totals->free_resident += arena->is_pool ? 0 : arena->free.resident;
 		totals->trimmable += arena->trimmable.resident;
 	}
 	return totals;

@@ -1,5 +1,7 @@
 #include "analysis/usage.h"
 
+#include "heap/pools.h"
+
 void usage_add(const struct usage *usage, struct amount *amount, uint64_t start, uint64_t end)
 {
 	amount->virtual += end - start;
@@ -66,7 +68,11 @@ struct usage *usage_measure(const struct heaps *heaps)
 	vector_each(heap, &heaps->list) {
 		first_rows[(*heap)->id] = usage->arenas.count;
 		vector_each(arena, &(*heap)->arenas)
-			vector_push(&usage->arenas, (struct arena_usage){*heap, arena});
+			vector_push(&usage->arenas,
+			            (struct arena_usage){
+					    .heap = *heap,
+					    .arena = arena,
+					    .is_pool = heap_pool_of_arena(*heap, arena - (*heap)->arenas.items)});
 	}
 	range_vector inner = {0};
 	for (size_t i = heaps->list.count; i--;) {

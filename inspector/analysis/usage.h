@@ -10,6 +10,7 @@ struct amount {
 struct arena_usage {
 	const struct heap *heap;
 	const struct arena *arena;
+	bool is_pool; // its free bytes count for the object that stands for it
 	uint64_t used_count, free_count;
 	struct amount all, used, free, trimmable;
 	uint64_t lent; // the bytes of its spaces that inner heaps took

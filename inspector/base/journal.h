@@ -46,6 +46,7 @@ struct journal {
 	VECTOR(struct timing) timings;
 	enum blind_spot blind_spot; // the greatest so far
 	const char *blind_spot_cause;
+	bool hides_values;   // no name that a walker makes may have text from the target's heap
 	bool was_bad_moment; // a walker met a passing state, such as a collection: a later snapshot may do better
 
 	/** Told of each new phase, and of NULL when none is running. May be NULL. */

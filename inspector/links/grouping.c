@@ -44,12 +44,13 @@ bool node_is_array(const struct object_groups *grouping, uint32_t node)
 		return root->type->kind == TYPE_ARRAY;
 	if (label && label->name && label->type)
 		return label->form == FORM_ARRAY || label->form == FORM_STORAGE;
-	uint32_t count = graph->first[node + 1] - graph->first[node];
+	const struct pointer *first = &graph->pointers.items[graph->first[node]];
+	// What a pool owns without a pointer to it comes last, and says nothing about its layout.
+	uint32_t count = graph_pointer_from(graph, node, (uint64_t)LAST_SLOT << graph->word_shift) - first;
 	if (count > MOST_MEMBERS || (count && graph_span(graph, node) > LARGEST_STRUCT))
 		return true;
 	if (count < FEWEST_ELEMENTS)
 		return false;
-	const struct pointer *first = &graph->pointers.items[graph->first[node]];
 	uint32_t group = object_group(grouping, first->target);
 	return group == object_group(grouping, first[1].target) &&
 	       group == object_group(grouping, first[count / 2].target) &&

@@ -53,13 +53,15 @@ static uint64_t end_of_nonzero(const struct snapshot *snapshot, struct range ran
 	return align_up(end, snapshot->word_size);
 }
 
-/** The zeros at the end of the range, behind all values. The arena's own pointer to its free part is the last cut.
+/**
+ * The zeros at the end of the range, behind all values. The arena's own pointer to its free part is the last cut,
+ * and keeps a word there: that pointer may be the one by which the arena is held.
  */
 static struct range find_unused(const struct chunks *chunks, const struct late_pools *late, struct range range)
 {
 	uint64_t start = end_of_nonzero(chunks->graph->heaps->snapshot, range);
 	size_t cut = late_first_cut(late, range.end - min_u64(SHORTEST_UNUSED, range.end - range.start));
-	start = cut ? max_u64(start, align_up(late->cuts.items[cut - 1], chunks->graph->word_size)) : start;
+	start = cut ? max_u64(start, align_up(late->cuts.items[cut - 1] + 1, chunks->graph->word_size)) : start;
 	for (size_t i = ranges_index(&chunks->values, start);
 	     i < chunks->values.count && chunks->values.items[i].start < range.end; i++)
 		start = align_up(chunks->values.items[i].end, chunks->graph->word_size);

@@ -138,19 +138,37 @@ static void find_edges(struct chunks *chunks, edge_vector *edges)
 	edges->count = kept;
 }
 
-// A value at the start of a chunk in a table may point at the start of another, which is then no link.
-static void join_chains(struct chunks *chunks, const edge_vector *edges)
+// The first value of a chunk may point at the first of another. So a link counts for nothing in a table, and in a
+// chain it is part of the record only if most chunks have it.
+static void join_chains(struct chunks *chunks, edge_vector *edges)
 {
+	size_t kept = 0;
 	vector_each(edge, edges) {
 		if (!edge->from->is_linked || !edge->to->is_linked)
 			continue;
 		join(chunks, edge->from, edge->to);
+		edges->items[kept++] = *edge;
+	}
+	edges->count = kept;
+	AUTO_FREE uint32_t *most = NEW_ARRAY(uint32_t, chunks->list.count); // by group: the links of any one field
+	AUTO_MAP counts = {0};                                              // by group and field
+	vector_each(edge, edges) {
+		uint32_t group = find_group(chunks, edge->from);
+		uint64_t key = hash_pair(group, edge->field);
+		map_put(&counts, key, map_get(&counts, key) + 1);
+		most[group] = max_u64(most[group], map_get(&counts, key));
+	}
+	uint64_t word = chunks->graph->word_size;
+	vector_each(edge, edges) {
+		uint32_t group = find_group(chunks, edge->from);
+		if (map_get(&counts, hash_pair(group, edge->field)) <= most[group] / 2)
+			continue;
 		edge->to->has_predecessor = true;
-		widen_record(edge->from, edge->offset, chunks->graph->word_size);
-		widen_record(edge->to, edge->depth, chunks->graph->word_size);
+		widen_record(edge->from, edge->offset, word);
+		widen_record(edge->to, edge->depth, word);
 		// Only the arena's own pointer tells where the record at the end of its first chunk begins.
-		if (edge->field == IN_TRAILER && edge->from->last_entry % chunks->graph->word_size == 0)
-			widen_record(edge->from, edge->from->last_entry, chunks->graph->word_size);
+		if (edge->field == IN_TRAILER && edge->from->last_entry % word == 0)
+			widen_record(edge->from, edge->from->last_entry, word);
 	}
 }
 

@@ -4,7 +4,9 @@
 
 static bool covers(const struct member *member, uint64_t offset)
 {
-	bool is_open = member->type->kind == TYPE_ARRAY && member->type->count <= 1;
+	// A member whose type is known only by name reaches as far as the next.
+	bool is_open = (member->type->kind == TYPE_ARRAY && member->type->count <= 1) ||
+	               (member->type->kind == TYPE_OPAQUE && !member->type->size);
 	return !member->is_virtual_base && offset >= member->offset &&
 	       (is_open || offset - member->offset < member->type->size);
 }

@@ -1,7 +1,7 @@
 // Findings about the piles of objects that are alive, or that are new since the baseline. The largest pile is taken
 // out of the heap, with the indexes that serve it, and then the largest of what is left, until all are small.
 #include "structures/growth.h"
-#include "views/findings/finder.h"
+#include "views/findings/pools.h"
 
 enum {
 	NOTABLE_GROWTH = 64 << 10,
@@ -71,10 +71,12 @@ static void absorb_pieces(struct weights *weights, struct pile *pile)
 	}
 }
 
-static pile_vector take_piles(struct weights *weights, uint64_t least)
+static pile_vector take_piles(struct finder *finder, struct weights *weights, uint64_t least, bool is_growth)
 {
 	pile_vector piles = {0};
-	for (uint32_t id; piles.count < MOST_PILES && (id = piles_largest(weights, least / 2));) {
+	for (uint32_t id, taken = 0; taken < MOST_PILES && (id = piles_largest(weights, least / 2)); taken++) {
+		if (take_pools(finder, weights, id, least, is_growth))
+			continue;
 		struct pile *pile =
 			vector_push(&piles, (struct pile){.structure = id, .makeup = makeup_of_pile(weights, id)});
 		pile->bytes = weights_take(weights, id);
@@ -121,6 +123,7 @@ static void add_pile(struct finder *finder, const struct pile *pile, bool is_gro
 	if (is_of_mappings(finder, pile))
 		sentence_add(&sentence, ", in anonymous mappings that belong to no heap");
 	remark_on_size(finder, pile, &sentence);
+	remark_on_pools(finder, pile, &sentence);
 	sentence_add(&sentence, "%s", words.bulk);
 	// Names from the debug information say more than quotes, and quotes more than paths of offsets.
 	if (words.is_named)
@@ -142,7 +145,7 @@ static void add_pile(struct finder *finder, const struct pile *pile, bool is_gro
 
 static void add_piles(struct finder *finder, struct weights *weights, uint64_t least, bool is_growth)
 {
-	AUTO(piles_free) pile_vector piles = take_piles(weights, least);
+	AUTO(piles_free) pile_vector piles = take_piles(finder, weights, least, is_growth);
 	vector_each(pile, &piles)
 		if (pile->bytes >= least)
 			add_pile(finder, pile, is_growth);

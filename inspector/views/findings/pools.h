@@ -1,0 +1,13 @@
+// What findings say about pools and arenas.
+#pragma once
+
+#include "views/findings/finder.h"
+
+/**
+ * If the pile consists of pools, takes those that explain it out of the weights, with their namesakes, and adds
+ * their finding unless it has less than `least` bytes. Else returns false.
+ */
+bool take_pools(struct finder *finder, struct weights *weights, uint32_t pile, uint64_t least, bool is_growth);
+
+/** For any other pile: that only pools keep its entries, or how much of its pools is still referred to. */
+void remark_on_pools(struct finder *finder, const struct pile *pile, struct text *sentence);
