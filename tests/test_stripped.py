@@ -1,9 +1,11 @@
 """What can be said about a program that has no debug information."""
+import gzip
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import heapinspect, start
+from harness import heapinspect, start, view
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +112,84 @@ def test_containing(stripped, text, count):
 ])
 def test_containing_is_refused(stripped, words, message):
     assert message in heapinspect(*words, *stripped.words("save"), status=2).stderr
+
+
+@pytest.fixture(scope="module")
+def broker():
+    with start("c_broker") as target:
+        yield target
+
+
+def test_first_finding_counts_the_entries_and_quotes_their_text(broker):
+    first = broker.view("findings", via="save")[0]
+    assert first["bytes"] == pytest.approx(8000 * (56 + 40 + 504), rel=0.01)
+    assert "keeps 8,000 list nodes of 56 B" in first["explanation"]
+    quotes = re.findall(r'"(.*?)"', first["explanation"])
+    assert sorted(quotes) == ["Authorization:*", "lobby-display", "sensors/boiler-room/nort*"]
+
+
+def outputs(target, *options):
+    for name in ("summary", "tree", "waste"):
+        yield heapinspect("--view", name, *options, *target.words("save"), text=False).stdout
+    for name in ("html", "folded", "massif", "pprof"):
+        export = heapinspect("--format", name, *options, *target.words("save"), text=False).stdout
+        yield gzip.decompress(export) if name == "pprof" else export
+
+
+def test_only_contents_shows_a_shared_secret(broker):
+    assert not any(b"swordfish" in output for output in outputs(broker))
+    assert "Authorization: Bearer swordfish; reading=*" in [row["text"] for row in broker.view("contents", via="save")]
+
+
+def test_no_values_withholds_all_text(broker):
+    body = broker.view("objects", "--containing", "swordfish", via="save")[0]["address"]
+    more = [heapinspect("--no-values", *words, *broker.words("save"), text=False).stdout
+            for words in (["--view", "contents"], ["--address", body], ["--view", "path", "--address", body])]
+    for output in [*outputs(broker, "--no-values"), *more]:
+        assert not re.search(b"Authoriz|swordfish|sensors|lobby", output)
+    assert "8,000 list nodes" in broker.view("findings", "--no-values", via="save")[0]["explanation"]
+
+
+def advice(target):
+    return {row["kind"]: row["explanation"] for row in target.view("findings", via="save") if not row["bytes"]}
+
+
+def build_id(path):
+    return re.search(r"Build ID: (\w+)", subprocess.check_output(["readelf", "-n", path], text=True))[1]
+
+
+def test_advice_for_a_program_of_ones_own(broker):
+    found = advice(broker)
+    assert list(found) == ["debug-info"]
+    assert build_id(broker.executable) in found["debug-info"] and "debuginfod" not in found["debug-info"]
+
+
+@pytest.mark.parametrize("release, words", [
+    ('NAME="Debian"\nVERSION_ID="12"\nID=debian\n', ["'mq-server-dbgsym=1:2.0-1+b1'", "debuginfod.debian.net"]),
+    ("ID=fedora\n", ["'debuginfo(build-id) = {id}'", "debuginfod.fedoraproject.org"]),
+    ('ID="rocky"\nID_LIKE="rhel centos fedora"\n', ["'debuginfo(build-id) = {id}'"]),
+    ("ID=homemade\n", ["build ID {id}"]),
+])
+def test_advice_names_the_distributions_package(broker, tmp_path, release, words):
+    """The snapshot is made to say that the program was /usr/sbin/..., in a system that the sysroot stands for."""
+    ours = str(broker.executable).encode()
+    theirs = b"/usr/sbin/".ljust(len(ours), b"b")
+    (tmp_path / "core").write_bytes(Path(broker.core("save")).read_bytes().replace(ours, theirs))
+    files = {
+        theirs.decode(): Path(broker.executable).read_bytes(),
+        "/etc/os-release": release.encode(),
+        "/var/lib/dpkg/info/mq-server:amd64.list": b"/.\n/sbin\n" + theirs[len("/usr"):] + b"\n",
+        "/var/lib/dpkg/info/bbb.list": theirs + b".conf\n",
+        "/var/lib/dpkg/status": b"Package: mq-server-doc\nVersion: 9\n\nPackage: mq-server\nVersion: 1:2.0-1+b1\n",
+    }
+    for name, content in files.items():
+        (tmp_path / name[1:]).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name[1:]).write_bytes(content)
+    [row] = [row for row in view("findings", "--sysroot", tmp_path, tmp_path / "core") if row["kind"] == "debug-info"]
+    for word in words:
+        assert word.format(id=build_id(broker.executable)) in row["explanation"]
+
+
+def test_a_leak_that_shows_nothing_calls_for_the_recorder(launch):
+    target = launch("c_broker", env={"CAUSE": "leak"})
+    assert "--record" in advice(target)["record"]

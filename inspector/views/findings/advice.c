@@ -112,7 +112,7 @@ static void advise_on_module(struct finder *finder, const struct module *module)
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	bool has_server = source.server && !(servers && strstr(servers, source.server));
 	AUTO_TEXT text = {0};
-	text_format(&text, "%s has no debug information, so its malloc blocks have no types; ", module->name);
+	text_format(&text, "%s has no debug information; for names and types, ", module->name);
 	if (source.package)
 		text_format(&text, "install %s's package '%s'%s", source.distribution, source.package,
 		            has_server ? ", or " : "");
