@@ -241,16 +241,21 @@ static void align(const struct excerpts *excerpts, const struct anchor *anchor, 
 	add_star(ret);
 }
 
-// The bytes of a number such as 0.7 are "ffffff".
+static bool is_letter(char character)
+{
+	return isalpha((unsigned char)character) || character & 0x80;
+}
+
+// Binary data has printable bytes too, but seldom letters in a row. The bytes of a number such as 0.7 are "ffffff".
 static bool has_words(const struct text *pattern)
 {
-	size_t letters = 0, changes = 0;
-	for (size_t i = 0; i < pattern->count; i++) {
-		bool is_letter = isalpha((unsigned char)pattern->items[i]) || pattern->items[i] & 0x80;
-		letters += is_letter;
-		changes += is_letter && (!i || pattern->items[i] != pattern->items[i - 1]);
+	for (size_t i = 1, repeats = 1; i < pattern->count; i++) {
+		const char *at = pattern->items + i;
+		repeats = *at == at[-1] ? repeats + 1 : 1;
+		if (is_letter(*at) && is_letter(at[-1]) && (repeats == 1 || repeats > sizeof(uint64_t)))
+			return pattern->count >= SHORTEST_RUN;
 	}
-	return (changes >= 2 && pattern->count >= SHORTEST_RUN) || letters > sizeof(uint64_t);
+	return false;
 }
 
 static void drop_excerpts(struct excerpts *excerpts, const char *with)
@@ -332,7 +337,7 @@ const char *text_quote(struct pool *pool, const char *text)
 	length = text_length((const uint8_t *)text, min_u64(length, LONGEST_QUOTE));
 	bool is_cut = text[length], has_letter = false;
 	for (size_t i = 0; i < length; i++)
-		has_letter |= isalpha((unsigned char)text[i]) || text[i] & 0x80;
+		has_letter |= is_letter(text[i]);
 	if (!has_letter)
 		return NULL;
 	return pool_format(pool, "%.*s%s", (int)length, text, is_cut && text[length - 1] != '*' ? "*" : "");
