@@ -87,6 +87,14 @@ def test_the_largest_entry_of_a_map(chat, root, key, size):
     assert sum(row["count"] for row in rows) == KEYS + (root == "names")
 
 
+def test_the_keys_of_wrapped_tables_and_trees(launch):
+    """Each is a Mutex<Option<...>> of 2,000 entries."""
+    target = launch("rust_std")
+    for root in ("app::SESSIONS", "app::ACCOUNTS"):
+        rows = [row for row in target.view("values", "--root", root, via="save") if row["field"] == f"{root}[key]"]
+        assert sum(row["count"] for row in rows) == 2000 and all(0 <= int(row["value"]) < 2000 for row in rows[:-1])
+
+
 def test_values_and_fields_of_a_runtime(tmp_path):
     (tmp_path / "p.py").write_text("""import os
 class Peer:

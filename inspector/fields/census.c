@@ -1,9 +1,10 @@
 #include "fields/census.h"
 
 enum {
-	SAMPLED = 4096,     // subjects that propose values, once chosen by their number and once by their bytes
-	MOST_FIELDS = 2048, // of all kinds together
-	LONGEST_TEXT = 200, // texts that begin alike for so many bytes count as one
+	SAMPLED = 4096,         // subjects that propose values, once chosen by their number and once by their bytes
+	MOST_FIELDS = 2048,     // of all kinds together
+	LONGEST_TEXT = 200,     // texts that begin alike for so many bytes count as one
+	LARGE_TABLE = 16 << 10, // bytes; the keys of a smaller one in a field are not worth looking up
 	MARKED_PERCENT = 85,
 	FEWEST_MARKED = 16,
 };
@@ -65,9 +66,7 @@ static void count_value(struct census *census, const struct census_subject *subj
 			continue;
 		struct entry_visitor visitor =
 			key_counter(&(struct keys){.census = census, .subject = subject, .path = leaf->path});
-		map_entries_visit(
-			&visitor,
-			(struct typed_value){.node = subject->node, .offset = member.offset, .type = member.type});
+		map_entries_visit(&visitor, census->datum.container);
 	}
 }
 
@@ -93,8 +92,10 @@ static void count_elements(struct census *census, const struct census_subject *s
 			used.start);
 		return;
 	}
+	uint64_t stride =
+		size && census->most_elements ? (used.end - used.start) / size / census->most_elements + 1 : 1;
 	for (uint64_t start = max_u64(used.start, run.offset);
-	     size && start + size <= used.end && !is_stopped(census); start += size) {
+	     size && start + size <= used.end && !is_stopped(census); start += stride * size) {
 		struct census_subject element = *subject;
 		element.bytes = size + (census->ownership ? bytes_held_by(census->ownership, subject->node,
 		                                                          (struct range){start, start + size})
@@ -103,28 +104,55 @@ static void count_elements(struct census *census, const struct census_subject *s
 	}
 }
 
+static void count_runtime_keys(struct census *census, const struct census_subject *subject, const char *path,
+                               uint32_t table)
+{
+	struct entry_visitor visitor =
+		key_counter(&(struct keys){.census = census, .subject = subject, .path = path});
+	runtime_entries_visit(&visitor, table);
+}
+
+// A runtime may keep an object's fields in a block of their own, which is then the table's owner.
+static bool is_large_table_of(struct ownership *ownership, uint32_t node, uint32_t table)
+{
+	if (table == NO_OBJECT || !graph_runtime_type(ownership->graph, table)->is_builtin)
+		return false;
+	uint32_t place = ownership_place(ownership, table), owner = ownership->dominators[place];
+	return ownership_retained(ownership, place) >= LARGE_TABLE &&
+	       (owner == ownership_place(ownership, node) ||
+	        ownership->dominators[owner] == ownership_place(ownership, node));
+}
+
 static void count_subject(struct census *census, const struct census_subject *subject)
 {
 	struct typing *typing = census->leaves.typing;
 	const described_leaf_vector *described = leaves_described(&census->leaves, subject->node);
 	struct value_run runs[2];
 	if (!described && typing_whole_values(typing, subject->node, runs)) {
+		struct type *type = runs[0].type;
+		if (type->kind == TYPE_ARRAY && type->target->kind != TYPE_CHAR &&
+		    runs[0].count == 1) { // a variable
+			runs[0].type = type->target;
+			runs[0].count = type->count;
+		}
 		bool is_array = runs[0].count > 1 || (!graph_root(typing->graph, subject->node) &&
 		                                      typing_label(typing, subject->node)->form >= FORM_ARRAY);
 		if (is_array)
 			count_elements(census, subject, runs[0]);
 		else
 			count_value(census, subject, runs[0].type, runs[0].offset);
-		return;
+		if (!graph_root(typing->graph, subject->node)) // a runtime's variable may have a declared type too
+			return;
 	}
 	for (size_t i = 0; described && i < described->count; i++) {
 		field_value_parse(&described->items[i].field, &census->datum);
 		count_datum(census, subject, described->items[i].path);
+		uint32_t target = heaps_object_at(typing->graph->heaps, described->items[i].field.target);
+		if (census->ownership && is_large_table_of(census->ownership, subject->node, target))
+			count_runtime_keys(census, subject, described->items[i].path, target);
 	}
-	struct entry_visitor visitor = key_counter(&(struct keys){
-		.census = census, .subject = subject, .path = pool_intern(&census->leaves.pool, WHOLE_VALUE)});
 	if (census->ownership)
-		runtime_entries_visit(&visitor, subject->node);
+		count_runtime_keys(census, subject, pool_intern(&census->leaves.pool, WHOLE_VALUE), subject->node);
 }
 
 // A subject is in the sample by chance, or if the running sum of bytes passes a mark in it, as it does in any large
@@ -183,7 +211,8 @@ bool marker_find(struct typing *typing, const u32_vector *objects, struct pool *
 	census_subject_vector subjects = {0};
 	vector_each(object, objects)
 		vector_push(&subjects, (struct census_subject){.node = *object, .bytes = 1});
-	AUTO(census_free) struct census census = {.leaves.typing = typing};
+	AUTO(census_free)
+	struct census census = {.leaves.typing = typing, .most_elements = SAMPLED / (objects->count + 1) + 1};
 	census_take(&census, &subjects);
 	vector_free(&subjects);
 	unsigned best = 0;

@@ -26,6 +26,7 @@ struct census_field {
 struct census {
 	struct leaves leaves;
 	struct ownership *ownership;
+	uint64_t most_elements;        // of one array, evenly spread; 0 for all
 	const atomic_bool *is_stopped; // once it is set, the counts may stay unfinished; or NULL
 
 	VECTOR(struct census_field) fields; // in the order of their types

@@ -1,5 +1,7 @@
 #include "fields/field_paths.h"
 
+#include "typing/bytes.h"
+
 #include <ctype.h>
 
 enum { MOST_STEPS = 64, MOST_WRAPPERS = 16 };
@@ -201,6 +203,11 @@ static void read_bytes(const struct program *program, uint64_t address, uint64_t
 	}
 }
 
+static bool is_printable(const struct text *text)
+{
+	return text->count && text_length((const uint8_t *)text->items, text->count) == text->count;
+}
+
 void string_read(struct leaves *leaves, uint64_t address, struct field_value *ret)
 {
 	struct typing *typing = leaves->typing;
@@ -234,4 +241,8 @@ void string_read(struct leaves *leaves, uint64_t address, struct field_value *re
 	}
 	uint64_t end = typing_used_part(typing, object).end;
 	read_bytes(heaps->program, address, end - min_u64(offset, end), ret);
+	const struct type *type = typing_label(typing, object)->type;
+	if (type && type->kind != TYPE_CHAR &&
+	    !is_printable(&ret->text)) // and so no array of characters in a struct
+		field_value_set(ret, VALUE_NONE, 0);
 }

@@ -32,23 +32,53 @@ static bool is_empty_record(struct values *values, struct type *type)
 	return type_is_record(type) && (!type->size || !type_composition(values->types, type)->members.count);
 }
 
+bool type_find_part(struct type_table *types, struct type *outer, struct type *inner, struct member *ret)
+{
+	enum { MOST_SEARCHED = 64 };
+	struct member queue[MOST_SEARCHED] = {{.name = "", .type = outer}};
+	for (size_t next = 0, count = 1; next < count; next++) {
+		*ret = queue[next];
+		if (ret->type == inner)
+			return true;
+		members_each(member, types, ret->type) {
+			if (count == MOST_SEARCHED || member->is_virtual_base)
+				continue;
+			queue[count] = *member;
+			queue[count++].offset += ret->offset;
+		}
+	}
+	return false;
+}
+
+static bool find_only_member(struct values *values, struct type *type, struct member *ret)
+{
+	unsigned count = 0;
+	members_each(member, values->types, type) {
+		if (is_empty_record(values, member->type))
+			continue;
+		*ret = *member;
+		count++;
+	}
+	return count == 1 && !ret->is_virtual_base;
+}
+
+static bool find_argument(struct values *values, struct type *type, struct member *ret)
+{
+	struct type *argument =
+		type->kind == TYPE_STRUCT && type_is_library(type) && !type_argument(values->types, type, 1)
+			? type_argument(values->types, type, 0)
+			: NULL;
+	return argument && argument != type && argument->size && type_find_part(values->types, type, argument, ret);
+}
+
 bool member_unwrap(struct values *values, struct member *member)
 {
-	if (!type_is_record(member->type) || layout_of(values, member->type)->container)
+	struct member inner;
+	if (!type_is_record(member->type) || layout_of(values, member->type)->container ||
+	    (!find_only_member(values, member->type, &inner) && !find_argument(values, member->type, &inner)))
 		return false;
-	const struct member *only = NULL;
-	members_each(inner, values->types, member->type) {
-		if (is_empty_record(values, inner->type))
-			continue;
-		if (only || inner->is_virtual_base)
-			return false;
-		only = inner;
-	}
-	if (!only)
-		return false;
-	uint64_t offset = member->offset;
-	*member = *only;
-	member->offset += offset;
+	inner.offset += member->offset;
+	*member = inner;
 	return true;
 }
 
@@ -125,6 +155,7 @@ void field_value_read(struct values *values, uint32_t node, struct member member
 		}
 		if (value_contents(values, value, &contents)) {
 			member = read_contents(values, &contents, ret);
+			ret->container = value;
 			member.offset += value.offset;
 		} else if (!member_unwrap(values, &member)) {
 			uint64_t start = graph_start(values->graph, node);

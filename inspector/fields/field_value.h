@@ -20,9 +20,10 @@ struct field_value {
 	enum field_value_kind kind;
 	uint64_t number; // of an enumerator too
 	double real;
-	struct text text;   // of a name or a text
-	bool is_enumerator; // the name is one of a fixed few that a type declares
-	bool is_cut;        // the text was longer
+	struct typed_value container; // that has the length, without what wraps it
+	struct text text;             // of a name or a text
+	bool is_enumerator;           // the name is one of a fixed few that a type declares
+	bool is_cut;                  // the text was longer
 };
 
 static inline void field_value_free(struct field_value *datum)
@@ -40,9 +41,12 @@ void field_value_read(struct values *values, uint32_t node, struct member member
 /** From a value as a walker spells it for the `fields` view. */
 void field_value_parse(const struct field *field, struct field_value *ret);
 
+/** The nearest part of `outer`, or itself, that is of type `inner`, with its offset in `outer`. */
+bool type_find_part(struct type_table *types, struct type *outer, struct type *inner, struct member *ret);
+
 /**
- * Moves the member on to the one value that it wraps, as an atomic, a duration or a newtype does. Its offset stays
- * relative to the same start. False if it is no such wrapper.
+ * Moves the member on to the one value that it wraps: the only member of a newtype or a duration, or the T of a
+ * library's Mutex<T>. Its offset stays relative to the same start. False if it is no such wrapper.
  */
 bool member_unwrap(struct values *values, struct member *member);
 

@@ -99,11 +99,14 @@ const leaf_vector *leaves_of_type(struct leaves *leaves, struct type *type)
 }
 
 // A map's pairs, a long array's later elements and remarks such as "(3 more)" are no fields.
-static bool is_field(const struct field *field, const struct field *end)
+static bool is_field(const field_vector *fields, const struct field *field)
 {
+	const struct field *end = fields->items + fields->count;
 	const char *name = field->name ?: "";
 	if (equal(name, "key") && field->depth && field + 1 < end && equal(field[1].name, "value"))
 		return false;
+	if (strstr(name, "[]")) // the whole of a buffer, or else any element
+		return fields->count == 1;
 	if (*name == '[')
 		return strtoull(name + 1, NULL, 10) < LONGEST_LISTED_ARRAY;
 	return *name != '(' || (field->value && *field->value);
@@ -119,13 +122,14 @@ static void name_fields(struct leaves *leaves, const field_vector *fields)
 	for (const struct field *field = fields->items; field < end; field++) {
 		if (field->depth > DEEPEST_LEAF)
 			continue;
-		if (!is_field(field, end)) {
+		if (!is_field(fields, field)) {
 			bool is_pair = equal(field->name, "key");
 			for (field += is_pair; field + 1 < end && field[1].depth > field->depth && !is_pair;)
 				field++;
 			continue;
 		}
-		const char *name = field->name ? field->name + (*field->name == '.') : "";
+		const char *name =
+			field->name && !equal(field->name, "[]") ? field->name + (*field->name == '.') : "";
 		bool has_parts = field + 1 < end && field[1].depth > field->depth;
 		text_truncate(&path, lengths[field->depth]);
 		if (!has_parts || !field->target)

@@ -2,7 +2,7 @@
 // links go. Whatever lies inside an entry is the entry's business, even if it is another map of the same type.
 #include "fields/map_entries.h"
 
-enum { REMEMBERED_TARGETS = 8, MOST_SEARCHED = 64, MOST_NAMED = 64, DEEPEST_TABLE = 4, LONGEST_STRUCT_KEY = 4 };
+enum { REMEMBERED_TARGETS = 8, MOST_NAMED = 64, DEEPEST_TABLE = 4, LONGEST_STRUCT_KEY = 4 };
 
 // A string or a vector has several pointers to one buffer, close together.
 uint64_t bytes_held_by(struct ownership *ownership, uint32_t node, struct range part)
@@ -35,27 +35,13 @@ struct walk {
 	struct field_value datum;
 };
 
-static bool search_entry(struct walk *walk, struct type *type, uint64_t *ret)
-{
-	struct member queue[MOST_SEARCHED] = {{.type = type}};
-	for (size_t next = 0, count = 1; next < count; next++) {
-		if (queue[next].type == walk->entry) {
-			*ret = queue[next].offset;
-			return true;
-		}
-		members_each(member, walk->values->types, queue[next].type)
-			if (count < MOST_SEARCHED && type_is_record(member->type) && !member->is_virtual_base)
-				queue[count++] = (struct member){.type = member->type,
-				                                 .offset = queue[next].offset + member->offset};
-	}
-	return false;
-}
-
 /** Whether the type is the entry's, or a slot or a node with one in it. */
 static bool find_entry(struct walk *walk, struct type *type, uint64_t *ret)
 {
+	struct member part;
 	if (!map_get(&walk->entry_offsets, type->id))
-		map_put(&walk->entry_offsets, type->id, search_entry(walk, type, ret) ? *ret + 2 : 1);
+		map_put(&walk->entry_offsets, type->id,
+		        type_find_part(walk->values->types, type, walk->entry, &part) ? part.offset + 2 : 1);
 	*ret = map_get(&walk->entry_offsets, type->id) - 2;
 	return map_get(&walk->entry_offsets, type->id) > 1;
 }
@@ -92,14 +78,14 @@ static void hear_pointer(struct reading *reading, const struct pointer_field *fi
 }
 
 // A key that is a struct is spelt as its first few fields.
-static void read_key(struct walk *walk, uint32_t node, uint64_t entry)
+static void read_key(struct walk *walk, uint32_t node, uint64_t offset)
 {
 	const leaf_vector *leaves = leaves_of_type(walk->visitor->leaves, walk->key.type);
 	AUTO_TEXT fields = {0};
 	field_value_set(&walk->datum, VALUE_NONE, 0);
 	for (size_t i = 0; i < min_u64(leaves->count, LONGEST_STRUCT_KEY); i++) {
 		struct member member = leaves->items[i].member;
-		member.offset += entry + walk->key.offset;
+		member.offset += offset;
 		field_value_read(walk->values, node, member, walk->visitor->longest_key, &walk->datum);
 		if (leaves->count == 1)
 			return;
@@ -111,6 +97,39 @@ static void read_key(struct walk *walk, uint32_t node, uint64_t entry)
 	            leaves->count > LONGEST_STRUCT_KEY ? ", ..." : "");
 }
 
+// A node of a B-tree has a row of entries in place, or as in Rust, a row of keys and a row of values.
+static void visit_rows(struct walk *walk, struct typed_value node)
+{
+	const struct entry_visitor *visitor = walk->visitor;
+	const struct graph *graph = walk->values->graph;
+	struct contents contents;
+	if (!value_contents(walk->values, node, &contents) || !contents.is_contiguous ||
+	    contents.entry != walk->entry)
+		return;
+	uint64_t first = contents.address - graph_start(graph, node.node), span = graph_span(graph, node.node);
+	uint64_t key_size = walk->entry->size, key_inset = walk->key.offset, first_value = first, value_size = 0;
+	struct member row;
+	if (type_find_member(walk->values->types, node.type, "vals", &row) && row.type->kind == TYPE_ARRAY) {
+		key_size = walk->key.type->size;
+		key_inset = 0;
+		first_value = node.offset + row.offset;
+		value_size = row.type->target->size;
+	}
+	if (first >= span || contents.length > span)
+		return;
+	walk->inside =
+		(struct range){min_u64(first, first_value), max_u64(first + contents.length * key_size,
+	                                                            first_value + contents.length * value_size)};
+	for (uint64_t i = 0; i < contents.length; i++) {
+		struct range key = {first + i * key_size, first + (i + 1) * key_size};
+		struct range value = {first_value + i * value_size, first_value + (i + 1) * value_size};
+		read_key(walk, node.node, key.start + key_inset);
+		visitor->visit(visitor->context, &walk->datum,
+		               key_size + value_size + bytes_held_by(visitor->ownership, node.node, key) +
+		                       bytes_held_by(visitor->ownership, node.node, value));
+	}
+}
+
 static void visit_run(struct walk *walk, struct reading *reading, struct value_run run)
 {
 	const struct entry_visitor *visitor = walk->visitor;
@@ -118,13 +137,16 @@ static void visit_run(struct walk *walk, struct reading *reading, struct value_r
 	walk->node = run.node;
 	walk->inside = (struct range){0};
 	if (!find_entry(walk, run.type, &inset)) {
+		if (run.count == 1)
+			visit_rows(walk,
+			           (struct typed_value){.node = run.node, .offset = run.offset, .type = run.type});
 		values_read(reading, run);
 		return;
 	}
 	for (uint64_t i = 0, start = run.offset; i < run.count && size && start + size <= span;
 	     i++, start += size) {
 		walk->inside = (struct range){start + inset, start + inset + walk->entry->size};
-		read_key(walk, run.node, walk->inside.start);
+		read_key(walk, run.node, walk->inside.start + walk->key.offset);
 		uint64_t own = 2 * size > span ? span : size; // a node, or a slot
 		visitor->visit(visitor->context, &walk->datum,
 		               own + bytes_held_by(visitor->ownership, run.node, walk->inside));

@@ -16,17 +16,25 @@ static const struct column columns[] = {
 	{"field"}, {"value"}, {"count", COLUMN_COUNT}, {"retained_bytes", COLUMN_BYTES}, {0},
 };
 
-// --root alone asks about the variables themselves, and about the structs that they point at.
+// --root alone asks about the variables themselves, and about the structs that they point at, but not about a
+// container's nodes.
 static bool is_subject(const struct query *query, uint32_t place)
 {
 	const struct ownership *ownership = query->analysis->ownership;
 	if (query->type || !query->root || !ownership_is_object(ownership, place))
 		return true;
-	uint32_t owner = ownership->dominators[place];
-	const struct label *label = typing_label(query->analysis->typing, ownership->nodes[place]);
-	const struct layout *layout = label->type ? layout_of(query->analysis->typing->values, label->type) : NULL;
-	return owner && !ownership_is_object(ownership, owner) && layout && !layout->is_storage &&
-	       label->form != FORM_STORAGE;
+	const struct analysis *analysis = query->analysis;
+	uint32_t owner = ownership->dominators[place], object = ownership->nodes[place];
+	if (!owner || ownership_is_object(ownership, owner))
+		return false;
+	const struct runtime_type *noted = graph_runtime_type(analysis->graph, object);
+	const struct label *label = typing_label(analysis->typing, object);
+	if (!label->type)
+		return noted->author && !noted->is_builtin;
+	struct member owners;
+	return label->form != FORM_STORAGE &&
+	       (!layout_of(analysis->typing->values, label->type)->is_storage ||
+	        type_find_member(analysis->typing->types, label->type, "owners", &owners));
 }
 
 // An object under another subject answers for its own bytes, which the other then does not: so the rows add up.
