@@ -1,11 +1,12 @@
 """glibc's malloc as it is tuned, linked and released."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 from harness import build, check_truth, heapinspect, view
 from harness.debian import debian_root
-from harness.subjects import AWKWARD, DAMAGED, NODES, count_nodes, parse_places
+from harness.subjects import AWKWARD, DAMAGED, NODES, count_nodes, count_untyped_nodes, parse_places
 
 TUNABLES = ["tcache_count=0:glibc.malloc.mxfast=0", "tcache_count=1000:glibc.malloc.arena_max=2",
             "mmap_threshold=4096:glibc.malloc.top_pad=0:glibc.malloc.perturb=165", "hugetlb=2"]
@@ -57,7 +58,7 @@ def flags_for(conda, release):
     return f"{flags} -Wl,--dynamic-linker={libraries}/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,{libraries}"
 
 
-@pytest.fixture(params=["2.17", "2.28", "bullseye", "2.34", "2.39", "trixie", "sid"])
+@pytest.fixture(params=["2.12", "2.17", "2.28", "bullseye", "2.34", "2.39", "trixie", "sid"])
 def other_glibc(request, conda):
     return flags_for(conda, request.param)
 
@@ -90,7 +91,7 @@ def test_other_releases_abort(other_glibc, tmp_path, mode):
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize("version", ["2.17", "2.28", "2.34", "2.39"])
+@pytest.mark.parametrize("version", ["2.12", "2.17", "2.28", "2.34", "2.39"])
 def test_other_releases_static_and_stripped(launch, conda, tmp_path, version):
     stub = tmp_path / "stub.c"  # the compiler's unwinder wants this, which came with 2.35
     stub.write_text("__attribute__((weak)) int _dl_find_object(void *address, void *result) { return -1; }")
@@ -101,3 +102,17 @@ def test_other_releases_static_and_stripped(launch, conda, tmp_path, version):
 def test_large_cache_bins(launch, conda):
     tunables = {"GLIBC_TUNABLES": "glibc.malloc.tcache_max=100000"}
     check_census(launch("c_census", tunables, FLAGS=flags_for(conda, "sid")))
+
+
+@pytest.mark.matrix
+def test_an_arena_in_bss_without_any_binary(launch, conda, tmp_path):
+    shutil.copytree(sysroot_flags(conda, "2.12")[0], tmp_path / "lib", symlinks=True)
+    flags = f"{sysroot_flags(conda, '2.12')[1]} -Wl,--dynamic-linker={tmp_path}/lib/ld-linux-x86-64.so.2," \
+            f"--disable-new-dtags,-rpath,{tmp_path}/lib"
+    target = launch(AWKWARD, FLAGS=flags)
+    core = target.core("core")
+    shutil.rmtree(tmp_path / "lib")
+    target.executable.unlink()
+    assert count_untyped_nodes("--fail-on", "leaks", core) == NODES
+    core.write_bytes(core.read_bytes().replace(b"ELIFCORE", b"\0\0\0\1CORE"))  # kernels of its day list no files
+    assert count_untyped_nodes("--fail-on", "leaks", core) == NODES

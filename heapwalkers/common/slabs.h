@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/bitmap.h"
+#include "heapwalkers/common/activity.h"
 #include "heapwalkers/common/search.h"
 #include "heapwalkers/common/spaces.h"
 
@@ -25,6 +26,7 @@ struct slabs {
 	size_t block_count;
 	uint64_t *is_free, *is_internal; // bitmaps, by block
 	uint32_t *skipped;               // by block, the bytes before those that the program got; NULL for none
+	range_vector held;               // see find_held_values(); known once the list is sealed
 	size_t mismatches;
 	uint64_t first_mismatch;
 };
@@ -69,6 +71,8 @@ struct free_list {
 	uint64_t holder;         // where the head was read
 	const struct slab *slab; // that all lie in; or NULL
 	uint64_t block_size;     // that all have; or 0
+	bool has_length;
+	uint64_t length; // by the allocator's counts
 };
 
 /** Marks the list's blocks and counts them. Damage ends the list, and is reported. */

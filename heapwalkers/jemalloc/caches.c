@@ -59,8 +59,8 @@ static size_t read_bins(const struct snapshot *snapshot, uint64_t address,
 static void withdraw_bin(struct jemalloc *jemalloc, uint64_t bin, const struct stack *stack, uint64_t start)
 {
 	struct heap *heap = jemalloc->heap;
-	bool is_changing =
-		is_held(&jemalloc->held, bin, bin + 1) || is_held(&jemalloc->held, start + 1, stack->end + 1);
+	bool is_changing = is_held(&jemalloc->slabs.held, bin, bin + 1) ||
+	                   is_held(&jemalloc->slabs.held, start + 1, stack->end + 1);
 	for (uint64_t at = is_changing && stack->top == stack->end ? start : stack->top; at < stack->end; at += 8) {
 		uint64_t block = snapshot_word(heap->snapshot, at);
 		if (is_changing)

@@ -10,9 +10,6 @@
 
 enum { BITMAP_OFFSET = 64, FREE_COUNT_BITS = 10 };
 
-/** Of jemalloc's deepest calls. Emptying a cache puts an array of records on the stack. */
-enum { FRAMES_BYTES = 2048 };
-
 /** Gives a row of `heaps` to each arena that has an extent. */
 static void add_arenas(struct jemalloc *jemalloc, unsigned ret[NO_ARENA])
 {
@@ -84,7 +81,7 @@ static void read_bitmap(struct jemalloc *jemalloc, const struct slab *slab)
 		for (bits = low_bits(bits, count - first); bits; bits &= bits - 1, found++)
 			slabs_mark_free_in(&jemalloc->slabs, slab, first + __builtin_ctzll(bits));
 	}
-	if (is_held(&jemalloc->held, extent->record, extent->record + BITMAP_OFFSET + 1))
+	if (is_held(&jemalloc->slabs.held, extent->record, extent->record + BITMAP_OFFSET + 1))
 		slabs_mark_in_transit(&jemalloc->slabs, slab);
 	if (count)
 		slabs_check_count(&jemalloc->slabs, slab, extent->record, low_bits(found, FREE_COUNT_BITS),
@@ -104,7 +101,6 @@ static bool walk(struct heap *heap)
 	bool found = heap->snapshot->word_size == 8 && jemalloc_find_base_blocks(&jemalloc);
 	if (found) {
 		add_library_code(heap, "libjemalloc");
-		find_held_values(heap->snapshot, FRAMES_BYTES, &jemalloc.held);
 		jemalloc_find_extents(&jemalloc);
 		add_spaces(&jemalloc);
 		add_slabs(&jemalloc);
@@ -119,7 +115,6 @@ static bool walk(struct heap *heap)
 	}
 	vector_free(&jemalloc.base_blocks);
 	vector_free(&jemalloc.extents);
-	vector_free(&jemalloc.held);
 	vector_free(&jemalloc.other_pointers);
 	return found;
 }

@@ -1,7 +1,6 @@
 // What the parts of the jemalloc walker share. jemalloc.c tells how it works.
 #pragma once
 
-#include "heapwalkers/common/activity.h"
 #include "heapwalkers/common/slabs.h"
 
 /** What differs between versions and configurations. A process may hold several copies of jemalloc. */
@@ -38,7 +37,6 @@ struct jemalloc {
 	VECTOR(struct jemalloc_extent) extents;
 	uint64_t page_size;
 	u64_vector other_pointers; // in the base blocks, to memory outside them
-	range_vector held;         // see find_held_values()
 	struct slabs slabs;
 };
 

@@ -8,8 +8,6 @@
 // address inside it (aligned.c).
 #include "heapwalkers/mimalloc/mimalloc.h"
 
-#include "heapwalkers/common/activity.h"
-
 enum { LARGEST_SURE_BIN = 64 << 10, LARGEST_ROUNDING = 4 << 20 };
 
 static void add_spaces(struct mimalloc *mimalloc)

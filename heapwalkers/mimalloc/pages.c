@@ -21,19 +21,23 @@ bool mimalloc_page_is_sound(const struct mimalloc_page *page)
 	return true;
 }
 
-static uint64_t follow(struct slabs *slabs, const struct slab *slab, const struct mimalloc_page *page,
-                       enum page_list list)
+static struct free_list list_of(const struct slab *slab, const struct mimalloc_page *page, enum page_list list)
 {
-	uint64_t holder = page->record + page->head_offsets[list];
-	return slabs_follow(slabs, (struct free_list){"free list", page->heads[list], holder, slab});
+	return (struct free_list){.name = "free list",
+	                          .head = page->heads[list],
+	                          .holder = page->record + page->head_offsets[list],
+	                          .slab = slab};
 }
 
 static void mark_free_blocks(struct slabs *slabs, const struct slab *slab, const struct mimalloc_page *page)
 {
-	uint64_t found = follow(slabs, slab, page, LIST_FREE);
+	uint64_t found = slabs_follow(slabs, list_of(slab, page, LIST_FREE));
+	struct free_list local = list_of(slab, page, LIST_LOCAL);
+	local.has_length = page->used + found <= page->capacity;
+	local.length = page->capacity - page->used - found;
 	if (page->heads[LIST_LOCAL] != page->heads[LIST_FREE]) // else a thread is just moving the list
-		found += follow(slabs, slab, page, LIST_LOCAL);
-	follow(slabs, slab, page, LIST_THREAD);
+		found += slabs_follow(slabs, local);
+	slabs_follow(slabs, list_of(slab, page, LIST_THREAD));
 	// These come last, because a thread puts new blocks on the list before it raises the capacity.
 	for (unsigned block = page->capacity; block < page->reserved; block++)
 		slabs_mark_free_in(slabs, slab, block);

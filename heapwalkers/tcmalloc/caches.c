@@ -18,10 +18,14 @@ static void follow_batches(struct tcmalloc *tcmalloc, uint64_t size_class)
 	const struct snapshot *snapshot = tcmalloc->heap->snapshot;
 	uint64_t central = tcmalloc->central_lists + size_class * CENTRAL_SIZE;
 	uint64_t count = min_u64(read_number(snapshot, central + CENTRAL_BATCH_COUNT, 4), MAX_BATCHES);
-	if (count && read_number(snapshot, central + CENTRAL_LOCK, 4)) {
-		count--; // the thread that has the lock may have counted a batch that it has not yet stored
-		uint64_t last = snapshot_word(snapshot, central + CENTRAL_BATCHES + count * BATCH_SIZE);
-		heap_add_in_transit(tcmalloc->heap, last, last + 1);
+	// The thread that has the lock changes the count before it stores a batch or takes one.
+	if (read_number(snapshot, central + CENTRAL_LOCK, 4)) {
+		uint64_t end = min_u64(count + 1, MAX_BATCHES);
+		count -= count != 0;
+		for (uint64_t batch = count; batch < end; batch++) {
+			uint64_t head = snapshot_word(snapshot, central + CENTRAL_BATCHES + batch * BATCH_SIZE);
+			heap_add_in_transit(tcmalloc->heap, head, head + 1);
+		}
 	}
 	for (uint64_t batch = 0; batch < count; batch++) {
 		uint64_t holder = central + CENTRAL_BATCHES + batch * BATCH_SIZE;
@@ -52,9 +56,10 @@ static void follow_cache(struct tcmalloc *tcmalloc, uint64_t cache)
 	for (uint64_t size_class = 1;
 	     size_class < tcmalloc->classes.count && read_list(tcmalloc, cache, size_class, &list); size_class++) {
 		uint64_t holder = cache + size_class * sizeof list;
-		uint64_t found =
-			slabs_follow(&tcmalloc->slabs, (struct free_list){"thread cache", list.head, holder,
-		                                                          .block_size = list.block_size});
+		uint64_t found = slabs_follow(&tcmalloc->slabs,
+		                              (struct free_list){"thread cache", list.head, holder,
+		                                                 .block_size = list.block_size, .has_length = true,
+		                                                 .length = list.length});
 		if (found != list.length)
 			slabs_note_mismatch(&tcmalloc->slabs, holder);
 	}

@@ -9,11 +9,9 @@
 
 #include "base/text.h"
 #include "heap/heaps.h"
-#include "heapwalkers/common/activity.h"
 
 enum {
 	LEAST_STATICS = 512 << 10, // the page map's cache alone is as large
-	FRAMES_BYTES = 512,        // of tcmalloc's deepest calls
 	METADATA_CHUNK = 8 << 20,
 	METADATA_SLACK = 256 << 10, // lost to the alignment of the next span
 };
@@ -117,14 +115,11 @@ static void walk_tables(struct tcmalloc *tcmalloc)
 	heap_add_arena(heap, (struct arena){"page heap", .can_trim = true});
 	read_page_map(tcmalloc);
 	slabs_seal(&tcmalloc->slabs);
-	range_vector held = {0};
-	find_held_values(heap->snapshot, FRAMES_BYTES, &held);
 	vector_each(slab, &tcmalloc->slabs.list) {
 		follow_span(tcmalloc, slab);
-		if (slab_count(slab) == 1 && is_held(&held, slab->record, slab->record + 1))
+		if (slab_count(slab) == 1 && is_held(&tcmalloc->slabs.held, slab->record, slab->record + 1))
 			slabs_mark_in_transit(&tcmalloc->slabs, slab);
 	}
-	vector_free(&held);
 	add_library_code(heap, "libtcmalloc");
 	tcmalloc_withdraw_cached(tcmalloc);
 	slabs_finish(&tcmalloc->slabs);

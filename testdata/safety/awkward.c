@@ -13,6 +13,10 @@
 #include <sys/ptrace.h>
 #include <sys/select.h>
 
+#ifndef PTRACE_SEIZE /* as in glibc 2.12 */
+#define PTRACE_SEIZE 0x4206
+#endif
+
 static int quiet_pipe[2]; /* never written */
 
 static void idle(void)
