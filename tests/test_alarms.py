@@ -46,7 +46,8 @@ def test_the_caches_of_threads_that_a_fork_left_behind(launch, allocator):
 
 
 def test_a_shared_file_that_is_too_large_to_copy(launch):
-    check_undecided(launch(HIDING, {"MODE": "vast-shared-file"}).core("save"), cause="130.0 MiB of writable shared files")
+    core = launch(HIDING, {"MODE": "vast-shared-file"}).core("save")
+    check_undecided(core, cause="130.0 MiB of writable shared files")
 
 
 @pytest.mark.parametrize("mode, via", [("undumped-data", "core"), ("undumped-data", "gcore"), ("undumped-bss", "core"),
