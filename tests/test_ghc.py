@@ -186,6 +186,11 @@ def test_a_pile_of_thunks_is_named_by_its_maker(lazy):
                      r"through 20,000 thunk in Main\.recordHit\d* that were never evaluated", pile)
 
 
+def test_sites_from_the_info_table_map(lazy):
+    [row] = lazy.view("sites", "--type", "Main.Handler", via="save")
+    assert (row["function"], row["source"], row["count"]) == ("Main.register", "Main.hs:41", 3000)
+
+
 def test_packed_strings_show_as_text(lazy):
     assert [row["value"] for row in fields(lazy, "Main.Strings")[1:]] == [r'"t\233a f"'] * 3
 

@@ -74,9 +74,10 @@ def test_evidence(shop):
     assert rows["int64"]["evidence"] == "exact"
 
 
-@pytest.mark.parametrize("after", ["strip", pytest.param("true", marks=pytest.mark.matrix)])
-def test_what_frames_closures_and_the_collector_hold(launch, toolchain, after):
-    target = launch("ocaml/hidden.ml", AFTER=after, **toolchain)
+@pytest.mark.parametrize("flags, after", [("-ccopt -Wl,--no-export-dynamic", "strip"), ("", "true")],
+                         ids=["no-symbols", "symbols"])
+def test_what_frames_closures_and_the_collector_hold(launch, toolchain, flags, after):
+    target = launch("ocaml/hidden.ml", FLAGS=flags, AFTER=after, **toolchain)
     check_truth(target, via="save")
     rows = by("type", target.view("types", via="save"))
     assert (rows["Hidden.request"]["evidence"], rows["Hidden.tree"]["evidence"]) == ("inferred", "declared")

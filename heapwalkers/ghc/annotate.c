@@ -69,8 +69,8 @@ static void scan_bytes(const struct annotator *annotator)
 static void classify(const struct annotator *annotator, struct info *info)
 {
 	struct ghc *ghc = annotator->ghc;
-	struct site site = {0};
-	if (info->constructor)
+	struct site site = ghc_provenance(ghc, info->code);
+	if (info->constructor && !site.module)
 		site.module = ghc_constructor_module(ghc, info);
 	else if (is_function(info) || is_thunk(info))
 		site = ghc_closure_site(ghc, info->code);
@@ -139,13 +139,10 @@ static void add_weak_pointers(const struct annotator *annotator)
 static uint64_t code_of_caf(struct ghc *ghc, const struct module *file, uint64_t caf)
 {
 	uint64_t code = ghc_word(ghc, caf + CAF_CODE);
-	const Elf64_Phdr *segment = file ? module_segment_at(file, caf) : NULL;
-	if (ghc_info(ghc, code) || !segment)
+	struct extent original = module_file_bytes(file, caf);
+	if (ghc_info(ghc, code) || original.end - original.start < WORD)
 		return code;
-	uint64_t offset = segment->p_offset + (caf - file->bias - segment->p_vaddr);
-	if (offset > file->file.size || file->file.size - offset < WORD)
-		return 0;
-	return load_number(file->file.bytes + offset, WORD) + file->bias;
+	return load_number(original.bytes, WORD) + file->bias;
 }
 
 static void add_caf(const struct annotator *annotator, uint64_t caf)

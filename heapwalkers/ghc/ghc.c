@@ -69,6 +69,7 @@ static bool walk(struct heap *heap)
 	if (obstacle)
 		return give_up(ghc, obstacle);
 	ghc_report(ghc);
+	ghc_find_provenance(ghc);
 	ghc_exclude_counters(ghc);
 	ghc->runtime->needs_no_dwarf = true;
 	return true;
@@ -78,6 +79,7 @@ static void destroy(struct heap *heap)
 {
 	struct ghc *ghc = heap->state;
 	map_free(&ghc->infos);
+	map_free(&ghc->provenance);
 	vector_free(&ghc->groups);
 	free(ghc->group_of);
 	vector_free(&ghc->generations);

@@ -3,6 +3,7 @@
 
 #include "base/bitmap.h"
 #include "heap/heaps.h"
+#include "heapwalkers/common/module_bytes.h"
 #include "heapwalkers/common/search.h"
 #include "heapwalkers/ghc/closures.h"
 
@@ -68,7 +69,9 @@ struct ghc {
 	struct module *runtime;
 	const char *version;
 	const struct ghc_series *series;
-	struct map infos; // by code
+	struct map infos;        // by code
+	struct map provenance;   // likewise
+	uint64_t unpacked_bytes; // of that
 
 	struct range megablocks;  // all that were ever in use
 	uint64_t allocated, peak; // counts of them; the peak is 0 if unknown
@@ -165,6 +168,11 @@ void ghc_exclude_counters(struct ghc *ghc);
 // running.c
 /** Fills in the rest of each thread that is running. */
 void ghc_read_running_threads(struct ghc *ghc);
+
+// provenance.c
+void ghc_find_provenance(struct ghc *ghc);
+/** Where the info table comes from, if the program was built with -finfo-table-map. Any part may be NULL. */
+struct site ghc_provenance(struct ghc *ghc, uint64_t code);
 
 // makers.c
 /** The code of the function or thunk that holds the instruction; or 0. */

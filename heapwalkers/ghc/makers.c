@@ -21,14 +21,10 @@ uint64_t ghc_enclosing_code(struct ghc *ghc, uint64_t pc)
 uint64_t ghc_find_mention(struct ghc *ghc, uint64_t code)
 {
 	enum { LEA = 0x8d, ADDRESSING_MASK = 0xc7, FROM_INSTRUCTION = 5 };
-	const struct module *module = program_module_at(ghc->heap->program, code);
-	const Elf64_Phdr *segment = module ? module_segment_at(module, code) : NULL;
-	if (!segment)
-		return 0;
-	uint64_t offset = segment->p_offset + (code - module->bias - segment->p_vaddr);
-	uint64_t size = offset < module->file.size ? min_u64(module->file.size - offset, LONGEST_FUNCTION) : 0;
+	struct extent text = module_file_bytes(program_module_at(ghc->heap->program, code), code);
+	uint64_t size = min_u64(text.end - text.start, LONGEST_FUNCTION);
 	for (uint64_t i = 2; i + sizeof(int32_t) <= size; i++) {
-		const uint8_t *at = module->file.bytes + offset + i;
+		const uint8_t *at = text.bytes + i;
 		int64_t operand = sign_extend(load_number(at, sizeof(int32_t)), 32);
 		bool is_lea = at[-2] == LEA && (at[-1] & ADDRESSING_MASK) == FROM_INSTRUCTION;
 		if (is_lea ? operand == -(int64_t)(i + sizeof(int32_t)) : (uint64_t)operand == code)

@@ -75,6 +75,9 @@ static const char *module_of(struct ghc *ghc, uint64_t code, const char **name)
 struct site ghc_code_site(struct ghc *ghc, uint64_t code)
 {
 	struct program *program = ghc->heap->program;
+	struct site recorded = ghc_provenance(ghc, code);
+	if (recorded.module && recorded.source)
+		return recorded;
 	const char *name = NULL, *module = ghc_info(ghc, code) ? module_of(ghc, code, &name) : NULL;
 	const char *source = module ? program_source_line(program, code) : NULL;
 	if (!name && source)
@@ -108,8 +111,9 @@ static const char *name_code(struct ghc *ghc, const char *kind, uint64_t code)
 {
 	struct pool *pool = &ghc->heap->pool;
 	struct site site = ghc_code_site(ghc, code);
+	const char *label = ghc_provenance(ghc, code).function;
 	if (site.source)
-		return pool_format(pool, "%s in %s (%s)", kind, site.module, site.source);
+		return pool_format(pool, "%s in %s (%s)", kind, label ? label : site.module, site.source);
 	if (site.function)
 		return pool_format(pool, "%s %s", kind, site.function);
 	const char *maker = ghc_closure_site(ghc, code).function;

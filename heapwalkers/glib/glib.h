@@ -55,11 +55,10 @@ struct gobjects {
 	struct map signal_steps; // that of a handler -> the name of the step to its closure
 };
 
-/** An instance has no pointer to its handlers. Its references to them are noted at its count, which is no pointer.
- */
-static inline uint64_t gobject_handlers_offset(const struct heap *heap, const struct gtype *type)
+/** An instance has no pointer to its handlers, so its references to them are noted just past its fields. */
+static inline uint64_t gobject_handlers_offset(const struct gtype *type)
 {
-	return type->private_size + heap->snapshot->word_size;
+	return align_up(type->private_size + type->instance_size, sizeof(uint64_t));
 }
 
 /** The instances must have their types. */

@@ -152,7 +152,7 @@ static const char *name_reference(struct heap *heap, uint32_t object, uint64_t o
 		return ".g_class";
 	if (type && type->is_object && offset == type->private_size + 2 * (uint64_t)heap->snapshot->word_size)
 		return ".qdata";
-	if (type && offset == gobject_handlers_offset(heap, type))
+	if (type && offset == gobject_handlers_offset(type))
 		return ".<handlers>";
 	return map_get_pointer(&gobjects->signal_steps, heap->all->notes.type_of[object]);
 }

@@ -62,7 +62,7 @@ static void try_handler(struct heap *heap, struct notes *notes, const struct sig
 	notes_set_type(notes, object, note);
 	notes_set_precise(notes, object);
 	notes_add_link(notes, object, HANDLER_CLOSURE, closure, LINK_OWNING);
-	notes_add_link(notes, instance, gobject_handlers_offset(heap, type), object, LINK_OWNING);
+	notes_add_link(notes, instance, gobject_handlers_offset(type), object, LINK_OWNING);
 }
 
 void glib_add_signal_handlers(struct heap *heap, struct notes *notes)

@@ -1,6 +1,7 @@
 // Which code builds the blocks of a shape. OCaml records no allocation sites, but native code allocates by storing
 // a block's header as a constant, in an instruction that is easy to find. If only one function or one module has
 // that instruction for a header, it made all such blocks, bar those from C code or from Marshal.
+#include "heapwalkers/common/module_bytes.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
 /** Where a header is stored. With more than one place, as much as they have in common. */
@@ -43,18 +44,14 @@ static uint64_t stored_header(const uint8_t *code)
 static void search_unit(struct ocaml *ocaml, const struct linked_unit *linked)
 {
 	enum { LONGEST_INSTRUCTION = 9 };
-	const struct module *module = program_module_at(ocaml->heap->program, linked->start);
-	const Elf64_Phdr *segment = module ? module_segment_at(module, linked->start) : NULL;
-	uint64_t offset =
-		segment ? segment->p_offset + (linked->start - module->bias - segment->p_vaddr) : UINT64_MAX;
-	if (!segment || offset >= module->file.size)
-		return;
-	uint64_t size = min_u64(linked->end - linked->start, module->file.size - offset);
+	struct extent code =
+		module_file_bytes(program_module_at(ocaml->heap->program, linked->start), linked->start);
+	uint64_t size = min_u64(linked->end, code.end) - code.start;
 	enum circle innermost = ocaml_unit_is_standard(linked->unit) ? CIRCLE_ALL
 	                        : linked->unit->is_installed         ? CIRCLE_NOT_STANDARD
 	                                                             : CIRCLE_OWN;
 	for (uint64_t i = 0; i + LONGEST_INSTRUCTION <= size; i++) {
-		uint64_t header = stored_header(module->file.bytes + offset + i);
+		uint64_t header = stored_header(code.bytes + i);
 		for (enum circle circle = CIRCLE_ALL; header_fields(header) && circle <= innermost; circle++)
 			add_builder(ocaml, header, circle,
 			            (struct builder){ocaml_function_at(ocaml, linked->start + i), linked->unit});

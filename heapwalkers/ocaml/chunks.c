@@ -21,6 +21,19 @@ static void walk_chunk(struct ocaml *ocaml, uint64_t at, uint64_t end)
 	}
 }
 
+/** Whether the chunks from this one on add up to the whole heap. */
+static bool is_first_chunk(struct ocaml *ocaml, uint64_t chunk)
+{
+	uint64_t total = 0;
+	for (uint64_t last = 0; chunk > last && chunk % SMALLEST_PAGE == 0;) {
+		uint64_t head = chunk - ocaml->version->chunk_head_size;
+		total += ocaml_field(ocaml, head, HEAD_SIZE);
+		last = chunk;
+		chunk = ocaml_field(ocaml, head, HEAD_NEXT);
+	}
+	return total && total == ocaml_field(ocaml, ocaml->domains.items[0].state, STATE4_HEAP_WORDS) * WORD;
+}
+
 void ocaml_walk_chunks(struct ocaml *ocaml)
 {
 	struct heap *heap = ocaml->heap;
@@ -29,7 +42,7 @@ void ocaml_walk_chunks(struct ocaml *ocaml)
 		heap_add_arena(heap, (struct arena){"major", ocaml_field(ocaml, state, STATE4_HEAP_WORDS) * WORD,
 	                                            ocaml_field(ocaml, state, STATE4_TOP_HEAP_WORDS) * WORD});
 	// The list is in address order, so it cannot lead round.
-	for (uint64_t chunk = ocaml_variable(ocaml, "caml_heap_start"); chunk > last_end;) {
+	for (uint64_t chunk = ocaml_search_variable(ocaml, "caml_heap_start", is_first_chunk); chunk > last_end;) {
 		uint64_t head = chunk - ocaml->version->chunk_head_size,
 			 end = chunk + ocaml_field(ocaml, head, HEAD_SIZE);
 		if (end <= chunk || (chunk | end) % SMALLEST_PAGE || !snapshot_is_mapped(heap->snapshot, head, end))

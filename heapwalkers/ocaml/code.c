@@ -4,6 +4,7 @@
 #include "heapwalkers/ocaml/ocaml.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 enum { MAX_DESCRIPTORS = 1 << 24, MAX_INLINING = 100, MAX_PARTIAL_APPLICATIONS = 200, MAX_NAME = 256 };
 
@@ -100,12 +101,34 @@ static struct ocaml_function name_function(struct ocaml *ocaml, const struct sym
 	                               symbol->start, unit->unit};
 }
 
+/** Makes up the symbol that the function would have had, as far as its place tells. */
+static const struct symbol *invent_symbol(struct ocaml *ocaml, uint64_t address)
+{
+	enum { FUNCTION_ALIGNMENT = 16 };
+	const struct range *bounds = ranges_find(&ocaml->function_bounds, address);
+	const struct linked_unit *unit = bounds ? ranges_find(&ocaml->by_code, address) : NULL;
+	if (!unit)
+		return NULL;
+	struct symbol symbol = {.start = bounds->start, .end = bounds->end, .is_function = true};
+	if (unit->symbol[0] == '_') // all that closures have of `_startup` are its stubs
+		symbol.name = "caml_curry";
+	else if (unit->end - bounds->end < FUNCTION_ALIGNMENT)
+		symbol.name = pool_format(&ocaml->heap->pool, "caml%s.entry", unit->symbol);
+	else
+		symbol.name = pool_format(&ocaml->heap->pool, "caml%s.fun_%#" PRIx64, unit->symbol,
+		                          bounds->start - ocaml->runtime->bias);
+	return pool_copy(&ocaml->heap->pool, &symbol, sizeof symbol);
+}
+
 const struct ocaml_function *ocaml_function_at(struct ocaml *ocaml, uint64_t address)
 {
 	const struct ocaml_function *known = map_get_pointer(&ocaml->functions, address);
-	const struct symbol *symbol = known ? NULL : program_symbol_at(ocaml->heap->program, address);
-	if (!symbol || !symbol->is_function)
+	if (known)
 		return known;
+	const struct symbol *symbol = ocaml->is_stripped ? invent_symbol(ocaml, address)
+	                                                 : program_symbol_at(ocaml->heap->program, address);
+	if (!symbol || !symbol->is_function)
+		return NULL;
 	known = map_get_pointer(&ocaml->functions, symbol->start);
 	if (!known) {
 		struct ocaml_function function = name_function(ocaml, symbol);

@@ -30,8 +30,6 @@ static bool walk(struct heap *heap)
 	*ocaml = (struct ocaml){heap, .reader = {heap->snapshot}, .catalog.program = heap->program};
 	if (!ocaml_find_runtime(ocaml))
 		return false;
-	if (!ocaml->global_data)
-		ocaml_find_native_units(ocaml);
 	const char *collection = ocaml_find_activity(ocaml);
 	if (collection)
 		return give_up_for_now(ocaml, pool_format(&heap->pool, "was in the middle of a %s", collection));
@@ -81,6 +79,7 @@ static void destroy(struct heap *heap)
 	vector_free(&ocaml->locals);
 	vector_free(&ocaml->labels);
 	map_free(&ocaml->captured_names);
+	vector_free(&ocaml->function_bounds);
 	map_free(&ocaml->builders);
 	map_free(&ocaml->functions);
 	map_free(&ocaml->customs);

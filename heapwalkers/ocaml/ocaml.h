@@ -107,6 +107,8 @@ struct ocaml {
 	struct module *runtime;
 	const struct ocaml_version *version;
 	struct short_text release; // "5.3.0"; empty if unknown
+	uint64_t unit_table;       // of a native program
+	bool is_stripped;          // even of the symbols that OCaml exports
 	uint64_t global_data;      // the table of a bytecode program's modules; 0 in native code
 
 	VECTOR(struct domain) domains;
@@ -117,6 +119,7 @@ struct ocaml {
 	VECTOR(struct linked_unit) units;   // in the order of linking
 	VECTOR(struct linked_unit) by_code; // those with code, by its address
 	VECTOR(struct descriptor) descriptors;
+	range_vector function_bounds;  // if it is stripped
 	struct map builders;           // by header
 	struct map functions, customs; // their names, by code address and by table of operations
 
@@ -195,6 +198,25 @@ const char *ocaml_extension_name(struct ocaml *ocaml, uint64_t constructor);
 /** The identifier of a custom block's operations, such as "_bigarr02"; "" if it cannot be read. */
 const char *ocaml_custom_identifier(struct ocaml *ocaml, uint64_t value);
 
+// stripped.c
+
+/** The address of the marshalled table of units, if the module has one; else 0. */
+uint64_t ocaml_search_unit_table(const struct module *module);
+
+/** Arrays with an item for each linked unit, in order. Zeroed if they were not found. */
+struct linker_tables {
+	uint64_t roots;
+	uint64_t code;   // two words each. Those of `_startup` lie before it
+	uint64_t frames; // those of `_startup` and `_system` lie before it
+};
+
+struct linker_tables ocaml_find_linker_tables(struct ocaml *ocaml, uint64_t unit_table, size_t count);
+/** The units must be known. */
+void ocaml_read_function_bounds(struct ocaml *ocaml);
+/** As ocaml_variable(). In a stripped program, the first of the runtime's words that matches. */
+uint64_t ocaml_search_variable(struct ocaml *ocaml, const char *name,
+                               bool (*matches)(struct ocaml *ocaml, uint64_t value));
+
 // runtime.c
 
 /** False, with a warning if need be, unless the program has a runtime that we know and that has started. */
@@ -206,6 +228,7 @@ void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t a
 
 // units.c, bytecode.c
 
+/** Needs no version. */
 void ocaml_find_native_units(struct ocaml *ocaml);
 void ocaml_find_bytecode_units(struct ocaml *ocaml);
 

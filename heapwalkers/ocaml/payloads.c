@@ -32,7 +32,7 @@ static uint64_t data_start(struct ocaml *ocaml, uint64_t bigarray)
 void ocaml_find_mapped_files(struct ocaml *ocaml)
 {
 	struct heap *heap = ocaml->heap;
-	if (!program_find_symbol(heap->program, "caml_unix_mapped_alloc"))
+	if (!program_find_symbol(heap->program, "caml_unix_mapped_alloc") && !ocaml->is_stripped)
 		return;
 	for (size_t i = 0; i < heap->blocks.count; i++) {
 		uint64_t value = block_address(&heap->blocks, i);

@@ -15,9 +15,21 @@ static void mark_ephemerons(struct ocaml *ocaml, uint64_t value)
 		map_put_pointer(&ocaml->special_blocks, object, ephemeron);
 }
 
+static bool is_abstract(struct ocaml *ocaml, uint64_t value)
+{
+	return ocaml_object(ocaml, value) != NO_OBJECT && header_tag(ocaml_header(ocaml, value)) == TAG_ABSTRACT;
+}
+
+static bool is_ephemeron(struct ocaml *ocaml, uint64_t value)
+{
+	uint64_t next = ocaml_field(ocaml, value, EPHEMERON_NEXT);
+	return is_abstract(ocaml, value) && header_fields(ocaml_header(ocaml, value)) > EPHEMERON_DATA &&
+	       (!next || is_abstract(ocaml, next));
+}
+
 static void find_ephemerons(struct ocaml *ocaml)
 {
-	mark_ephemerons(ocaml, ocaml_variable(ocaml, "caml_ephe_list_head"));
+	mark_ephemerons(ocaml, ocaml_search_variable(ocaml, "caml_ephe_list_head", is_ephemeron));
 	if (!ocaml->version->has_domains)
 		return;
 	mark_ephemerons(ocaml, ocaml_variable(ocaml, "orph_structs")); // those of domains that have ended

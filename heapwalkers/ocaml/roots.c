@@ -1,12 +1,34 @@
 // The roots in the runtime's own tables: the values that C code has registered.
 #include "base/text.h"
+#include "heapwalkers/common/search.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
 // Places in words: in a skip list's entry, and in a named value.
-enum { ENTRY_CELL, ENTRY_NEXT = 2 };
+enum { ENTRY_CELL, ENTRY_DATA, ENTRY_NEXT };
 enum { NAMED_NEXT = 1, NAMED_NAME, NAMED_BUCKETS = 13 };
 
 enum { MAX_NAME = 200 };
+
+static void add_list(struct ocaml *ocaml, uint64_t entry, struct map *seen, u64_vector *ret)
+{
+	for (; ocaml_is_new(seen, entry); entry = ocaml_field(ocaml, entry, ENTRY_NEXT))
+		vector_push(ret, entry);
+}
+
+// The runtime's other skip lists have data in their entries. Those of this kind are sorted by the cells' addresses.
+static bool is_list_of_roots(struct ocaml *ocaml, uint64_t entry)
+{
+	bool holds_block = false;
+	for (uint64_t last = 0; entry; entry = ocaml_field(ocaml, entry, ENTRY_NEXT)) {
+		uint64_t cell = ocaml_field(ocaml, entry, ENTRY_CELL);
+		if (ocaml_foreign_block(ocaml, entry) == NO_OBJECT || ocaml_field(ocaml, entry, ENTRY_DATA) ||
+		    cell <= last || cell % WORD)
+			return false;
+		holds_block |= ocaml_object(ocaml, ocaml_word(ocaml, cell)) != NO_OBJECT;
+		last = cell;
+	}
+	return holds_block;
+}
 
 static void list_entries(struct ocaml *ocaml, u64_vector *ret)
 {
@@ -14,9 +36,11 @@ static void list_entries(struct ocaml *ocaml, u64_vector *ret)
 	                                    "caml_global_roots_old"};
 	AUTO_MAP seen = {0};
 	for (size_t i = 0; i < LENGTH(lists); i++)
-		for (uint64_t entry = ocaml_variable(ocaml, lists[i]); ocaml_is_new(&seen, entry);
-		     entry = ocaml_field(ocaml, entry, ENTRY_NEXT))
-			vector_push(ret, entry);
+		add_list(ocaml, ocaml_variable(ocaml, lists[i]), &seen, ret);
+	struct range statics = ocaml->is_stripped ? module_statics(ocaml->runtime) : (struct range){0};
+	for (struct word_cursor word = {ocaml->heap->snapshot, statics}; word_cursor_next(&word);)
+		if (!map_get(&seen, word.value) && is_list_of_roots(ocaml, word.value))
+			add_list(ocaml, word.value, &seen, ret);
 }
 
 void ocaml_global_roots(struct ocaml *ocaml, u64_vector *ret)

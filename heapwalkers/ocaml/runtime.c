@@ -1,4 +1,4 @@
-// Finds the runtime, its version and its domains. All that this needs is still there after `strip`.
+// Finds the runtime, its version and its domains.
 #include "base/text.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
@@ -74,10 +74,11 @@ static bool is_version(const char *text)
 // A native runtime does not have its version, but the module Sys does.
 static bool read_native_version(struct ocaml *ocaml, struct short_text *ret)
 {
-	static const char *const spellings[] = {"camlStdlib__Sys", "camlStdlib__sys", "camlSys"};
+	static const char *const spellings[] = {"Stdlib__Sys", "Stdlib__sys", "Sys"};
 	uint64_t sys = 0, length;
-	for (size_t i = 0; i < LENGTH(spellings) && !sys; i++)
-		sys = program_find_symbol(ocaml->heap->program, spellings[i]);
+	vector_each(linked, &ocaml->units)
+		for (size_t i = 0; i < LENGTH(spellings) && !sys; i++)
+			sys = equal(linked->symbol, spellings[i]) ? linked->block : 0;
 	for (uint64_t i = 0; i < min_u64(header_fields(ocaml_header(ocaml, sys)), MAX_SYS_FIELDS); i++) {
 		uint64_t value = ocaml_field(ocaml, sys, i);
 		if (program_module_at(ocaml->heap->program, value) &&
@@ -155,23 +156,52 @@ static void add_domains_of_threads(struct ocaml *ocaml)
 	}
 }
 
+// The minor heap's bounds are there twice, and then its size.
+static bool is_state4(struct ocaml *ocaml, uint64_t state)
+{
+	enum { ALLOCATION_START = STATE4_YOUNG_START + 2, ALLOCATION_END, MINOR_WORDS = 10 };
+	uint64_t start = ocaml_field(ocaml, state, STATE4_YOUNG_START),
+		 end = ocaml_field(ocaml, state, STATE4_YOUNG_START + 1);
+	return start < end && start == ocaml_field(ocaml, state, ALLOCATION_START) &&
+	       end == ocaml_field(ocaml, state, ALLOCATION_END) &&
+	       (end - start) / WORD == ocaml_field(ocaml, state, MINOR_WORDS);
+}
+
+static bool find_module(struct ocaml *ocaml)
+{
+	struct program *program = ocaml->heap->program;
+	vector_each(module, &program->modules) {
+		if (!module_is_system(module) && module_find_symbol(module, "caml_gc_compaction")) {
+			ocaml->runtime = module;
+			ocaml->unit_table = program_find_symbol(program, "caml_globals_map");
+			return true;
+		}
+	}
+	ocaml->runtime = program->executable;
+	ocaml->unit_table =
+		ocaml->runtime && ocaml->runtime->file.elf ? ocaml_search_unit_table(ocaml->runtime) : 0;
+	ocaml->is_stripped = ocaml->unit_table;
+	return ocaml->is_stripped;
+}
+
 bool ocaml_find_runtime(struct ocaml *ocaml)
 {
-	vector_each(module, &ocaml->heap->program->modules)
-		if (!ocaml->runtime && !module_is_system(module) &&
-		    module_find_symbol(module, "caml_gc_compaction"))
-			ocaml->runtime = module;
-	if (!ocaml->runtime)
+	if (!find_module(ocaml))
 		return false;
-	bool is_bytecode = !program_find_symbol(ocaml->heap->program, "caml_globals");
+	bool is_bytecode = !ocaml->unit_table;
+	ocaml->catalog.program_path = ocaml->runtime->path;
+	if (!is_bytecode)
+		ocaml_find_native_units(ocaml);
 	if (!find_version(ocaml, is_bytecode))
 		return false;
+	if (!is_bytecode && ocaml->units.count <= 1)
+		ocaml_report_damage(ocaml, PROBLEM_DAMAGED_RECORD, ocaml->unit_table,
+		                    "the table of OCaml modules cannot be read");
 	ocaml->catalog.format = &ocaml->version->files;
-	ocaml->catalog.program_path = ocaml->runtime->path;
 	if (ocaml->version->has_domains)
 		add_domains_of_threads(ocaml);
 	else
-		add_domain(ocaml, ocaml_variable(ocaml, "Caml_state"));
+		add_domain(ocaml, ocaml_search_variable(ocaml, "Caml_state", is_state4));
 	ocaml->global_data = is_bytecode ? ocaml_variable(ocaml, "caml_global_data") : 0;
 	if (ocaml->domains.count && (!is_bytecode || ocaml_header(ocaml, ocaml->global_data)))
 		return true;

@@ -252,6 +252,7 @@ void ocaml_add_threads(struct ocaml *ocaml)
 	vector_each(domain, &ocaml->domains)
 		add_stack(ocaml, read_saved_stack(ocaml, domain->state, false), domain->runner ? domain : NULL,
 		          &seen);
-	if (program_find_symbol(ocaml->heap->program, "caml_thread_initialize"))
+	if (program_find_symbol(ocaml->heap->program, "caml_thread_initialize") ||
+	    (ocaml->is_stripped && catalog_unit(&ocaml->catalog, "Thread")))
 		add_waiting_threads(ocaml, &seen);
 }

@@ -42,13 +42,50 @@ static void link_unit(struct ocaml *ocaml, struct module *module, struct ocaml_u
 	ocaml_read_frame_table(ocaml, unit_symbol(module, symbol, "frametable"));
 }
 
+static void link_from_tables(struct ocaml *ocaml, const struct linker_tables *tables, int64_t index,
+                             struct linked_unit linked)
+{
+	linked.start = ocaml_field(ocaml, tables->code, 2 * index);
+	linked.end = ocaml_field(ocaml, tables->code, 2 * index + 1);
+	linked.root_blocks = index < 0 ? 0 : ocaml_field(ocaml, tables->roots, index);
+	linked.block = ocaml_word(ocaml, linked.root_blocks);
+	vector_push(&ocaml->units, linked);
+	vector_push(&ocaml->by_code, linked);
+	ocaml_read_frame_table(ocaml, ocaml_field(ocaml, tables->frames, index));
+}
+
+static struct ocaml_unit *add_unit(struct ocaml *ocaml, const struct datum *entry)
+{
+	struct ocaml_unit *unit = catalog_add_unit(&ocaml->catalog, datum_text(datum_at(entry, LINKED_NAME)));
+	unit->interface_digest = datum_at(datum_at(entry, LINKED_INTERFACE), 0);
+	unit->code_digest = datum_at(datum_at(entry, LINKED_CODE), 0);
+	return unit;
+}
+
+static void add_stripped_units(struct ocaml *ocaml, const struct datum *table)
+{
+	int64_t count = 0, index = 0;
+	datum_each(entry, table)
+		count += (int64_t)datum_length(datum_at(entry, LINKED_SYMBOLS));
+	struct linker_tables tables = ocaml_find_linker_tables(ocaml, ocaml->unit_table, count);
+	if (!tables.roots)
+		return;
+	datum_each(entry, table) {
+		struct ocaml_unit *unit = add_unit(ocaml, entry);
+		datum_each(symbol, datum_at(entry, LINKED_SYMBOLS))
+			link_from_tables(ocaml, &tables, index++,
+			                 (struct linked_unit){.unit = unit, .symbol = datum_text(symbol)});
+	}
+	link_from_tables(
+		ocaml, &tables, -1,
+		(struct linked_unit){.unit = catalog_add_unit(&ocaml->catalog, "_startup"), .symbol = "_startup"});
+	ocaml_read_frame_table(ocaml, ocaml_word(ocaml, tables.frames - 2 * WORD));
+}
+
 static void add_linked_units(struct ocaml *ocaml, struct module *module, const struct datum *table)
 {
 	datum_each(entry, table) {
-		struct ocaml_unit *unit =
-			catalog_add_unit(&ocaml->catalog, datum_text(datum_at(entry, LINKED_NAME)));
-		unit->interface_digest = datum_at(datum_at(entry, LINKED_INTERFACE), 0);
-		unit->code_digest = datum_at(datum_at(entry, LINKED_CODE), 0);
+		struct ocaml_unit *unit = add_unit(ocaml, entry);
 		datum_each(symbol, datum_at(entry, LINKED_SYMBOLS))
 			link_unit(ocaml, module, unit, datum_text(symbol));
 	}
@@ -72,15 +109,15 @@ static void add_plugin_units(struct ocaml *ocaml, struct module *module, const s
 void ocaml_find_native_units(struct ocaml *ocaml)
 {
 	struct program *program = ocaml->heap->program;
-	uint64_t table = program_find_symbol(program, "caml_globals_map");
+	uint64_t table = ocaml->unit_table;
 	struct module *linked = program_module_at(program, table);
 	if (linked) {
 		ocaml->catalog.program_path = linked->path;
-		add_linked_units(ocaml, linked, read_table(ocaml, table));
+		if (ocaml->is_stripped)
+			add_stripped_units(ocaml, read_table(ocaml, table));
+		else
+			add_linked_units(ocaml, linked, read_table(ocaml, table));
 	}
-	if (ocaml->units.count <= 1)
-		ocaml_report_damage(ocaml, PROBLEM_DAMAGED_RECORD, table,
-		                    "the table of OCaml modules cannot be read");
 	vector_each(module, &program->modules)
 		if (!module_is_system(module))
 			add_plugin_units(ocaml, module,
@@ -88,4 +125,6 @@ void ocaml_find_native_units(struct ocaml *ocaml)
 	ocaml_read_frame_table(ocaml, unit_symbol(ocaml->runtime, "_system", "frametable"));
 	ranges_make_disjoint(&ocaml->by_code);
 	ranges_make_disjoint(&ocaml->descriptors);
+	if (ocaml->is_stripped)
+		ocaml_read_function_bounds(ocaml);
 }

@@ -1,7 +1,7 @@
--- build: ghc -v0 -O -fno-worker-wrapper -outputdir $OUT.d $SRC -o $OUT
+-- build: cc -c $HERE/provenance.c && ghc -v0 -O -fno-worker-wrapper -outputdir $OUT.d $SRC provenance.o -optl-Wl,-u,provenance -o $OUT
 --
 -- A counter that is never evaluated, packed strings, and so many stable pointers that their table has moved.
-module Main (main, recordHit, serve) where
+module Main (main, recordHit, serve, Handler (..)) where
 
 import Control.Exception (evaluate)
 import Control.Monad

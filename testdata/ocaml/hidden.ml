@@ -1,4 +1,4 @@
-(* build: cp $SRC $HERE/truth.ml . && ocamlopt -g -bin-annot -rectypes truth.ml hidden.ml -o $OUT && ${AFTER:-true} $OUT
+(* build: cp $SRC $HERE/truth.ml . && ocamlopt -g -bin-annot -rectypes $FLAGS truth.ml hidden.ml -o $OUT && ${AFTER:-true} $OUT
 
    Values that no variable's type reaches: in a frame, in closures, behind an existential type, and in the
    collector's own tables. Some have namesakes in shape, which must not be taken for them. *)
