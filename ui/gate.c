@@ -36,6 +36,8 @@ struct error *gate_check(const struct gate *gate, const struct query *query, boo
 		*ret = true;
 	else if (gate->on_leaks && journal->blind_spot)
 		return error_new("--fail-on leaks cannot be decided: %s", journal->blind_spot_cause);
+	if (gate->on_problems && journal->is_approximate)
+		return error_new("--fail-on problems cannot be decided: %s", journal->blind_spot_cause);
 	TRY(gate->on_growth ? check_growth(gate, query, ret) : NULL);
 	size_t problems = journal->problem_count;
 	if (gate->on_problems && problems) {

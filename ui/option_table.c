@@ -110,6 +110,15 @@ static struct error *set_interval(struct options *options, const char *argument)
 	return NULL;
 }
 
+static struct error *set_max_pause(struct options *options, const char *argument)
+{
+	char *end;
+	options->max_pause = strtod(argument, &end) / 1e3;
+	if (*end || !(options->max_pause > 0 && options->max_pause < INT_MAX))
+		return error_new("--max-pause takes a number of milliseconds, not '%s'", argument);
+	return NULL;
+}
+
 static struct error *set_count(struct options *options, const char *argument)
 {
 	uint64_t count = 0;
@@ -185,6 +194,7 @@ const struct option_entry option_table[] = {
 	{"no-report", 0, NULL, "with --save: do nothing else", set_no_report},
 	{"count", 0, "N", "with --interval: take N snapshots, or with 0 until Ctrl-C", set_count},
 	{"when-rss", 0, "SIZE", "with -p: first wait until it has that much resident", set_awaited_size},
+	{"max-pause", 0, "MS", "with -p: copy it while it runs, and stop it only briefly", set_max_pause},
 	{"skip-swapped", 0, NULL, "with -p: leave swapped pages where they are", set_skip_swapped},
 	{"baseline", 0, "CORE", "compare with an earlier snapshot; several give a trend", add_baseline},
 	{"interval", 0, "SECONDS", "with -p: compare two snapshots that far apart", set_interval},

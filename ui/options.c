@@ -103,6 +103,8 @@ static struct error *settle_target(struct options *options, const name_vector *o
 		return error_new("--no-report goes with --save, and with no option that asks about the heap");
 	if (options->skips_swapped && !options->pid)
 		return error_new("--skip-swapped goes with -p");
+	if (options->max_pause && !options->pid)
+		return error_new("--max-pause goes with -p");
 	if (options->awaited_size && !options->pid)
 		return error_new("--when-rss goes with -p");
 	if (options->interval && (!options->pid || options->baselines.count))

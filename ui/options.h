@@ -22,6 +22,7 @@ struct options {
 	double interval;
 	bool has_count;
 	unsigned count;        // of snapshots; 0 for no limit
+	double max_pause;      // in seconds; 0 for a full pause
 	uint64_t awaited_size; // of --when-rss; else 0
 	bool only_saves, skips_swapped;
 
@@ -61,7 +62,8 @@ bool options_want_history(const struct options *options);
 
 static inline struct live_request options_live_request(const struct options *options)
 {
-	return (struct live_request){.pid = options->pid, .skips_swapped = options->skips_swapped};
+	return (struct live_request){
+		.pid = options->pid, .skips_swapped = options->skips_swapped, .max_pause = options->max_pause};
 }
 
 void options_write_help(FILE *out);

@@ -53,7 +53,8 @@ struct error *retake_analysis(struct live_request request, struct analysis **ana
 }
 
 // Only collected heaps have bad moments, and their walkers are quick to see that a process has none.
-static bool is_bad_moment(const struct snapshot *snapshot, const struct settings *settings)
+static struct error *look_for_collection(const struct snapshot *snapshot, const struct settings *settings,
+                                         bool *ret)
 {
 	VECTOR(const struct heap_walker *) walkers = {0};
 	for (const struct heap_walker *const *walker = settings->walkers; *walker; walker++)
@@ -62,26 +63,29 @@ static bool is_bad_moment(const struct snapshot *snapshot, const struct settings
 	vector_push(&walkers, NULL);
 	struct search_paths paths = settings->paths;
 	paths.remote = NULL;
-	AUTO(journal_free) struct journal journal = {0};
+	AUTO(journal_free) struct journal journal = {.is_approximate = snapshot->approximation.is_approximate};
 	struct program *program = NULL;
 	struct heaps *heaps = NULL;
 	struct error *error = program_open(snapshot, &paths, &journal, &program);
-	error = error ? error : heaps_walk(program, walkers.items, &heaps);
-	if (error) // whoever reads the snapshot will meet it again
+	struct error *refusal = error ? NULL : heaps_walk(program, walkers.items, &heaps);
+	if (error) // whoever reads the snapshot will meet it again, and may have the files that we lack
 		error_destroy(error);
 	heaps_destroy(heaps);
 	program_destroy(program);
 	vector_free(&walkers);
-	return journal.was_bad_moment;
+	*ret = journal.was_bad_moment;
+	return refusal;
 }
 
-void retake_snapshot(struct live_request request, const struct settings *settings, struct journal *journal,
-                     struct snapshot **snapshot)
+struct error *retake_snapshot(struct live_request request, const struct settings *settings, struct journal *journal,
+                              struct snapshot **snapshot)
 {
 	for (unsigned retakes = 0;; retakes++) {
 		journal_phase(journal, "looking for a collection");
-		if (!is_bad_moment(*snapshot, settings))
-			return;
+		bool is_bad_moment;
+		TRY(look_for_collection(*snapshot, settings, &is_bad_moment));
+		if (!is_bad_moment)
+			return NULL;
 		struct snapshot *later = take_again(request, retakes, journal);
 		if (!later)
 			break;
@@ -91,4 +95,5 @@ void retake_snapshot(struct live_request request, const struct settings *setting
 	journal_warn(journal,
 	             "the snapshot caught a garbage collector at work, so part of its heap cannot be read; "
 	             "take another");
+	return NULL;
 }

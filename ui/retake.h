@@ -10,8 +10,8 @@ struct error *retake_analysis(struct live_request request, struct analysis **ana
 
 /** The same for a snapshot that is only saved. It looks at no more than it must, since the target may be waiting.
  */
-void retake_snapshot(struct live_request request, const struct settings *settings, struct journal *journal,
-                     struct snapshot **snapshot);
+struct error *retake_snapshot(struct live_request request, const struct settings *settings, struct journal *journal,
+                              struct snapshot **snapshot);
 
 /** `due` is a time of seconds_now(). */
 void sleep_until(double due);

@@ -149,10 +149,11 @@ static struct error *open_target(const struct options *options, struct session *
 	    : options->command ? run_command(options, &session->journal, &snapshot, &session->command_failed)
 	                       : snapshot_open_core(options->core, &session->journal, &snapshot));
 	if (options->only_saves) {
-		if (options->pid)
-			retake_snapshot(options_live_request(options), &session->settings, &session->journal,
-			                &snapshot);
-		struct error *error = save_unread(saved, snapshot, &session->journal);
+		struct error *error = options->pid
+		                              ? retake_snapshot(options_live_request(options), &session->settings,
+		                                                &session->journal, &snapshot)
+		                              : NULL;
+		error = error ?: save_unread(saved, snapshot, &session->journal);
 		snapshot_destroy(snapshot);
 		return error;
 	}
@@ -196,8 +197,10 @@ struct error *session_open(struct options *options, bool is_for_browser, struct 
 	TRY(options->save ? new_file_open(&saved, options->save, 0600) : NULL);
 	TRY(options->awaited_size ? wait_for_size(options->pid, options->awaited_size, &ret->journal) : NULL);
 	journal_phase(&ret->journal, NULL);
-	if (options->pid && !options->is_quiet)
+	if (options->pid && !options->is_quiet) {
 		warn_of_swap(options_live_request(options));
+		warn_of_long_pause(options_live_request(options));
+	}
 	TRY(open_baselines(options, ret));
 	TRY(options->interval ? watch_target(options, ret) : open_target(options, ret, &saved));
 	if (options->save && !options->only_saves) {

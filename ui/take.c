@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <signal.h>
 
+static const double LONG_PAUSE = 1; // seconds
+
 void volunteer_for_oom_killer(void)
 {
 	AUTO_CLOSE int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -20,6 +22,16 @@ void warn_of_swap(struct live_request request)
 		say("warning: %s of process %d is in swap; reading it brings it back into memory while the process "
 		    "waits, and --skip-swapped leaves it there",
 		    human_size(bytes).text, request.pid);
+}
+
+void warn_of_long_pause(struct live_request request)
+{
+	double seconds = request.max_pause || !isatty(STDERR_FILENO) ? 0 : live_expected_pause(request);
+	if (seconds > LONG_PAUSE)
+		say("process %d will be stopped for about %.1f s; --max-pause MS copies it while it runs, and "
+		    "gives an "
+		    "approximate snapshot",
+		    request.pid, seconds);
 }
 
 struct error *take_snapshot(struct live_request request, struct journal *journal, struct snapshot **ret)

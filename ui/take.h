@@ -8,6 +8,8 @@ struct error *take_snapshot(struct live_request request, struct journal *journal
 
 /** Says at once, not with the other warnings, how much the request is about to bring back from swap. */
 void warn_of_swap(struct live_request request);
+/** Only on a terminal, where there is someone to interrupt us while the copy's memory is prepared. */
+void warn_of_long_pause(struct live_request request);
 
 /** A host that runs out of memory should lose the tool and not the target. Children inherit this. */
 void volunteer_for_oom_killer(void);

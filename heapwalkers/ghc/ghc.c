@@ -71,7 +71,7 @@ static bool walk(struct heap *heap)
 	ghc_report(ghc);
 	ghc_find_provenance(ghc);
 	ghc_exclude_counters(ghc);
-	ghc->runtime->needs_no_dwarf = true;
+	heap_explain_module(heap, ghc->runtime);
 	return true;
 }
 
@@ -100,6 +100,7 @@ static void destroy(struct heap *heap)
 const struct heap_walker ghc_walker = {
 	.name = "ghc",
 	.is_collected = true,
+	.moves_objects = true,
 	.walk = walk,
 	.annotate = ghc_annotate,
 	.destroy = destroy,

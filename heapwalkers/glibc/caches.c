@@ -168,7 +168,10 @@ static void follow_list(struct withdrawal *withdrawal, const struct list *list)
 				                list->cache ? "thread's cache" : "fastbin");
 			return;
 		}
-		if (!belongs(withdrawal, list, link))
+		// In a copy that was made while the process ran, a stale link can lead into a list of the
+		// program's.
+		if (!belongs(withdrawal, list, link) ||
+		    (glibc->heap->journal->is_approximate && list->cache && length > list->count))
 			break;
 		withdraw(withdrawal, block, !list->cache);
 		holder = block;

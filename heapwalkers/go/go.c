@@ -43,7 +43,7 @@ static bool walk(struct heap *heap)
 	go_types_init(&go->types, &go->binary);
 	if (!go_read_layout(go) || !go_walk_spans(go))
 		return give_up(go, "whose runtime is damaged or has not started");
-	go->binary.module->needs_no_dwarf = true;
+	heap_explain_module(heap, go->binary.module);
 	struct range statics = module_statics(go->binary.module);
 	if (!has_c_heap(go)) // then the globals have no pointer that we do not note
 		heap_exclude(heap, statics.start, statics.end);

@@ -26,7 +26,7 @@ static bool walk(struct heap *heap)
 	lua_claim_blocks(lua);
 	struct module *executable = heap->program->executable;
 	if (executable && starts_with(executable->name, "lua"))
-		executable->needs_no_dwarf = true;
+		heap_explain_module(heap, executable);
 	return true;
 }
 

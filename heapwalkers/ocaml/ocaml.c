@@ -42,7 +42,7 @@ static bool walk(struct heap *heap)
 	else
 		ocaml_walk_chunks(ocaml);
 	ocaml_find_mapped_files(ocaml);
-	ocaml->runtime->needs_no_dwarf = true;
+	heap_explain_module(heap, ocaml->runtime);
 	return true;
 }
 
@@ -93,6 +93,7 @@ static void destroy(struct heap *heap)
 const struct heap_walker ocaml_walker = {
 	.name = "ocaml",
 	.is_collected = true,
+	.moves_objects = true,
 	.walk = walk,
 	.annotate = annotate,
 	.destroy = destroy,

@@ -41,7 +41,7 @@ static bool walk(struct heap *heap)
 	warn_if_empty(python);
 	struct module *executable = heap->program->executable;
 	if (executable && starts_with(executable->name, "python"))
-		executable->needs_no_dwarf = true;
+		heap_explain_module(heap, executable);
 	return heap->spaces.count;
 }
 

@@ -45,9 +45,9 @@ static bool walk(struct heap *heap)
 		heap->journal->was_bad_moment = true;
 	}
 	v8_report_pages(v8);
-	schema->module->needs_no_dwarf = true;
+	heap_explain_module(heap, schema->module);
 	if (heap->program->executable && starts_with(heap->program->executable->name, "node"))
-		heap->program->executable->needs_no_dwarf = true;
+		heap_explain_module(heap, heap->program->executable);
 	return true;
 }
 
@@ -98,6 +98,7 @@ static void destroy(struct heap *heap)
 const struct heap_walker v8_walker = {
 	.name = "v8",
 	.is_collected = true,
+	.moves_objects = true,
 	.walk = walk,
 	.annotate = annotate,
 	.destroy = destroy,

@@ -120,7 +120,7 @@ static void search_free(struct search *search)
 const char *damage_dangling_field(struct analysis *analysis, uint32_t object)
 {
 	AUTO(search_free) struct search search = {.analysis = analysis};
-	if (bitmap_get(analysis->graph->has_stray_word, object))
+	if (!analysis->journal->is_approximate && bitmap_get(analysis->graph->has_stray_word, object))
 		search_object(&search, object);
 	return search.found.count ? search.found.items[0].field : NULL;
 }
@@ -152,6 +152,8 @@ static void warn_of_objects_in_transit(struct analysis *analysis)
 
 void damage_find(struct analysis *analysis)
 {
+	if (analysis->journal->is_approximate)
+		return;
 	warn_of_objects_in_transit(analysis);
 	vector_each(problem, &analysis->journal->problems)
 		if (problem->kind == PROBLEM_DAMAGED_HEADER)

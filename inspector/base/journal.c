@@ -39,6 +39,8 @@ void journal_blind_spot(struct journal *journal, enum blind_spot kind, const cha
 
 void journal_problem(struct journal *journal, enum problem_kind kind, uint64_t address, const char *format, ...)
 {
+	if (journal->is_approximate && kind != PROBLEM_MISSING_MEMORY && kind != PROBLEM_MISSING_FILE)
+		return;
 	if (journal->problem_count++ >= MAX_PROBLEMS)
 		return;
 	va_list arguments;
@@ -69,6 +71,11 @@ void journal_phase(struct journal *journal, const char *phase)
 	journal->phase_start = now;
 	if (journal->on_phase)
 		journal->on_phase(journal->listener, phase);
+}
+
+void journal_pause(struct journal *journal, double seconds)
+{
+	vector_push(&journal->timings, (struct timing){.phase = "the target's pause", .seconds = seconds});
 }
 
 void journal_free(struct journal *journal)

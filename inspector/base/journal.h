@@ -47,6 +47,7 @@ struct journal {
 	enum blind_spot blind_spot; // the greatest so far
 	const char *blind_spot_cause;
 	bool hides_values;   // no name that a walker makes may have text from the target's heap
+	bool is_approximate; // the snapshot's pages are from different moments, so no damage is recorded
 	bool was_bad_moment; // a walker met a passing state, such as a collection: a later snapshot may do better
 
 	/** Told of each new phase, and of NULL when none is running. May be NULL. */
@@ -68,6 +69,9 @@ const char *problem_kind_name(enum problem_kind kind);
 
 /** Ends the running phase and starts another, or none. The name must outlive the journal. */
 void journal_phase(struct journal *journal, const char *phase);
+
+/** Adds to the timings that the target was stopped for so long. */
+void journal_pause(struct journal *journal, double seconds);
 
 void journal_free(struct journal *journal);
 

@@ -56,12 +56,10 @@ static void open_dwarf(struct module *module)
 		module->debug_obstacle = "libdw finds it damaged; install or copy the file again";
 }
 
-static void report_missing_dwarf(struct program *program, const struct module *module)
+void program_warn_of_missing_types(const struct program *program)
 {
-	if (module->debug_obstacle)
-		journal_warn(program->journal, "the debug information of %s cannot be used: %s", module->name,
-		             module->debug_obstacle);
-	else if (!module->has_types && module->is_executable && module->file.elf && !module->needs_no_dwarf)
+	const struct module *module = program->executable;
+	if (module->file.elf && !module->debug_obstacle)
 		journal_warn(program->journal,
 		             module->dwarf
 		                     ? "%s has debug information only for functions and lines, so its variables "
@@ -105,7 +103,9 @@ void program_index(struct program *program)
 	journal_phase(program->journal, "reading debug information");
 	index_new_modules(program);
 	vector_each(module, &program->modules)
-		report_missing_dwarf(program, module);
+		if (module->debug_obstacle)
+			journal_warn(program->journal, "the debug information of %s cannot be used: %s",
+			             module->name, module->debug_obstacle);
 	journal_phase(program->journal, interrupted);
 }
 

@@ -53,7 +53,6 @@ struct module {
 	struct Dwarf *dwarf, *shared_dwarf;
 	const char *debug_obstacle; // why debug information that exists cannot be read; else NULL
 	bool has_types;             // its DWARF is more than functions and lines; known after program_index()
-	bool needs_no_dwarf;        // a walker names its objects and variables
 	bool is_indexed;            // all that `index` and `dwarf` will have is there
 	struct dwarf_index *index;
 
@@ -80,6 +79,8 @@ void program_destroy(struct program *program);
 
 /** Reads the DWARF of every module, once. Whatever needs it calls this itself. */
 void program_index(struct program *program);
+/** Tells the user that the executable has no types, and how to get them. */
+void program_warn_of_missing_types(const struct program *program);
 
 /** As snapshot_read(), but what the snapshot leaves out of a module comes from its file. */
 bool program_read(const struct program *program, uint64_t address, void *ret, size_t size);

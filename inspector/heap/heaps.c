@@ -157,21 +157,43 @@ static struct error *build_table(struct heaps *heaps)
 	return NULL;
 }
 
+// A walker that gives up on a torn heap takes it for one in the middle of a collection.
+static struct error *run_walkers(struct heaps *heaps, const struct heap_walker *const *walkers)
+{
+	struct journal *journal = heaps->program->journal;
+	for (; *walkers && heaps->list.count < UINT8_MAX - 1; walkers++) {
+		size_t count = heaps->list.count;
+		run_walker(heaps, *walkers);
+		if (!journal->is_approximate)
+			continue;
+		if ((*walkers)->moves_objects && (heaps->list.count > count || journal->was_bad_moment))
+			return error_new(
+				"--max-pause cannot work for the heap `%s`: it has a moving collector, so pages "
+				"from different moments do not fit together; take a snapshot without that option",
+				(*walkers)->name);
+		journal->was_bad_moment = false; // another approximate snapshot would be no better
+	}
+	return NULL;
+}
+
 static struct error *walk_all(struct program *program, const struct heap_walker *const *walkers,
                               const struct late_pools *late, struct heaps **ret)
 {
 	struct heaps *heaps = NEW(struct heaps);
 	*heaps = (struct heaps){
 		.snapshot = program->snapshot, .program = program, .late = late, .notes.heaps = heaps};
-	for (; *walkers && heaps->list.count < UINT8_MAX - 1; walkers++)
-		run_walker(heaps, *walkers);
+	struct error *error = run_walkers(heaps, walkers);
+	if (error) {
+		heaps_destroy(heaps);
+		return error;
+	}
 	run_walker(heaps, &late_arena_walker);
 	warn_of_unknown_malloc(heaps);
 	unread_exclude(heaps);
 	apply_claims(heaps);
 	areas_find(program, &heaps->spaces, &heaps->areas);
 	run_walker(heaps, &unclaimed_mappings);
-	struct error *error = build_table(heaps);
+	error = build_table(heaps);
 	if (error) {
 		heaps_destroy(heaps);
 		return error;
@@ -215,6 +237,7 @@ void heaps_destroy(struct heaps *heaps)
 	vector_free(&heaps->spaces);
 	vector_free(&heaps->excluded);
 	vector_free(&heaps->unread);
+	map_free(&heaps->explained_modules);
 	vector_free(&heaps->areas);
 	blocks_free(&heaps->objects);
 	address_index_free(&heaps->index);

@@ -21,6 +21,7 @@ struct heaps {
 	area_vector areas;          // the rest of the address space
 
 	VECTOR(struct unread_runtime) unread; // each has a root of its name
+	struct map explained_modules;         // a set; see heap_explain_module()
 
 	struct blocks objects;
 	struct address_index index;
@@ -30,6 +31,12 @@ struct heaps {
 /** Runs the walkers, whose list ends with NULL. On success the caller owns *ret. */
 struct error *heaps_walk(struct program *program, const struct heap_walker *const *walkers, struct heaps **ret);
 void heaps_destroy(struct heaps *heaps);
+
+/** Whether more would be known if the module had DWARF with types. It may be NULL. Needs program_index(). */
+static inline bool heaps_lack_types_of(const struct heaps *heaps, const struct module *module)
+{
+	return module && !module->has_types && !map_get(&heaps->explained_modules, (uintptr_t)module);
+}
 
 /** The object that holds the address, or NO_OBJECT. */
 static inline uint32_t heaps_object_at(const struct heaps *heaps, uint64_t address)

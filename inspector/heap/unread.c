@@ -27,10 +27,9 @@ void heap_report_unread(struct heap *heap, struct unread_runtime runtime)
 		heap->journal, BLIND_SPOT_HEAP,
 		"%s %s, so its values are not listed, and their memory shows as blocks of malloc and mmap; %s",
 		runtime.name, runtime.obstacle, runtime.next_step);
-	if (runtime.module)
-		runtime.module->needs_no_dwarf = true;
+	heap_explain_module(heap, runtime.module);
 	if (is_whole_program(heap->program, &runtime))
-		heap->program->executable->needs_no_dwarf = true;
+		heap_explain_module(heap, heap->program->executable);
 }
 
 /** Empty unless the segment has variables, and they are the runtime's. */

@@ -36,6 +36,12 @@ void heap_add_in_transit(struct heap *heap, uint64_t start, uint64_t end)
 	ranges_append(&heap->in_transit, start, end);
 }
 
+void heap_explain_module(struct heap *heap, const struct module *module)
+{
+	if (module)
+		map_put(&heap->all->explained_modules, (uintptr_t)module, true);
+}
+
 struct range heap_outer_block(const struct heap *heap, uint64_t address)
 {
 	for (size_t i = heap->id; i--;) {

@@ -33,6 +33,7 @@ struct heap_walker {
 	bool is_malloc; // it serves malloc()
 	/** Only precise references keep its objects alive, and those without any are garbage, not leaks. */
 	bool is_collected;
+	bool moves_objects; // so a copy that was made while the process ran cannot be read
 
 	/** False if the process has no such heap. Finding that out must be cheap. */
 	bool (*walk)(struct heap *heap);
@@ -118,6 +119,9 @@ void heap_exclude(struct heap *heap, uint64_t start, uint64_t end);
  * they and what they hold are unknown, not leaked.
  */
 void heap_add_in_transit(struct heap *heap, uint64_t start, uint64_t end);
+
+/** The walker names the module's objects and variables, so nobody need look for its DWARF. It may be NULL. */
+void heap_explain_module(struct heap *heap, const struct module *module);
 
 /** While walking: the block of an earlier heap that holds the address; or an empty range. */
 struct range heap_outer_block(const struct heap *heap, uint64_t address);

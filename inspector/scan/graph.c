@@ -9,6 +9,8 @@ struct error *graph_scan(const struct heaps *heaps, struct graph **ret)
 	journal_phase(heaps->program->journal, "finding pointers");
 	scan_objects(graph);
 	program_index(heaps->program);
+	if (heaps_lack_types_of(heaps, heaps->program->executable))
+		program_warn_of_missing_types(heaps->program);
 	journal_phase(heaps->program->journal, "finding roots");
 	scan_roots(graph);
 	if (graph->pointers.count >= NO_POINTER || graph->roots.count >= INT32_MAX - MAX_OBJECTS) {

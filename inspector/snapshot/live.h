@@ -6,6 +6,8 @@
 struct live_request {
 	int pid;            // of any thread of the process
 	bool skips_swapped; // swapped pages stay where they are, and are missing from the snapshot
+	double max_pause;   // in seconds. If not 0, the process is copied while it runs, and the snapshot is
+	                    // approximate
 };
 
 /**
@@ -13,6 +15,9 @@ struct live_request {
  * job control do that meanwhile.
  */
 struct error *snapshot_take(struct live_request request, struct journal *journal, struct snapshot **ret);
+
+/** Roughly for how many seconds a snapshot without `max_pause` would stop the process. */
+double live_expected_pause(struct live_request request);
 
 /** How much a snapshot would bring back from swap. */
 uint64_t process_swapped_bytes(int pid);

@@ -105,6 +105,14 @@ static struct error *read_own_process(struct snapshot *snapshot, struct cursor n
 	return NULL;
 }
 
+static void read_own_approximation(struct approximation *ret, struct cursor note)
+{
+	ret->is_approximate = true;
+	ret->pages = min_u64(cursor_number(&note, 8), UINT64_MAX / SMALLEST_PAGE);
+	ret->changing_pages = min_u64(cursor_number(&note, 8), ret->pages);
+	ret->missed_pages = min_u64(cursor_number(&note, 8), ret->changing_pages);
+}
+
 static void read_own_mappings(struct snapshot *snapshot, struct cursor note)
 {
 	while (note.left) {
@@ -179,6 +187,8 @@ static struct error *read_own_note(struct snapshot *snapshot, const struct elf_n
 		read_own_unread(&snapshot->unread, note->content);
 	else if (note->type == NOTE_EPOLL_DATA)
 		snapshot->epoll_data = note->content;
+	else if (note->type == NOTE_APPROXIMATION)
+		read_own_approximation(&snapshot->approximation, note->content);
 	return NULL;
 }
 

@@ -9,8 +9,11 @@
 /** On every machine: where NT_PRSTATUS has the signal, and the size of the name in NT_PRPSINFO. */
 enum { STATUS_SIGNAL = 12, COMMAND_SIZE = 16 };
 
-/** Raised only when an older reader would misread the notes; new notes and trailing fields need no new version. */
-enum { SNAPSHOT_VERSION = 1 };
+/**
+ * A snapshot has the lowest version whose readers get it right; new notes and trailing fields need no new one. A
+ * reader of version 1 would find leaks and damage in an approximate snapshot.
+ */
+enum { EXACT_VERSION = 1, APPROXIMATE_VERSION = 2, SNAPSHOT_VERSION = APPROXIMATE_VERSION };
 
 // The values are "HI" and a number: gdb takes any owner's small note types for the kernel's.
 enum own_note {
@@ -22,6 +25,7 @@ enum own_note {
 	NOTE_UNREAD,
 	NOTE_EPOLL_DATA,
 	NOTE_WIDE_VECTORS,
+	NOTE_APPROXIMATION,
 };
 
 /** Fills in the process and its threads, and appends to *files the mappings that NT_FILE lists. */

@@ -46,6 +46,20 @@ struct residency {
 	uint64_t peak_bytes, swapped_bytes; // the kernel's own totals
 };
 
+/** Of a snapshot that was copied while the process ran, so that its pages are from different moments. */
+struct approximation {
+	bool is_approximate;
+	uint64_t pages, changing_pages;
+	uint64_t missed_pages; // changing ones that were not read during the pause
+};
+
+/** The share of its pages that were changing, in percent, rounded up. */
+static inline unsigned approximation_changing_percent(const struct approximation *approximation)
+{
+	return approximation->changing_pages ? (100 * approximation->changing_pages - 1) / approximation->pages + 1
+	                                     : 0;
+}
+
 typedef VECTOR(struct mapping) mapping_vector;
 
 /** The values are part of the format of saved snapshots. */
@@ -82,6 +96,7 @@ struct snapshot {
 	VECTOR(struct thread) threads; // by id
 	bool lists_files;              // whether the mappings have their paths
 	struct residency residency;
+	struct approximation approximation;
 
 	// From the auxiliary vector; 0 if absent.
 	uint64_t program_headers, vdso, first_stack, signal_frame_size;

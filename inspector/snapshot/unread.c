@@ -50,8 +50,27 @@ static void report_cause(const struct snapshot *snapshot, enum unread_cause caus
 		                   human_size(bytes).text, first);
 }
 
+static void report_approximation(const struct approximation *approximation, struct journal *journal)
+{
+	journal->is_approximate = approximation->is_approximate;
+	if (approximation->is_approximate)
+		journal_blind_spot(
+			journal, BLIND_SPOT_MEMORY,
+			"the snapshot is approximate: %u%% of the pages (%s) were changing while they were "
+			"copied, and %s of those were read during the pause. So nothing is called leaked or "
+			"corrupt, and what no root reaches is `unknown`; leave out --max-pause to tell",
+			approximation_changing_percent(approximation),
+			human_size(approximation->changing_pages * SMALLEST_PAGE).text,
+			approximation->missed_pages
+				? human_size((approximation->changing_pages - approximation->missed_pages) *
+		                             SMALLEST_PAGE)
+					  .text
+				: "all");
+}
+
 void unread_apply(struct snapshot *snapshot, struct journal *journal)
 {
+	report_approximation(&snapshot->approximation, journal);
 	range_vector holes = {0};
 	vector_each(unread, &snapshot->unread) {
 		ranges_append(&holes, unread->start, unread->end);

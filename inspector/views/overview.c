@@ -84,9 +84,10 @@ struct error *overview_make(struct analysis *analysis, struct overview *ret)
 	TRY(view_answer(&memory_view, &(struct query){analysis}, &memory));
 	ret->totals = *analysis_totals(analysis);
 	const char *heaps = overview_heap_names(analysis->heaps, " + ", &ret->pool);
-	ret->title = pool_format(&ret->pool, "%s, pid %d, %zu thread%s, %s heap", overview_program_name(analysis),
+	ret->title = pool_format(&ret->pool, "%s, pid %d, %zu thread%s, %s heap%s", overview_program_name(analysis),
 	                         snapshot->pid, snapshot->threads.count, plural(snapshot->threads.count),
-	                         *heaps ? heaps : "no known");
+	                         *heaps ? heaps : "no known",
+	                         snapshot->approximation.is_approximate ? " (approximate)" : "");
 	ret->resident = describe_resident(analysis->heaps, ret);
 	for (size_t row = 0; row < memory.row_count; row++)
 		add_share(ret, table_cell(&memory, row, "category").text,

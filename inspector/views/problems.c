@@ -40,7 +40,8 @@ static struct error *answer(const struct query *query, struct table *table)
 		          TEXT(detail));
 	}
 	table->omitted = analysis->journal->problem_count - analysis->journal->problems.count;
-	table->if_empty = "No problem was found.";
+	table->if_empty = analysis->journal->is_approximate ? "Damage cannot be told in an approximate snapshot."
+	                                                    : "No problem was found.";
 	return NULL;
 }
 

@@ -36,6 +36,9 @@ static struct error *answer(const struct query *query, struct table *table)
 	};
 	for (size_t i = 0; i < LENGTH(rows); i++)
 		table_add(table, 0, TEXT(rows[i].key), rows[i].value);
+	if (snapshot->approximation.is_approximate)
+		table_add(table, 0, TEXT("changing_percent"),
+		          NUMBER(approximation_changing_percent(&snapshot->approximation)));
 	if (query->baseline) {
 		TRY(analysis_complete(query->baseline));
 		struct totals before = *analysis_totals(query->baseline);

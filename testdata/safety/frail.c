@@ -37,6 +37,16 @@ static void untouched_files(void)
 		require(mmap(NULL, 4 * PAGE, PROT_READ, MAP_PRIVATE, fd, 0) != MAP_FAILED, "mmap");
 }
 
+/* The kernel counts a page for each of its mappings, so this has 5 GiB resident. */
+static void seemingly_vast(void)
+{
+	enum { SIZE = 16 << 20, MAPPINGS = 320 };
+	int fd = (int)syscall(SYS_memfd_create, "vast", 0);
+	require(ftruncate(fd, SIZE) == 0, "ftruncate");
+	for (int i = 0; i < MAPPINGS; i++)
+		require(mmap(NULL, SIZE, READ_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0) != MAP_FAILED, "mmap");
+}
+
 static void one_page_in_eight(void)
 {
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
@@ -156,6 +166,7 @@ int main(int argc, char **argv)
 		{"forked-worker", forked_worker},
 		{"untouched-files", untouched_files},
 		{"one-page-in-eight", one_page_in_eight},
+		{"seemingly-vast", seemingly_vast},
 		{"seemingly-swapped", seemingly_swapped},
 		{"exec-during-attach", exec_during_attach},
 		{"stuck-exec", stuck_exec},

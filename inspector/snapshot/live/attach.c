@@ -90,6 +90,11 @@ static void look_at_thread(const struct capture *capture, struct held_thread *th
 	}
 }
 
+static bool is_out_of_patience(const struct capture *capture)
+{
+	return capture->patience && seconds_now() > capture->stopped_at + capture->patience;
+}
+
 static struct error *await_thread(struct capture *capture, struct held_thread *thread, double interrupted,
                                   double deadline)
 {
@@ -99,11 +104,12 @@ static struct error *await_thread(struct capture *capture, struct held_thread *t
 			look_at_thread(capture, thread, &last_awake);
 		if (thread->state != THREAD_STOPPING)
 			break;
-		if (seconds_now() > deadline)
+		capture->was_slow_to_stop = is_out_of_patience(capture);
+		if (capture->was_slow_to_stop || seconds_now() > deadline)
 			return error_new("thread %d did not stop within %g s, so the process was let go; "
 			                 "try again when the machine is less busy",
 			                 thread->tid, SECONDS_FOR_ANY);
-		usleep(polls < QUICK_POLLS ? QUICK_POLL_MICROSECONDS : SLOW_POLL_MICROSECONDS);
+		usleep(polls < QUICK_POLLS || capture->patience ? QUICK_POLL_MICROSECONDS : SLOW_POLL_MICROSECONDS);
 	}
 	return NULL;
 }
@@ -146,6 +152,7 @@ struct error *capture_stop_threads(struct capture *capture)
 	for (double deadline = seconds_now() + SECONDS_FOR_ANY; seconds_now() < deadline;) {
 		size_t first_new = capture->threads.count;
 		TRY(seize_new_threads(capture));
+		capture->stopped_at = capture->stopped_at ?: seconds_now();
 		for (size_t i = first_new; i < capture->threads.count; i++)
 			ptrace(PTRACE_INTERRUPT, capture->threads.items[i].tid, NULL, NULL);
 		double interrupted = seconds_now();

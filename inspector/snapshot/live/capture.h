@@ -36,13 +36,18 @@ struct planned_copy {
 	bool is_from_file; // it is read from the mapping's file, so that the target maps in nothing
 };
 
+typedef VECTOR(struct planned_copy) planned_copy_vector;
+
 struct capture {
 	int pid;
 	bool skips_swapped;
 	int reader;         // a thread to read through: the leader may be a zombie, which has no memory
 	atomic_int seizing; // the thread for which the tracer is in PTRACE_SEIZE; else 0
 	atomic_bool is_done_seizing;
-	bool lost_threads; // the attempt failed because the process ended or called exec
+	bool lost_threads;     // the attempt failed because the process ended or called exec
+	double stopped_at;     // when the first thread was interrupted; 0 before
+	double patience;       // if not 0, the seconds from then after which the stop is given up
+	bool was_slow_to_stop; // that has happened
 	struct task_status status;
 	const struct machine *machine;
 	VECTOR(struct held_thread) threads;
@@ -50,9 +55,10 @@ struct capture {
 	mapping_vector mappings;
 	range_vector resident, swapped;
 	VECTOR(struct planned_segment) segments;
-	VECTOR(struct planned_copy) copies;
+	planned_copy_vector copies;
 	unread_vector unread;
 	uint64_t data_size;
+	struct approximation approximation;
 
 	u64_vector epoll_data;
 
@@ -86,11 +92,9 @@ struct error *capture_explain_refusal(int pid, int tid);
 /** unwind.c: records frames as libunwind sees them, within a fixed budget. */
 void capture_unwind_threads(struct capture *capture);
 
-/** pages.c: reads the mappings and decides which pages to copy. */
-struct error *capture_plan_pages(struct capture *capture);
+/** pages.c: each replaces what an earlier call found. The second decides which pages of the mappings to copy. */
+struct error *capture_read_mappings(struct capture *capture);
+void capture_plan_pages(struct capture *capture);
 
-/** copy.c: puts the planned pages at their offsets from `data`. Those that it cannot read join `unread`. */
-struct error *capture_copy_pages(struct capture *capture, uint8_t *data);
-
-/** core_writer.c: all of the core that comes before its data, padded to a page. */
-void capture_write_headers(const struct capture *capture, byte_vector *ret);
+/** core_writer.c: all of the core that comes before its data, padded to a page and to at least `room` bytes. */
+void capture_write_headers(const struct capture *capture, size_t room, byte_vector *ret);

@@ -1,10 +1,9 @@
-// Copies the planned pages out of the stopped process.
-//
 // process_vm_readv() is the quickest way, but it pins each page, and the kernel first gives the target a copy of
 // its own of any that it shares since a fork(). /proc/PID/mem does not. It also reads pages that are protected, and
 // works where a seccomp profile refuses the other.
+#include "snapshot/live/copy.h"
+
 #include "base/files.h"
-#include "snapshot/live/capture.h"
 #include "snapshot/live/pagemap.h"
 
 #include <sys/uio.h>
@@ -14,10 +13,18 @@ enum {
 	SMALLEST_QUICK_PIECE = 64 << 10, // for less, asking the pagemap costs more than it saves
 };
 
-struct copier {
-	struct capture *capture;
-	int memory, pagemap;
-};
+struct copier copier_open(struct capture *capture)
+{
+	return (struct copier){.capture = capture,
+	                       .memory = procfs_open(capture->reader, "mem"),
+	                       .pagemap = procfs_open(capture->reader, "pagemap")};
+}
+
+void copier_close(struct copier *copier)
+{
+	close_indirect(&copier->memory);
+	close_indirect(&copier->pagemap);
+}
 
 static bool copy_from_file(const struct copier *copier, const struct planned_copy *piece, uint8_t *into)
 {
@@ -60,8 +67,7 @@ static void note_unreadable(struct capture *capture, uint64_t page)
 	}
 }
 
-/** False if the target is gone. */
-static bool copy_piece(const struct copier *copier, const struct planned_copy *piece, uint8_t *into)
+bool copier_read(const struct copier *copier, const struct planned_copy *piece, uint8_t *into)
 {
 	if (piece->is_from_file && copy_from_file(copier, piece, into))
 		return true;
@@ -70,30 +76,56 @@ static bool copy_piece(const struct copier *copier, const struct planned_copy *p
 		ssize_t got = pread(copier->memory, into + done, size - done, (off_t)(piece->start + done));
 		if (!got)
 			return false;
-		if (got < 0)
+		size_t next = got > 0 ? done + (size_t)got : align_up(done + 1, SMALLEST_PAGE);
+		if (got < 0) {
 			note_unreadable(copier->capture, piece->start + done);
-		done = got > 0 ? done + (size_t)got : align_up(done + 1, SMALLEST_PAGE);
+			memset(into + done, 0, next - done);
+		}
+		done = next;
 	}
 	return true;
 }
 
-struct error *capture_copy_pages(struct capture *capture, uint8_t *data)
+void copies_append_pieces(planned_copy_vector *pieces, struct planned_copy copy, uint64_t size)
 {
-	AUTO_CLOSE int memory = procfs_open(capture->reader, "mem");
-	AUTO_CLOSE int pagemap = procfs_open(capture->reader, "pagemap");
-	const struct copier copier = {.capture = capture, .memory = memory, .pagemap = pagemap};
-	VECTOR(struct planned_copy) pieces = {0};
-	vector_each(copy, &capture->copies) {
-		for (struct planned_copy piece = *copy; piece.start < copy->end; piece.start = piece.end) {
-			piece.end = min_u64(piece.start + PIECE_SIZE, copy->end);
-			piece.offset = copy->offset + (piece.start - copy->start);
-			vector_push(&pieces, piece);
-		}
+	for (struct planned_copy piece = copy; piece.start < copy.end; piece.start = piece.end) {
+		piece.end = piece.start + min_u64(size, copy.end - piece.start);
+		piece.offset = copy.offset + (piece.start - copy.start);
+		vector_push(pieces, piece);
 	}
+}
+
+struct error *copier_read_all(const struct copier *copier, const planned_copy_vector *copies, uint8_t *data)
+{
+	planned_copy_vector pieces = {0};
+	vector_each(copy, copies)
+		copies_append_pieces(&pieces, *copy, PIECE_SIZE);
 	bool is_whole = true;
-#pragma omp parallel for schedule(dynamic) reduction(&& : is_whole)
+#pragma omp parallel for schedule(dynamic) reduction(&& : is_whole) if (pieces.count > 1)
 	for (size_t i = 0; i < pieces.count; i++)
-		is_whole = is_whole && copy_piece(&copier, &pieces.items[i], data + pieces.items[i].offset);
+		is_whole = is_whole && copier_read(copier, &pieces.items[i], data + pieces.items[i].offset);
 	vector_free(&pieces);
-	return is_whole ? NULL : capture_target_gone(capture);
+	return is_whole ? NULL : capture_target_gone(copier->capture);
+}
+
+// A page that the target writes to does not stay shared anyway, so pinning it does no harm.
+size_t copier_read_scattered(const struct copier *copier, const uint64_t *addresses, size_t count, uint8_t *into)
+{
+	struct iovec local = {.iov_base = into, .iov_len = count * SMALLEST_PAGE};
+	struct iovec remote[MOST_SCATTERED_PAGES] = {0};
+	for (size_t i = 0; i < count; i++)
+		remote[i] = (struct iovec){.iov_base = (void *)(uintptr_t)addresses[i], .iov_len = SMALLEST_PAGE};
+	ssize_t got = process_vm_readv(copier->capture->reader, &local, 1, remote, count, 0);
+	size_t done = got < 0 ? 0 : (size_t)got / SMALLEST_PAGE;
+	while (done < count && pread(copier->memory, into + done * SMALLEST_PAGE, SMALLEST_PAGE,
+	                             (off_t)addresses[done]) == SMALLEST_PAGE)
+		done++;
+	return done;
+}
+
+// The file stays with the address space that it was opened on. While that exists, address 0 gives an error.
+bool copier_has_target(const struct copier *copier)
+{
+	char byte;
+	return pread(copier->memory, &byte, 1, 0) != 0;
 }

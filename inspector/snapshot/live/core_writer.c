@@ -63,9 +63,14 @@ static void add_files_note(const struct capture *capture, byte_vector *notes)
 static void add_own_process_notes(const struct capture *capture, byte_vector *notes)
 {
 	const struct task_status *status = &capture->status;
-	uint64_t process[] = {SNAPSHOT_VERSION, time(NULL), status->resident_bytes, status->peak_bytes,
+	const struct approximation *approximation = &capture->approximation;
+	uint64_t version = approximation->is_approximate ? APPROXIMATE_VERSION : EXACT_VERSION;
+	uint64_t process[] = {version, time(NULL), status->resident_bytes, status->peak_bytes,
 	                      status->swapped_bytes};
 	elf_add_note(notes, OWN_NOTE_OWNER, NOTE_PROCESS, process, sizeof process);
+	uint64_t pages[] = {approximation->pages, approximation->changing_pages, approximation->missed_pages};
+	if (approximation->is_approximate)
+		elf_add_note(notes, OWN_NOTE_OWNER, NOTE_APPROXIMATION, pages, sizeof pages);
 
 	byte_vector note = {0};
 	vector_each(mapping, &capture->mappings) {
@@ -156,14 +161,14 @@ static void add_file_header(const struct machine *machine, uint64_t segment_coun
 		bytes_add(ret, &(Elf64_Shdr){.sh_size = 1, .sh_info = segment_count}, section_size);
 }
 
-void capture_write_headers(const struct capture *capture, byte_vector *ret)
+void capture_write_headers(const struct capture *capture, size_t room, byte_vector *ret)
 {
 	unsigned word = capture->machine->word_size;
 	byte_vector notes = {0};
 	add_notes(capture, &notes);
 	add_file_header(capture->machine, capture->segments.count + 1, ret);
 	uint64_t notes_offset = ret->count + (capture->segments.count + 1) * elf_segment_size(word);
-	uint64_t data_offset = align_up(notes_offset + notes.count, (uint64_t)getpagesize());
+	uint64_t data_offset = align_up(max_u64(notes_offset + notes.count, room), (uint64_t)getpagesize());
 
 	elf_add_segment(ret, word,
 	                &(Elf64_Phdr){PT_NOTE, .p_offset = notes_offset, .p_filesz = notes.count, .p_align = 4});

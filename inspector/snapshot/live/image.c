@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "snapshot/elf_format.h"
+#include "snapshot/live/copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,8 @@ enum {
 	HUGE_PAGE = 2 << 20,
 	SHARE_OF_MEMORY = 3, // the analysis needs room too, and so does the target
 	DISK_RESERVE = 256 << 20,
+	USUAL_HEADERS = 64 << 10,
+	BYTES_FOR_EACH_IN_HEADERS = 1024,
 };
 
 void image_free(struct image *image)
@@ -69,26 +72,42 @@ struct error *image_prepare(struct image *image, uint64_t estimate)
 	return NULL;
 }
 
-/** Begins the image with the headers, which take the place of *size bytes of earlier ones. */
-static struct error *place_headers(struct image *image, const struct capture *capture, size_t *size)
+// Headers that need more room cost a move of all the data.
+struct error *image_begin_with_data(struct image *image)
+{
+	image->header_size =
+		align_up(USUAL_HEADERS + image->size / BYTES_FOR_EACH_IN_HEADERS, (uint64_t)getpagesize());
+	return image_make_room(image, 0);
+}
+
+struct error *image_make_room(struct image *image, uint64_t data_size)
+{
+	if (image->header_size + data_size > image->size)
+		TRY(resize(image, align_up(image->header_size + data_size, HUGE_PAGE) + HUGE_PAGE));
+	image->is_filled |= data_size != 0;
+	return NULL;
+}
+
+struct error *image_write_headers(struct image *image, const struct capture *capture)
 {
 	byte_vector headers = {0};
-	capture_write_headers(capture, &headers);
+	capture_write_headers(capture, image->header_size, &headers);
 	struct error *error = resize(image, headers.count + capture->data_size);
-	if (!error && image->is_filled)
-		memmove(image->bytes + headers.count, image->bytes + *size, capture->data_size);
+	if (!error && image->is_filled && headers.count != image->header_size)
+		memmove(image->bytes + headers.count, image_data(image), capture->data_size);
 	if (!error)
 		memcpy(image->bytes, headers.items, headers.count);
-	*size = headers.count;
+	image->header_size = headers.count;
 	vector_free(&headers);
 	return error;
 }
 
 struct error *image_fill(struct image *image, struct capture *capture)
 {
-	size_t header_size = 0, unread_before = capture->unread.count;
-	TRY(place_headers(image, capture, &header_size));
-	TRY(capture_copy_pages(capture, image->bytes + header_size));
+	size_t unread_before = capture->unread.count;
+	TRY(image_write_headers(image, capture));
+	AUTO(copier_close) struct copier copier = copier_open(capture);
+	TRY(copier_read_all(&copier, &capture->copies, image_data(image)));
 	image->is_filled = true;
-	return capture->unread.count == unread_before ? NULL : place_headers(image, capture, &header_size);
+	return capture->unread.count == unread_before ? NULL : image_write_headers(image, capture);
 }

@@ -1,4 +1,4 @@
-// Decides which pages of a stopped process go into its snapshot.
+// Decides which pages of a process go into its snapshot.
 //
 // Reading a page that the target has not mapped in would make the kernel do so, and raise its RSS. So we read from
 // it only pages that are resident or swapped, and of those only its own: whatever their protection, they may hold
@@ -205,10 +205,17 @@ static void plan_segments(struct planner *planner, const struct mapping *mapping
 	capture->data_size = segment.offset + segment.stored;
 }
 
-struct error *capture_plan_pages(struct capture *capture)
+struct error *capture_read_mappings(struct capture *capture)
 {
-	if (!procfs_mappings(capture->reader, &capture->pool, &capture->mappings))
-		return capture_target_gone(capture);
+	capture->mappings.count = 0;
+	return procfs_mappings(capture->reader, &capture->pool, &capture->mappings) ? NULL
+	                                                                            : capture_target_gone(capture);
+}
+
+void capture_plan_pages(struct capture *capture)
+{
+	capture->resident.count = capture->swapped.count = capture->unread.count = 0;
+	capture->segments.count = capture->copies.count = capture->data_size = 0;
 	AUTO_CLOSE int pagemap = procfs_open(capture->reader, "pagemap");
 	struct planner planner = {.capture = capture, .pagemap = pagemap, .can_scan = true};
 	vector_each(mapping, &capture->mappings) {
@@ -222,5 +229,4 @@ struct error *capture_plan_pages(struct capture *capture)
 	vector_free(&planner.written);
 	vector_free(&planner.runs);
 	vector_free(&planner.wanted);
-	return NULL;
 }

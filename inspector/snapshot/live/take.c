@@ -1,13 +1,18 @@
 // Takes a snapshot of a running process: prepare, stop, copy, release, and only then look at the copy.
 #include "base/files.h"
 #include "snapshot/live.h"
-#include "snapshot/live/image.h"
+#include "snapshot/live/brief.h"
 
+#include <errno.h>
 #include <omp.h>
 #include <sys/ptrace.h>
 
 /** A process that calls exec under us is another program afterwards, and we begin again. */
 enum { MOST_ATTEMPTS = 20, MICROSECONDS_BETWEEN_ATTEMPTS = 2000 };
+
+/** Beyond a few workers, the memory's bandwidth sets the pace. */
+enum { MOST_USEFUL_WORKERS = 4 };
+static const double BYTES_A_WORKER_COPIES_IN_A_SECOND = 4.5e9;
 
 struct job {
 	struct capture capture;
@@ -16,6 +21,7 @@ struct job {
 	u32_vector epoll_sets; // their descriptors, likewise
 	int workers;
 	int gate; // -1 unless the snapshot waits for the end of the process
+	double max_pause;
 	double pause;
 };
 
@@ -101,12 +107,9 @@ static struct error *await_end(struct job *job)
 	return prepare_image(job, &living);
 }
 
-static struct error *copy_process(struct job *job)
+static void describe_process(struct job *job)
 {
 	struct capture *capture = &job->capture;
-	TRY(job->gate < 0 ? capture_stop_threads(capture) : await_end(job));
-	capture->is_done_seizing = true;
-	TRY(capture_read_registers(capture));
 	struct task_status memory = {0};
 	procfs_status(capture->pid, capture->reader, &memory);
 	capture->status.resident_bytes = memory.resident_bytes;
@@ -116,7 +119,17 @@ static struct error *copy_process(struct job *job)
 		thread->name = map_get_pointer(&job->names, thread->tid);
 	vector_each(set, &job->epoll_sets)
 		procfs_epoll_data(capture->reader, *set, &capture->epoll_data);
-	TRY(capture_plan_pages(capture));
+}
+
+static struct error *copy_process(struct job *job)
+{
+	struct capture *capture = &job->capture;
+	TRY(job->gate < 0 ? capture_stop_threads(capture) : await_end(job));
+	capture->is_done_seizing = true;
+	TRY(capture_read_registers(capture));
+	describe_process(job);
+	TRY(capture_read_mappings(capture));
+	capture_plan_pages(capture);
 	capture_unwind_threads(capture);
 	TRY(image_fill(&job->image, capture));
 	return is_still_held(capture) ? NULL : capture_target_gone(capture);
@@ -133,10 +146,24 @@ static void *hold_and_copy(void *argument)
 	return error;
 }
 
+static struct error *copy_running_process(struct job *job, struct journal *journal)
+{
+	struct capture *capture = &job->capture;
+	AUTO(copier_close) struct copier copier = copier_open(capture);
+	if (copier.memory < 0)
+		return errno == EACCES || errno == EPERM ? capture_explain_refusal(capture->pid, capture->reader)
+		                                         : capture_target_gone(capture);
+	TRY(capture_with_brief_pause(&copier, &job->image, job->max_pause, journal));
+	describe_process(job);
+	TRY(image_write_headers(&job->image, capture));
+	return copier_has_target(&copier) ? NULL : capture_target_gone(capture);
+}
+
 static struct error *run_job(struct job *job, struct journal *journal, struct snapshot **ret)
 {
 	job->workers = omp_get_max_threads();
-	TRY(capture_run_tracer(&job->capture, hold_and_copy, job));
+	TRY(job->max_pause ? copy_running_process(job, journal)
+	                   : capture_run_tracer(&job->capture, hold_and_copy, job));
 	const uint8_t *bytes = job->image.bytes;
 	job->image.bytes = NULL;
 	return snapshot_from_image("the snapshot", bytes, job->image.size, -1, journal, ret);
@@ -158,12 +185,14 @@ struct error *snapshot_take(struct live_request request, struct journal *journal
 	double pause = 0;
 	for (unsigned attempts = 1;; attempts++) {
 		AUTO(job_free)
-		struct job job = {.capture.skips_swapped = request.skips_swapped, .image.fd = -1, .gate = -1};
+		struct job job = {.capture.skips_swapped = request.skips_swapped,
+		                  .image.fd = -1,
+		                  .gate = -1,
+		                  .max_pause = request.max_pause};
 		struct error *error = attempt(&job, request.pid, journal, ret);
 		pause += job.pause;
-		if (!error)
-			vector_push(&journal->timings,
-			            (struct timing){.phase = "the target's pause", .seconds = pause});
+		if (!error && !request.max_pause)
+			journal_pause(journal, pause);
 		if (!error || !job.capture.lost_threads)
 			return error;
 		request.pid = job.capture.pid;
@@ -183,6 +212,16 @@ uint64_t process_swapped_bytes(int pid)
 {
 	struct task_status living;
 	return procfs_living_thread(pid, &living) ? living.swapped_bytes : 0;
+}
+
+double live_expected_pause(struct live_request request)
+{
+	struct task_status living;
+	if (!procfs_living_thread(request.pid, &living))
+		return 0;
+	double workers = (double)min_u64(min_u64(omp_get_max_threads(), omp_get_num_procs()), MOST_USEFUL_WORKERS);
+	return (double)(living.anonymous_bytes + living.shared_bytes) /
+	       (workers * BYTES_A_WORKER_COPIES_IN_A_SECOND);
 }
 
 struct error *snapshot_take_at_end(int child, int gate, struct journal *journal, struct snapshot **ret)

@@ -38,11 +38,6 @@ static struct description describe_place(const struct finder *finder, uint32_t p
 	return describe_objects(structures->describer, objects, count);
 }
 
-static bool lacks_types(const struct module *module)
-{
-	return module && !module->has_types && !module->needs_no_dwarf;
-}
-
 // A hint must name a type, and the C library's, which are often at hand, are of no use.
 static bool can_hint(const struct analysis *analysis)
 {
@@ -63,7 +58,7 @@ void advise_on_types(struct finder *finder)
 		    (!largest || branch->retained > largest->retained))
 			largest = branch;
 	if (!largest || !is_notable(largest->retained, NOTABLE_BYTES, finder->totals.heap_bytes, HINT_PERCENT) ||
-	    lacks_types(describe_place(finder, largest->largest).module))
+	    heaps_lack_types_of(finder->analysis->heaps, describe_place(finder, largest->largest).module))
 		return;
 	const char *field = tree->classes->list.items[largest->class].held_by;
 	const char *text = pool_format(finder->pool, "%s behind %s has no type; a hint can give it one",
@@ -103,7 +98,7 @@ static const struct module *find_stripped_module(const struct finder *finder, ui
 		module = graph_root_module(finder->analysis->graph, structure_node(structures, id));
 	if (!module || module_is_system(module))
 		module = finder->analysis->program->executable;
-	return lacks_types(module) ? module : NULL;
+	return heaps_lack_types_of(finder->analysis->heaps, module) ? module : NULL;
 }
 
 static void advise_on_module(struct finder *finder, const struct module *module)

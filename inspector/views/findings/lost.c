@@ -1,4 +1,4 @@
-// The finding about leaks, which names them by their heads: the objects that nothing points at.
+// The findings about what no root reaches, which name it by its heads: the objects that nothing points at.
 #include "analysis/cycles.h"
 #include "views/findings/finder.h"
 
@@ -16,19 +16,20 @@ static const char *name_counted_cycle(struct finder *finder, uint32_t part)
 	return NULL;
 }
 
-void find_leaks(struct finder *finder)
+static void find_unreached(struct finder *finder, enum state state, uint64_t least)
 {
 	struct structures *structures = finder->structures;
-	uint32_t root = structure_of_state(structures, STATE_LEAKED);
-	if (!root || !structure_at(structures, root)->bytes)
+	uint32_t root = structure_of_state(structures, state);
+	if (!root || structure_at(structures, root)->bytes < least)
 		return;
-	AUTO(weights_free) struct weights weights = weights_of_state(structures, STATE_LEAKED);
+	bool is_leak = state == STATE_LEAKED;
+	AUTO(weights_free) struct weights weights = weights_of_state(structures, state);
 	AUTO(makeup_free) struct makeup makeup = makeup_of_heads(&weights, root);
 	uint64_t bytes = weights.bytes[root];
 	const struct entries *heads = &makeup.entries;
 	struct makeup_words words = name_makeup(finder, &makeup, bytes);
 	AUTO_TEXT sentence = {0};
-	text_format(&sentence, "is leaked%s %s",
+	text_format(&sentence, "%s%s %s", is_leak ? "is leaked" : "has no known holder",
 	            percent_of(heads->retained, bytes) >= NEARLY_ALL_PERCENT ? ":" : ", led by", words.entries);
 	uint32_t place = structure_at(structures, heads->part)->largest;
 	if (heads->objects > 1 && heads->count == heads->objects &&
@@ -39,11 +40,21 @@ void find_leaks(struct finder *finder)
 		sentence_add(&sentence, ", in cycles through %s", cycle);
 	sentence_add(&sentence, "%s", words.bulk);
 	remark_on_texts(finder, root, words.is_named, &sentence);
-	finder_add(finder, (struct finding){.kind = cycle ? "cycle" : "leak",
+	finder_add(finder, (struct finding){.kind = !is_leak ? "unknown"
+	                                            : cycle  ? "cycle"
+	                                                     : "leak",
 	                                    .bytes = bytes,
 	                                    .subject = class_at(&finder->analysis->classes, place)->name,
 	                                    .explanation = sentence_finish(finder, &sentence),
-	                                    .next = {.view = &leaks_view},
+	                                    .next = is_leak ? (struct next_step){.view = &leaks_view}
+	                                                    : tree_of_root(structure_path(structures, root, NULL)),
 	                                    .structure = root,
 	                                    .place = place});
+}
+
+// A few blocks that a thread was moving are not worth a finding. Where no leak can be told, any of them may be one.
+void find_leaks(struct finder *finder)
+{
+	find_unreached(finder, STATE_LEAKED, 1);
+	find_unreached(finder, STATE_UNKNOWN, finder->analysis->journal->is_approximate ? 1 : NOTABLE_BYTES);
 }

@@ -3,6 +3,7 @@
 #include "analysis/damage.h"
 #include "base/bitmap.h"
 #include "debuginfo/type_names.h"
+#include "fields/census.h"
 #include "structures/steps.h"
 #include "views/findings/finder.h"
 
@@ -170,6 +171,15 @@ static void remark_on_dangling(struct finder *finder, const struct pile *pile, s
 		sentence_add(sentence, "; their %s points at freed memory", *field == '.' ? field : "entry");
 }
 
+static void remark_on_marker(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	struct marker marker;
+	if (finder->query->hides_values ||
+	    !marker_find(finder->analysis->typing, &pile->makeup.entries.sample, finder->pool, &marker))
+		return;
+	sentence_add(sentence, "; about %u%% have %s = %s", marker.percent, marker.field, marker.value);
+}
+
 static void remark_on_rivals(struct finder *finder, const struct pile *pile, struct text *sentence)
 {
 	const char *own = structure_path(finder->structures, pile->structure, NULL), *last = NULL;
@@ -214,6 +224,7 @@ void remark_on_holders(struct finder *finder, const struct pile *pile, struct te
 {
 	remark_on_weak_links(finder, pile, sentence);
 	remark_on_dangling(finder, pile, sentence);
+	remark_on_marker(finder, pile, sentence);
 	remark_on_rivals(finder, pile, sentence);
 	remark_on_namesakes(finder, pile, sentence);
 }
