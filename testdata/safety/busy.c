@@ -7,6 +7,7 @@
 #define _GNU_SOURCE
 #include "stepping.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -79,12 +80,19 @@ static void change(struct entry **row, unsigned *seed)
 	}
 }
 
-static pthread_t start(void *(*body)(void *), uintptr_t argument)
+/* Linux refuses to start a thread, with EAGAIN, while another is in the first part of an exec. */
+static pthread_t start_with(const pthread_attr_t *attributes, void *(*body)(void *), uintptr_t argument)
 {
 	pthread_t thread;
-	if (pthread_create(&thread, NULL, body, (void *)argument) != 0)
-		abort();
+	for (int cause; (cause = pthread_create(&thread, attributes, body, (void *)argument)); usleep(100))
+		if (cause != EAGAIN)
+			abort();
 	return thread;
+}
+
+static pthread_t start(void *(*body)(void *), uintptr_t argument)
+{
+	return start_with(NULL, body, argument);
 }
 
 static void *work(void *id)
@@ -107,8 +115,11 @@ static void *work_briefly(void *number)
 
 static void *spawn(void *unused)
 {
+	pthread_attr_t detached;
+	pthread_attr_init(&detached);
+	pthread_attr_setdetachstate(&detached, PTHREAD_CREATE_DETACHED);
 	for (uintptr_t number = 0;; number++) {
-		pthread_detach(start(work_briefly, number));
+		start_with(&detached, work_briefly, number);
 		pthread_join(start(work_briefly, number), NULL);
 		usleep(1000);
 	}

@@ -39,7 +39,7 @@ def soak(allocator: str, snapshots: int, is_planted: bool = False) -> collection
     with start_busy(allocator, {"PLANT": "1"} if is_planted else {}) as target:
         for _ in range(snapshots):
             verdicts[verdict(target.pid)] += 1
-            assert target.process.poll() is None
+            assert target.process.poll() is None, f"the target ended with status {target.process.returncode}"
             assert soon(lambda: not tracers(target.pid) and not thread_states(target.pid) & {"T", "t"}, seconds=5)
     return verdicts
 
