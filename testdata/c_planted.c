@@ -67,6 +67,15 @@ static void grow_cache(void)
 	}
 }
 
+struct page *archive;
+
+static void grow_cache_elsewhere(void)
+{
+	grow_cache();
+	archive = cache.pages;
+	cache.pages = NULL;
+}
+
 static void leak_jobs(void)
 {
 	for (int i = 0; i < ROUND; i++) {
@@ -161,9 +170,11 @@ int main(void)
 	static const struct {
 		const char *name;
 		void (*plant)(void);
-	} causes[] = {{"cache", grow_cache},       {"leak", leak_jobs},   {"cycle", leak_cycles},
-	              {"fragmentation", fragment}, {"mmap", map_scratch}, {"waste", waste},
-	              {"tangle", tangle},          {"reserve", reserve},  {"none", stay_healthy}};
+	} causes[] = {{"cache", grow_cache},  {"leak", leak_jobs},
+	              {"cycle", leak_cycles}, {"fragmentation", fragment},
+	              {"mmap", map_scratch},  {"waste", waste},
+	              {"tangle", tangle},     {"reserve", reserve},
+	              {"none", stay_healthy}, {"cache elsewhere", grow_cache_elsewhere}};
 	char line[64];
 	do {
 		for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)

@@ -4,12 +4,16 @@
 // short.
 #include "links/links.h"
 
+#include "links/standing.h"
 #include "links/survey.h"
+
+#include <math.h>
 
 enum {
 	FEWEST_FOR_TABLE = 8, // a field that reaches fewer of a sample is a lone pointer, like a variable
 	CHAIN_DISCOUNT = 4,   // a table beats a list through the same objects, unless it has far fewer of them
-	CURSOR_RATIO = 16,    // a field that reaches so many times less than the best is a cursor
+	REACH_STEPS = 16,     // for each doubling: a claim has the logarithm of its reach
+	CURSOR_DOUBLINGS = 4, // a field that reaches so much less than the best is a cursor
 	NODES_IN_TASK = 1 << 14,
 };
 
@@ -31,12 +35,15 @@ enum {
 struct contest {
 	struct survey survey;
 	struct graph *graph;
-	uint32_t *ranks; // of the contested objects
-	uint32_t *best;  // claims, by that rank
+	uint8_t *standings;
+	uint32_t *ranks;  // of the contested objects
+	uint32_t *best;   // claims, by that rank
+	bool *is_indexed; // likewise: whether a table or a one-way chain has the object
 };
 
 /** One pointer's case. */
 struct claim {
+	bool is_raw;
 	uint32_t strength;
 	enum field_role role;
 };
@@ -62,11 +69,9 @@ static uint32_t weigh_use(const struct field_use *use, enum link_kind link)
 	bool is_chain = use->role == ROLE_CHAIN || use->role == ROLE_FORWARD;
 	if (use->role == ROLE_SHARING)
 		return 0;
-	if (use->role == ROLE_COMPANION || (use->reach < FEWEST_FOR_TABLE && !is_chain))
+	if (use->role == ROLE_COMPANION || use->sampled < (is_chain ? CHAIN_DISCOUNT : FEWEST_FOR_TABLE))
 		return CLAIM_IS_SOLE;
-	uint32_t reach = min_u64(is_chain ? use->reach / CHAIN_DISCOUNT : use->reach, (1 << CLAIM_REACH_BITS) - 1);
-	if (!reach)
-		return CLAIM_IS_SOLE;
+	uint32_t reach = 1 + (uint32_t)(REACH_STEPS * log2((double)use->reach / (is_chain ? CHAIN_DISCOUNT : 1)));
 	uint32_t tie_break = link == LINK_COUNTED ? 0 : low_bits(use->key, CLAIM_TIE_BREAK_BITS);
 	return CLAIM_IS_SOLE | reach << CLAIM_REACH_SHIFT | tie_break << CLAIM_TIE_BREAK_SHIFT |
 	       (is_chain ? CLAIM_IN_CHAIN : 0) | (use->role == ROLE_FORWARD ? CLAIM_HAS_TWO_ENDS : 0);
@@ -75,8 +80,8 @@ static uint32_t weigh_use(const struct field_use *use, enum link_kind link)
 static struct claim claim_of(const struct contest *contest, const struct root *root,
                              const struct holder_fields *holder, struct pointer pointer)
 {
-	if (root && root->rank == RANK_RAW)
-		return (struct claim){0};
+	if (root && contest->standings[root - contest->graph->roots.items] == STANDING_RAW)
+		return (struct claim){.is_raw = true};
 	if (pointer.link == LINK_BORROWED)
 		return (struct claim){.strength = CLAIM_IS_BORROWED};
 	uint32_t kind = weigh_link(pointer.link) << CLAIM_KIND_SHIFT;
@@ -108,14 +113,15 @@ static bool is_exempt(const struct root *root, struct pointer pointer, struct cl
 }
 
 // The pointer to the far end of a doubly linked list looks like a cursor, and may be all that holds the list.
-static bool is_cursor(struct claim claim, uint32_t best)
+static bool is_cursor(struct claim claim, uint32_t best, bool is_indexed)
 {
 	return claim_kind(claim.strength) == claim_kind(best) && claim.role == ROLE_SOLE &&
-	       !(best & CLAIM_HAS_TWO_ENDS) &&
-	       max_u64(claim_reach(claim.strength), 1) * CURSOR_RATIO <= claim_reach(best);
+	       (is_indexed || !(best & CLAIM_HAS_TWO_ENDS)) &&
+	       claim_reach(claim.strength) + CURSOR_DOUBLINGS * REACH_STEPS < claim_reach(best);
 }
 
-static void judge(const struct root *root, struct pointer *pointer, struct claim claim, uint32_t best)
+static void judge(const struct root *root, struct pointer *pointer, struct claim claim, uint32_t best,
+                  bool is_indexed)
 {
 	bool leads_back = claim.role == ROLE_WAY_BACK || claim.role == ROLE_BACKWARD;
 	if (pointer->link == LINK_BORROWED ||
@@ -125,7 +131,7 @@ static void judge(const struct root *root, struct pointer *pointer, struct claim
 	if (pointer->link == LINK_OWNING)
 		pointer->link = LINK_STALE;
 	else if (pointer->link == LINK_PLAIN &&
-	         (claim.role == ROLE_WAY_BACK || (root && root->rank == RANK_RAW) || is_cursor(claim, best)))
+	         (claim.role == ROLE_WAY_BACK || claim.is_raw || is_cursor(claim, best, is_indexed)))
 		pointer->link = LINK_BORROWED;
 }
 
@@ -141,12 +147,14 @@ static void visit_claims(struct contest *contest, uint32_t node, bool is_judging
 			holder = survey_holder(&contest->survey, node);
 		knows_holder = true;
 		struct claim claim = claim_of(contest, root, &holder, *pointer);
-		uint32_t *best =
-			&contest->best[bitmap_rank(contest->survey.is_contested, contest->ranks, pointer->target)];
-		if (is_judging)
-			judge(root, pointer, claim, *best);
-		else
-			raise_best(best, claim.strength);
+		uint32_t rank = bitmap_rank(contest->survey.is_contested, contest->ranks, pointer->target);
+		if (is_judging) {
+			judge(root, pointer, claim, contest->best[rank], contest->is_indexed[rank]);
+			continue;
+		}
+		raise_best(&contest->best[rank], claim.strength);
+		if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD)
+			__atomic_store_n(&contest->is_indexed[rank], true, __ATOMIC_RELAXED);
 	}
 }
 
@@ -172,16 +180,21 @@ static uint64_t *find_counted_entries(const struct contest *contest)
 
 uint64_t *links_decide(const struct object_groups *grouping)
 {
-	struct contest contest = {.graph = grouping->typing->graph};
+	struct contest contest = {.graph = grouping->typing->graph,
+	                          .standings = standings_find(grouping->typing->graph)};
 	survey_take(&contest.survey, grouping);
 	uint32_t object_count = contest.graph->object_count;
 	contest.ranks = bitmap_ranks(contest.survey.is_contested, object_count);
-	contest.best = NEW_ARRAY(uint32_t, bitmap_rank(contest.survey.is_contested, contest.ranks, object_count));
+	uint32_t contested = bitmap_rank(contest.survey.is_contested, contest.ranks, object_count);
+	contest.best = NEW_ARRAY(uint32_t, contested);
+	contest.is_indexed = NEW_ARRAY(bool, contested);
 	visit_all_claims(&contest, false);
 	visit_all_claims(&contest, true);
 	uint64_t *entries = find_counted_entries(&contest);
+	free(contest.standings);
 	free(contest.ranks);
 	free(contest.best);
+	free(contest.is_indexed);
 	survey_free(&contest.survey);
 	return entries;
 }

@@ -1,6 +1,7 @@
 // Each group is sampled at an even stride, and one pass over all pointers tallies those that hit the sample, by
-// field. Hubs are sampled apart from their group, or the one object that a million others point at would be missed.
-// A few pointers of each field are then followed for some steps, to see whether they lead back or lead on.
+// field. Objects with one pointer to them, with several and with very many are sampled apart, or the few that need
+// a decision would be missed among the rest. A few pointers of each field are then followed for some steps, to see
+// whether they lead back or lead on.
 #include "links/survey.h"
 
 #include "base/text.h"
@@ -25,7 +26,14 @@ struct tally {
 	struct example examples[EXAMPLES];
 };
 
+enum { UNCONTESTED, CONTESTED, HUBS, STRATA_IN_GROUP };
+
+struct stratum {
+	uint32_t count, wait;
+};
+
 struct surveyor {
+	struct stratum *strata;
 	struct survey *survey;
 	uint64_t *is_sampled;
 	VECTOR(struct tally) tallies; // by use
@@ -47,36 +55,33 @@ static void count_referrers(struct survey *survey)
 	}
 }
 
-static inline size_t stratum_of(const struct survey *survey, uint32_t object)
+static inline struct stratum *stratum_of(const struct surveyor *surveyor, uint32_t object)
 {
-	return 2 * (size_t)object_group(survey->grouping, object) + bitmap_get(survey->is_hub, object);
+	const struct survey *survey = surveyor->survey;
+	return &surveyor->strata[STRATA_IN_GROUP * (size_t)object_group(survey->grouping, object) +
+	                         bitmap_get(survey->is_contested, object) + bitmap_get(survey->is_hub, object)];
 }
 
-// A group in which no object has two pointers to it leaves nothing to decide.
-static uint64_t *choose_sample(const struct survey *survey)
+static uint32_t stride_of(const struct stratum *stratum)
 {
-	struct stratum {
-		uint32_t count, wait;
-		bool is_contested;
-	};
+	return stratum->count / SURVEY_SAMPLE + 1;
+}
+
+static void choose_sample(struct surveyor *surveyor)
+{
+	const struct survey *survey = surveyor->survey;
 	uint32_t object_count = survey->graph->object_count;
-	AUTO_FREE struct stratum *strata = NEW_ARRAY(struct stratum, 2 * (size_t)survey->grouping->count);
+	for (uint32_t object = 0; object < object_count; object++)
+		stratum_of(surveyor, object)->count++;
 	for (uint32_t object = 0; object < object_count; object++) {
-		struct stratum *stratum = &strata[stratum_of(survey, object)];
-		stratum->count++;
-		stratum->is_contested |= bitmap_get(survey->is_contested, object);
-	}
-	uint64_t *is_sampled = bitmap_new(object_count);
-	for (uint32_t object = 0; object < object_count; object++) {
-		struct stratum *stratum = &strata[stratum_of(survey, object)];
-		if (!stratum->is_contested || stratum->wait--)
+		struct stratum *stratum = stratum_of(surveyor, object);
+		bool needs_no_decision = !bitmap_get(survey->is_contested, object) && !stratum[CONTESTED].count;
+		if (needs_no_decision || stratum->wait--)
 			continue;
-		bitmap_set(is_sampled, object);
+		bitmap_set(surveyor->is_sampled, object);
 		// The stride varies, as a fixed one could fall in step with the order of allocation.
-		uint32_t stride = stratum->count / SURVEY_SAMPLE;
-		stratum->wait = stride ? hash_number(object) % (2 * stride) : 0;
+		stratum->wait = hash_number(object) % (2 * stride_of(stratum) - 1);
 	}
-	return is_sampled;
 }
 
 static uint32_t element_words(const struct graph *graph, const struct type *element)
@@ -112,7 +117,9 @@ static uint32_t field_slot(const struct holder_fields *holder, struct pointer po
 static uint64_t use_id(const struct survey *survey, const struct holder_fields *holder, struct pointer pointer)
 {
 	uint64_t field = (uint64_t)field_slot(holder, pointer) << 1 | pointer.is_start;
-	return hash_pair(holder->id, field << 32 | stratum_of(survey, pointer.target));
+	uint32_t targets =
+		object_group(survey->grouping, pointer.target) << 1 | bitmap_get(survey->is_hub, pointer.target);
+	return hash_pair(holder->id, field << 32 | targets);
 }
 
 const struct field_use *survey_use(const struct survey *survey, const struct holder_fields *holder,
@@ -136,8 +143,10 @@ static void tally_pointer(struct surveyor *surveyor, uint32_t node, const struct
 		map_put(&survey->use_ids, id, index + 1);
 	}
 	struct tally *tally = &surveyor->tallies.items[index];
-	if (pointer.target != tally->last_target)
-		survey->uses.items[index].reach += map_claim(&surveyor->reached, index << 32 | pointer.target);
+	if (pointer.target != tally->last_target && map_claim(&surveyor->reached, index << 32 | pointer.target)) {
+		survey->uses.items[index].sampled++;
+		survey->uses.items[index].reach += stride_of(stratum_of(surveyor, pointer.target));
+	}
 	tally->last_target = pointer.target;
 	// A reservoir: each pointer so far has the same chance to be an example.
 	uint64_t place =
@@ -225,7 +234,8 @@ static bool leads_to_a_holder(const struct survey *survey, const struct example 
 
 static bool is_shared(const struct surveyor *surveyor, const struct field_use *use)
 {
-	return 2 * (uint64_t)surveyor->tallies.items[use - surveyor->survey->uses.items].pointers > 3 * use->reach;
+	return 2 * (uint64_t)surveyor->tallies.items[use - surveyor->survey->uses.items].pointers >
+	       3 * (uint64_t)use->sampled;
 }
 
 // The two directions of a list are alike. Which is called backward decides only by which end a path names it.
@@ -281,10 +291,14 @@ void survey_take(struct survey *survey, const struct object_groups *grouping)
 	                          .is_contested = bitmap_new(graph->object_count),
 	                          .is_hub = bitmap_new(graph->object_count)};
 	count_referrers(survey);
-	struct surveyor surveyor = {.survey = survey, .is_sampled = choose_sample(survey)};
+	struct surveyor surveyor = {.survey = survey,
+	                            .strata = NEW_ARRAY(struct stratum, STRATA_IN_GROUP * (size_t)grouping->count),
+	                            .is_sampled = bitmap_new(graph->object_count)};
+	choose_sample(&surveyor);
 	tally_fields(&surveyor);
 	vector_each(use, &survey->uses)
 		use->role = find_role(&surveyor, use);
+	free(surveyor.strata);
 	free(surveyor.is_sampled);
 	vector_free(&surveyor.tallies);
 	map_free(&surveyor.reached);

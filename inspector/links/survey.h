@@ -14,13 +14,14 @@ enum field_role {
 	ROLE_WAY_BACK,  // the same, where the target leads to those that point at it
 };
 
-/** Of a large group, about this many objects are looked at. */
+/** Of a large group, about this many objects with one pointer to them are looked at, and as many with several. */
 enum { SURVEY_SAMPLE = 1024 };
 
 struct field_use {
 	enum field_role role;
-	uint32_t reach; // of the sample of the targets' group
-	uint64_t key;   // of the field, the same in any snapshot of the program
+	uint32_t sampled; // the targets that it has in the sample
+	uint64_t reach;   // the targets that those stand for
+	uint64_t key;     // of the field, the same in any snapshot of the program
 };
 
 struct survey {

@@ -8,8 +8,8 @@
 #include "ownership/search.h"
 
 #include "base/bitmap.h"
+#include "links/standing.h"
 #include "ownership/gather.h"
-#include "ownership/standing.h"
 
 enum { LOOK_AHEAD = 48, PLACES_FOR_THREADS = 1 << 16 };
 

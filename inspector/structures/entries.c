@@ -93,12 +93,16 @@ static struct type *stored_type(struct typing *typing, uint32_t object, uint64_t
 	return label->type;
 }
 
-// A map's entry is a pair, and a counted cell wraps its value. Closures and tuples have no name worth telling.
+static bool is_declared_by_program(const struct type *type)
+{
+	return !type_is_library(type) && !starts_with(type->name, "std::") && !strchr("(*&", *type->name);
+}
+
+// A map's entry is a pair, and a counted cell wraps its value.
 static struct type *own_type_in(struct type_table *types, struct type *type)
 {
 	for (unsigned depth = 0; type && type_is_record(type) && depth < MOST_WRAPPERS; depth++) {
-		if (!type_is_library(type) && !starts_with(type->name, "std::") && !strpbrk(type->name, "{") &&
-		    *type->name != '(')
+		if (is_declared_by_program(type))
 			return type;
 		const struct member *largest = NULL;
 		members_each(member, types, type)
@@ -133,10 +137,12 @@ bool part_is_programs_own(const struct structures *structures, uint32_t part)
 	       !graph_runtime_type(structures->ownership->graph, structure_node(structures, part))->is_builtin;
 }
 
-static bool is_link(const struct census *census, const struct group_sum *sum)
+// A closure or a struct without a name says as little as a link does.
+static bool says_little(const struct census *census, const struct group_sum *sum)
 {
 	const struct type *type = own_stored_type(census->structures, sum->part);
-	return type && type->size <= LARGEST_LINK_WORDS * (uint64_t)census->structures->ownership->graph->word_size;
+	uint64_t word = census->structures->ownership->graph->word_size;
+	return type && (type->size <= LARGEST_LINK_WORDS * word || strchr(type->name, '{'));
 }
 
 // A lone header above a collection is not what the pile is counted by, and neither is a mere link.
@@ -147,7 +153,7 @@ static uint64_t merit_as_entry(const struct census *census, const struct group_s
 		return 0;
 	bool is_header = sum->count < MANY && sum->shallow < sum->retained / 2 &&
 	                 !structure_at(census->structures, sum->part)->is_array;
-	return sum->retained / (is_header ? 8 : is_link(census, sum) ? 2 : 1);
+	return sum->retained / (is_header ? 8 : says_little(census, sum) ? 3 : 1);
 }
 
 static uint32_t first_numerous_part(const struct census *census, uint32_t bulk)
@@ -185,8 +191,11 @@ static uint32_t choose_entries(const struct census *census, uint32_t bulk)
 static bool is_of_many_sizes(const struct census *census, uint32_t id)
 {
 	const struct structure *part = structure_at(census->structures, id);
-	return !group_is_typed(part->group) &&
-	       part->shallow < structure_at(census->structures, part->parent)->shallow / 100 * UNIFORM_PERCENT;
+	const struct structure *field = structure_at(census->structures, part->parent);
+	uint64_t most = 0;
+	structure_children_each(sibling, census->structures, part->parent)
+		most = max_u64(most, structure_at(census->structures, *sibling)->shallow);
+	return !group_is_typed(part->group) && most < field->shallow / 100 * UNIFORM_PERCENT;
 }
 
 static uint32_t choose_bulk(const struct census *census)
@@ -264,20 +273,41 @@ static struct entries gather(const struct census *census, uint32_t id, bool only
 	return entries;
 }
 
+static uint32_t choose_other(const struct census *census, const struct makeup *makeup)
+{
+	const struct structures *structures = census->structures;
+	const struct group_sum *best = NULL;
+	for (uint32_t group = SIZE_GROUPS; group < structures->grouping->count; group++) {
+		const struct group_sum *sum = &census->sums[group];
+		if (sum->count >= max_u64(makeup->entries.objects / 2, MANY) &&
+		    (!best || sum->shallow > best->shallow) && part_is_programs_own(structures, sum->part) &&
+		    !equal(part_type_name(structures, sum->part), makeup->entries.name) &&
+		    !equal(part_type_name(structures, sum->part), makeup->bulk.name))
+			best = sum;
+	}
+	return best ? best->part : 0;
+}
+
+static struct makeup makeup_around(const struct census *census, uint32_t entries, bool only_heads, uint32_t bulk)
+{
+	struct makeup makeup = {.entries = gather(census, entries, only_heads),
+	                        .bulk = gather(census, bulk, false)};
+	makeup.other = choose_other(census, &makeup);
+	return makeup;
+}
+
 struct makeup makeup_of_pile(const struct weights *weights, uint32_t pile)
 {
 	AUTO(census_free) struct census census = take_census(weights, pile);
 	uint32_t bulk = choose_bulk(&census);
-	return (struct makeup){.entries = gather(&census, choose_entries(&census, bulk), false),
-	                       .bulk = gather(&census, bulk, false)};
+	return makeup_around(&census, choose_entries(&census, bulk), false, bulk);
 }
 
 struct makeup makeup_of_heads(const struct weights *weights, uint32_t root)
 {
 	AUTO(census_free) struct census census = take_census(weights, root);
 	uint32_t heads = weights_heaviest_child(weights, weights_heaviest_child(weights, root));
-	return (struct makeup){.entries = gather(&census, heads, true),
-	                       .bulk = gather(&census, choose_bulk(&census), false)};
+	return makeup_around(&census, heads, true, choose_bulk(&census));
 }
 
 void makeup_free(struct makeup *makeup)

@@ -19,6 +19,7 @@ struct entries {
 struct makeup {
 	struct entries entries;
 	struct entries bulk; // may be the same objects
+	uint32_t other;      // a part of one more type of the program's, of which there are about as many; or 0
 };
 
 /** Where the weights are of growth, so are the figures, in proportion. */

@@ -14,19 +14,26 @@ static bool has_no_member_names(const struct object_groups *grouping, uint32_t h
 	return root ? !root->type : !group_is_typed(object_group(grouping, holder));
 }
 
+static const char *offset_step(struct typing *typing, const struct pointer *pointer)
+{
+	return pool_format(&typing->pool, "[+%" PRIu64 "]", pointer_offset(typing->graph, pointer));
+}
+
 const char *step_name(const struct object_groups *grouping, uint32_t holder, const struct pointer *pointer)
 {
 	struct typing *typing = grouping->typing;
 	if (pointer->slot == LAST_SLOT)
 		return element_step;
+	const struct root *root = graph_root(typing->graph, holder);
+	if (root && root->rank == RANK_RAW && root->kind == ROOT_STACK) // each word of a frame is a variable
+		return offset_step(typing, pointer);
 	const char *name = typing_field_name(typing, holder, pointer);
 	bool is_element = equal(name, element_step);
 	if (pointer->is_precise || !(is_element || step_is_offset(name)) || !has_no_member_names(grouping, holder))
 		return is_element ? element_step : name;
 	if (node_is_array(grouping, holder))
 		return element_step;
-	return is_element ? pool_format(&typing->pool, "[+%" PRIu64 "]", pointer_offset(typing->graph, pointer))
-	                  : name;
+	return is_element ? offset_step(typing, pointer) : name;
 }
 
 static bool ends_in_element(const struct path *path)

@@ -55,8 +55,8 @@ static inline const struct structure *structure_at(const struct structures *stru
 /** Runs with `child` pointing at the id of each child in turn. */
 #define structure_children_each(child, structures, id)                                                             \
 	for (const uint32_t *child = (structures)->children + structure_at(structures, id)->first_child,           \
-	                    *end_ = (child) + structure_at(structures, id)->child_count;                           \
-	     (child) < end_; (child)++)
+	                    *child##_end = (child) + structure_at(structures, id)->child_count;                    \
+	     (child) < child##_end; (child)++)
 
 /** Whether the structure is `above` or lies under it. */
 bool structure_is_within(const struct structures *structures, uint32_t id, uint32_t above);

@@ -37,6 +37,16 @@ def total_faults(claims: list[Claim], view: Viewer) -> Iterator[str]:
             yield f"{' '.join(claim[:-2])}: {got}, expected {want} within {percent:g}%"
 
 
+def cause_faults(claims: list[Claim], findings: list[Row]) -> Iterator[str]:
+    """A cause is named if one of the first findings, as many as there are causes, has its words and its size."""
+    first = findings[:len(claims)]
+    for _, pattern, size, percent in claims:
+        if not any(abs((row["bytes"] or 0) - int(size)) <= int(size) * float(percent) / 100
+                   and re.search(pattern, row["explanation"]) for row in first):
+            said = "; ".join(f"{row['bytes']} bytes, {row['explanation']}" for row in first) or "no finding"
+            yield f"the cause /{pattern}/ of {size} bytes is not named; got {said}"
+
+
 def census_faults(claims: list[Claim], objects: dict[int, Row]) -> list[str]:
     wrong = collections.defaultdict(list)
     for kind, address, *rest in claims:
@@ -103,7 +113,9 @@ def check_truth(target: Target, *words: object, via: str = "live", recall: float
     objects = {int(row["address"], 16): row for row in view("objects")} if single else {}
 
     faults = census_faults(single, objects)
-    faults += total_faults([claim for claim in claims if claim[0] not in ABOUT_ONE_OBJECT], view)
+    faults += total_faults([claim for claim in claims if claim[0] not in (*ABOUT_ONE_OBJECT, "cause")], view)
+    if causes := [claim for claim in claims if claim[0] == "cause"]:
+        faults += cause_faults(causes, view("findings"))
     if typed:
         faults += type_faults(typed, objects, recall, precision)
     assert not faults, "\n".join(faults)

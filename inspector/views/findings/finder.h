@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "structures/rivals.h"
+#include "structures/selection.h"
 #include "views/findings/finding.h"
 
 enum { NOTABLE_BYTES = 1 << 20, MOST_OF_A_KIND = 3 };
@@ -55,15 +55,9 @@ struct makeup_words name_makeup(struct finder *finder, const struct makeup *make
 
 // remarks.c: what is odd about a pile.
 
-struct pile {
-	uint32_t structure;
-	uint64_t bytes;
-	struct makeup makeup;
-	rival_vector rivals;
-};
-
 /** These change how the pile's size should be read, so they come before the words on its bulk. */
 void remark_on_size(struct finder *finder, const struct pile *pile, struct text *sentence);
+void remark_on_other_type(struct finder *finder, const struct makeup *makeup, struct text *sentence);
 void remark_on_holders(struct finder *finder, const struct pile *pile, struct text *sentence);
 
 // quotes.c: text from the heap, unless --no-values withholds it.

@@ -11,6 +11,7 @@ enum {
 	LARGE_BLOCK = 64 << 10,
 	SMALLEST_SLICED = 256, // bytes of a buffer
 	SLICE_RATIO = 8,       // a slice is small if its buffer is that many times longer
+	SMALLEST_POPULATION = 8,
 	MOST_RIVALS_NAMED = 2,
 	FEWEST_ELSEWHERE = 50, // the entries' namesakes are worth a word if there is one for so many entries
 };
@@ -97,7 +98,7 @@ static uint32_t find_population(const struct structures *structures, uint32_t id
 	uint32_t found = 0;
 	while ((id = structure_at(structures, id)->parent)) {
 		const struct structure *part = structure_at(structures, id);
-		if (part->kind != STRUCTURE_PART || part->count < 2 || part->is_array)
+		if (part->kind != STRUCTURE_PART || part->count < SMALLEST_POPULATION || part->is_array)
 			continue;
 		if (part_is_programs_own(structures, id))
 			return id;
@@ -136,25 +137,31 @@ void remark_on_size(struct finder *finder, const struct pile *pile, struct text 
 	remark_on_slices(finder, pile, sentence);
 }
 
-// A pointer that the survey demoted says only that another had a better claim.
+// A pointer that the survey demoted says only that another had a better claim. And a word can seem stale for lying
+// in a container that we cannot read, so only unused capacity counts.
 static void remark_on_weak_links(struct finder *finder, const struct pile *pile, struct text *sentence)
 {
 	struct ownership *ownership = finder->analysis->ownership;
 	const u32_vector *sample = &pile->makeup.entries.sample;
-	uint64_t counts[LINK_COUNT] = {0};
+	uint64_t borrowed = 0, unused = 0;
 	vector_each(object, sample) {
-		uint32_t holder = ownership_holder(ownership, ownership_place(ownership, *object));
-		const struct pointer *pointer =
-			holder ? ownership_pointer(ownership->graph, ownership->nodes[holder], *object) : NULL;
-		if (pointer && !pointer->yields && ownership_is_object(ownership, holder) &&
-		    !heaps_is_mapping(ownership->graph->heaps, ownership->nodes[holder]))
-			counts[pointer->link]++;
+		uint32_t above = ownership_holder(ownership, ownership_place(ownership, *object)),
+			 holder = ownership->nodes[above];
+		if (!above || !ownership_is_object(ownership, above) ||
+		    heaps_is_mapping(ownership->graph->heaps, holder))
+			continue;
+		const struct pointer *pointer = ownership_pointer(ownership->graph, holder, *object);
+		borrowed += pointer->link == LINK_BORROWED && !pointer->yields;
+		unused += pointer->link == LINK_STALE &&
+		          pointer_offset(ownership->graph, pointer) >=
+		                  typing_used_part(finder->analysis->typing, holder).end;
 	}
-	if (is_most(counts[LINK_BORROWED], sample->count))
-		sentence_add(sentence,
-		             "; only weak pointers lead to them, so they have expired or lost their owner");
-	else if (is_most(counts[LINK_STALE], sample->count))
-		sentence_add(sentence, "; only stale words lead to them, so they are probably leaked");
+	if (is_most(borrowed, sample->count))
+		sentence_add(
+			sentence,
+			"; only pointers that do not own lead to them, so they have expired or lost their owner");
+	else if (is_most(unused, sample->count))
+		sentence_add(sentence, "; only unused capacity leads to them, so they are leaked");
 }
 
 static void remark_on_dangling(struct finder *finder, const struct pile *pile, struct text *sentence)
@@ -227,4 +234,13 @@ void remark_on_holders(struct finder *finder, const struct pile *pile, struct te
 	remark_on_marker(finder, pile, sentence);
 	remark_on_rivals(finder, pile, sentence);
 	remark_on_namesakes(finder, pile, sentence);
+}
+
+void remark_on_other_type(struct finder *finder, const struct makeup *makeup, struct text *sentence)
+{
+	const char *name = makeup->other
+	                           ? name_abridge(finder->pool, part_type_name(finder->structures, makeup->other))
+	                           : NULL;
+	if (name && !strstr(text_string(sentence), name))
+		sentence_add(sentence, "; it has %s too", name);
 }

@@ -45,7 +45,9 @@ struct makeup_words name_makeup(struct finder *finder, const struct makeup *make
 	const struct entries *entries = &makeup->entries, *bulk = &makeup->bulk;
 	bool is_apart =
 		structure_at(structures, bulk->part)->group != structure_at(structures, entries->part)->group &&
-		bulk->shallow >= bytes / 100 * LEAST_BULK_PERCENT && bulk->shallow > entries->shallow;
+		bulk->shallow >= bytes / 100 * LEAST_BULK_PERCENT && bulk->shallow > entries->shallow &&
+		(entries->name || bulk->name ||
+	         structure_at(structures, bulk->part)->parent != structure_at(structures, entries->part)->parent);
 	struct makeup_words words = {.entries = name_entries(finder, entries),
 	                             .is_named = entries->name && part_is_programs_own(structures, entries->part),
 	                             .bulk = ""};

@@ -1,4 +1,4 @@
-#include "ownership/standing.h"
+#include "links/standing.h"
 
 static enum standing standing_of_noted(const struct root *root)
 {
@@ -10,7 +10,7 @@ static enum standing standing_of_noted(const struct root *root)
 static enum standing standing_of_native(const struct root *root, const struct module *module)
 {
 	if (!module || (!module->is_executable && module_is_system(module)))
-		return STANDING_SYSTEM;
+		return root->kind == ROOT_STACK ? STANDING_RAW : STANDING_SYSTEM;
 	if (root->rank == RANK_LOCAL)
 		return module->is_executable ? STANDING_OWN_LOCAL : STANDING_LIBRARY_LOCAL;
 	if (root->type)
@@ -31,6 +31,15 @@ static enum standing standing_of(const struct graph *graph, uint32_t node, struc
 	return standing_of_native(root, module);
 }
 
+uint8_t *standings_find(const struct graph *graph)
+{
+	uint8_t *standings = NEW_ARRAY(uint8_t, graph->roots.count);
+	AUTO_MAP modules = {0};
+	for (size_t i = 0; i < graph->roots.count; i++)
+		standings[i] = standing_of(graph, graph->object_count + i, &modules);
+	return standings;
+}
+
 static int compare_roots(const void *left, const void *right)
 {
 	const struct ranked_root *a = left, *b = right;
@@ -44,11 +53,11 @@ static int compare_roots(const void *left, const void *right)
 struct ranked_root *roots_in_order(const struct graph *graph)
 {
 	struct ranked_root *roots = NEW_ARRAY(struct ranked_root, graph->roots.count);
-	AUTO_MAP modules = {0};
+	AUTO_FREE uint8_t *standings = standings_find(graph);
 	for (size_t i = 0; i < graph->roots.count; i++) {
 		const struct root *root = &graph->roots.items[i];
 		roots[i] = (struct ranked_root){.node = graph->object_count + i,
-		                                .standing = standing_of(graph, graph->object_count + i, &modules),
+		                                .standing = standings[i],
 		                                .is_in_other_thread =
 		                                        root->thread && root->thread != graph->heaps->snapshot->pid,
 		                                .frame = root->frame};

@@ -16,9 +16,13 @@ enum standing {
 	STANDING_LIBRARY_LOCAL,
 	STANDING_LIBRARY_UNTYPED,
 	STANDING_SYSTEM, // of the C or C++ run-time system
-	STANDING_RAW,    // stack words, registers and mappings
+	STANDING_RAW,    // stack words, registers and mappings; and the locals of that system, which only pass
+	                 // pointers on
 	STANDING_COUNT
 };
+
+/** By root; the caller frees it. */
+uint8_t *standings_find(const struct graph *graph);
 
 struct ranked_root {
 	uint32_t node;

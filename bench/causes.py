@@ -1,0 +1,44 @@
+#!/usr/bin/python3
+"""Print the first finding for each program in testdata/causes, and the share of them in which it names the cause.
+
+$HEAPINSPECT names the binary. tests/packages/matrix/causes.txt lists what the programs need.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+
+from harness.causes import Cause, all_causes  # noqa: E402
+from harness.programs import SESSION_VARIABLE  # noqa: E402
+from harness.truth import cause_faults, read_claims  # noqa: E402
+
+
+def is_named(cause: Cause, flags: str) -> bool:
+    with cause.start(FLAGS=flags) as target:
+        findings = target.view("findings")
+        claims = [claim for claim in read_claims(target.truth) if claim[0] == "cause"]
+    named = not list(cause_faults(claims, findings))
+    said = f"{(findings[0]['bytes'] or 0) / 2**20:.1f} MiB {findings[0]['explanation']}" if findings else "no finding"
+    print(f"{'named ' if named else 'MISSED'} {cause}\n       {said}", flush=True)
+    return named
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="of causes, or of programs; default: all")
+    parser.add_argument("--flags", default="", help="for the C and C++ compilers, such as -s")
+    options = parser.parse_args()
+    names = set(options.names)
+    causes = [cause for cause in all_causes() if not names or {str(cause), cause.source.stem} & names]
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ[SESSION_VARIABLE] = folder
+        named = sum(is_named(cause, options.flags) for cause in causes)
+    print(f"{named} of {len(causes)} named")
+
+
+if __name__ == "__main__":
+    main()

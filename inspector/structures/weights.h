@@ -1,0 +1,25 @@
+// The bytes of each structure that count for a question.
+#pragma once
+
+#include "structures/structures.h"
+
+/** The bytes that are still to be explained, by structure: at first all, or those that are new since a baseline. */
+struct weights {
+	const struct structures *structures;
+	uint64_t *shallow; // of parts; 0 for the others
+	uint64_t *bytes;   // with all that is under each
+};
+
+/** All the bytes of objects that are reachable or may be. */
+struct weights weights_of_live(const struct structures *structures);
+struct weights weights_of_state(const struct structures *structures, enum state state);
+void weights_free(struct weights *weights);
+
+/** Sums `shallow` into `bytes`. */
+void weights_sum(struct weights *weights);
+
+/** Takes a structure's bytes away, and returns how many they were. */
+uint64_t weights_take(struct weights *weights, uint32_t id);
+
+/** The child with the most bytes; 0 if none has any. */
+uint32_t weights_heaviest_child(const struct weights *weights, uint32_t id);
