@@ -1,4 +1,6 @@
 """Containers beyond the basic programs, values in `fields`, and hints."""
+import re
+
 import pytest
 from harness import check_truth, heapinspect, start
 
@@ -52,6 +54,45 @@ def test_ties_are_broken(launch):
     target = launch("types/ties")
     check_truth(target, recall=100, precision=100)
     assert not {"struct origin[]", "struct promise[]"} & set(counts(target))  # the arena holds both
+
+
+@pytest.mark.parametrize("name", ["c_layouts", "cpp_layouts"])
+def test_blocks_that_differ_from_their_declarations(launch, name):
+    check_truth(launch(name), recall=100, precision=100)
+
+
+@pytest.mark.parametrize("tag", ["kind", "op"])
+def test_a_tag_may_have_any_name(launch, tag):
+    check_truth(launch("types/tags", TAG=tag), recall=100, precision=100)
+
+
+def test_leaked_blocks(launch):
+    check_truth(launch("types/leaks"), recall=100, precision=100)
+
+
+def test_no_name_goes_against_the_evidence_or_by_the_order_of_pointers(launch):
+    target = launch("types/doubts")
+    names = {row["address"]: row["type"] for row in target.view("objects")}
+    claims = [line.split("\t") for line in target.truth.read_text().splitlines()]
+    assert [names[address] if names[address][0] != "?" else "none" for _, address, *_ in claims] == \
+        [name for *_, name in claims]
+
+
+def reason(target, address):
+    [row] = [row for row in target.view("fields", "--address", address, via="save") if row["field"] == "(type)"]
+    return row["value"]
+
+
+def test_fields_names_the_candidates_of_a_tie(hidden):
+    address = hidden.view("objects", "--address", "settings", via="save")[0]["address"]
+    assert {"struct width", "struct height"} <= set(re.findall(r"struct \w+", reason(hidden, address)))
+
+
+def test_fields_names_the_runner_up(launch):
+    target = launch("types/tags", TAG="op")
+    address = target.truth.read_text().split("\t")[1]  # a range of zeros
+    assert reason(target, address) == "inferred: the other blocks with its tag have that type; " \
+                                      "the runner-up is struct pair"
 
 
 def test_lua(launch, monkeypatch):

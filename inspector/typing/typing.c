@@ -116,7 +116,8 @@ static void add_roots(struct typer *typer, enum rank rank)
 		if (graph_root(graph, node)->rank != rank || !typing_whole_values(typer->typing, node, values))
 			continue;
 		const struct module *module = graph_root_module(graph, node);
-		struct circumstances circumstances = {.is_system = module && module_is_system(module)};
+		struct circumstances circumstances = {.is_system = rank == RANK_GLOBAL && module &&
+		                                                   module_is_system(module)};
 		struct route route = {.source = sources_origin(&typer->sources, node, &circumstances),
 		                      .root = node};
 		vector_push(&typer->writer.work,

@@ -121,7 +121,8 @@ static void add_related(struct listing *listing, struct type *type, uint64_t off
 		if (entry->inset <= offset && entry->outer->size > type->size) // a mere wrapper would say no more
 			add_outer(listing, entry->outer, offset - entry->inset);
 	for (const struct embedding *entry = catalog_siblings(catalog, type); entry; entry = entry->next)
-		if (offset == sample->start)
+		if (offset == sample->start && entry->outer->size <= sample->most &&
+		    catalog_begin_alike(catalog, entry->outer, type))
 			add_outer(listing, entry->outer, offset);
 }
 

@@ -53,16 +53,13 @@ static void add_members(struct catalog *catalog, struct type *outer, struct type
 	}
 }
 
-/** 0 if it has too few members to tell. */
+/** A hash of the name of its first member; 0 for a type that others would not repeat. */
 static uint64_t beginning_of(struct catalog *catalog, struct type *type)
 {
 	const struct outline *outline = catalog_outline(catalog, type);
-	if (outline->slot_count < FEWEST_COMMON_SLOTS || outline->has_vtable || type_is_library(type))
+	if (!outline->slot_count || outline->has_vtable || type_is_library(type))
 		return 0;
-	uint64_t key = 0;
-	for (const struct slot *slot = outline->slots; slot < outline->slots + FEWEST_COMMON_SLOTS; slot++)
-		key = hash_pair(key + slot->offset, hash_bytes(slot->name, strlen(slot->name)));
-	return key;
+	return hash_bytes(outline->slots->name, strlen(outline->slots->name)) | 1;
 }
 
 // A standard library's inner workings have reserved names, and have the same layout as the type that they make up.
@@ -158,8 +155,8 @@ const struct embedding *catalog_siblings(struct catalog *catalog, struct type *t
 static bool repeats_members(struct catalog *catalog, struct type *outer, struct type *inner)
 {
 	const struct outline *whole = catalog_outline(catalog, outer), *part = catalog_outline(catalog, inner);
-	if (inner->kind != TYPE_STRUCT || !beginning_of(catalog, inner) || whole->slot_count <= part->slot_count ||
-	    outline_common_slots(whole, part) < part->slot_count)
+	if (inner->kind != TYPE_STRUCT || inner->language != LANGUAGE_C || !part->slot_count ||
+	    whole->slot_count <= part->slot_count || outline_common_slots(whole, part) < part->slot_count)
 		return false;
 	for (unsigned i = 0; i < part->slot_count; i++)
 		if (whole->slots[i].type != part->slots[i].type)
@@ -202,7 +199,7 @@ bool catalog_wraps(struct catalog *catalog, struct type *outer, struct type *inn
 		const struct member *first = NULL;
 		members_each(member, catalog->types, outer)
 			if (!member->offset && !member->is_virtual_base &&
-			    catalog_contains(catalog, member->type, 0, inner))
+			    layout_contains(catalog->values, member->type, 0, inner))
 				first = member;
 		if (first && !first->is_base)
 			return true;
@@ -214,5 +211,6 @@ bool catalog_wraps(struct catalog *catalog, struct type *outer, struct type *inn
 bool catalog_begin_alike(struct catalog *catalog, struct type *one, struct type *other)
 {
 	return outline_common_slots(catalog_outline(catalog, one), catalog_outline(catalog, other)) >=
-	       FEWEST_COMMON_SLOTS;
+	               FEWEST_COMMON_SLOTS ||
+	       repeats_members(catalog, one, other);
 }

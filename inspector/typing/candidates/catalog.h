@@ -51,7 +51,7 @@ void catalog_note_variable(struct catalog *catalog, struct type *type);
 void catalog_of_size(struct catalog *catalog, uint64_t least, uint64_t most, type_vector *ret);
 /** The structs that have the type in them, at any depth. */
 const struct embedding *catalog_embeddings(const struct catalog *catalog, const struct type *inner);
-/** The structs whose first members are the type's own. That is C's other way to derive. */
+/** The structs whose first member is named like the type's. That is C's other way to derive. */
 const struct embedding *catalog_siblings(struct catalog *catalog, struct type *type);
 /** Whether several structs begin with all of the type, so that a pointer to it often means one of those. */
 bool catalog_is_base(struct catalog *catalog, struct type *type);
@@ -60,5 +60,5 @@ bool catalog_is_base(struct catalog *catalog, struct type *type);
 bool catalog_contains(struct catalog *catalog, struct type *outer, uint64_t offset, struct type *inner);
 /** Whether `inner` is at the start of `outer` as a member, and not merely as a base class. */
 bool catalog_wraps(struct catalog *catalog, struct type *outer, struct type *inner);
-/** Whether the two begin with a few of the same members. */
+/** Whether the two begin with a few of the same members, or `one` with all of `other`. */
 bool catalog_begin_alike(struct catalog *catalog, struct type *one, struct type *other);

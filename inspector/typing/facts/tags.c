@@ -3,12 +3,25 @@
 // nearly every time, so it predicts nothing, and no name or list of exceptions is needed to rule it out.
 #include "typing/facts/tags.h"
 
+#include "base/text.h"
+
+#include <ctype.h>
 #include <math.h>
 
-enum { MAX_VALUES = 64, MAX_OUTCOMES = 64, OUTCOME_WORDS = 8, NARROWEST_TAG = 2, WIDEST_PART = 8 };
+enum {
+	MAX_VALUES = 64,
+	MAX_OUTCOMES = 64,
+	OUTCOME_WORDS = 8,
+	NARROWEST_TAG = 2,
+	WIDEST_PART = 8,
+	SHORTEST_WORD = 3
+};
 
 /** In bits over all examples: what a tag must save, and the head starts of an enum and of a whole member. */
-enum { LEAST_SAVING = 12, ENUM_HEAD_START = 13, WHOLE_HEAD_START = 2 };
+enum { LEAST_SAVING = 12, ENUM_HEAD_START = 11, WHOLE_HEAD_START = 2, COST_OF_VALUE = 2 };
+
+/** A line number or a length may predict a little more than an enum, which is still the likelier tag. */
+enum { ENUM_FACTOR = 3 };
 
 struct tag_example tag_example_of(struct subject *subject)
 {
@@ -70,6 +83,10 @@ static void try_bits(struct search *search, struct tag_bits member, unsigned shi
 		float share = search->shares[outcome];
 		saving += log2f(((float)together[value][outcome]++ + share) / ((float)totals[value]++ + 1) / share);
 	}
+	saving -= (float)(value_count * COST_OF_VALUE);
+	saving = member.type->kind == TYPE_ENUM ? fmaxf(saving, ENUM_FACTOR * saving) + ENUM_HEAD_START +
+	                                                  (float)(value_count * COST_OF_VALUE)
+	                                        : saving;
 	if (value_count > 1 && saving > search->best_saving) {
 		search->best_saving = saving;
 		search->best = member;
@@ -86,7 +103,7 @@ static void try_member(struct search *search, struct tag_bits member)
 	if (!varying)
 		return;
 	bool is_enum = member.type->kind == TYPE_ENUM;
-	try_bits(search, member, 0, member.width, is_enum ? ENUM_HEAD_START : WHOLE_HEAD_START);
+	try_bits(search, member, 0, member.width, WHOLE_HEAD_START);
 	unsigned low = __builtin_ctzll(varying), high = 64 - __builtin_clzll(varying);
 	for (unsigned width = NARROWEST_TAG; !is_enum && width <= WIDEST_PART && width < high - low; width++) {
 		try_bits(search, member, low, width, 0);
@@ -115,4 +132,30 @@ struct tag_bits tag_find(const struct graph *graph, const tag_bits_vector *membe
 		try_member(&search, *member);
 	}
 	return search.best;
+}
+
+/** Where the last word before `end` begins. */
+static size_t last_word(const char *name, size_t end)
+{
+	size_t start = end ? end - 1 : 0;
+	while (start && name[start - 1] != '_' &&
+	       !(isupper((unsigned char)name[start]) && islower((unsigned char)name[start - 1])))
+		start--;
+	return start;
+}
+
+char *tag_word(struct type_table *types, const struct tag_bits *tag, uint64_t value)
+{
+	const char *name =
+		tag->type && tag->type->kind == TYPE_ENUM ? type_enumerator(types, tag->type, value) : NULL;
+	if (!name)
+		return NULL;
+	size_t end = strlen(name), start = last_word(name, end), sharing = 0;
+	vector_each(fellow, &tag->type->composition.enumerators)
+		sharing += ends_with(fellow->name, name + start);
+	if (start && 2 * sharing > tag->type->composition.enumerators.count && sharing > 1) {
+		end = start - (name[start - 1] == '_');
+		start = last_word(name, end);
+	}
+	return end - start >= SHORTEST_WORD ? string_format("%.*s", (int)(end - start), name + start) : NULL;
 }

@@ -35,3 +35,9 @@ uint64_t tag_read(const struct graph *graph, const struct tag_bits *tag, const s
 /** The member, or the bits of one, that best predicts the examples' outcomes. Its type is NULL if none does. */
 struct tag_bits tag_find(const struct graph *graph, const tag_bits_vector *members,
                          const struct tag_example *examples, size_t count);
+
+/**
+ * The last word of the value's enumerator that not all its fellows end in: "PAIR" for VALUE_PAIR, and "Call" for
+ * CallNode. NULL if the tag is no enum. The caller frees it.
+ */
+char *tag_word(struct type_table *types, const struct tag_bits *tag, uint64_t value);

@@ -75,12 +75,14 @@ static void weigh_text(struct judged *judged)
 	bool is_long_enough = length > SHORTEST_TEXT || !graph_has_pointers(sample->graph, sample->object);
 	if (sample_text_fills(sample, start, length) && is_long_enough)
 		judged_add(judged, start == judged->candidate->offset ? WEIGHT_TEXT_FILLS : WEIGHT_TEXT_BEGINS);
-	else if (length >= (judged->is_named ? 1 : SHORT_TEXT) && (judged->is_named || !has_pointers))
+	else if (length >= (judged->is_named ? SHORTEST_TEXT : SHORT_TEXT) && (judged->is_named || !has_pointers))
 		judged_add(judged, WEIGHT_TEXT_BEGINS);
+	else if (length && sample->least <= start + length + 1 && (is_long_enough || judged->is_named))
+		judged_add(judged, length > 1 ? WEIGHT_TEXT_OF_TWO : WEIGHT_TEXT_OF_ONE);
+	else if (length && judged->is_named)
+		judged_add(judged, WEIGHT_TEXT_OF_ONE);
 	else if (has_pointers)
 		judged_add(judged, WEIGHT_POINTERS_IN_BYTES);
-	else if (length && sample->least <= start + length + 1 && is_long_enough)
-		judged_add(judged, length > 1 ? WEIGHT_TEXT_OF_TWO : WEIGHT_TEXT_OF_ONE);
 }
 
 void weigh_bytes(struct judged *judged)

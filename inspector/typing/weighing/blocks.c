@@ -1,11 +1,9 @@
 #include "typing/weighing/judged.h"
 
 #include "base/text.h"
+#include "debuginfo/packages.h"
 
-#include <ctype.h>
 #include <math.h>
-
-enum { SHORTEST_WORD = 3 }; // of a name
 
 // Only the members in the allocator's slack can tell two types of one size class apart.
 static void weigh_fit(struct judged *judged, uint64_t end)
@@ -98,6 +96,8 @@ static void weigh_value(struct judged *judged)
 	} else {
 		weigh_payload(judged, end);
 	}
+	judged_add(judged,
+	           judged->is_named && seems_abstract(judged->weigher, type) ? WEIGHT_ABSTRACT_BASE : WEIGHT_NONE);
 	if (outline->is_link && (offset > sample->start || end < sample->least))
 		judged_add(judged, WEIGHT_LINK_ALONE);
 	score_merge(&judged->score,
@@ -106,26 +106,20 @@ static void weigh_value(struct judged *judged)
 
 // Types that nothing declares.
 
-/** Whether the last word of the enumerator, as in VALUE_PAIR or NodeKindCall, occurs in the name. */
-static bool echoes(const char *enumerator, const char *name)
+/** Whether the word occurs in the name, and not only in its template arguments. */
+static bool echoes(const char *word, const char *name)
 {
-	const char *word = enumerator;
-	for (const char *at = enumerator; at && *at; at++)
-		if (at > enumerator &&
-		    (at[-1] == '_' || (isupper((unsigned char)*at) && islower((unsigned char)at[-1]))))
-			word = at;
-	const char *found = word && name && strlen(word) >= SHORTEST_WORD ? strcasestr(name, word) : NULL;
+	const char *found = word && name ? strcasestr(name, word) : NULL;
 	return found && !memchr(name, '<', found - name);
 }
 
 static void weigh_names(struct judged *judged)
 {
-	const char *enumerator = judged->circumstances->enumerator;
+	const char *word = judged->circumstances->tag_word;
 	const struct fact *fact = judged->subject->facts;
-	bool is_echoed = echoes(enumerator, judged->candidate->type->name);
-	for (unsigned i = 0; enumerator && i < fact->arm_count; i++)
-		is_echoed |=
-			fact->arms[i].type == judged->candidate->type && echoes(enumerator, fact->arms[i].name);
+	bool is_echoed = echoes(word, judged->candidate->type->name);
+	for (unsigned i = 0; word && i < fact->arm_count; i++)
+		is_echoed |= fact->arms[i].type == judged->candidate->type && echoes(word, fact->arms[i].name);
 	judged_add(judged, is_echoed ? WEIGHT_ENUMERATOR_ECHOES : WEIGHT_NONE);
 }
 
@@ -161,13 +155,38 @@ static void weigh_undeclared(struct judged *judged, bool is_particular)
 	judged_add(judged, circumstances->is_rare && !is_particular ? WEIGHT_UNDECLARED_AND_RARE : WEIGHT_NONE);
 	judged_add(judged, circumstances->is_unreached && !is_particular ? WEIGHT_UNREACHED : WEIGHT_NONE);
 	judged_add(judged, circumstances->is_foreign ? WEIGHT_FOREIGN : WEIGHT_NONE);
-	if (type_is_system(type) && !circumstances->is_system)
-		judged_add(judged, is_particular ? WEIGHT_SYSTEM_TYPE : WEIGHT_VAGUE_SYSTEM_TYPE);
+
 	judged_add(judged, is_idle_wrapper(judged) ? WEIGHT_WRAPPER : WEIGHT_NONE);
 	if (type == circumstances->holder)
 		judged_add(judged, WEIGHT_HOLDERS_TYPE);
 	else if (file && (file == circumstances->files[0] || file == circumstances->files[1]))
 		judged_add(judged, WEIGHT_SAME_FILE);
+}
+
+/** For a type that no pointer names: whether it comes from the same part of the program as the pointer. */
+static void weigh_provenance(struct judged *judged, bool is_particular)
+{
+	const struct circumstances *circumstances = judged->circumstances;
+	struct type *type = judged->candidate->type;
+	struct type *pointee =
+		judged->subject->fact_count ? judged->subject->facts[0].type : judged->catalog->types->void_type;
+	if (type_is_system(type) && !circumstances->is_system &&
+	    !(judged->is_declared && type_is_system(pointee))) {
+		// The C library has thousands of structs, and what a program without DWARF holds matches some of
+		// them.
+		bool is_undescribed =
+			circumstances->is_foreign ||
+			(!circumstances->is_unreached && !program_has_own_types(judged->catalog->types->program));
+		judged_add(judged, is_undescribed  ? WEIGHT_SYSTEM_TYPE_FOR_FOREIGN
+		                   : is_particular ? WEIGHT_SYSTEM_TYPE
+		                                   : WEIGHT_VAGUE_SYSTEM_TYPE);
+	}
+	uint32_t file = judged->outline->file;
+	if (judged->is_declared && type_is_record(pointee) &&
+	    file != catalog_outline(judged->catalog, pointee)->file &&
+	    judged->subject->facts[0].offset == judged->candidate->offset &&
+	    !catalog_wraps(judged->catalog, type, pointee))
+		judged_add(judged, WEIGHT_SIBLING_FROM_AFAR);
 }
 
 static void weigh_header(struct judged *judged)
@@ -229,7 +248,10 @@ struct score weigh_block(struct weigher *weigher, const struct candidate *candid
 	}
 	weigh_contents(&judged);
 	weigh_names(&judged);
+	bool is_particular = weight_bits(judged.score.reason) >= weight_bits(WEIGHT_STRONG);
 	if (!judged.is_declared)
-		weigh_undeclared(&judged, weight_bits(judged.score.reason) >= weight_bits(WEIGHT_STRONG));
+		weigh_undeclared(&judged, is_particular);
+	if (!judged.is_named)
+		weigh_provenance(&judged, is_particular);
 	return judged.score;
 }

@@ -29,7 +29,10 @@ static float weigh_address(const struct judged *judged, uint64_t offset)
 static enum weight weigh_membership(const struct judged *judged, struct type *type, uint64_t offset)
 {
 	if (!type_is_record(type))
-		return WEIGHT_CLAIM_ON_SCALAR;
+		return judged->outline->is_tail_open &&
+		                       offset == judged->candidate->offset + judged->outline->tail_offset
+		               ? WEIGHT_CLAIM_ON_MEMBER
+		               : WEIGHT_CLAIM_ON_SCALAR;
 	if (offset != judged->sample->start)
 		return WEIGHT_CLAIM_ON_MEMBER;
 	if (judged->is_named || (type->kind == TYPE_UNION ? type->size > judged->candidate->type->size

@@ -22,6 +22,12 @@ void habits_learn(struct habits *habits, const struct lesson *lesson, struct sam
 /** Whether it has a header or a payload, or is an array, and other blocks of its type are known to be so too. */
 bool habits_have_arrangement(const struct habits *habits, const struct candidate *candidate,
                              const struct sample *sample);
+/** Whether any block is known to have the type. */
+static inline bool habits_know(const struct habits *habits, const struct type *type)
+{
+	return map_get(&habits->by_type, type->id);
+}
+
 struct score habits_weigh(const struct habits *habits, struct type *type, struct sample *sample, uint64_t offset);
 void habits_free(struct habits *habits);
 

@@ -21,6 +21,13 @@ struct weigher {
 struct score weigh_members(struct weigher *weigher, struct type *type, struct sample *sample, uint64_t offset,
                            uint64_t end);
 
+/** Whether others derive from the type, and no block is known to have just that type. */
+static inline bool seems_abstract(const struct weigher *weigher, struct type *type)
+{
+	return type_is_record(type) && !habits_know(weigher->habits, type) &&
+	       catalog_is_base(weigher->catalog, type);
+}
+
 /** Whether a value with that score may be followed. Enough evidence outweighs a member that was never set. */
 static inline bool score_is_plausible(struct score score)
 {

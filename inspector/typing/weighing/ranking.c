@@ -151,13 +151,14 @@ static void enter_shortlist(struct contest *contest, enum reach reach)
 }
 
 /** Whether the best of the declared types leaves nothing to explain. */
-static bool is_satisfying(struct catalog *catalog, const struct ranking *ranking)
+static bool is_satisfying(struct catalog *catalog, const struct ranking *ranking, const struct subject *subject)
 {
 	const struct ranked *best = ranking->list;
 	if (!ranking->count || best->score.objections || best->candidate.form == FORM_PART)
 		return false;
 	if (best->candidate.type->kind == TYPE_CHAR)
-		return best->score.reason == WEIGHT_TEXT_FILLS || best->score.reason == WEIGHT_TEXT_BEGINS;
+		return subject->facts[0].offset == subject->sample.start &&
+		       best->score.reason >= WEIGHT_TEXT_FILLS && best->score.reason <= WEIGHT_TEXT_OF_ONE;
 	if (best->candidate.form == FORM_TAILED)
 		return catalog_outline(catalog, best->candidate.type)->tail_element;
 	return type_is_record(best->candidate.type) || best->candidate.type->kind == TYPE_POINTER;
@@ -186,7 +187,7 @@ void rank_candidates(struct ranker *ranker, struct subject *samples, unsigned co
 	for (; suggested->type; suggested++)
 		enter(&contest, suggested);
 	if (may_be_anything(samples) ||
-	    (ranker->weigher.looks_ahead && !is_satisfying(ranker->weigher.catalog, ret)))
+	    (ranker->weigher.looks_ahead && !is_satisfying(ranker->weigher.catalog, ret, samples)))
 		enter_shortlist(&contest, REACH_ALL);
 	map_free(&contest.entered);
 }
@@ -220,15 +221,17 @@ static bool have_one_name(const struct candidate *one, const struct candidate *o
 }
 
 /** Whether `inner` is what a pointer names, and is true even if `outer` is the whole truth. */
-static bool is_safe_beside(struct catalog *catalog, const struct subject *subject, const struct candidate *inner,
-                           const struct candidate *outer)
+static bool is_safe_beside(const struct weigher *weigher, const struct subject *subject,
+                           const struct candidate *inner, const struct candidate *outer)
 {
-	return inner->form == FORM_ONE && outer->form != FORM_PART && inner->offset == outer->offset &&
+	struct catalog *catalog = weigher->catalog;
+	return inner->form == FORM_ONE && !seems_abstract(weigher, inner->type) && outer->form != FORM_PART &&
+	       inner->offset == outer->offset &&
 	       candidate_claim(catalog, inner, subject, RELATION_SAME) != CLAIM_ADDRESS &&
 	       candidate_relation(catalog, outer, inner->offset, inner->type) == RELATION_MEMBER;
 }
 
-struct verdict ranking_verdict(struct catalog *catalog, const struct ranking *ranking,
+struct verdict ranking_verdict(const struct weigher *weigher, const struct ranking *ranking,
                                const struct subject *subject, enum weight margin)
 {
 	if (!ranking->count)
@@ -237,7 +240,7 @@ struct verdict ranking_verdict(struct catalog *catalog, const struct ranking *ra
 	bool is_last = margin == WEIGHT_LEAST_MARGIN;
 	for (const struct ranked *other = best + 1; is_last && other < end; other++)
 		if (ranking->list[0].score.bits - other->score.bits < weight_bits(margin) &&
-		    is_safe_beside(catalog, subject, &other->candidate, &best->candidate))
+		    is_safe_beside(weigher, subject, &other->candidate, &best->candidate))
 			best = other;
 	struct verdict verdict = {.lead = best->score.bits - weight_bits(WEIGHT_UNKNOWN)};
 	for (const struct ranked *other = ranking->list; other < end; other++) {
@@ -247,7 +250,7 @@ struct verdict ranking_verdict(struct catalog *catalog, const struct ranking *ra
 		    other->score.bits > weight_bits(WEIGHT_UNKNOWN))
 			verdict.runner_up = other;
 		if (!is_last || !(have_one_type(&best->candidate, &other->candidate) ||
-		                  is_safe_beside(catalog, subject, &best->candidate, &other->candidate)))
+		                  is_safe_beside(weigher, subject, &best->candidate, &other->candidate)))
 			verdict.lead = fminf(verdict.lead, best->score.bits - other->score.bits);
 	}
 	verdict.winner = verdict.lead >= weight_bits(margin) && best->candidate.form != FORM_PART ? best : NULL;

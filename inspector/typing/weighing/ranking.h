@@ -40,7 +40,7 @@ struct verdict {
 };
 
 /** With the least margin, a type that the subject's pointer names also wins against those that only add to it. */
-struct verdict ranking_verdict(struct catalog *catalog, const struct ranking *ranking,
+struct verdict ranking_verdict(const struct weigher *weigher, const struct ranking *ranking,
                                const struct subject *subject, enum weight margin);
 
 /** The most trusted claim to which the candidate has at least that relation; CLAIM_ADDRESS if there is none. */

@@ -39,8 +39,8 @@ static void rank(struct groups *groups, struct group *group, struct subject *sam
 	struct circumstances circumstances = source->circumstances;
 	circumstances.has_varied_sizes = source->size_count >= VARIED_SIZES && !circumstances.is_unreached;
 	circumstances.is_rare = group->count < FEW_BLOCKS;
-	if (tag->type && tag->type->kind == TYPE_ENUM)
-		circumstances.enumerator = type_enumerator(catalog->types, tag->type, group->tag_value);
+	AUTO_FREE char *word = tag_word(catalog->types, tag, group->tag_value);
+	circumstances.tag_word = word;
 
 	struct candidate suggested[3] = {0}, *next = suggested;
 	const struct sample *sample = &samples->sample;
@@ -138,7 +138,7 @@ static void judge(struct groups *groups, uint32_t id, bool is_final)
 	if (group->round > ROUND_DECLARED)
 		votes_weigh(&groups->votes, group, &ranking);
 	struct verdict verdict =
-		ranking_verdict(groups->ranker->weigher.catalog, &ranking, samples, margins[group->round]);
+		ranking_verdict(&groups->ranker->weigher, &ranking, samples, margins[group->round]);
 	if (verdict.winner)
 		accept(groups, id, &verdict, samples, count);
 	else if (is_final)
@@ -196,10 +196,10 @@ static void begin_round(struct groups *groups, enum round round)
 		if (count &&
 		    (!group->ranking || round == ROUND_CLEAR || group->ranked_at != groups->writer->written))
 			rank(groups, group, samples, count);
-		group->lead = count ? ranking_verdict(groups->ranker->weigher.catalog, group->ranking, samples,
-		                                      margins[round])
-		                              .lead
-		                    : 0;
+		group->lead =
+			count ? ranking_verdict(&groups->ranker->weigher, group->ranking, samples, margins[round])
+					.lead
+			      : 0;
 		vector_push(ranked, *id);
 	}
 	vector_free(&waiting);
@@ -241,7 +241,7 @@ void rounds_explain_rest(struct groups *groups)
 	for (uint32_t id = 1; id < groups->list.count; id++) {
 		const struct group *group = &groups->list.items[id];
 		const struct ranked *best = group->ranking && group->ranking->count ? group->ranking->list : NULL;
-		if (!best || best->score.bits <= weight_bits(WEIGHT_UNKNOWN))
+		if (!best || best->score.bits <= weight_bits(WEIGHT_LEAST_MARGIN))
 			continue;
 		AUTO_TEXT reason = {0};
 		unsigned named = 0;

@@ -94,11 +94,12 @@ static float others_with(const struct votes *votes, const struct group *group, u
  */
 static void add_support(struct score *score, enum weight weight, float others, float all, float own)
 {
-	if (others > 0)
-		score_add_share(
-			score, weight,
-			fmaxf(fminf(log2f(1 + others / own), weight_bits(weight)) + log2f(others / all), 0) /
-				weight_bits(weight));
+	if (others <= 0)
+		return;
+	float bits =
+		fmaxf(log2f(1 + others / own), fminf(log2f(1 + others) / 2, weight_bits(WEIGHT_ANY_PRECEDENT)));
+	bits = fminf(bits, weight_bits(weight)) + log2f(others / all);
+	score_add_share(score, weight, fmaxf(bits, 0) / weight_bits(weight));
 }
 
 // A few stragglers go with the majority, but a large group must stand on its own. A tag says more than a field
