@@ -1,5 +1,6 @@
 """The containers of each library, and descriptions of a program's own."""
 import re
+import subprocess
 
 import pytest
 from harness import check_truth, heapinspect, start
@@ -60,7 +61,9 @@ def test_glib_and_macro_lists(launch):
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize("variables", [{"FLAGS": "-O0 -D_GLIBCXX_DEBUG"}, {"CXX": "clang++", "FLAGS": "-O0"}])
+@pytest.mark.parametrize("variables", [
+    {"FLAGS": "-O0 -D_GLIBCXX_DEBUG"}, {"FLAGS": "-O1 -D_GLIBCXX_USE_CXX11_ABI=0"}, {"CXX": "clang++", "FLAGS": "-O0"},
+])
 def test_libstdcxx_built_otherwise(launch, variables):
     check(launch("containers/standard", **variables))
 
@@ -73,19 +76,23 @@ def test_newest_libcxx(launch, conda):
 
 
 @pytest.mark.matrix
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 @pytest.mark.parametrize("name, variables", [
     ("abseil", {}), ("boost", {}), ("qt", {"QT": "5"}), ("qt", {"QT": "6"}), ("llvm", {}), ("protobuf", {}),
 ])
-def test_library(launch, name, variables):
-    check(launch(f"containers/{name}", **variables))
+def test_library(launch, name, variables, compiler):
+    check(launch(f"containers/{name}", CXX=compiler, **variables))
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize("name, package", [("abseil", "libabseil"), ("boost", "libboost-headers")])
-def test_newest_library(launch, conda, name, package):
-    prefix = conda(package, "libstdcxx")
-    check(launch(f"containers/{name}", PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig",
-                 FLAGS=f"-I{prefix}/include -Wl,--disable-new-dtags,-rpath,{prefix}/lib"))
+@pytest.mark.parametrize("name, package", [
+    ("abseil", "libabseil"), ("boost", "libboost-headers"),
+    ("protobuf", "libprotobuf=5.29"), ("protobuf", "libprotobuf"),
+])
+def test_newer_library(launch, conda, name, package):
+    prefix = conda(package, "zlib")
+    check(launch(f"containers/{name}", prefix=prefix, PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig",
+                 FLAGS=f"-DNDEBUG -I{prefix}/include -Wl,--disable-new-dtags,-rpath,{prefix}/lib"))
 
 
 @pytest.mark.matrix
@@ -110,9 +117,20 @@ def test_fields_of_entries_have_plain_names(standard, root, type_name, field):
     assert [row["via"] for row in rows] == [field]
 
 
+def test_a_plugins_block_shows_the_fields_of_its_struct(launch, tmp_path):
+    walker = tmp_path / "walker.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", walker, ROOT / "client/example_walker.c"], check=True)
+    target = launch("plugin/pool")
+    tickets = target.view("objects", "--type", "struct ticket", "--walker", walker, via="save")
+    fullest = max(tickets, key=lambda row: row["retained_bytes"])
+    rows = rows_of(target, fullest["address"], "--walker", walker)
+    assert rows["stub"].endswith("-> struct stub")
+    assert rows["[4]"] == "0"
+
+
 def test_fields_of_a_control_block(standard):
     rows = rows_of(standard, first_address(standard, "std::shared_ptr<Holder> block"))
-    assert (rows["(owners)"], rows["(weak)"], rows["name"]) == ("1", "2", '""')
+    assert (rows["(owners)"], rows["(weak)"], rows["name"], rows["kind"]) == ("1", "2", '""', '"a holder"')
     assert rows["item"].endswith("-> Item")
 
 

@@ -27,7 +27,7 @@ struct root {
 	const uint8_t *bytes;   // its contents, if they are not simply at its address
 	unsigned frame;         // of a root on a stack, counted from 1 at the innermost
 	const char *group_name; // "data of libz.so.1": options and hints take it for all of a module's unnamed
-	                        // variables
+	                        // variables. Or the compiler's name for one that we name as the source does
 };
 
 /** A struct from DWARF that lies in every object of a runtime's type. */

@@ -131,12 +131,15 @@ static void add_row(struct description *description, const struct member *member
 {
 	bool is_vtable = starts_with(member->name, "_vptr");
 	const char *name = is_vtable ? "(vtable)" : member->is_base ? "(base)" : member->name;
-	vector_push(
-		description->fields,
-		(struct field){member->offset, name, is_vtable ? NULL : member->type->name,
-	                       pool_intern(description->pool, text_string(value)),
-	                       is_leaf ? find_target(&description->holder, member->offset, member->type->size) : 0,
-	                       depth});
+	vector_push(description->fields,
+	            (struct field){.offset = member->offset,
+	                           .name = name,
+	                           .type = is_vtable ? NULL : member->type->name,
+	                           .value = pool_intern(description->pool, text_string(value)),
+	                           .target = is_leaf ? find_target(&description->holder, member->offset,
+	                                                           member->type->size)
+	                                             : 0,
+	                           .depth = depth});
 }
 
 static void describe_member(struct description *description, const struct member *member, unsigned depth);
@@ -148,13 +151,14 @@ static void describe_elements(struct description *description, struct type *type
 		 most = depth ? INNER_ELEMENTS_SHOWN : ELEMENTS_SHOWN;
 	for (uint64_t i = 0; i < min_u64(count, most); i++)
 		describe_member(description,
-		                &(struct member){pool_format(description->pool, "[%" PRIu64 "]", i), type,
-		                                 range.start + i * type->size},
+		                &(struct member){.name = pool_format(description->pool, "[%" PRIu64 "]", i),
+		                                 .type = type,
+		                                 .offset = range.start + i * type->size},
 		                depth);
 	if (count > most)
-		vector_push(description->fields, (struct field){range.start + most * type->size,
-		                                                pool_format(description->pool, "(%s more)",
-		                                                            human_count(count - most).text),
+		vector_push(description->fields, (struct field){.offset = range.start + most * type->size,
+		                                                .name = pool_format(description->pool, "(%s more)",
+		                                                                    human_count(count - most).text),
 		                                                .depth = depth});
 }
 
@@ -288,9 +292,10 @@ static void describe_words(struct description *description)
 			add_quoted((const uint8_t *)&number, word, false, &value);
 		}
 		vector_push(description->fields,
-		            (struct field){offset, pool_format(description->pool, "[+%" PRIu64 "]", offset), NULL,
-		                           pool_intern(description->pool, value.items),
-		                           find_target(holder, offset, word)});
+		            (struct field){.offset = offset,
+		                           .name = pool_format(description->pool, "[+%" PRIu64 "]", offset),
+		                           .value = pool_intern(description->pool, value.items),
+		                           .target = find_target(holder, offset, word)});
 	}
 }
 
@@ -299,7 +304,8 @@ static void describe_whole(struct description *description, struct type *type, u
 	if (type_is_record(type) && !layout_of(description->holder.typing->values, type)->is_closed)
 		describe_parts(description, type, offset, 0);
 	else
-		describe_member(description, &(struct member){"(value)", type, offset}, 0);
+		describe_member(description, &(struct member){.name = "(value)", .type = type, .offset = offset},
+		                0);
 }
 
 void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, field_vector *ret)
@@ -313,7 +319,8 @@ void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, fi
 	                                  .fields = ret};
 	const struct root *root = graph_root(graph, node);
 	const struct label *label =
-		root ? &(struct label){root->type, root->type ? FORM_ONE : FORM_NONE} : typing_label(typing, node);
+		root ? &(struct label){.type = root->type, .form = root->type ? FORM_ONE : FORM_NONE}
+		     : typing_label(typing, node);
 	struct heap *author = graph_runtime_type(graph, node)->author;
 	const struct type_part *part = graph_runtime_type(graph, node)->parts;
 	if (author && author->walker->describe) {
@@ -326,11 +333,12 @@ void typing_describe(struct typing *typing, uint32_t node, struct pool *pool, fi
 		describe_whole(&description, label->type, label->offset);
 	} else if (label->type->kind == TYPE_CHAR) {
 		struct range used = typing_used_part(typing, node);
-		describe_member(&description,
-		                &(struct member){"(value)",
-		                                 type_array_of(typing->types, label->type, used.end - used.start),
-		                                 used.start},
-		                0);
+		describe_member(
+			&description,
+			&(struct member){.name = "(value)",
+		                         .type = type_array_of(typing->types, label->type, used.end - used.start),
+		                         .offset = used.start},
+			0);
 	} else {
 		describe_elements(&description, label->type, typing_used_part(typing, node), 0);
 	}

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "typing/typing.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 /** In an untyped object of more than this, offsets would make too many names. */
@@ -18,9 +19,26 @@ static bool is_pair(const struct type *type)
 	       (type->language == LANGUAGE_RUST && *type->name == '(' && type->composition.members.count == 2);
 }
 
-static bool shows_members(const struct layout *layout)
+// A hint can name a member of a node in C, such as `struct _GList.data`.
+static bool shows_members(const struct layout *layout, enum style style)
 {
-	return !layout->is_closed && !layout->is_storage && !type_is_library(layout->type);
+	bool is_hidden =
+		layout->is_storage &&
+		(style != STYLE_DECLARATION || layout->type->language != LANGUAGE_C || !layout->type->origin.entry);
+	return !layout->is_closed && !is_hidden && !type_is_library(layout->type);
+}
+
+// Rust calls the members of a tuple __0 and so on, and gcc a coroutine's local `name` in its frame `name_1_2`.
+static void add_member_name(const struct type *record, const char *name, enum style style, struct text *path)
+{
+	name += record->language == LANGUAGE_RUST && starts_with(name, "__") ? strlen("__") : 0;
+	size_t length = strlen(name);
+	bool is_frame = style != STYLE_DECLARATION && ends_with(record->name, ".Frame");
+	for (unsigned numbers = 0; is_frame && numbers < 2; numbers++) {
+		const char *mark = memrchr(name, '_', length);
+		length = mark && mark > name && isdigit((unsigned char)mark[1]) ? (size_t)(mark - name) : length;
+	}
+	text_format(path, ".%.*s", (int)length, name);
 }
 
 /** `is_entry` tells that the value lies in a container's table. */
@@ -52,12 +70,11 @@ static const char *name_in_type(struct typing *typing, struct type *type, uint64
 			text_add(&path, is_value ? "" : ".key");
 		} else if (layout->is_storage && equal(part.name, "key")) {
 			text_add(&path, ".key");
-		} else if (*part.name && !part.is_base && shows_members(layout)) {
+		} else if (*part.name && !part.is_base && shows_members(layout, style)) {
 			bool is_nameable = type->kind == TYPE_STRUCT && !strchr(type->name, '{') && !is_pair(type);
 			declared_from = is_nameable ? path.count : declared_from;
 			declarer = is_nameable ? type : declarer;
-			bool is_numbered = type->language == LANGUAGE_RUST && starts_with(part.name, "__");
-			text_format(&path, ".%s", part.name + (is_numbered ? strlen("__") : 0));
+			add_member_name(type, part.name, style, &path);
 		}
 		is_entry = (layout->is_storage || (is_entry && part.is_base)) && !path.count;
 		offset -= part.offset;

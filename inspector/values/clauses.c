@@ -74,13 +74,18 @@ static void parse_pointer(struct parser *parser, struct term subject, struct cla
 		parser_misfit(parser, "%s is no pointer", subject.type->name);
 }
 
+static void let_dangle(struct clause *clause)
+{
+	clause->link = LINK_BORROWED;
+	clause->may_dangle = true;
+}
+
 static void parse_dangling(struct parser *parser, struct clause *clause)
 {
 	struct type *pointer = type_pointer_to(parser->types, parser->types->void_type);
 	uint64_t count = clause->subject_size / pointer->size;
 	clause->type = count == 1 ? pointer : type_array_of(parser->types, pointer, count);
-	clause->link = LINK_BORROWED;
-	clause->may_dangle = true;
+	let_dangle(clause);
 }
 
 // The alternatives of a variant are a chain of unions, each of the first and the rest.
@@ -183,6 +188,8 @@ static bool parse_array_option(struct parser *parser, struct clause *clause)
 		clause->name = parse_format(parser);
 	else if (parser_accept(parser, "terminated"))
 		clause->is_terminated = true;
+	else if (parser_accept(parser, "dangling"))
+		let_dangle(clause);
 	else if (!parser_accept(parser, "each"))
 		return false;
 	else if (!accept_link(parser, &clause->each_link))

@@ -70,7 +70,7 @@ struct evaluation evaluation_begin(const struct graph *graph, uint32_t node, uin
 	struct range bounds = {start, start + graph_span(graph, node)};
 	struct evaluation evaluation = {.graph = graph, .node = node, .bounds = bounds, .self = start + offset};
 	if (root && root->bytes)
-		evaluation.extent = (struct extent){bounds.start, bounds.end, root->bytes};
+		evaluation.extent = (struct extent){.start = bounds.start, .end = bounds.end, .bytes = root->bytes};
 	return evaluation;
 }
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "values/catalogue.h"
 
-enum { MAX_STEPS = 1 << 14, MAX_UNION_ELEMENTS = 32, MAX_HINTED_ELEMENTS = 1 << 24, LONGEST_TAG_DISTANCE = 64 };
+enum { MAX_STEPS = 1 << 14, MAX_UNION_ELEMENTS = 32, MAX_HINTED_ELEMENTS = 1 << 24 };
 
 static struct step *add_step(struct layout *layout, enum step_kind kind, struct type *type)
 {
@@ -15,23 +15,6 @@ static void add_value(struct values *values, struct layout *layout, struct type 
 	const struct layout *inner = layout_of(values, type);
 	for (size_t i = 0; inner != layout && i < inner->steps.count && layout->steps.count < MAX_STEPS; i++)
 		vector_push(&layout->steps, inner->steps.items[i])->offset += offset;
-}
-
-static struct tag tag_of(const struct member *member, uint64_t from)
-{
-	return (struct tag){member->type, (int64_t)(member->offset - from), member->bit_offset, member->bit_size};
-}
-
-static struct tag nearest_tag(struct values *values, struct type *record, uint64_t offset)
-{
-	struct tag tag = {0};
-	members_each(member, values->types, record) {
-		struct tag candidate = tag_of(member, offset);
-		if (member_is_tag(member) &&
-		    llabs(candidate.offset) <= (tag.type ? llabs(tag.offset) - 1 : LONGEST_TAG_DISTANCE))
-			tag = candidate;
-	}
-	return tag;
 }
 
 /** The bytes from the offset to the next member, or to the record's end. */
@@ -81,10 +64,6 @@ static void add_member(struct values *values, struct layout *layout, const struc
 	}
 	const struct layout *inner = layout_of(values, member->type);
 	layout->has_vtable |= !member->offset && (inner->has_vtable || starts_with(member->name, "_vptr"));
-	if (!layout->tag.type && member_is_tag(member))
-		layout->tag = tag_of(member, 0);
-	else if (!layout->tag.type && !member->offset)
-		layout->tag = inner->tag;
 	if (!member->bit_size && !starts_with(member->name, "_vptr"))
 		add_member_value(values, layout, member);
 	for (size_t i = first; i < layout->steps.count; i++) {
@@ -96,10 +75,6 @@ static void add_member(struct values *values, struct layout *layout, const struc
 			step->link = LINK_STALE;
 			step->may_dangle = true;
 		}
-		bool is_hidden =
-			step->kind == STEP_CHOICE || (step->kind == STEP_POINTER && step->type->kind == TYPE_VOID);
-		if (is_hidden && !step->tag.type && (!step->record || step->kind == STEP_CHOICE))
-			step->tag = nearest_tag(values, layout->type, step->offset);
 		step->record = step->record ? step->record : layout->type;
 	}
 }
@@ -191,14 +166,10 @@ static void add_choice(struct values *values, struct layout *layout, const arm_p
 static void add_union(struct values *values, struct layout *layout)
 {
 	const struct member *only = union_only_arm(values->types, layout->type);
-	members_each(member, values->types, layout->type) {
-		const struct layout *arm = layout_of(values, member->type);
-		layout->alignment = max_u64(layout->alignment, arm->alignment);
-		layout->tag = layout->tag.type ? layout->tag : member_is_tag(member) ? tag_of(member, 0) : arm->tag;
+	members_each(member, values->types, layout->type)
 		if (!layout->type->size && !layout->tail_element && member->type->kind == TYPE_ARRAY &&
 		    member->type->target->size)
 			layout->tail_element = member->type->target; // a choice of flexible arrays
-	}
 	if (only) {
 		add_value(values, layout, only->type, only->offset);
 		return;
@@ -209,13 +180,9 @@ static void add_union(struct values *values, struct layout *layout)
 		                 (struct arm_pointer){.offset = member->offset, .arm.name = member->name}, 0,
 		                 &pointers);
 	AUTO_MAP done = {0};
-	vector_each(pointer, &pointers) {
-		if (!map_claim(&done, pointer->offset))
-			continue;
-		add_choice(values, layout, &pointers, pointer->offset);
-		vector_last(&layout->steps)->tag = layout->tag;
-		vector_last(&layout->steps)->tag.offset -= (int64_t)pointer->offset;
-	}
+	vector_each(pointer, &pointers)
+		if (map_claim(&done, pointer->offset))
+			add_choice(values, layout, &pointers, pointer->offset);
 	vector_free(&pointers);
 }
 
@@ -279,7 +246,6 @@ static void add_record(struct values *values, struct layout *layout)
 	(layout->type->kind == TYPE_UNION ? add_union : add_struct)(values, layout);
 	if (container) {
 		layout->steps.count = container->reads_rest ? layout->steps.count : 0;
-		layout->tag.type = container->is_closed ? NULL : layout->tag.type;
 		vector_each(clause, &container->clauses)
 			if (clause_is_on_member(clause))
 				drop_subject(layout, clause);

@@ -35,7 +35,6 @@ struct step {
 
 	const struct arm *arms;
 	unsigned arm_count;
-	struct tag tag; // of a choice or a void pointer, with its offset from the step's
 
 	const struct clause *clause;
 	const struct rule *rule;
@@ -50,7 +49,6 @@ struct layout {
 	uint64_t alignment;
 	bool has_vtable;
 	bool is_recursive; // it has a pointer to its own type
-	struct tag tag;
 
 	// An array at its end that may run on; else the element is NULL.
 	struct type *tail_element;

@@ -5,24 +5,10 @@
 /** Bounds the depth and the work, whatever damaged DWARF says. */
 enum { MAX_VISITED_RECORDS = 256 };
 
-bool member_is_tag(const struct member *member)
-{
-	static const char *const words[] = {"type", "kind", "tag", "tt"};
-	if (member->type->kind == TYPE_ENUM)
-		return true;
-	if ((member->type->kind != TYPE_INTEGER && member->type->kind != TYPE_CHAR) ||
-	    (member->type->size > 4 && !equal(member->name, "tag")))
-		return false;
-	for (size_t i = 0; i < LENGTH(words); i++)
-		if (ends_with(member->name, words[i]))
-			return true;
-	return false;
-}
-
 bool type_find_path(struct type_table *types, struct type *record, const char *path, struct member *ret)
 {
 	AUTO_FREE char *copy = string_copy(path);
-	*ret = (struct member){"", record};
+	*ret = (struct member){.name = "", .type = record};
 	for (char *rest = copy; rest;) {
 		uint64_t offset = ret->offset;
 		char *name = strsep(&rest, ".");
@@ -41,14 +27,14 @@ static bool repeats_members(struct type_table *types, struct type *outer, struct
 	    inner->language != LANGUAGE_C)
 		return false;
 	const struct composition *all = type_composition(types, outer), *first = type_composition(types, inner);
-	bool has_tag = false;
-	for (size_t i = 0; i < first->members.count && first->members.count < all->members.count; i++) {
+	if (!first->members.count || first->members.count >= all->members.count)
+		return false;
+	for (size_t i = 0; i < first->members.count; i++) {
 		const struct member *one = &first->members.items[i], *other = &all->members.items[i];
 		if (one->type != other->type || one->offset != other->offset || !equal(one->name, other->name))
 			return false;
-		has_tag |= one->type->kind == TYPE_ENUM || (first->members.count > 1 && member_is_tag(one));
 	}
-	return has_tag;
+	return first->members.count > 1 || first->members.items[0].type->kind == TYPE_ENUM;
 }
 
 static bool contains(struct type_table *types, struct type *outer, uint64_t offset, struct type *inner,
@@ -87,7 +73,8 @@ bool type_is_system(const struct type *type)
 
 bool type_is_library(const struct type *type)
 {
-	static const char *const prefixes[] = {"std::", "__gnu_cxx::", "alloc::", "core::", "hashbrown::"};
+	static const char *const prefixes[] = {
+		"std::", "__gnu_cxx::", "alloc::", "core::", "hashbrown::", "absl::", "*const ", "*mut ", "&"};
 	for (size_t i = 0; type->language != LANGUAGE_C && i < LENGTH(prefixes); i++)
 		if (starts_with(type->name, prefixes[i]))
 			return !starts_with(type->name, "std::pair<");
@@ -112,25 +99,12 @@ const struct member *union_only_arm(struct type_table *types, struct type *type)
 	return only;
 }
 
-static uint64_t read_bits(const struct graph *graph, uint32_t node, uint64_t offset, uint64_t size, unsigned first,
-                          unsigned count)
-{
-	if (!count)
-		return graph_number(graph, node, offset, min_u64(size, 8));
-	return low_bits(graph_number(graph, node, offset, (first + count + 7) / 8) >> first, count);
-}
-
 uint64_t member_value(const struct graph *graph, uint32_t node, uint64_t offset, const struct member *member)
 {
-	return read_bits(graph, node, offset + member->offset, member->type->size, member->bit_offset,
-	                 member->bit_size);
-}
-
-uint64_t tag_value(const struct graph *graph, uint32_t node, uint64_t offset, const struct tag *tag)
-{
-	return tag->type ? read_bits(graph, node, offset + tag->offset, tag->type->size, tag->bit_offset,
-	                             tag->bit_size)
-	                 : 0;
+	unsigned first = member->bit_offset, count = member->bit_size;
+	uint64_t size = count ? (first + count + 7) / 8 : min_u64(member->type->size, sizeof(uint64_t));
+	uint64_t bits = graph_number(graph, node, offset + member->offset, size);
+	return count ? low_bits(bits >> first, count) : bits;
 }
 
 static uint64_t covered_bits(struct type_table *types, struct type *type, unsigned *budget)

@@ -8,14 +8,15 @@ bool type_find_path(struct type_table *types, struct type *record, const char *p
 
 /**
  * Whether a value of `inner` lies at that offset in one of `outer`, at any depth. In C, a struct that repeats all
- * members of a tagged one, and adds more, counts as beginning with it.
+ * members of another, and adds more, counts as beginning with it.
  */
 bool type_contains(struct type_table *types, struct type *outer, uint64_t offset, struct type *inner);
 
 /** The bytes of the type that no member covers. */
 uint64_t type_padding(struct type_table *types, struct type *type);
 
-/** Whether it belongs to a language's standard library, whose members mean nothing to the user. */
+/** Whether it belongs to a language's standard library, or is one of its wide pointers, so that its members mean
+ * nothing to the user. */
 bool type_is_library(const struct type *type);
 /** Whether its DWARF is that of the C or C++ run-time system. */
 bool type_is_system(const struct type *type);
@@ -25,14 +26,3 @@ const struct member *union_only_arm(struct type_table *types, struct type *type)
 
 /** The number in a member, or a bit-field, of the record that lies at that offset in the node. */
 uint64_t member_value(const struct graph *graph, uint32_t node, uint64_t offset, const struct member *member);
-
-/** A small integer or an enum that may tell what else is there. */
-struct tag {
-	struct type *type; // NULL if there is none
-	int64_t offset;
-	uint8_t bit_offset, bit_size;
-};
-
-/** Whether the member is an enum, or a small integer with a name such as `kind`. */
-bool member_is_tag(const struct member *member);
-uint64_t tag_value(const struct graph *graph, uint32_t node, uint64_t offset, const struct tag *tag);

@@ -35,7 +35,7 @@ static struct pointer_field field_at(const struct instance *instance, uint64_t a
 	                              .node = is_own ? reading->node : heaps_object_at(graph->heaps, address),
 	                              .target = target,
 	                              .link = link_imposed(instance->clause->link, reading->imposed),
-	                              .may_dangle = reading->may_dangle};
+	                              .may_dangle = reading->may_dangle || instance->clause->may_dangle};
 	if (field.node == NO_NODE)
 		return field;
 	field.offset = address - (is_own ? instance->evaluation.bounds.start : graph->objects->starts[field.node]);
@@ -236,16 +236,18 @@ static void read_blocks(struct instance *instance, uint64_t subject)
 static uint64_t find_chained(const struct instance *instance, uint64_t address, struct range links, uint64_t head)
 {
 	const struct graph *graph = instance->graph;
-	if (instance->clause->link != LINK_OWNING)
-		return address > links.start ? address - links.start : 0;
-	// Nodes that a container owns are blocks like its head, and a link may point at any part of their links.
 	uint32_t object = heaps_object_at(graph->heaps, address);
-	uint64_t start = object == NO_OBJECT ? 0 : graph->objects->starts[object];
-	bool is_node = start && start + links.start != head && address - start >= links.start &&
-	               address - start < links.end;
-	return is_node && heaps_smallest_request(graph->heaps, object) <= instance->clause->type->size + SMALL_BLOCK
-	               ? start
-	               : 0;
+	struct range block = object == NO_OBJECT ? (struct range){0} : bounds_of(graph, object);
+	uint64_t size = instance->clause->type->size;
+	if (instance->clause->link != LINK_OWNING) { // an element may also be a global or a local
+		uint64_t start = address - min_u64(address, links.start);
+		return object == NO_OBJECT || lies_in(block, start, size) ? start : 0;
+	}
+	// Nodes that a container owns are blocks like its head, and a link may point at any part of their links.
+	bool is_node = object != NO_OBJECT && block.start + links.start != head &&
+	               address - block.start >= links.start && address - block.start < links.end &&
+	               heaps_smallest_request(graph->heaps, object) <= size + SMALL_BLOCK;
+	return is_node ? block.start : 0;
 }
 
 // The links of an intrusive container do not say what they are a part of, so the whole of it is walked from its

@@ -1,5 +1,5 @@
 // Abseil's containers.
-// build: c++ -std=c++17 -g -O1 -DNDEBUG -I"$KIT" $FLAGS "$SRC" -o "$OUT" $(pkg-config --libs absl_{cord,flat_hash_map})
+// build: ${CXX:-c++} -std=c++17 -g -O1 -DNDEBUG -I"$KIT" $FLAGS "$SRC" -o "$OUT" $(pkg-config --libs absl_{cord,flat_hash_map})
 #include "items.h"
 
 #include <absl/container/btree_map.h>

@@ -1,5 +1,5 @@
 // Boost's containers and smart pointers.
-// build: c++ -std=c++17 -g -O1 -I"$KIT" $FLAGS "$SRC" -o "$OUT"
+// build: ${CXX:-c++} -std=c++17 -g -O1 -I"$KIT" $FLAGS "$SRC" -o "$OUT"
 #include "items.h"
 
 #include <boost/circular_buffer.hpp>

@@ -1,5 +1,5 @@
 // LLVM's containers.
-// build: c++ -std=c++17 -g -O1 -I"$KIT" -isystem "$(llvm-config-14 --includedir)" "$SRC" -o "$OUT" $(llvm-config-14 --link-static --ldflags --libs support) -ltinfo
+// build: ${CXX:-c++} -std=c++17 -g -O1 -I"$KIT" -isystem "$(llvm-config-14 --includedir)" "$SRC" -o "$OUT" $(llvm-config-14 --link-static --ldflags --libs support) -ltinfo
 #include "items.h"
 
 #include <llvm/ADT/DenseMap.h>

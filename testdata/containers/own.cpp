@@ -1,6 +1,6 @@
 // Containers of the program's own, which only hints can describe. The hints are in test_containers.py, and that for
 // app::Array is the example in docs/architecture.md.
-// build: c++ -std=c++17 -g -O1 -I"$KIT" "$SRC" -o "$OUT"
+// build: ${CXX:-c++} -std=c++17 -g -O1 -I"$KIT" "$SRC" -o "$OUT"
 #include "tally.h"
 
 // Plain numbers of one size, so that only a declaration can tell which of them a block is.

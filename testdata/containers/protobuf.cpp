@@ -1,5 +1,5 @@
 // Messages of Protocol Buffers, with each kind of field.
-// build: protoc -I"$HERE" --cpp_out=. order.proto && c++ -std=c++17 -g -O1 -I"$KIT" -I. "$SRC" -o "$OUT" -lprotobuf
+// build: protoc -I"$HERE" --cpp_out=. order.proto && ${CXX:-c++} $FLAGS -std=c++17 -g -O1 -I"$KIT" -I. "$SRC" -o "$OUT" $(pkg-config --libs protobuf)
 #include "items.h"
 #include "order.pb.cc"
 
@@ -18,6 +18,7 @@ static void fill_line(shop::Line *line)
 static void fill_order(shop::Order *order, int number)
 {
 	AS("std::string", fill_text(order->mutable_customer()));
+	AS("*", order->mutable_by_shelf()); // some versions make a record for reflection
 	for (int k = 0; k < number % 7; k++) {
 		AS(R"(long\[\])", order->add_prices(k));
 		AS(R"(shop::Line( \*\[\])?)", fill_line(order->add_lines()));

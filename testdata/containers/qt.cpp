@@ -1,5 +1,5 @@
 // Qt's containers, of version 5 or 6.
-// build: c++ -std=c++17 -g -O1 -fPIC -I"$KIT" "$SRC" -o "$OUT" $(pkg-config --cflags --libs "Qt${QT}Core")
+// build: ${CXX:-c++} -std=c++17 -g -O1 -fPIC -I"$KIT" "$SRC" -o "$OUT" $(pkg-config --cflags --libs "Qt${QT}Core")
 #include "items.h"
 
 #include <QHash>

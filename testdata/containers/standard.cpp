@@ -23,6 +23,7 @@
 struct Holder {
 	Owned item;
 	std::string name;
+	std::string_view kind = "a holder";
 };
 struct Small { // trivial to copy
 	Item *item;

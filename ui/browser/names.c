@@ -1,6 +1,7 @@
 #include "ui/browser/names.h"
 
 #include "base/ranges.h"
+#include "debuginfo/type_names.h"
 
 #include <ctype.h>
 #include <wchar.h>
@@ -53,19 +54,28 @@ static void replace(struct text *text, size_t start, size_t end, const char *wit
 	text_add(text, rest);
 }
 
+/** Appends what is between the brackets of each list of arguments that lies at that depth in a part of the name. */
+static void find_lists(const char *name, struct range part, unsigned level, range_vector *ret)
+{
+	for (uint64_t at = part.start; at < part.end; at++) {
+		if (name[at] != '<')
+			continue;
+		struct range list = {at + 1, name_after_arguments(name + at) - name - 1};
+		if (name[list.end] != '>') // as in operator<
+			continue;
+		if (level > 1)
+			find_lists(name, list, level - 1, ret);
+		else if (list.end - list.start > DOTS_WIDTH)
+			vector_push(ret, list);
+		at = list.end;
+	}
+}
+
 /** Folds the lists of arguments at one depth, from the last, until the name fits. */
 static void fold_arguments(struct text *name, unsigned level, size_t width)
 {
 	range_vector lists = {0};
-	size_t start = 0;
-	for (size_t at = 0, depth = 0; at < name->count; at++) {
-		bool is_arrow = at && name->items[at - 1] == '-';
-		if (name->items[at] == '<' && ++depth == level)
-			start = at + 1;
-		else if (name->items[at] == '>' && depth && !is_arrow && depth-- == level &&
-		         at - start > DOTS_WIDTH)
-			vector_push(&lists, (struct range){start, at});
-	}
+	find_lists(name->items, (struct range){0, name->count}, level, &lists);
 	for (; lists.count && !fits(name, width); lists.count--)
 		replace(name, vector_last(&lists)->start, vector_last(&lists)->end, DOTS);
 	vector_free(&lists);
