@@ -91,6 +91,13 @@ bool program_tls_variable_at(struct program *program, struct module *module, uin
 	return describe(program, module, true, offset, ret);
 }
 
+bool program_is_code(struct program *program, uint64_t address)
+{
+	const struct module *module = program_module_at(program, address);
+	const Elf64_Phdr *segment = module ? module_segment_at(module, address) : NULL;
+	return segment && segment->p_flags & PF_X;
+}
+
 struct module *program_function_at(struct program *program, uint64_t address, Dwarf_Die *ret)
 {
 	program_index(program);
@@ -134,6 +141,33 @@ struct type *program_function_class(struct program *program, uint64_t address)
 	die = scope_die(scope);
 	struct type *type = scope->entry ? die_as_type(&program->types, module, &die) : NULL;
 	return type && type_is_record(type) ? type : NULL;
+}
+
+static void add_pointees(struct module *module, struct type_table *types, Dwarf_Die *scope, unsigned depth,
+                         type_vector *ret)
+{
+	enum { DEEPEST_SCOPE = 3 };
+	die_children_each(child, scope) {
+		int tag = dwarf_tag(&child);
+		Dwarf_Die declared;
+		if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) && depth < DEEPEST_SCOPE) {
+			add_pointees(module, types, &child, depth + 1, ret);
+		} else if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
+		           die_follow(&child, DW_AT_type, &declared)) {
+			struct type *type = die_as_type(types, module, &declared);
+			if (type && type->kind == TYPE_POINTER)
+				vector_push(ret, type->target);
+		}
+	}
+}
+
+bool program_function_pointees(struct program *program, uint64_t address, type_vector *ret)
+{
+	Dwarf_Die die;
+	struct module *module = program_function_at(program, address, &die);
+	if (module)
+		add_pointees(module, &program->types, &die, 0, ret);
+	return module;
 }
 
 const char *program_source_line(struct program *program, uint64_t address)

@@ -25,12 +25,16 @@ static inline const char *variable_file(const struct variable *variable)
 	return origin_file(&variable->origin);
 }
 
+bool program_is_code(struct program *program, uint64_t address);
 /** The qualified name of the function that holds the address, without parameters; or NULL. */
 const char *program_function_name(struct program *program, uint64_t address);
 /** The signature of the function that holds the address; or NULL. */
 struct type *program_function_type(struct program *program, uint64_t address);
 /** The class of which that function is a member; or NULL. */
 struct type *program_function_class(struct program *program, uint64_t address);
+
+/** Appends what the parameters and locals of that function point at. False if the DWARF has no function there. */
+bool program_function_pointees(struct program *program, uint64_t address, type_vector *ret);
 
 /** "file.c:12" for the instruction at the address; or NULL. */
 const char *program_source_line(struct program *program, uint64_t address);

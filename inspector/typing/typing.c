@@ -1,6 +1,7 @@
 // Inference has four steps, and a folder for each:
-//   facts/       record what is known of a block: a `T *` points at this offset, these words are pointers, this
-//   size; candidates/  list what it could be; weighing/    scores each candidate, by the one table in weights.def;
+//   facts/       record what is known of a block: its size, its pointers, that a `T *` points at this offset;
+//   candidates/  list what it could be;
+//   weighing/    scores each candidate, by the one table in weights.def;
 //   writing/     judges groups of like blocks in rounds, labels them, and follows their pointers to further facts.
 //
 // This file feeds them, from the most trusted evidence to the least: walkers and hints; globals and thread-locals;
@@ -13,6 +14,7 @@ struct typer {
 	struct typing *typing;
 	struct fact_store facts;
 	struct vtables vtables;
+	struct methods methods;
 	struct catalog catalog;
 	struct habits habits;
 	struct ranker ranker;
@@ -58,11 +60,13 @@ static void typer_begin(struct typer *typer, struct typing *typing)
 	*typer = (struct typer){
 		.typing = typing,
 		.vtables.values = typing->values,
-		.habits.catalog = &typer->catalog,
+		.methods.graph = typing->graph,
+		.habits = {.catalog = &typer->catalog, .typing = typing},
 		.ranker.weigher = {.catalog = &typer->catalog,
 	                           .facts = &typer->facts,
 	                           .typing = typing,
-	                           .habits = &typer->habits},
+	                           .habits = &typer->habits,
+	                           .methods = &typer->methods},
 		.writer = {.typing = typing, .weigher = &typer->ranker.weigher},
 		.groups = {.writer = &typer->writer,
 	                   .ranker = &typer->ranker,
@@ -89,6 +93,7 @@ static void typer_end(struct typer *typer)
 	habits_free(&typer->habits);
 	catalog_end(&typer->catalog);
 	vtables_free(&typer->vtables);
+	methods_free(&typer->methods);
 	fact_store_free(&typer->facts);
 }
 

@@ -32,6 +32,16 @@ int main(void)
 """
 
 LABELS = r"""
+newedge           128  struct Agedgepair_s
+newnode           104  struct Agnode_s
+installnode       72   struct Agsubnode_s
+agstrdup          32+  struct refstr_t
+agbindrec         32   struct Agattr_s
+agbindrec         40   struct Agdatadict_s
+agmakeattrs       8n   char *[]
+localsubg|agopen  112  struct Agraph_s
+dtopen            72   struct _dt_s
+dtopen            40   struct _dtdata_s
 """
 
 if sys.argv[1:] == ["install"]:

@@ -34,19 +34,19 @@ Shape *shape;
 Empty *empties;
 
 // Two pointers lead to each, and the one that is followed first differs.
-struct {
+struct InnerFirst {
 	Shape *shape;
 	Sprite *sprite;
 } inner_first;
-struct {
+struct OuterFirst {
 	Sprite *sprite;
 	Shape *shape;
 } outer_first;
-struct {
+struct AppleFirst {
 	Apple *apple;
 	Pear *pear;
 } apple_first;
-struct {
+struct PearFirst {
 	Pear *pear;
 	Apple *apple;
 } pear_first;

@@ -12,3 +12,6 @@ foreach(source ${UNIT_TESTS})
 	add_test(NAME ${name} COMMAND ${name})
 	set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endforeach()
+
+# It reads its own types, whatever the build type.
+target_compile_options(test_inference PRIVATE -g2)

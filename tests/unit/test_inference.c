@@ -112,6 +112,7 @@ static struct typing typing;
 static struct fact_store facts;
 static struct catalog catalog;
 static struct habits habits;
+static struct methods methods;
 static struct ranker ranker;
 
 static int inspect(void **state)
@@ -129,9 +130,14 @@ static int inspect(void **state)
 	vector_push(&typing.labels, (struct label){0});
 	fact_store_init(&facts, graph);
 	catalog_begin(&catalog, typing.values);
-	habits.catalog = &catalog;
-	ranker.weigher = (struct weigher){
-		.catalog = &catalog, .facts = &facts, .typing = &typing, .habits = &habits, .looks_ahead = true};
+	habits = (struct habits){.catalog = &catalog, .typing = &typing};
+	methods.graph = graph;
+	ranker.weigher = (struct weigher){.catalog = &catalog,
+	                                  .facts = &facts,
+	                                  .typing = &typing,
+	                                  .habits = &habits,
+	                                  .methods = &methods,
+	                                  .looks_ahead = true};
 	return 0;
 }
 
@@ -139,6 +145,7 @@ static int release(void **state)
 {
 	ranker_free(&ranker);
 	habits_free(&habits);
+	methods_free(&methods);
 	catalog_end(&catalog);
 	fact_store_free(&facts);
 	values_destroy(typing.values);
@@ -250,7 +257,7 @@ static void known_blocks_teach_others(void **state)
 	struct sample like, unlike;
 	sample_open(graph, heaps_object_at(heaps, (uintptr_t)counter), &like);
 	sample_open(graph, heaps_object_at(heaps, (uintptr_t)handler), &unlike);
-	struct habits taught = {.catalog = &catalog};
+	struct habits taught = {.catalog = &catalog, .typing = &typing};
 	for (int i = 0; i < 10; i++)
 		habits_learn(
 			&taught,

@@ -314,5 +314,7 @@ enum relation candidate_relation(struct catalog *catalog, const struct candidate
 		return value_relation(catalog, candidate->type, inset, type);
 	enum relation relation = value_relation(catalog, outline->tail_element,
 	                                        (inset - outline->tail_offset) % outline->tail_element->size, type);
+	if (relation == RELATION_OTHER && inset > outline->tail_offset) // further arrays may follow the tail
+		return RELATION_SPARE;
 	return relation == RELATION_SAME ? RELATION_MEMBER : relation;
 }

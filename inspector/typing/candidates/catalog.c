@@ -79,9 +79,10 @@ void catalog_add(struct catalog *catalog, struct type *type)
 	const struct outline *outline = catalog_outline(catalog, type);
 	if (!outline->slot_count)
 		return;
-	if (is_allocated_alone(type) && outline->is_tail_open)
+	bool may_be_block = outline->is_storage || is_allocated_alone(type);
+	if (may_be_block && outline->is_tail_open)
 		vector_push(&catalog->tailed, type);
-	else if (is_allocated_alone(type))
+	else if (may_be_block)
 		list_add(catalog, &catalog->by_size, type->size / SIZE_STEP, type, 0);
 	unsigned budget = MAX_EMBEDDED;
 	add_members(catalog, type, type, 0, &budget);
@@ -178,6 +179,16 @@ bool catalog_is_base(struct catalog *catalog, struct type *type)
 	count = type_is_library(type) ? 0 : count;
 	map_put(&catalog->derived_counts, type->id, count + 1);
 	return count >= FEWEST_DERIVED;
+}
+
+uint64_t catalog_base_size(struct catalog *catalog, struct type *type)
+{
+	members_each(member, catalog->types, type)
+		if (type->kind == TYPE_STRUCT && !member->offset && !member->is_virtual_base &&
+		    type_is_record(member->type) && member->type->size < type->size &&
+		    catalog_is_base(catalog, member->type))
+			return member->type->size;
+	return 0;
 }
 
 bool catalog_contains(struct catalog *catalog, struct type *outer, uint64_t offset, struct type *inner)

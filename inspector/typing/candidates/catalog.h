@@ -56,6 +56,9 @@ const struct embedding *catalog_siblings(struct catalog *catalog, struct type *t
 /** Whether several structs begin with all of the type, so that a pointer to it often means one of those. */
 bool catalog_is_base(struct catalog *catalog, struct type *type);
 
+/** The size of the base that the struct has as its first member; 0 if it has none. */
+uint64_t catalog_base_size(struct catalog *catalog, struct type *type);
+
 /** As layout_contains(), but remembered. A struct also contains one whose members it repeats at its start. */
 bool catalog_contains(struct catalog *catalog, struct type *outer, uint64_t offset, struct type *inner);
 /** Whether `inner` is at the start of `outer` as a member, and not merely as a base class. */

@@ -1,8 +1,10 @@
 #include "typing/facts/sample.h"
 
+#include "debuginfo/variables.h"
+
 #include <math.h>
 
-enum { ADDRESS_BITS = 48, SMALL_BITS = 24, LONG_TEXT = 24 };
+enum { ADDRESS_BITS = 48, SMALL_BITS = 24, LONG_TEXT = 24, TABLE_WORDS_READ = 8 };
 
 void sample_open(const struct graph *graph, uint32_t object, struct sample *ret)
 {
@@ -66,6 +68,17 @@ static struct word classify(const struct graph *graph, uint64_t value)
 	return word;
 }
 
+bool leads_to_code(const struct graph *graph, uint64_t address)
+{
+	struct program *program = graph->heaps->program;
+	if (!program_module_at(program, address))
+		return false;
+	bool is_found = program_is_code(program, address);
+	for (uint64_t i = 0; !is_found && i < TABLE_WORDS_READ && !(address % graph->word_size); i++)
+		is_found = program_is_code(program, program_word(program, address + i * graph->word_size));
+	return is_found;
+}
+
 struct word sample_word(struct sample *sample, uint64_t offset)
 {
 	const struct graph *graph = sample->graph;
@@ -104,7 +117,9 @@ uint64_t sample_shape_at(struct sample *sample, uint64_t offset, unsigned words)
 	offset = align_down(offset, word_size);
 	for (unsigned i = 0; i < words && offset + word_size <= sample->most; i++, offset += word_size) {
 		struct word word = sample_word(sample, offset);
-		uint64_t detail = word.kind == WORD_CODE ? word.value : word.target == sample->object;
+		bool is_code = word.kind == WORD_CODE ||
+		               (word.kind == WORD_STATIC && leads_to_code(sample->graph, word.value));
+		uint64_t detail = is_code ? word.value : word.target == sample->object;
 		shape = hash_number(shape + (detail << 4 | (word.kind == WORD_PAIR ? WORD_SMALL : word.kind)) + 1);
 		if (word.kind == WORD_TEXT)
 			break;

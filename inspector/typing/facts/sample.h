@@ -56,6 +56,9 @@ static inline uint64_t sample_number(const struct sample *sample, uint64_t offse
 
 struct word sample_word(struct sample *sample, uint64_t offset);
 
+/** Whether the address is that of code, or of static data with a pointer to code near its start. */
+bool leads_to_code(const struct graph *graph, uint64_t address);
+
 /** Whether something that ends there could be all that was asked for. */
 static inline bool sample_ends_at(const struct sample *sample, uint64_t end)
 {
@@ -65,7 +68,11 @@ static inline bool sample_ends_at(const struct sample *sample, uint64_t end)
 /** An allocator hands out a little more than it must, rather than keep a useless rest. A size prefix is exact. */
 static inline uint64_t sample_least_with_spare(const struct sample *sample)
 {
-	return sample->least - (sample->start ? 0 : min_u64(sample->least, 2 * (uint64_t)sample->graph->word_size));
+	uint64_t word_size = sample->graph->word_size;
+	if (sample->start)
+		return sample->least;
+	return sample->least > 3 * word_size + 1 ? sample->least - 2 * word_size
+	                                         : 0; // the smallest block serves any request
 }
 
 /** Whether a pointer to another object lies in [from, to). */

@@ -144,16 +144,15 @@ static size_t last_word(const char *name, size_t end)
 	return start;
 }
 
-char *tag_word(struct type_table *types, const struct tag_bits *tag, uint64_t value)
+char *tag_word(struct type_table *types, struct type *tag, uint64_t value)
 {
-	const char *name =
-		tag->type && tag->type->kind == TYPE_ENUM ? type_enumerator(types, tag->type, value) : NULL;
+	const char *name = tag && tag->kind == TYPE_ENUM ? type_enumerator(types, tag, value) : NULL;
 	if (!name)
 		return NULL;
 	size_t end = strlen(name), start = last_word(name, end), sharing = 0;
-	vector_each(fellow, &tag->type->composition.enumerators)
+	vector_each(fellow, &tag->composition.enumerators)
 		sharing += ends_with(fellow->name, name + start);
-	if (start && 2 * sharing > tag->type->composition.enumerators.count && sharing > 1) {
+	if (start && 2 * sharing > tag->composition.enumerators.count && sharing > 1) {
 		end = start - (name[start - 1] == '_');
 		start = last_word(name, end);
 	}

@@ -40,4 +40,4 @@ struct tag_bits tag_find(const struct graph *graph, const tag_bits_vector *membe
  * The last word of the value's enumerator that not all its fellows end in: "PAIR" for VALUE_PAIR, and "Call" for
  * CallNode. NULL if the tag is no enum. The caller frees it.
  */
-char *tag_word(struct type_table *types, const struct tag_bits *tag, uint64_t value);
+char *tag_word(struct type_table *types, struct type *tag, uint64_t value);

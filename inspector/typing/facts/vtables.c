@@ -6,13 +6,6 @@
 
 enum { FUNCTIONS_TRIED = 12 };
 
-static bool is_code(struct program *program, uint64_t address)
-{
-	const struct module *module = program_module_at(program, address);
-	const Elf64_Phdr *segment = module ? module_segment_at(module, address) : NULL;
-	return segment && segment->p_flags & PF_X;
-}
-
 // The demangler and DWARF spell some names differently. The class's own virtual functions then lead to it.
 static struct type *class_of_functions(struct values *values, uint64_t vtable, const char *name)
 {
@@ -21,7 +14,8 @@ static struct type *class_of_functions(struct values *values, uint64_t vtable, c
 	const char *stem = name_stem(name, &length);
 	for (uint64_t i = 0; i < FUNCTIONS_TRIED; i++) {
 		uint64_t function = program_word(program, vtable + i * values->graph->word_size);
-		struct type *class = is_code(program, function) ? program_function_class(program, function) : NULL;
+		struct type *class =
+			program_is_code(program, function) ? program_function_class(program, function) : NULL;
 		const char *other = class ? name_stem(class->name, &other_length) : NULL;
 		if (other && other_length == length && memcmp(stem, other, length) == 0)
 			return class;

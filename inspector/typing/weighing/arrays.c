@@ -79,6 +79,9 @@ static void weigh_text(struct judged *judged)
 		judged_add(judged, WEIGHT_TEXT_BEGINS);
 	else if (length && sample->least <= start + length + 1 && (is_long_enough || judged->is_named))
 		judged_add(judged, length > 1 ? WEIGHT_TEXT_OF_TWO : WEIGHT_TEXT_OF_ONE);
+	else if (length >= SHORTEST_TEXT && !judged->is_named &&
+	         sample_least_with_spare(sample) <= start + length + 1)
+		judged_add(judged, WEIGHT_TEXT_WITH_SPARE);
 	else if (length && judged->is_named)
 		judged_add(judged, WEIGHT_TEXT_OF_ONE);
 	else if (has_pointers)
@@ -148,8 +151,9 @@ void weigh_array(struct judged *judged)
 			score_add_share(&judged->score, WEIGHT_ARRAY_DOUBLING,
 			                fmaxf(log2f((float)size / ALLOCATOR_STEP), 0));
 	}
-	if (judged->outline->is_recursive || judged->outline->is_tail_open ||
-	    (type_is_record(type) && catalog_is_base(judged->catalog, type)))
+	bool is_base = type_is_record(type) && catalog_is_base(judged->catalog, type) &&
+	               !habits_know_arrays(judged->weigher->habits, type);
+	if (judged->outline->is_recursive || judged->outline->is_tail_open || is_base)
 		judged_add(judged, WEIGHT_ARRAY_OF_NODES);
 	weigh_intruders(judged);
 	if (!judged->is_declared || (!judged->is_named && judged->subject->fact_count < 2)) {

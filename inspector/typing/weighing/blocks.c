@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "debuginfo/packages.h"
+#include "typing/facts/tags.h"
 
 #include <math.h>
 
@@ -113,6 +114,20 @@ static bool echoes(const char *word, const char *name)
 	return found && !memchr(name, '<', found - name);
 }
 
+/** A tag of its own, which no declaration of a pointer had shown. */
+static bool has_echoing_tag(const struct judged *judged)
+{
+	const struct outline *outline = judged->outline;
+	for (const struct slot *slot = outline->slots; slot < outline->slots + outline->slot_count; slot++) {
+		if (slot->type->kind != TYPE_ENUM || slot->is_optional)
+			continue;
+		AUTO_FREE char *word = tag_word(judged->catalog->types, slot->type,
+		                                slot_value(slot, judged->sample, judged->candidate->offset));
+		return echoes(word, judged->candidate->type->name);
+	}
+	return false;
+}
+
 static void weigh_names(struct judged *judged)
 {
 	const char *word = judged->circumstances->tag_word;
@@ -120,7 +135,33 @@ static void weigh_names(struct judged *judged)
 	bool is_echoed = echoes(word, judged->candidate->type->name);
 	for (unsigned i = 0; word && i < fact->arm_count; i++)
 		is_echoed |= fact->arms[i].type == judged->candidate->type && echoes(word, fact->arms[i].name);
+	is_echoed |= !word && !judged->is_named && catalog_base_size(judged->catalog, judged->candidate->type) &&
+	             has_echoing_tag(judged);
 	judged_add(judged, is_echoed ? WEIGHT_ENUMERATOR_ECHOES : WEIGHT_NONE);
+}
+
+static void weigh_methods(struct judged *judged)
+{
+	struct methods *methods = judged->weigher->methods;
+	const struct outline *outline = judged->outline;
+	const struct type *type = judged->candidate->type;
+	bool is_own = false, is_argument = false;
+	for (const struct slot *slot = outline->slots; slot < outline->slots + outline->slot_count && !is_own;
+	     slot++) {
+		if (!slot->target || slot->is_vtable || slot->is_optional || slot->target->kind == TYPE_CHAR)
+			continue;
+		struct word word = sample_word(judged->sample, judged->candidate->offset + slot->offset);
+		is_own = word.kind == (slot->target->kind == TYPE_FUNCTION ? WORD_CODE : WORD_STATIC) &&
+		         methods_use(methods, word.value, type);
+	}
+	const uint64_t *callbacks = judged->circumstances->callbacks;
+	for (unsigned i = 0; i < MAX_CALLBACKS && judged->candidate->form != FORM_ARRAY; i++)
+		is_argument |= callbacks[i] && methods_use(methods, callbacks[i], type);
+	bool may_fill = judged->candidate->form == FORM_ONE || outline->tail_element;
+	judged_add(judged, is_own && judged->candidate->form != FORM_PART ? WEIGHT_METHODS_USE_IT
+	                   : is_argument && may_fill && type != judged->circumstances->holder
+	                           ? WEIGHT_CALLBACK_USES_IT
+	                           : WEIGHT_NONE);
 }
 
 /** Whether its first member would fill the block too, and the rest is not in use. */
@@ -163,6 +204,16 @@ static void weigh_undeclared(struct judged *judged, bool is_particular)
 		judged_add(judged, WEIGHT_SAME_FILE);
 }
 
+static bool is_claimed_by_program(const struct subject *subject)
+{
+	for (unsigned i = 0; subject->fact_count && i < fact_type_count(subject->facts); i++) {
+		const struct type *type = fact_type(subject->facts, i);
+		if (type_is_record(type) && !type_is_system(type))
+			return true;
+	}
+	return false;
+}
+
 /** For a type that no pointer names: whether it comes from the same part of the program as the pointer. */
 static void weigh_provenance(struct judged *judged, bool is_particular)
 {
@@ -172,10 +223,10 @@ static void weigh_provenance(struct judged *judged, bool is_particular)
 		judged->subject->fact_count ? judged->subject->facts[0].type : judged->catalog->types->void_type;
 	if (type_is_system(type) && !circumstances->is_system &&
 	    !(judged->is_declared && type_is_system(pointee))) {
-		// The C library has thousands of structs, and what a program without DWARF holds matches some of
-		// them.
+		// The C library has thousands of structs, and any block matches some of them.
+		bool is_claimed = !judged->is_declared && is_claimed_by_program(judged->subject);
 		bool is_undescribed =
-			circumstances->is_foreign ||
+			circumstances->is_foreign || is_claimed ||
 			(!circumstances->is_unreached && !program_has_own_types(judged->catalog->types->program));
 		judged_add(judged, is_undescribed  ? WEIGHT_SYSTEM_TYPE_FOR_FOREIGN
 		                   : is_particular ? WEIGHT_SYSTEM_TYPE
@@ -248,6 +299,8 @@ struct score weigh_block(struct weigher *weigher, const struct candidate *candid
 	}
 	weigh_contents(&judged);
 	weigh_names(&judged);
+	if (!judged.is_named)
+		weigh_methods(&judged);
 	bool is_particular = weight_bits(judged.score.reason) >= weight_bits(WEIGHT_STRONG);
 	if (!judged.is_declared)
 		weigh_undeclared(&judged, is_particular);

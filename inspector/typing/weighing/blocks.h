@@ -3,16 +3,19 @@
 
 #include "typing/weighing/members.h"
 
+enum { MAX_CALLBACKS = 4 };
+
 /** What is known of the way to a block. Zeroed, nothing is. */
 struct circumstances {
-	struct type *holder;   // the struct that declares the pointer
-	uint32_t files[2];     // the last that declare structs on the way, as in struct outline
-	const char *tag_word;  // see tag_word()
-	bool has_varied_sizes; // the blocks behind its field
-	bool is_rare;          // few blocks are like it
-	bool is_unreached;     // no typed pointer leads to it
-	bool is_foreign;       // and code without DWARF holds it
-	bool is_system;        // the C library holds it
+	struct type *holder;               // the struct that declares the pointer
+	uint32_t files[2];                 // the last that declare structs on the way, as in struct outline
+	const char *tag_word;              // see tag_word()
+	uint64_t callbacks[MAX_CALLBACKS]; // functions, or tables of them, beside the pointer; else 0
+	bool has_varied_sizes;             // the blocks behind its field
+	bool is_rare;                      // few blocks are like it
+	bool is_unreached;                 // no typed pointer leads to it
+	bool is_foreign;                   // and code without DWARF holds it
+	bool is_system;                    // the C library holds it
 };
 
 enum weight claim_weight(enum claim claim);

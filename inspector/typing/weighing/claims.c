@@ -42,10 +42,19 @@ static enum weight weigh_membership(const struct judged *judged, struct type *ty
 	                                                           : WEIGHT_CLAIM_ON_FIRST_MEMBER;
 }
 
+/** Whether a `char *` points at its start. Others that point into it are then only places in the buffer. */
+static bool is_buffer(const struct subject *subject)
+{
+	const struct fact *fact = subject->facts;
+	return fact->type->kind == TYPE_CHAR && fact->claim > CLAIM_ARM && fact->offset == subject->sample.start;
+}
+
 enum relation judged_relation(const struct judged *judged, const struct fact *fact, struct type *type)
 {
 	const struct candidate *candidate = judged->candidate;
 	enum relation relation = candidate_relation(judged->catalog, candidate, fact->offset, type);
+	if (relation == RELATION_MEMBER && type->kind == TYPE_CHAR && is_buffer(judged->subject))
+		return RELATION_OTHER;
 	if (relation != RELATION_MEMBER || fact->offset != candidate->offset)
 		return relation;
 	// Any struct is made of bytes, and a derived class would have a vtable of its own.

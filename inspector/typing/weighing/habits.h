@@ -5,9 +5,10 @@
 #include "typing/candidates/candidates.h"
 #include "typing/weighing/score.h"
 
-/** Set `catalog`, and zero the rest. */
+/** Set the first two members, and zero the rest. */
 struct habits {
 	struct catalog *catalog;
+	const struct typing *typing;
 	struct map by_type;
 	struct pool pool;
 };
@@ -22,6 +23,7 @@ void habits_learn(struct habits *habits, const struct lesson *lesson, struct sam
 /** Whether it has a header or a payload, or is an array, and other blocks of its type are known to be so too. */
 bool habits_have_arrangement(const struct habits *habits, const struct candidate *candidate,
                              const struct sample *sample);
+bool habits_know_arrays(const struct habits *habits, const struct type *type);
 /** Whether any block is known to have the type. */
 static inline bool habits_know(const struct habits *habits, const struct type *type)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "typing/candidates/candidates.h"
+#include "typing/facts/methods.h"
 #include "typing/weighing/habits.h"
 
 /** What weighing may look at. */
@@ -10,6 +11,7 @@ struct weigher {
 	const struct fact_store *facts;
 	const struct typing *typing; // the labels so far
 	struct habits *habits;
+	struct methods *methods;
 	bool looks_ahead; // also into the untyped blocks that pointers lead to
 
 	// The block that is being weighed counts as what it is supposed to be. NULL if there is none.

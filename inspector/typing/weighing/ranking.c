@@ -103,7 +103,9 @@ static bool is_stranger(struct catalog *catalog, const struct subject *subject, 
 	if (!type_is_record(type) && type->kind != TYPE_POINTER) // an array of anything is bytes
 		return claim > CLAIM_ARM && other->form == FORM_ARRAY;
 	if (candidate_claim(catalog, other, subject, RELATION_MEMBER) > CLAIM_ADDRESS)
-		return other->type->size == type->size;
+		return other->type->size == type->size ||
+		       (candidate->form == FORM_ARRAY && other->form == FORM_ARRAY &&
+		        count_beside(&subject->sample, subject->facts, candidate->offset, type->size) > 1);
 	return claim > CLAIM_ARM || other->form == FORM_ARRAY;
 }
 
@@ -154,11 +156,11 @@ static void enter_shortlist(struct contest *contest, enum reach reach)
 static bool is_satisfying(struct catalog *catalog, const struct ranking *ranking, const struct subject *subject)
 {
 	const struct ranked *best = ranking->list;
-	if (!ranking->count || best->score.objections || best->candidate.form == FORM_PART)
+	if (!ranking->count || best->score.objections || best->candidate.form == FORM_PART ||
+	    best->score.bits < weight_bits(WEIGHT_UNKNOWN) + weight_bits(WEIGHT_LEAST_MARGIN))
 		return false;
 	if (best->candidate.type->kind == TYPE_CHAR)
-		return subject->facts[0].offset == subject->sample.start &&
-		       best->score.reason >= WEIGHT_TEXT_FILLS && best->score.reason <= WEIGHT_TEXT_OF_ONE;
+		return subject->facts[0].offset == subject->sample.start && weight_is_text(best->score.reason);
 	if (best->candidate.form == FORM_TAILED)
 		return catalog_outline(catalog, best->candidate.type)->tail_element;
 	return type_is_record(best->candidate.type) || best->candidate.type->kind == TYPE_POINTER;

@@ -22,6 +22,11 @@ static inline float weight_bits(enum weight weight)
 	return table[weight];
 }
 
+static inline bool weight_is_text(enum weight weight)
+{
+	return weight >= WEIGHT_TEXT_FILLS && weight <= WEIGHT_TEXT_OF_ONE;
+}
+
 /** As the end of a sentence. */
 const char *weight_meaning(enum weight weight);
 

@@ -8,6 +8,7 @@ enum {
 	EARLY_COUNT = 512, // a group that grows so large is judged at once
 	FEW_BLOCKS = 4,
 	VARIED_SIZES = 3,
+	MAX_SUGGESTED = 12,
 	MAX_NAMED = 4, // candidates in the reason why a block has no type
 };
 
@@ -39,10 +40,13 @@ static void rank(struct groups *groups, struct group *group, struct subject *sam
 	struct circumstances circumstances = source->circumstances;
 	circumstances.has_varied_sizes = source->size_count >= VARIED_SIZES && !circumstances.is_unreached;
 	circumstances.is_rare = group->count < FEW_BLOCKS;
-	AUTO_FREE char *word = tag_word(catalog->types, tag, group->tag_value);
+	AUTO_FREE char *word = tag_word(catalog->types, tag->type, group->tag_value);
 	circumstances.tag_word = word;
 
-	struct candidate suggested[3] = {0}, *next = suggested;
+	family_callbacks(groups_family(groups, group->source), typing->graph, &group->first,
+	                 circumstances.callbacks);
+
+	struct candidate suggested[MAX_SUGGESTED + 1] = {0}, *next = suggested;
 	const struct sample *sample = &samples->sample;
 	const struct label *favourite = &typing->labels.items[votes_favourite(&groups->votes, group)];
 	if (favourite->type && group->round > ROUND_DECLARED)
@@ -51,6 +55,15 @@ static void rank(struct groups *groups, struct group *group, struct subject *sam
 	if (samples->fact_count && source->fact.claim == CLAIM_ADDRESS && circumstances.holder &&
 	    circumstances.holder->kind == TYPE_STRUCT)
 		*next++ = candidate_value(catalog, sample, circumstances.holder, samples->facts[0].offset);
+	for (unsigned i = 0; i < MAX_CALLBACKS; i++) {
+		if (!circumstances.callbacks[i])
+			continue;
+		for (struct type *const *used =
+		             methods_structs(groups->ranker->weigher.methods, circumstances.callbacks[i]);
+		     *used && next < suggested + MAX_SUGGESTED; used++)
+			if (sample_ends_at(sample, samples->facts[0].offset + (*used)->size))
+				*next++ = candidate_value(catalog, sample, *used, samples->facts[0].offset);
+	}
 
 	group->ranking = group->ranking ? group->ranking : NEW(struct ranking);
 	group->ranked_at = groups->writer->written;

@@ -67,6 +67,35 @@ static void add_tag_members(struct family *family, const struct outline *outline
 	}
 }
 
+static bool may_lead_to_code(struct catalog *catalog, const struct slot *slot)
+{
+	if (!slot->target || slot->is_vtable || slot->is_optional)
+		return false;
+	const struct outline *table =
+		slot->target->kind == TYPE_STRUCT ? catalog_outline(catalog, slot->target) : NULL;
+	for (unsigned i = 0; table && i < table->slot_count; i++)
+		if (table->slots[i].target && table->slots[i].target->kind == TYPE_FUNCTION)
+			return true;
+	return slot->target->kind == TYPE_FUNCTION;
+}
+
+/** Keeps those that are nearest to the offset. */
+static void add_callbacks(struct catalog *catalog, struct family *family, const struct outline *outline,
+                          uint64_t offset)
+{
+	for (const struct slot *slot = outline->slots; slot < outline->slots + outline->slot_count; slot++) {
+		int32_t distance = may_lead_to_code(catalog, slot) ? (int32_t)(slot->offset - offset) : 0;
+		for (int32_t *kept = family->callbacks; distance && kept < family->callbacks + MAX_CALLBACKS;
+		     kept++) {
+			int32_t other = *kept;
+			if (!other || llabs(distance) < llabs(other)) {
+				*kept = distance;
+				distance = other;
+			}
+		}
+	}
+}
+
 static uint32_t family_of(struct sources *sources, const struct met_field *met, const struct fact *fact)
 {
 	const struct pointer_field *field = met->field;
@@ -77,9 +106,13 @@ static uint32_t family_of(struct sources *sources, const struct met_field *met, 
 		return known;
 	struct family family = {0};
 	struct type *holder = met->run->type;
-	if (is_by_field && field->node == met->run->node && holder->size)
-		add_tag_members(&family, catalog_outline(sources->catalog, holder),
-		                (field->offset - met->run->offset) % holder->size, false);
+	if (is_by_field && field->node == met->run->node && holder->size) {
+		const struct outline *outline = catalog_outline(sources->catalog, holder);
+		uint64_t offset = (field->offset - met->run->offset) % holder->size;
+		add_tag_members(&family, outline, offset, false);
+		if (fact->claim == CLAIM_ADDRESS)
+			add_callbacks(sources->catalog, &family, outline, offset);
+	}
 	for (unsigned i = 0; i < fact_type_count(fact); i++) {
 		if (type_is_record(fact_type(fact, i)) &&
 		    (!fact->arm_count || catalog_is_base(sources->catalog, fact_type(fact, i)))) {
@@ -146,6 +179,21 @@ void family_note(struct family *family, struct subject *subject)
 		vector_push(&family->examples, tag_example_of(subject));
 	else if (place < MAX_EXAMPLES)
 		family->examples.items[place] = tag_example_of(subject);
+}
+
+uint64_t family_callbacks(const struct family *family, const struct graph *graph, const struct tag_example *example,
+                          uint64_t ret[MAX_CALLBACKS])
+{
+	uint64_t hash = 0;
+	for (unsigned i = 0; i < MAX_CALLBACKS; i++) {
+		uint64_t address =
+			family->callbacks[i] && example->holder != NO_NODE
+				? graph_word(graph, example->holder, example->holder_offset + family->callbacks[i])
+				: 0;
+		ret[i] = address && leads_to_code(graph, address) ? address : 0;
+		hash = ret[i] ? hash_pair(hash, address) : hash;
+	}
+	return hash;
 }
 
 bool family_update_tag(struct family *family, const struct graph *graph)

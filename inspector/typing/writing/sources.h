@@ -19,6 +19,7 @@ struct family {
 	VECTOR(struct tag_example) examples;
 	uint64_t seen, searched_at; // pointers, and how many there were at the last search for a tag
 	u32_vector groups;
+	int32_t callbacks[MAX_CALLBACKS]; // where the holder may point at code, from the pointer; else 0
 };
 
 struct source {
@@ -69,5 +70,8 @@ static inline uint32_t sources_of_field(struct sources *sources, const struct me
 
 /** Keeps a fair sample of the family's pointers. */
 void family_note(struct family *family, struct subject *subject);
+/** The functions, or tables of them, that the example's holder points at. The result is a hash of them. */
+uint64_t family_callbacks(const struct family *family, const struct graph *graph, const struct tag_example *example,
+                          uint64_t ret[MAX_CALLBACKS]);
 /** Searches for a tag, if many pointers have been seen since the last time. Returns whether the tag has changed. */
 bool family_update_tag(struct family *family, const struct graph *graph);

@@ -102,6 +102,14 @@ static void add_support(struct score *score, enum weight weight, float others, f
 	score_add_share(score, weight, fmaxf(bits, 0) / weight_bits(weight));
 }
 
+static bool has_other_scalars(const struct fact *fact)
+{
+	for (unsigned i = 0; i < fact->arm_count; i++)
+		if (fact_type(fact, i)->kind == TYPE_INTEGER || fact_type(fact, i)->kind == TYPE_FLOAT)
+			return true;
+	return false;
+}
+
 // A few stragglers go with the majority, but a large group must stand on its own. A tag says more than a field
 // does.
 void votes_weigh(struct votes *votes, const struct group *group, struct ranking *ranking)
@@ -112,6 +120,10 @@ void votes_weigh(struct votes *votes, const struct group *group, struct ranking 
 	float all_of_source = others_with(votes, group, source_key(group, ANY_ANSWER), ANY_ANSWER);
 	float all_of_family = others_with(votes, group, family_key(votes, group, ANY_ANSWER), ANY_ANSWER);
 	for (struct ranked *entry = ranking->list; entry < ranking->list + ranking->count; entry++) {
+		// That some arms of a union hold text says nothing about a block without any.
+		if (source->fact.arm_count && entry->candidate.type->kind == TYPE_CHAR &&
+		    !weight_is_text(entry->score.reason) && has_other_scalars(&source->fact))
+			continue;
 		uint64_t answer = answer_of(group, &entry->candidate);
 		add_support(&entry->score, WEIGHT_SAME_SOURCE,
 		            others_with(votes, group, source_key(group, answer), answer), all_of_source, own);
