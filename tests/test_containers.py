@@ -119,7 +119,8 @@ def test_fields_of_entries_have_plain_names(standard, root, type_name, field):
 
 def test_a_plugins_block_shows_the_fields_of_its_struct(launch, tmp_path):
     walker = tmp_path / "walker.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", walker, ROOT / "client/example_walker.c"], check=True)
+    subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "client", "-o", walker, ROOT / "client/example_walker.c"],
+                   check=True)
     target = launch("plugin/pool")
     tickets = target.view("objects", "--type", "struct ticket", "--walker", walker, via="save")
     fullest = max(tickets, key=lambda row: row["retained_bytes"])
