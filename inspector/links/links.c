@@ -12,6 +12,7 @@
 enum {
 	FEWEST_FOR_TABLE = 8, // a field that reaches fewer of a sample is a lone pointer, like a variable
 	CHAIN_DISCOUNT = 4,   // a table beats a list through the same objects, unless it has far fewer of them
+	CYCLE_DISCOUNT = 8,   // and a list beats the ways back from the parts of its own nodes
 	REACH_STEPS = 16,     // for each doubling: a claim has the logarithm of its reach
 	CURSOR_DOUBLINGS = 4, // a field that reaches so much less than the best is a cursor
 	NODES_IN_TASK = 1 << 14,
@@ -66,12 +67,13 @@ static uint32_t claim_reach(uint32_t strength)
 // Of two plain indexes one must be the owner, but two counted ones are both.
 static uint32_t weigh_use(const struct field_use *use, enum link_kind link)
 {
-	bool is_chain = use->role == ROLE_CHAIN || use->role == ROLE_FORWARD;
+	bool is_chain = role_is_chain(use->role);
 	if (use->role == ROLE_SHARING)
 		return 0;
 	if (use->role == ROLE_COMPANION || use->sampled < (is_chain ? CHAIN_DISCOUNT : FEWEST_FOR_TABLE))
 		return CLAIM_IS_SOLE;
-	uint32_t reach = 1 + (uint32_t)(REACH_STEPS * log2((double)use->reach / (is_chain ? CHAIN_DISCOUNT : 1)));
+	double discount = is_chain ? CHAIN_DISCOUNT : use->role == ROLE_CYCLE ? CYCLE_DISCOUNT : 1;
+	uint32_t reach = 1 + (uint32_t)(REACH_STEPS * log2((double)use->reach / discount));
 	uint32_t tie_break = link == LINK_COUNTED ? 0 : low_bits(use->key, CLAIM_TIE_BREAK_BITS);
 	return CLAIM_IS_SOLE | reach << CLAIM_REACH_SHIFT | tie_break << CLAIM_TIE_BREAK_SHIFT |
 	       (is_chain ? CLAIM_IN_CHAIN : 0) | (use->role == ROLE_FORWARD ? CLAIM_HAS_TWO_ENDS : 0);
@@ -153,7 +155,7 @@ static void visit_claims(struct contest *contest, uint32_t node, bool is_judging
 			continue;
 		}
 		raise_best(&contest->best[rank], claim.strength);
-		if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD)
+		if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD && claim.role != ROLE_CYCLE)
 			__atomic_store_n(&contest->is_indexed[rank], true, __ATOMIC_RELAXED);
 	}
 }

@@ -12,6 +12,8 @@ enum {
 	EXAMPLES = 3,
 	OWN_TABLE_POINTERS = 256, // an array with more is a field of its own, and not one with others of its group
 	CHAIN_STEPS = 3,
+	RARE = 64,        // a field with fewer targets in the sample
+	SPARE_GROUPS = 4, // by which 16 more bytes can raise a block's group
 	WAY_BACK_STEPS = 3,
 	WAY_BACK_POINTERS = 8, // that are tried of each object on the way
 };
@@ -114,19 +116,45 @@ static uint32_t field_slot(const struct holder_fields *holder, struct pointer po
 	return !holder->period ? pointer.slot : holder->period == 1 ? 0 : pointer.slot % holder->period;
 }
 
-static uint64_t use_id(const struct survey *survey, const struct holder_fields *holder, struct pointer pointer)
+static uint64_t use_id_of(uint64_t holder_id, uint32_t slot, bool is_start, uint32_t group, bool is_hub)
 {
-	uint64_t field = (uint64_t)field_slot(holder, pointer) << 1 | pointer.is_start;
-	uint32_t targets =
-		object_group(survey->grouping, pointer.target) << 1 | bitmap_get(survey->is_hub, pointer.target);
-	return hash_pair(holder->id, field << 32 | targets);
+	return hash_pair(holder_id, ((uint64_t)slot << 1 | is_start) << 32 | group << 1 | is_hub);
 }
 
+static uint64_t use_id(const struct survey *survey, const struct holder_fields *holder, struct pointer pointer)
+{
+	return use_id_of(holder->id, field_slot(holder, pointer), pointer.is_start,
+	                 object_group(survey->grouping, pointer.target),
+	                 bitmap_get(survey->is_hub, pointer.target));
+}
+
+static const struct field_use *use_by_id(const struct survey *survey, uint64_t id)
+{
+	uint64_t number = map_get(&survey->use_ids, id);
+	return number ? &survey->uses.items[number - 1] : NULL;
+}
+
+static const struct field_use *chain_through(const struct survey *survey, uint32_t group, struct pointer pointer)
+{
+	const struct field_use *use =
+		use_by_id(survey, use_id_of(group, pointer.slot, pointer.is_start, group, false));
+	return use && use->sampled >= RARE && role_is_chain(use->role) ? use : NULL;
+}
+
+// A list has odd nodes: one that malloc gave spare bytes, or that very many point at. Their links are the list's
+// too.
 const struct field_use *survey_use(const struct survey *survey, const struct holder_fields *holder,
                                    struct pointer pointer)
 {
-	uint64_t id = map_get(&survey->use_ids, use_id(survey, holder, pointer));
-	return id ? &survey->uses.items[id - 1] : NULL;
+	const struct field_use *use = use_by_id(survey, use_id(survey, holder, pointer));
+	if ((use && use->sampled >= RARE) || holder->period || holder->id > UINT32_MAX)
+		return use;
+	uint32_t group = object_group(survey->grouping, pointer.target);
+	const struct field_use *chain = chain_through(survey, holder->id, pointer);
+	if (!chain && !group_is_typed(holder->id) && !group_is_typed(group) && holder->id > group &&
+	    holder->id - group <= SPARE_GROUPS)
+		chain = chain_through(survey, group, pointer);
+	return chain ? chain : use;
 }
 
 static void tally_pointer(struct surveyor *surveyor, uint32_t node, const struct holder_fields *holder,
@@ -206,7 +234,8 @@ static bool leads_on(const struct survey *survey, const struct example *example)
 	return true;
 }
 
-// The holder itself may lie far down a list, so any object that points at the target in the same way will do.
+// Where many point at one target, the holder itself may lie far down a list, so any that points in the same way
+// will do.
 static bool leads_to_a_holder(const struct survey *survey, const struct example *example)
 {
 	const struct graph *graph = survey->graph;
@@ -218,14 +247,16 @@ static bool leads_to_a_holder(const struct survey *survey, const struct example 
 			size_t limit =
 				min_u64(count + (step ? WAY_BACK_POINTERS : LENGTH(queue) / 4), LENGTH(queue));
 			pointers_each(pointer, graph, queue[next]) {
-				if (count == limit)
-					break;
 				const struct pointer *back =
 					pointer_in_slot(graph, pointer->target, example->pointer);
 				if (back && back->target == target &&
 				    object_group(survey->grouping, pointer->target) == group)
 					return true;
-				queue[count++] = pointer->target;
+				if (count < limit)
+					queue[count++] = pointer->target;
+				if (pointer - &graph->pointers.items[graph->first[queue[next]]] ==
+				    LENGTH(queue) / 4)
+					break;
 			}
 		}
 	}
@@ -266,7 +297,11 @@ static enum field_role role_of_example(const struct surveyor *surveyor, const st
 		return !inverse                                    ? ROLE_CHAIN
 		       : runs_backward(surveyor, example, inverse) ? ROLE_BACKWARD
 		                                                   : ROLE_FORWARD;
-	if (!inverse || link_is_weak(inverse->link))
+	if (!inverse)
+		return !survey_holder(survey, example->holder).period && leads_to_a_holder(survey, example)
+		               ? ROLE_CYCLE
+		               : ROLE_SOLE;
+	if (link_is_weak(inverse->link))
 		return ROLE_SOLE;
 	struct holder_fields other = survey_holder(survey, example->pointer.target);
 	const struct field_use *inverse_use = survey_use(survey, &other, *inverse);

@@ -10,9 +10,15 @@ enum field_role {
 	ROLE_FORWARD,   // a chain whose nodes point back too
 	ROLE_BACKWARD,  // the other direction of such a chain
 	ROLE_COMPANION, // one pointer to each target, which is of another kind and points back
+	ROLE_CYCLE,     // the same, but the way back takes several steps
 	ROLE_SHARING,   // many pointers to each target
 	ROLE_WAY_BACK,  // the same, where the target leads to those that point at it
 };
+
+static inline bool role_is_chain(enum field_role role)
+{
+	return role == ROLE_CHAIN || role == ROLE_FORWARD || role == ROLE_BACKWARD;
+}
 
 /** Of a large group, about this many objects with one pointer to them are looked at, and as many with several. */
 enum { SURVEY_SAMPLE = 1024 };

@@ -86,6 +86,23 @@ static void end_wave(struct search *search)
 	search->wave_start = search->count;
 }
 
+// A list that is entered against its direction is followed to its end at once. At one node a wave, any stray
+// pointer into its middle would get there first.
+static void reach_along(struct search *search, uint32_t place, const struct pointer *pointer)
+{
+	for (;;) {
+		uint32_t count = search->count;
+		reach(search, place, pointer->target);
+		if (search->count == count || pointer_grade(*pointer) != GRADE_YIELDING)
+			return;
+		place = count;
+		pointer = graph_pointer_at(search->graph, pointer->target, pointer_offset(search->graph, pointer));
+		if (!pointer || pointer_grade(*pointer) != GRADE_YIELDING ||
+		    bitmap_get(search->reached, pointer->target))
+			return;
+	}
+}
+
 static void follow_put_off(struct search *search, enum grade worst)
 {
 	for (enum grade grade = GRADE_YIELDING; grade <= worst;) {
@@ -96,7 +113,7 @@ static void follow_put_off(struct search *search, enum grade worst)
 		vector_each(place, &search->put_off[grade])
 			pointers_each(pointer, search->graph, search->ownership->nodes[*place])
 				if (pointer_grade(*pointer) == grade)
-					reach(search, *place, pointer->target);
+					reach_along(search, *place, pointer);
 		search->put_off[grade].count = 0;
 		end_wave(search);
 		grade = GRADE_YIELDING;

@@ -2,14 +2,16 @@
 // if it only continues a recursion, and else the part for its group under the field that points at it.
 //
 // A generic node, such as that of a list library, occurs at many levels of one path, and a list in an entry of
-// another list is no recursion. So an earlier part is joined only where the last two steps both repeat.
+// another list is no recursion. So an earlier part is joined only where the last two steps both repeat, or
+// where it is a list of nodes that are too large to be generic.
 #include "structures/structures.h"
 
 #include "base/prefetch.h"
 #include "structures/steps.h"
 
 /** What lies deeper is put in the deepest field, which bounds every walk up the tree. */
-enum { DEEPEST = 40, LOOK_AHEAD = 16 };
+enum { DEEPEST = 40 };
+enum { LARGEST_GENERIC_NODE = 96, LOOK_AHEAD = 16 };
 
 struct builder {
 	struct structures *structures;
@@ -67,6 +69,16 @@ static bool is_reached_so(const struct structures *structures, uint32_t id, cons
 	       structure_at(structures, part->parent)->name == step;
 }
 
+static bool is_list_of(const struct structures *structures, uint32_t id, uint32_t group)
+{
+	const struct structure *part = structure_at(structures, id);
+	if (part->group != group || part->count <= part->direct)
+		return false;
+	const struct label *label = group_label(structures->grouping, group);
+	return part->shallow / part->count > LARGEST_GENERIC_NODE &&
+	       (!label || (label->type && label->form == FORM_ONE && !label->is_storage));
+}
+
 static uint32_t find_part(struct builder *builder, uint32_t holder_id, const char *step, const char *declaration,
                           uint32_t group)
 {
@@ -82,8 +94,9 @@ static uint32_t find_part(struct builder *builder, uint32_t holder_id, const cha
 		return part_of(builder, holder.parent, group);
 	for (uint32_t above = holder_id; structure_at(structures, above)->kind == STRUCTURE_PART;) {
 		uint32_t next = structure_at(structures, structure_at(structures, above)->parent)->parent;
-		if (is_reached_so(structures, above, step, group) &&
-		    is_reached_so(structures, next, holder_step, holder.group))
+		if (is_list_of(structures, above, group) ||
+		    (is_reached_so(structures, above, step, group) &&
+		     is_reached_so(structures, next, holder_step, holder.group)))
 			return above;
 		above = next;
 	}
