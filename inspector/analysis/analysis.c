@@ -4,6 +4,7 @@
 #include "base/bitmap.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "links/declared.h"
 #include "links/links.h"
 #include "pools/find.h"
 
@@ -58,6 +59,7 @@ static struct error *find_pointers_and_types(struct analysis *analysis)
 	TRY(graph_scan(analysis->heaps, &analysis->graph));
 	journal_phase(analysis->journal, "finding types");
 	analysis->typing = typing_decide(analysis->graph, analysis->settings->hints);
+	links_declare(analysis->typing);
 	return NULL;
 }
 

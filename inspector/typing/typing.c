@@ -7,7 +7,6 @@
 // This file feeds them, from the most trusted evidence to the least: walkers and hints; globals and thread-locals;
 // local variables, which may be stale; and for what none of those reaches, vtables, allocation sites and mere
 // contents.
-#include "links/declared.h"
 #include "typing/writing/follow.h"
 
 struct typer {
@@ -273,7 +272,6 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	typer_end(&typer);
 	values_report(typing->values);
 	typing_sort_partly_used(typing);
-	links_declare(typing);
 	return typing;
 }
 
