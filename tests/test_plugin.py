@@ -76,6 +76,32 @@ def test_the_walkers_in_the_docs_compile():
                         *(f"-I{ROOT / folder}" for folder in folders)], input=source, text=True, check=True)
 
 
+def test_pools_with_names_parents_and_owners(launch, tmp_path):
+    target = launch("plugin/regions")
+    words = ["--walker", build_plugin(tmp_path, TESTDATA / "plugin" / "regions_walker.c")]
+    check_truth(target, *words)
+    assert not target.view("problems", *words)
+    jobs = [row for row in target.view("heaps", *words) if row["arena"].startswith("job at 0x")]
+    assert [row["system_bytes"] for row in jobs] == [(64 << 10) + 48] * 10
+    retained = {row["type"]: row["retained_bytes"] for row in target.view("types", *words)}
+    assert retained['region "job"'] == 10 * ((64 << 10) + 48 + 5000)
+    assert retained['region "everything"'] == retained['region "job"'] + 48
+
+
+def test_a_plugin_of_version_1_loads(pool, tmp_path):
+    header = re.sub(r"\n\t/\* The rest is new in version 2.*?\n};", "};", HEADER.read_text(), flags=re.S)
+    header = re.sub(r"(#define HEAPINSPECT_WALKER_VERSION) \d+", r"\1 1", header)
+    assert "begin_pool" not in header
+    check_truth(pool, "--walker", build_plugin(tmp_path, EXAMPLE, header), recall=100, precision=100)
+
+
+@pytest.mark.parametrize("name", ["apr", "arena"])
+def test_a_plugin_may_have_the_name_of_a_built_in_heap(pool, tmp_path, name):
+    (tmp_path / "renamed.c").write_text(EXAMPLE.read_text().replace('WALKER("pool"', f'WALKER("{name}"'))
+    [row] = pool.view("types", "--walker", build_plugin(tmp_path, tmp_path / "renamed.c"), "--type", "struct ticket")
+    assert (row["heap"], row["count"]) == (name, 200)
+
+
 def test_a_heap_that_is_absent_gets_a_warning(launch, example):
     target = launch("c_declared")
     assert "walker pool did not find its heap" in heapinspect("--walker", example, *target.words()).stderr

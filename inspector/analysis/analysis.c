@@ -7,6 +7,7 @@
 #include "links/declared.h"
 #include "links/links.h"
 #include "pools/find.h"
+#include "pools/settle.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -91,7 +92,7 @@ struct error *analysis_complete(struct analysis *analysis)
 	AUTO_FREE uint64_t *ignored = bitmap_new(analysis->graph->roots.count);
 	TRY(find_ignored_roots(analysis, ignored));
 	journal_phase(analysis->journal, "finding owners");
-	referrals_find(&analysis->referrals, analysis->typing);
+	pools_settle(analysis->typing, &analysis->referrals);
 	object_groups_find(&analysis->grouping, analysis->typing);
 	AUTO_FREE uint64_t *may_be_shared = links_decide(&analysis->grouping);
 	analysis->ownership = ownership_decide(analysis->graph, may_be_shared, ignored);

@@ -83,6 +83,12 @@ const struct memory_pool *heaps_pool_of(const struct heaps *heaps, uint32_t obje
 	return space ? heap_pool_of_arena(heap, space->arena) : NULL;
 }
 
+bool heaps_is_in_chunk(const struct heaps *heaps, uint32_t object)
+{
+	const struct pool_set *pools = heaps_heap_of(heaps, object)->pools;
+	return pools && ranges_find(&pools->chunks, heaps->objects.starts[object]);
+}
+
 static void add_header_spaces(struct heap *heap)
 {
 	VECTOR(struct space) missing = {0};

@@ -55,6 +55,9 @@ const struct memory_pool *heap_pool_of_arena(const struct heap *heap, unsigned a
 /** The pool in whose space the object lies; or NULL. */
 const struct memory_pool *heaps_pool_of(const struct heaps *heaps, uint32_t object);
 
+/** Whether the object is a chunk, or was cut from one. */
+bool heaps_is_in_chunk(const struct heaps *heaps, uint32_t object);
+
 // The rest is for heaps.c.
 
 /** Adds the headers to the heap's sorted blocks. `inner` is what later heaps have claimed. */

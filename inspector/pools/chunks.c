@@ -36,12 +36,6 @@ static bool may_be_chunk(const struct chunks *chunks, uint32_t object)
 	return label->evidence < EVIDENCE_DECLARED || (!label->is_certain && label->form != FORM_ONE);
 }
 
-static bool is_known_chunk(const struct heaps *heaps, uint32_t object)
-{
-	const struct pool_set *pools = heaps_heap_of(heaps, object)->pools;
-	return pools && ranges_find(&pools->chunks, heaps->objects.starts[object]);
-}
-
 // Cutting chunks up means a second round, which a few small pools in a large heap are not worth.
 static bool has_known_chunks(const struct heaps *heaps)
 {
@@ -58,7 +52,7 @@ bool chunks_list(struct chunks *chunks)
 	bool has_known = has_known_chunks(heaps);
 	uint64_t bytes = 0;
 	for (uint32_t object = 0; object < objects->count; object++) {
-		bool is_known = has_known && is_known_chunk(heaps, object);
+		bool is_known = has_known && heaps_is_in_chunk(heaps, object);
 		if (!is_known && (objects->sizes[object] < SMALLEST_CHUNK || !may_be_chunk(chunks, object)))
 			continue;
 		vector_push(&chunks->list,

@@ -15,6 +15,7 @@ struct chunk {
 
 	// Of a chunk in a chain, or in a list of records.
 	bool is_linked, has_predecessor;
+	bool is_held;        // something other than a chunk points at its start
 	struct range record; // as offsets: the words by which it is linked; else empty
 	uint64_t last_entry; // the greatest offset at which anything but a chunk points into it
 

@@ -86,16 +86,17 @@ static struct late_chunk lay_out(const struct chunks *chunks, const struct chunk
 	return laid;
 }
 
+static uint64_t merit_as_head(const struct chunk *chunk)
+{
+	return (uint64_t)chunk->table_length << 2 | (uint64_t)!chunk->has_predecessor << 1 | chunk->is_held;
+}
+
 /** The chunk that the arena's holder leads to. */
 static const struct chunk *find_head(const struct chunk_group *group)
 {
 	const struct chunk *head = group->chunks[0];
-	for (size_t i = 1; i < group->count; i++) {
-		const struct chunk *chunk = group->chunks[i];
-		if (head->has_predecessor != chunk->has_predecessor ? head->has_predecessor
-		                                                    : chunk->table_length > head->table_length)
-			head = chunk;
-	}
+	for (size_t i = 1; i < group->count; i++)
+		head = merit_as_head(group->chunks[i]) > merit_as_head(head) ? group->chunks[i] : head;
 	return head;
 }
 

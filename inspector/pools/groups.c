@@ -199,6 +199,7 @@ static void survey_pointers(struct chunks *chunks, struct records *records, stru
 			if (!chunk || pointer->is_precise)
 				continue;
 			chunk->inner_pointers += !pointer->is_start;
+			chunk->is_held |= pointer->is_start && !chunk_of(chunks, node);
 			if (chunk->is_linked && !pointer->is_start && !chunk_of(chunks, node))
 				chunk->last_entry = max_u64(chunk->last_entry, pointer_depth(graph, node, pointer));
 			const char *type = chunk->arena_type || chunk_of(chunks, node)

@@ -8,7 +8,7 @@ enum { LINK_WORDS = 4 }; // the head of a list or a tree has its links among so 
 struct search {
 	struct referrals *referrals;
 	struct typing *typing;
-	struct graph *graph;
+	const struct graph *graph;
 	u32_vector queue;
 	size_t next;
 	struct map typed_pools; // those in which a typed value has been reached
@@ -19,16 +19,10 @@ static bool is_ownership_alone(const struct pointer *pointer)
 	return pointer->is_precise && pointer->slot == LAST_SLOT;
 }
 
-/** Whether the object was cut from a chunk. */
-static bool is_piece(const struct heaps *heaps, uint32_t object)
-{
-	const struct pool_set *pools = heaps_heap_of(heaps, object)->pools;
-	return pools && ranges_find(&pools->chunks, heaps->objects.starts[object]);
-}
-
 static bool is_typed(const struct search *search, uint32_t object)
 {
-	return label_evidence(typing_label(search->typing, object)) != EVIDENCE_NONE;
+	const struct label *label = typing_label(search->typing, object);
+	return label_evidence(label) >= EVIDENCE_DECLARED && label->type;
 }
 
 static void reach(struct search *search, uint32_t referrer, uint32_t object)
@@ -45,7 +39,7 @@ static bool continues_before(const struct search *search, uint32_t object)
 	const struct graph *graph = search->graph;
 	if (object >= graph->object_count ||
 	    block_end(graph->objects, object - 1) != graph->objects->starts[object] || is_typed(search, object) ||
-	    is_typed(search, object - 1) || !is_piece(graph->heaps, object))
+	    is_typed(search, object - 1) || !heaps_is_in_chunk(graph->heaps, object))
 		return false;
 	const struct pointer *end = graph_pointer_from(graph, object, (uint64_t)LINK_WORDS * graph->word_size);
 	for (const struct pointer *out = graph_pointer_from(graph, object, 0); out < end; out++) {
@@ -86,7 +80,7 @@ static void search_from(struct search *search, bool are_raw)
 		if ((graph_root(graph, node)->rank == RANK_RAW) != are_raw)
 			continue;
 		pointers_each(pointer, graph, node) {
-			bool is_doubted = are_raw && is_piece(graph->heaps, pointer->target) &&
+			bool is_doubted = are_raw && heaps_is_in_chunk(graph->heaps, pointer->target) &&
 			                  map_get(&search->typed_pools,
 			                          (uintptr_t)heaps_pool_of(graph->heaps, pointer->target));
 			if (!is_doubted && (are_raw || pointer->link != LINK_STALE))
@@ -97,65 +91,9 @@ static void search_from(struct search *search, bool are_raw)
 		expand(search, search->queue.items[search->next++]);
 }
 
-static void point_at_header(struct graph *graph, uint32_t holder, uint64_t anchor, uint32_t header)
-{
-	struct pointer *pointer = graph_pointer_at(graph, holder, anchor - graph_start(graph, holder));
-	if (pointer && header != NO_OBJECT && holder != header && !pointer->is_precise)
-		*pointer = (struct pointer){
-			.target = header, .slot = pointer->slot, .link = LINK_OWNING, .is_start = true};
-}
-
-// The holder's pointer leads to some chunk. In the graph it leads to the object that stands for them all.
-static void attach_arenas(struct graph *graph)
-{
-	const struct heaps *heaps = graph->heaps;
-	VECTOR(struct space) roots = {0}; // with their nodes for arenas
-	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
-		const struct root *root = graph_root(graph, node);
-		if (root->address && root->rank != RANK_RAW)
-			vector_push(&roots, (struct space){root->address, root->address + root->size, node});
-	}
-	ranges_make_disjoint(&roots);
-	vector_each(arena, &heaps->late->arenas) {
-		const struct space *root = ranges_find(&roots, arena->anchor);
-		uint32_t holder = root ? root->arena : heaps_object_at(heaps, arena->anchor);
-		if (holder != NO_NODE)
-			point_at_header(graph, holder, arena->anchor, heaps_object_at(heaps, arena->header));
-	}
-	vector_free(&roots);
-}
-
-// In a pool that is itself lost, the words still tell what was lost with it.
-static void mark_stale(const struct referrals *referrals, struct graph *graph)
-{
-	bitmap_each(object, referrals->is_pooled, graph->object_count) {
-		if (referrals->referrers[object] != NO_NODE || !is_piece(graph->heaps, object))
-			continue;
-		const struct memory_pool *pool = heaps_pool_of(graph->heaps, object);
-		if (!pool || pool->object == NO_OBJECT ||
-		    (!pool->parent && referrals->referrers[pool->object] == NO_NODE))
-			continue;
-		pointers_each(pointer, graph, object)
-			if (!pointer->is_precise)
-				pointer->link = LINK_STALE;
-	}
-}
-
-static bool has_pools(const struct heaps *heaps)
-{
-	vector_each(heap, &heaps->list)
-		if ((*heap)->pools)
-			return true;
-	return false;
-}
-
 void referrals_find(struct referrals *referrals, struct typing *typing)
 {
-	struct graph *graph = typing->graph;
-	if (!has_pools(graph->heaps))
-		return;
-	if (graph->heaps->late)
-		attach_arenas(graph);
+	const struct graph *graph = typing->graph;
 	*referrals = (struct referrals){.referrers = NEW_ARRAY(uint32_t, graph->object_count),
 	                                .is_pooled = bitmap_new(graph->object_count)};
 	for (uint32_t object = 0; object < graph->object_count; object++) {
@@ -167,7 +105,6 @@ void referrals_find(struct referrals *referrals, struct typing *typing)
 	struct search search = {.referrals = referrals, .typing = typing, .graph = graph};
 	search_from(&search, false);
 	search_from(&search, true);
-	mark_stale(referrals, graph);
 	vector_free(&search.queue);
 	map_free(&search.typed_pools);
 }

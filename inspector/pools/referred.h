@@ -9,9 +9,6 @@ struct referrals {
 	uint64_t *is_pooled; // a bitmap of the objects that a pool would keep alive with no pointer to them
 };
 
-/**
- * Searches from the roots as if no pool held anything. Also settles the links that only this can: an arena's holder
- * owns it, and the words in the parts of chunks that nothing refers to are stale.
- */
+/** Searches from the roots as if no pool held anything. */
 void referrals_find(struct referrals *referrals, struct typing *typing);
 void referrals_free(struct referrals *referrals);
