@@ -173,13 +173,13 @@ def test_advice_for_a_program_of_ones_own(broker):
 def test_advice_names_the_distributions_package(broker, tmp_path, release, words):
     """The snapshot is made to say that the program was /usr/sbin/..., in a system that the sysroot stands for."""
     ours = str(broker.executable).encode()
-    theirs = b"/usr/sbin/".ljust(len(ours), b"b")
+    theirs = b"/usr/sbin/".ljust(len(ours) - len("/mqd"), b"b") + b"/mqd"
     (tmp_path / "core").write_bytes(Path(broker.core("save")).read_bytes().replace(ours, theirs))
     files = {
         theirs.decode(): Path(broker.executable).read_bytes(),
         "/etc/os-release": release.encode(),
         "/var/lib/dpkg/info/mq-server:amd64.list": b"/.\n/sbin\n" + theirs[len("/usr"):] + b"\n",
-        "/var/lib/dpkg/info/bbb.list": theirs + b".conf\n",
+        "/var/lib/dpkg/info/mqd.list": theirs + b".conf\n",
         "/var/lib/dpkg/status": b"Package: mq-server-doc\nVersion: 9\n\nPackage: mq-server\nVersion: 1:2.0-1+b1\n",
     }
     for name, content in files.items():

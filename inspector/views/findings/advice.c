@@ -109,10 +109,9 @@ static void advise_on_module(struct finder *finder, const struct module *module)
 	AUTO_TEXT text = {0};
 	text_format(&text, "%s has no debug information; for names and types, ", module->name);
 	if (source.package)
-		text_format(&text, "install %s's package '%s'%s", source.distribution, source.package,
-		            has_server ? ", or " : "");
+		text_format(&text, "install %s's package '%s'", source.distribution, source.package);
 	if (has_server)
-		text_format(&text, "set DEBUGINFOD_URLS=%s", source.server);
+		sentence_add(&text, "%sset DEBUGINFOD_URLS=%s", source.package ? ", or " : "", source.server);
 	struct next_step next = {.view = &findings_view};
 	if (!source.package && !has_server) {
 		next = (struct next_step){.option = "--debug-dir", .argument = "DIR"};
