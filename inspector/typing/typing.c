@@ -207,6 +207,16 @@ static void sweep_sites(struct typer *typer)
 	}
 }
 
+// In a stripped program a class, a pool or a library's struct on the way makes the rest no better known.
+static bool passes_on_foreign(const struct typing *typing, uint32_t object)
+{
+	const struct heaps *heaps = typing->graph->heaps;
+	const struct module *executable = heaps->program->executable;
+	return !typing->label_of[object] ||
+	       (executable && !executable->dwarf &&
+	        (typing_label(typing, object)->form != FORM_RUNTIME || heaps_heap_of(heaps, object)->pools));
+}
+
 // What a module without DWARF holds is most likely of a type that we have never seen.
 static uint64_t *find_foreign(const struct typing *typing)
 {
@@ -221,7 +231,7 @@ static uint64_t *find_foreign(const struct typing *typing)
 	while (stack.count) {
 		uint32_t node = vector_pop(&stack);
 		pointers_each(pointer, graph, node)
-			if (!typing->label_of[pointer->target] && bitmap_claim(is_foreign, pointer->target))
+			if (passes_on_foreign(typing, pointer->target) && bitmap_claim(is_foreign, pointer->target))
 				vector_push(&stack, pointer->target);
 	}
 	vector_free(&stack);

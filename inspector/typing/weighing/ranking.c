@@ -174,6 +174,24 @@ static bool may_be_anything(const struct subject *subject)
 	return !subject->fact_count;
 }
 
+// The structs of a stripped program are in nobody's DWARF. One of a library that fits its block does so by chance.
+static bool has_unknown_structs(const struct ranker *ranker, const struct circumstances *circumstances)
+{
+	const struct module *executable = ranker->weigher.catalog->types->program->executable;
+	return (circumstances->is_foreign || circumstances->is_system) && executable && !executable->dwarf;
+}
+
+static void enter_bytes(struct contest *contest)
+{
+	struct catalog *catalog = contest->ranker->weigher.catalog;
+	const struct sample *sample = &contest->samples->sample;
+	struct type *types[] = {catalog->types->char_type, catalog->types->byte_type};
+	for (size_t i = 0; i < LENGTH(types); i++) {
+		struct candidate candidate = candidate_array(catalog, sample, types[i], sample->start);
+		enter(contest, &candidate);
+	}
+}
+
 void rank_candidates(struct ranker *ranker, struct subject *samples, unsigned count,
                      const struct circumstances *circumstances, const struct candidate *suggested,
                      struct ranking *ret)
@@ -188,8 +206,10 @@ void rank_candidates(struct ranker *ranker, struct subject *samples, unsigned co
 	enter_shortlist(&contest, REACH_RELATED);
 	for (; suggested->type; suggested++)
 		enter(&contest, suggested);
-	if (may_be_anything(samples) ||
-	    (ranker->weigher.looks_ahead && !is_satisfying(ranker->weigher.catalog, ret, samples)))
+	if (may_be_anything(samples) && has_unknown_structs(ranker, circumstances))
+		enter_bytes(&contest);
+	else if (may_be_anything(samples) ||
+	         (ranker->weigher.looks_ahead && !is_satisfying(ranker->weigher.catalog, ret, samples)))
 		enter_shortlist(&contest, REACH_ALL);
 	map_free(&contest.entered);
 }
