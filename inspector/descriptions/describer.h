@@ -38,6 +38,16 @@ uint64_t object_window(const struct graph *graph, uint32_t object, size_t size, 
 /** Whether the number is an address of the process. */
 bool is_address(const struct graph *graph, uint64_t value);
 
+// excerpts.c
+
+enum { BYTES_SEARCHED = 8 << 10 }; // for one excerpt
+
+/** Stands at either end of a run that goes on outside the excerpt. */
+#define CUT "\1"
+
+/** Writes the first runs of text that the object has from the offset on, one a line. */
+void take_excerpt(const struct graph *graph, uint32_t object, uint64_t offset, struct text *ret);
+
 // referents.c
 
 /** What a word can point at in a module, in rising order of how much it says about the word's holder. */

@@ -39,7 +39,7 @@ struct description describe_objects(struct describer *describer, const uint32_t 
  */
 const char *describe_text(struct describer *describer, const uint32_t *objects, size_t count);
 
-/** Appends that text, and then those of minorities, such as the other keys of many small dictionaries. */
+/** Appends that text, their others, and those of minorities, such as the other keys of many small dictionaries. */
 void describe_texts(struct describer *describer, const uint32_t *objects, size_t count, name_vector *ret);
 
 /**
@@ -49,10 +49,10 @@ void describe_texts(struct describer *describer, const uint32_t *objects, size_t
 const char *describe_label(struct describer *describer, uint32_t object);
 
 /**
- * The name that the program has given one object, if a member holds or points at a single word: that of a queue, a
- * client or a script's variable. It is heap text, cut as by text_quote(). NULL if there is none.
+ * Appends the names that the program has given one object, where members hold or point at single words: that of a
+ * queue, a client, a file or a script's variable. They are heap text, cut as by text_quote().
  */
-const char *describe_given_name(struct describer *describer, uint32_t object);
+void describe_given_names(struct describer *describer, uint32_t object, name_vector *ret);
 
 /** What lies at an address in a module, for a reader: `"name"`, `on_read()`, `libz.so.1+0x1d0a0`. Else NULL. */
 const char *describe_address(struct describer *describer, uint64_t address);

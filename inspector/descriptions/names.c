@@ -1,13 +1,16 @@
-// The names that programs give to single objects. Nothing marks a string as a name, so only the first counts that
-// looks like an identifier and is not much else.
+// The names that programs give to single objects. Nothing marks a string as a name, so only those count that
+// look like an identifier and are not much else. Of a path, the last part counts.
 #include "descriptions/describer.h"
+#include "typing/bytes.h"
 
 #include <ctype.h>
 
 enum {
 	SHORTEST_NAME = 4,
 	LONGEST_NAME = 48,
-	LARGEST_NAMED = 4000,
+	LONGEST_PATH = 120,
+	LARGEST_NAMED = 16 << 10,
+	BYTES_READ = 1024,
 	LARGEST_HEADER = 32, // before the characters in a string's own block
 	LARGEST_STRING_BLOCK = 128,
 };
@@ -33,11 +36,17 @@ static bool is_name(const char *text, size_t room)
 
 static const char *name_at(struct describer *describer, uint32_t object, uint64_t offset)
 {
-	char text[LONGEST_NAME + 1];
+	char text[LONGEST_PATH + 1];
 	size_t size = object_read(describer->graph, object, offset, (uint8_t *)text, sizeof text);
 	bool is_word = size >= describer->graph->word_size &&
 	               is_address(describer->graph, load_number(text, describer->graph->word_size));
-	return size && !is_word && is_name(text, size) ? text_quote(&describer->pool, text) : NULL;
+	if (!size || is_word)
+		return NULL;
+	size_t length = strnlen(text, size);
+	bool is_path = *text == '/' && text_length((const uint8_t *)text, length) == length;
+	const char *name = is_path ? (const char *)memrchr(text, '/', length) + 1 : text;
+	const char *quote = is_name(name, size - (name - text)) ? text_quote(&describer->pool, name) : NULL;
+	return quote && is_path ? pool_format(&describer->pool, "*/%s", quote) : quote;
 }
 
 static const char *name_behind(struct describer *describer, uint32_t object, const struct pointer *pointer)
@@ -50,12 +59,12 @@ static const char *name_behind(struct describer *describer, uint32_t object, con
 	return name_at(describer, pointer->target, depth);
 }
 
-const char *describe_given_name(struct describer *describer, uint32_t object)
+void describe_given_names(struct describer *describer, uint32_t object, name_vector *ret)
 {
 	const struct graph *graph = describer->graph;
 	uint64_t span = graph_span(graph, object);
 	for (uint64_t offset = 0;
-	     span <= LARGEST_NAMED && offset < min_u64(span, (uint64_t)MEMBER_WORDS * graph->word_size);
+	     span <= LARGEST_NAMED && offset < min_u64(span, BYTES_READ);
 	     offset += 4) {
 		const struct pointer *pointer = graph_pointer_at(graph, object, offset);
 		bool follows_text = offset && isgraph((int)graph_number(graph, object, offset - 1, 1));
@@ -63,7 +72,6 @@ const char *describe_given_name(struct describer *describer, uint32_t object)
 		                   : follows_text ? NULL
 		                                  : name_at(describer, object, offset);
 		if (name)
-			return name;
+			vector_push(ret, name);
 	}
-	return NULL;
 }

@@ -11,14 +11,12 @@
 #include <ctype.h>
 
 enum {
-	SHORTEST_RUN = 4,
-	EXCERPT_LENGTH = 384,
-	BYTES_SEARCHED = 8 << 10, // for one excerpt
+	SHORTEST_PATTERN = 4,
 	FEWEST_SHARING = 3,
 	SHARING_PERCENT = 40, // of the excerpts have the anchor
 	MINORITY_PERCENT = 10,
 	SHORTEST_MINORITY_TEXT = 5, // a few share a shorter one by chance
-	MOST_TEXTS = 3,
+	MOST_TEXTS = 4,
 	AGREEING_PERCENT = 80, // of the excerpts with the anchor have each character of the pattern
 	LINE_ANCHOR = 4,       // characters, with the line break before them
 	INNER_ANCHOR = 6,
@@ -26,60 +24,13 @@ enum {
 	LONGEST_PATTERN = 80,
 	MOST_REPEATS = 16, // of one character
 	LONGEST_QUOTE = 24,
+	MOST_LEAD_BYTES = 3,
 };
-
-/** Stands at either end of a run that goes on outside the excerpt. */
-static const char CUT[] = "\1";
 
 struct excerpts {
 	struct text list[SAMPLE_SIZE];
 	size_t count;
 };
-
-// Several bytes of an address can be printable, and they are the same in every object.
-static void blank_addresses(const struct graph *graph, uint8_t *bytes, size_t size)
-{
-	for (size_t at = 0; at + graph->word_size <= size; at += graph->word_size)
-		if (is_address(graph, load_number(bytes + at, graph->word_size)))
-			memset(bytes + at, 0, graph->word_size);
-}
-
-/** The number of characters of UTF-16 that are ASCII too. */
-static size_t wide_length(const uint8_t *bytes, size_t size)
-{
-	size_t length = 0;
-	while (2 * length + 1 < size && text_length(bytes + 2 * length, 1) && !bytes[2 * length + 1])
-		length++;
-	return length;
-}
-
-static void add_run(const uint8_t *bytes, size_t length, size_t width, struct text *ret)
-{
-	for (size_t i = 0; i < length && ret->count < EXCERPT_LENGTH; i++)
-		text_add_part(ret, bytes[i * width] == '\r' ? "\n" : (const char *)&bytes[i * width], 1);
-}
-
-static void take_excerpt(const struct graph *graph, uint32_t object, uint64_t offset, struct text *ret)
-{
-	uint8_t bytes[BYTES_SEARCHED];
-	size_t size = object_read(graph, object, offset, bytes, sizeof bytes);
-	blank_addresses(graph, bytes, size);
-	for (size_t at = 0; at < size && ret->count < EXCERPT_LENGTH; at++) {
-		if (!bytes[at])
-			continue;
-		size_t length = text_length(bytes + at, min_u64(size - at, EXCERPT_LENGTH)), width = 1;
-		if (length == 1) {
-			width = 2;
-			length = wide_length(bytes + at, size - at);
-		}
-		if (length >= SHORTEST_RUN) {
-			text_add(ret, offset && !at ? CUT : "\n");
-			add_run(bytes + at, length, width, ret);
-		}
-		at += length ? length * width - 1 : 0;
-	}
-	text_add(ret, ret->count >= EXCERPT_LENGTH ? CUT : "\n");
-}
 
 static bool ends_run(char character)
 {
@@ -246,6 +197,22 @@ static bool is_letter(char character)
 	return isalpha((unsigned char)character) || character & 0x80;
 }
 
+// Binary data can be valid UTF-8, but with control characters, with letters of ever other alphabets, or with a lone
+// one that is in no word.
+static bool is_noise(const struct text *pattern)
+{
+	uint32_t lead_bytes = 0; // of characters of two bytes
+	size_t beyond_ascii = 0, lower_case = 0;
+	vector_each(character, pattern) {
+		if (*character == '\v' || *character == '\f')
+			return true;
+		lead_bytes |= (*character & 0xe0) == 0xc0 ? 1U << (*character & 0x1f) : 0;
+		beyond_ascii += (*character & 0xc0) == 0xc0;
+		lower_case += islower((unsigned char)*character) != 0;
+	}
+	return __builtin_popcount(lead_bytes) > MOST_LEAD_BYTES || (beyond_ascii == 1 && lower_case < SHORTEST_PATTERN);
+}
+
 // Binary data has printable bytes too, but seldom letters in a row. The bytes of a number such as 0.7 are "ffffff".
 static bool has_words(const struct text *pattern)
 {
@@ -253,31 +220,28 @@ static bool has_words(const struct text *pattern)
 		const char *at = pattern->items + i;
 		repeats = *at == at[-1] ? repeats + 1 : 1;
 		if (is_letter(*at) && is_letter(at[-1]) && (repeats == 1 || repeats > sizeof(uint64_t)))
-			return pattern->count >= SHORTEST_RUN;
+			return pattern->count >= SHORTEST_PATTERN && !is_noise(pattern);
 	}
 	return false;
 }
 
-static void drop_excerpts(struct excerpts *excerpts, const char *with)
+static void drop_runs(struct text *excerpt, const char *with)
 {
-	size_t kept = 0;
-	for (size_t i = 0; i < excerpts->count; i++) {
-		struct text excerpt = excerpts->list[i];
-		excerpts->list[i] = (struct text){0};
-		if (strstr(excerpt.items, with))
-			text_free(&excerpt);
-		else
-			excerpts->list[kept++] = excerpt;
+	for (char *found = excerpt->items; (found = strstr(found, with));) {
+		found += *found == '\n';
+		while (!ends_run(found[-1]))
+			found--;
+		while (!ends_run(*found))
+			*found++ = '\n';
 	}
-	excerpts->count = kept;
 }
 
-/** Uses the excerpts up. Each pattern after the first comes from those that had no part in the earlier ones. */
+/** Uses the excerpts up. Each pattern comes from the runs that had no part in the earlier ones. */
 static void find_patterns(struct excerpts *excerpts, bool with_minorities, struct pool *pool, name_vector *ret)
 {
-	size_t all = excerpts->count;
+	size_t all = excerpts->count, before = ret->count;
 	size_t needed = max_u64(all * (with_minorities ? MINORITY_PERCENT : SHARING_PERCENT) / 100, FEWEST_SHARING);
-	for (size_t round = 0; round < (with_minorities ? MOST_TEXTS : 1); round++) {
+	for (size_t round = 0; round < MOST_TEXTS && (with_minorities || ret->count == before); round++) {
 		struct anchor anchor = find_anchor(excerpts, needed);
 		if (!anchor.length)
 			break;
@@ -286,9 +250,11 @@ static void find_patterns(struct excerpts *excerpts, bool with_minorities, struc
 		bool is_minority = anchor.excerpts < all * SHARING_PERCENT / 100;
 		if (has_words(&pattern) && (!is_minority || pattern.count >= SHORTEST_MINORITY_TEXT))
 			vector_push(ret, pool_intern(pool, pattern.items));
-		drop_excerpts(excerpts, anchor.text);
+		for (size_t i = 0; i < all; i++)
+			drop_runs(&excerpts->list[i], anchor.text);
 	}
-	drop_excerpts(excerpts, "");
+	while (excerpts->count)
+		text_free(&excerpts->list[--excerpts->count]);
 }
 
 static void find_texts(struct describer *describer, struct sample sample, bool with_minorities, name_vector *ret)
@@ -330,15 +296,34 @@ void describe_texts(struct describer *describer, const uint32_t *objects, size_t
 	find_texts(describer, sample_of(objects, count), true, ret);
 }
 
+// The lines of a log begin with the time, where a quote would have to stop.
+static const char *skip_leading_numbers(const char *text)
+{
+	const char *rest = text;
+	for (size_t length; (length = strspn(rest, "0123456789*-+:.,/[]()<>TZ")) && isblank((unsigned char)rest[length]);)
+		rest += length + strspn(rest + length, " \t");
+	return rest;
+}
+
+static bool has_two_letters(const char *text, size_t length)
+{
+	char first = 0;
+	for (size_t i = 0; i < length; i++) {
+		if (first && is_letter(text[i]) && text[i] != first)
+			return true;
+		first = is_letter(text[i]) ? text[i] : first;
+	}
+	return false;
+}
+
 const char *text_quote(struct pool *pool, const char *text)
 {
-	size_t length = strcspn(text, ":=0123456789");
-	length += text[length] == ':' || text[length] == '=';
-	length = text_length((const uint8_t *)text, min_u64(length, LONGEST_QUOTE));
-	bool is_cut = text[length], has_letter = false;
-	for (size_t i = 0; i < length; i++)
-		has_letter |= is_letter(text[i]);
-	if (!has_letter)
+	const char *start = skip_leading_numbers(text);
+	size_t length = strcspn(start, ":=0123456789");
+	length += start[length] == ':' || start[length] == '=';
+	length = text_length((const uint8_t *)start, min_u64(length, LONGEST_QUOTE));
+	if (!has_two_letters(start, length))
 		return NULL;
-	return pool_format(pool, "%.*s%s", (int)length, text, is_cut && text[length - 1] != '*' ? "*" : "");
+	return pool_format(pool, "%s%.*s%s", start > text ? "*" : "", (int)length, start,
+	                   start[length] && start[length - 1] != '*' ? "*" : "");
 }

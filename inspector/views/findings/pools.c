@@ -34,6 +34,17 @@ static bool is_part_of_pools(const struct structures *structures, uint32_t id)
 	       is_pool(structures->ownership->graph->heaps, structure_node(structures, id));
 }
 
+const char *name_pools(struct finder *finder, uint32_t part, uint64_t count)
+{
+	if (!is_part_of_pools(finder->structures, part))
+		return NULL;
+	const struct memory_pool *pool = heaps_pool_of(finder->analysis->heaps, structure_node(finder->structures, part));
+	const char *name = part_type_name(finder->structures, part);
+	return equal(name, pool->type_name)
+	               ? pool_format(finder->pool, "%s%s%s", pool->kind, plural(count), name + strlen(pool->kind))
+	               : name;
+}
+
 /** The field that has the blocks and the children of the part's pools; 0 if they have none. */
 static uint32_t blocks_field(const struct structures *structures, uint32_t pools)
 {
@@ -194,7 +205,16 @@ static const char *name_contents(struct finder *finder, const struct weights *we
 	return pool_format(finder->pool, "; %u%% of it is %s", percent, name_entries(finder, most));
 }
 
-// Pools without a name are one thing only if nothing but offsets tells their holders' fields apart.
+/** The group that most of the pools' bytes lead through; 0 if they have no blocks. */
+static uint32_t group_of_blocks(const struct structures *structures, uint32_t pools)
+{
+	const struct structure *field = structure_at(structures, blocks_field(structures, pools));
+	return field->parent && field->child_count
+	               ? structure_at(structures, structures->children[field->first_child])->group
+	               : 0;
+}
+
+// Pools without a name are one thing if nothing but offsets tells their holders' fields apart, or they hold the same.
 static bool are_namesakes(struct structures *structures, uint32_t pools, uint32_t other)
 {
 	const struct structure *own = structure_at(structures, pools), *part = structure_at(structures, other);
@@ -206,7 +226,9 @@ static bool are_namesakes(struct structures *structures, uint32_t pools, uint32_
 		heaps_pool_of(structures->ownership->graph->heaps, structure_node(structures, pools))->name;
 	if (field->declaration || its->declaration)
 		return equal(field->declaration, its->declaration);
-	return name || structure_root(structures, pools) == structure_root(structures, other);
+	return name || structure_root(structures, pools) == structure_root(structures, other) ||
+	       (group_of_blocks(structures, pools) &&
+	        group_of_blocks(structures, pools) == group_of_blocks(structures, other));
 }
 
 static const char *name_parent(const struct structures *structures, uint32_t pools)
@@ -270,17 +292,16 @@ bool take_pools(struct finder *finder, struct weights *weights, uint32_t pile, u
 	const char *parent = name_parent(structures, pools);
 	AUTO_TEXT sentence = {0};
 	text_format(&sentence, "%s in %s %s", is_growth ? "more" : "is", human_count(count).text,
-	            part_type_name(structures, pools));
+	            name_pools(finder, pools, count));
 	text_format(&sentence, "%s %s %s", count > own_count ? ", most of it" : "", parent ? "under" : "at",
 	            parent ? parent : path);
 	remark_on_use(&use, &sentence);
 	sentence_add(&sentence, "%s", contents);
-	remark_on_texts(finder, pools, true, &sentence);
+	remark_on_texts(finder, pools, false, &sentence);
 	const char *referrer = find_referrer(finder, &use, part_type_name(structures, pools));
 	if (referrer && !equal(referrer, path))
 		sentence_add(&sentence, "; its blocks are referred to by %s", referrer);
 	remark_on_owner(finder, field, &sentence);
-	remark_on_texts(finder, pools, false, &sentence);
 	if (bytes >= least)
 		finder_add(finder, (struct finding){.kind = is_growth ? "growth" : "retention",
 		                                    .bytes = bytes,

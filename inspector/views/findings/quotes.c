@@ -5,8 +5,12 @@
 enum {
 	FIELDS_TRIED = 12,
 	SMALLEST_FIELD = 50, // one part in so many of the pile
-	MOST_QUOTES = 3,
-	HOLDERS_TRIED = 4,
+	MOST_QUOTES = 5,
+	HOLDERS_TRIED = 8,
+	NEAR_HOLDERS = 4,
+	ROOM_FOR_TEXTS = 110, // bytes that further or farther names must leave
+	MOST_NAMES = 3,
+	MOST_NAMES_OF_ONE = 2,
 };
 
 /** A field's objects of one type, or all its untyped ones. Keys and values are apart, though both are `char[]`. */
@@ -102,24 +106,38 @@ static void add_label(struct finder *finder, const source_vector *sources, struc
 		sentence_add(sentence, "; it includes blocks%s", first);
 }
 
+/** Appends the quote to a list that begins with `lead`, unless the sentence has it or has no room for it. */
+static bool add_quote(struct finder *finder, const char *lead, const char *quote, struct text *sentence)
+{
+	size_t before = sentence->count;
+	if (!quote)
+		return false;
+	const char *words = quote + strspn(quote, "*");
+	// Two that differ only in their first character are one text behind a byte for its length.
+	if (!has_words(sentence, pool_format(finder->pool, "%.*s", (int)strcspn(words, "*"), words)) &&
+	    !has_words(sentence, pool_format(finder->pool, "%s\"", quote + 1)))
+		sentence_add(sentence, "%s\"%s\"", lead, quote);
+	return sentence->count > before;
+}
+
+// The sources take turns, so that the many headers of one do not crowd out the only key of another.
 static void add_quotes(struct finder *finder, const source_vector *sources, size_t most, struct text *sentence)
 {
 	const char *lead = has_words(sentence, " holding \"") ? "; other text in it: " : "; text in it: ";
-	name_vector texts = {0};
-	vector_each(source, sources)
-		describe_texts(finder->structures->describer, source->sample.items, source->sample.count, &texts);
-	for (size_t i = 0; most && i < texts.count; i++) {
-		const char *quote = text_quote(finder->pool, texts.items[i]);
-		size_t before = sentence->count;
-		// Two that differ only in their first character are one text behind a byte for its length.
-		if (quote && !has_words(sentence, pool_format(finder->pool, "%s\"", quote + 1)))
-			sentence_add(sentence, "%s\"%s\"", lead, quote);
-		if (sentence->count > before) {
-			lead = ", ";
-			most--;
-		}
+	name_vector texts[FIELDS_TRIED] = {0};
+	size_t turns = 0, added = 0;
+	for (size_t i = 0; i < sources->count; i++) {
+		const u32_vector *sample = &sources->items[i].sample;
+		describe_texts(finder->structures->describer, sample->items, sample->count, &texts[i]);
+		turns = max_u64(turns, texts[i].count);
 	}
-	vector_free(&texts);
+	for (size_t turn = 0; turn < turns; turn++)
+		for (size_t i = 0; i < sources->count && added < most; i++)
+			if (turn < texts[i].count)
+				added += add_quote(finder, added ? ", " : lead,
+				                   text_quote(finder->pool, texts[i].items[turn]), sentence);
+	for (size_t i = 0; i < sources->count; i++)
+		vector_free(&texts[i]);
 }
 
 void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, struct text *sentence)
@@ -148,32 +166,83 @@ static uint32_t holder_outside(const struct structures *structures, uint32_t pla
 }
 
 // The name of one holder among many that hold as much would mislead.
-void remark_on_owner(struct finder *finder, uint32_t structure, struct text *sentence)
+static u32_vector find_single_holders(const struct finder *finder, uint32_t field)
 {
 	const struct structures *structures = finder->structures;
 	const struct graph *graph = finder->analysis->graph;
-	uint32_t field = structure, place = structure_at(structures, structure)->largest;
-	if (finder->query->hides_values || structure_at(structures, field)->kind != STRUCTURE_FIELD)
-		return;
-	bool is_single = false;
-	for (unsigned tried = 0; tried < HOLDERS_TRIED && (place = holder_outside(structures, place, field));
-	     tried++) {
+	u32_vector holders = {0}; // places, the nearest first
+	uint32_t place = structure_at(structures, field)->largest;
+	while (holders.count < HOLDERS_TRIED && (place = holder_outside(structures, place, field))) {
 		const struct structure *part = structure_at(structures, structures->of_place[place]);
 		uint32_t object = structures->ownership->nodes[place];
-		is_single |= part->count == 1 || structure_at(structures, field)->direct == 1 ||
-		             field_is_lopsided(structures, field);
+		bool is_single = holders.count || part->count == 1 || structure_at(structures, field)->direct == 1 ||
+		                 field_is_lopsided(structures, field);
 		if (!is_single || heaps_is_collected(graph->heaps, object) ||
 		    graph_runtime_type(graph, object)->is_builtin)
-			return;
+			break;
+		vector_push(&holders, place);
+		field = part->parent;
+	}
+	return holders;
+}
+
+static void add_given_names(struct finder *finder, const u32_vector *holders, struct text *sentence)
+{
+	const struct structures *structures = finder->structures;
+	size_t added = 0;
+	vector_each(place, holders) {
+		const struct structure *part = structure_at(structures, structures->of_place[*place]);
+		uint32_t object = structures->ownership->nodes[*place];
 		// The path says all there is to say about the only object of a declared type.
 		const struct type *type = typing_label(finder->analysis->typing, object)->type;
-		bool is_known = part->count == 1 && type && type->origin.entry;
-		const char *name =
-			part->is_array || is_known ? NULL : describe_given_name(structures->describer, object);
-		if (name) {
-			sentence_add(sentence, "; its holder has the text \"%s\"", name);
+		bool is_declared = type && type->origin.entry;
+		name_vector names = {0};
+		if (!part->is_array && !(is_declared && part->count == 1))
+			describe_given_names(structures->describer, object, &names);
+		size_t most = is_declared ? 1 : min_u64(added + MOST_NAMES_OF_ONE, MOST_NAMES);
+		for (size_t i = 0; i < names.count && added < most; i++)
+			if ((!added && place - holders->items < NEAR_HOLDERS) ||
+			    sentence->count + ROOM_FOR_TEXTS <= LONGEST_EXPLANATION)
+				added += add_quote(finder, added ? ", " : "; its holder has the text ", names.items[i], sentence);
+		vector_free(&names);
+	}
+}
+
+// Where the path ends in offsets, the pile may lie deep in a library's own structures.
+static void add_library(struct finder *finder, const u32_vector *holders, struct text *sentence)
+{
+	vector_each(place, holders) {
+		uint32_t object = finder->structures->ownership->nodes[*place];
+		if (typing_label(finder->analysis->typing, object)->name)
 			return;
-		}
-		field = part->parent;
+		const struct module *module = describe_objects(finder->structures->describer, &object, 1).module;
+		if (!module)
+			continue;
+		if (!module->is_executable && !module_is_system(module) && !has_words(sentence, module->name))
+			sentence_add(sentence, "; its holder is from %s", module->name);
+		return;
+	}
+}
+
+void remark_on_owner(struct finder *finder, uint32_t structure, struct text *sentence)
+{
+	if (structure_at(finder->structures, structure)->kind != STRUCTURE_FIELD)
+		return;
+	u32_vector holders = find_single_holders(finder, structure);
+	if (!finder->query->hides_values)
+		add_given_names(finder, &holders, sentence);
+	add_library(finder, &holders, sentence);
+	vector_free(&holders);
+}
+
+void remark_on_largest_pile(struct finder *finder, uint64_t bytes, struct text *sentence)
+{
+	vector_each(finding, &finder->findings) {
+		if (!finding->structure || !equal(finding->kind, "retention") || !explains_most(finding->bytes, bytes))
+			continue;
+		sentence_add(sentence, "; %u%% of it is one structure", percent_of(finding->bytes, bytes));
+		remark_on_owner(finder, finding->structure, sentence);
+		remark_on_texts(finder, finding->structure, false, sentence);
+		return;
 	}
 }

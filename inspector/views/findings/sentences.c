@@ -1,6 +1,6 @@
 // The words that the findings about objects share.
 #include "debuginfo/type_names.h"
-#include "views/findings/finder.h"
+#include "views/findings/pools.h"
 
 enum { LEAST_BULK_PERCENT = 40 };
 
@@ -33,7 +33,8 @@ const char *name_entries(struct finder *finder, const struct entries *entries)
 	const char *text =
 		finder->query->hides_values ? NULL : describe_text(describer, sample->items, sample->count);
 	const char *quote = text ? text_quote(finder->pool, text) : NULL;
-	const char *name = entries->name ? name_abridge(finder->pool, entries->name)
+	const char *pools = name_pools(finder, entries->part, entries->count);
+	const char *name = entries->name ? name_abridge(finder->pool, pools ? pools : entries->name)
 	                                 : describe_objects(describer, sample->items, sample->count).phrase;
 	return pool_format(finder->pool, "%s %s%s", human_count(entries->count).text, name,
 	                   quote ? pool_format(finder->pool, " holding \"%s\"", quote) : "");

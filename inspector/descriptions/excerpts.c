@@ -1,0 +1,84 @@
+// The runs of text in an object, as `strings` would print them. Characters may also lie at even distances: in UTF-16
+// or UTF-32, or in cells that have a colour or other attributes beside each.
+#include "descriptions/describer.h"
+#include "typing/bytes.h"
+
+#include <ctype.h>
+
+enum {
+	SHORTEST_RUN = 4,
+	EXCERPT_LENGTH = 384,
+	WIDEST_CELL = 16,
+	SHORTEST_RUN_OF_CELLS = 10,
+};
+
+struct run {
+	size_t length, width; // in characters, and the bytes of each
+};
+
+// Several bytes of an address can be printable, and they are the same in every object.
+static void blank_addresses(const struct graph *graph, uint8_t *bytes, size_t size)
+{
+	for (size_t at = 0; at + graph->word_size <= size; at += graph->word_size)
+		if (is_address(graph, load_number(bytes + at, graph->word_size)))
+			memset(bytes + at, 0, graph->word_size);
+}
+
+/** The number of ASCII characters at that distance that all have the same bytes between them. */
+static size_t count_cells(const uint8_t *bytes, size_t size, size_t width)
+{
+	size_t length = 1;
+	for (const uint8_t *cell = bytes + width; cell < bytes + size && length < EXCERPT_LENGTH; cell += width) {
+		if (!text_length(cell, 1) || memcmp(cell - width + 1, bytes + 1, width - 1) != 0)
+			break;
+		length++;
+	}
+	return length;
+}
+
+// An array of numbers is a row of cells too. Those that are all printable seldom read as words, or they are sorted.
+static bool reads_as_words(const uint8_t *bytes, struct run run)
+{
+	size_t letters = 0, falls = 0;
+	for (size_t i = 1; i < run.length; i++) {
+		letters += islower(bytes[i * run.width]) != 0;
+		falls += bytes[i * run.width] < bytes[(i - 1) * run.width];
+	}
+	return letters >= run.length / 3 && falls >= run.length / 5 && falls < run.length - run.length / 5;
+}
+
+static struct run find_run(const uint8_t *bytes, size_t size)
+{
+	struct run run = {.length = text_length(bytes, min_u64(size, EXCERPT_LENGTH)), .width = 1};
+	for (size_t width = 2; run.length == 1 && width <= WIDEST_CELL && width < size; width++) {
+		struct run cells = {.length = count_cells(bytes, size, width), .width = width};
+		if (width == 2 && !bytes[1] ? cells.length >= SHORTEST_RUN
+		                            : cells.length >= SHORTEST_RUN_OF_CELLS && reads_as_words(bytes, cells))
+			return cells;
+	}
+	return run;
+}
+
+static void add_run(const uint8_t *bytes, struct run run, struct text *ret)
+{
+	for (size_t i = 0; i < run.length && ret->count < EXCERPT_LENGTH; i++)
+		text_add_part(ret, bytes[i * run.width] == '\r' ? "\n" : (const char *)&bytes[i * run.width], 1);
+}
+
+void take_excerpt(const struct graph *graph, uint32_t object, uint64_t offset, struct text *ret)
+{
+	uint8_t bytes[BYTES_SEARCHED];
+	size_t size = object_read(graph, object, offset, bytes, sizeof bytes);
+	blank_addresses(graph, bytes, size);
+	for (size_t at = 0; at < size && ret->count < EXCERPT_LENGTH; at++) {
+		if (!bytes[at])
+			continue;
+		struct run run = find_run(bytes + at, size - at);
+		if (run.length >= SHORTEST_RUN) {
+			text_add(ret, offset && !at ? CUT : "\n");
+			add_run(bytes + at, run, ret);
+		}
+		at += run.length ? (run.length - 1) * run.width : 0;
+	}
+	text_add(ret, ret->count >= EXCERPT_LENGTH ? CUT : "\n");
+}
