@@ -1,5 +1,5 @@
-// The runs of text in an object, as `strings` would print them. Characters may also lie at even distances: in UTF-16
-// or UTF-32, or in cells that have a colour or other attributes beside each.
+// The runs of text in an object, as `strings` would print them. Characters may also lie at even distances: in
+// UTF-16 or UTF-32, or in cells that have a colour or other attributes beside each.
 #include "descriptions/describer.h"
 #include "typing/bytes.h"
 

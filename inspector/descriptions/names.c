@@ -63,9 +63,7 @@ void describe_given_names(struct describer *describer, uint32_t object, name_vec
 {
 	const struct graph *graph = describer->graph;
 	uint64_t span = graph_span(graph, object);
-	for (uint64_t offset = 0;
-	     span <= LARGEST_NAMED && offset < min_u64(span, BYTES_READ);
-	     offset += 4) {
+	for (uint64_t offset = 0; span <= LARGEST_NAMED && offset < min_u64(span, BYTES_READ); offset += 4) {
 		const struct pointer *pointer = graph_pointer_at(graph, object, offset);
 		bool follows_text = offset && isgraph((int)graph_number(graph, object, offset - 1, 1));
 		const char *name = pointer        ? name_behind(describer, object, pointer)

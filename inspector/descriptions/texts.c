@@ -210,7 +210,8 @@ static bool is_noise(const struct text *pattern)
 		beyond_ascii += (*character & 0xc0) == 0xc0;
 		lower_case += islower((unsigned char)*character) != 0;
 	}
-	return __builtin_popcount(lead_bytes) > MOST_LEAD_BYTES || (beyond_ascii == 1 && lower_case < SHORTEST_PATTERN);
+	return __builtin_popcount(lead_bytes) > MOST_LEAD_BYTES ||
+	       (beyond_ascii == 1 && lower_case < SHORTEST_PATTERN);
 }
 
 // Binary data has printable bytes too, but seldom letters in a row. The bytes of a number such as 0.7 are "ffffff".
@@ -300,7 +301,8 @@ void describe_texts(struct describer *describer, const uint32_t *objects, size_t
 static const char *skip_leading_numbers(const char *text)
 {
 	const char *rest = text;
-	for (size_t length; (length = strspn(rest, "0123456789*-+:.,/[]()<>TZ")) && isblank((unsigned char)rest[length]);)
+	for (size_t length;
+	     (length = strspn(rest, "0123456789*-+:.,/[]()<>TZ")) && isblank((unsigned char)rest[length]);)
 		rest += length + strspn(rest + length, " \t");
 	return rest;
 }

@@ -57,7 +57,8 @@ static bool has_pools(const struct heaps *heaps)
 }
 
 /** Whether the way to the pool's header leads through one of its own blocks. */
-static bool holds_itself(const struct referrals *referrals, const struct graph *graph, const struct memory_pool *pool)
+static bool holds_itself(const struct referrals *referrals, const struct graph *graph,
+                         const struct memory_pool *pool)
 {
 	uint32_t node = pool->object;
 	for (unsigned step = 0; step < LONGEST_WAY_TO_HEADER; step++) {

@@ -38,7 +38,8 @@ const char *name_pools(struct finder *finder, uint32_t part, uint64_t count)
 {
 	if (!is_part_of_pools(finder->structures, part))
 		return NULL;
-	const struct memory_pool *pool = heaps_pool_of(finder->analysis->heaps, structure_node(finder->structures, part));
+	const struct memory_pool *pool =
+		heaps_pool_of(finder->analysis->heaps, structure_node(finder->structures, part));
 	const char *name = part_type_name(finder->structures, part);
 	return equal(name, pool->type_name)
 	               ? pool_format(finder->pool, "%s%s%s", pool->kind, plural(count), name + strlen(pool->kind))
@@ -214,7 +215,8 @@ static uint32_t group_of_blocks(const struct structures *structures, uint32_t po
 	               : 0;
 }
 
-// Pools without a name are one thing if nothing but offsets tells their holders' fields apart, or they hold the same.
+// Pools without a name are one thing if nothing but offsets tells their holders' fields apart, or they hold the
+// same.
 static bool are_namesakes(struct structures *structures, uint32_t pools, uint32_t other)
 {
 	const struct structure *own = structure_at(structures, pools), *part = structure_at(structures, other);

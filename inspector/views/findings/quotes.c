@@ -175,7 +175,8 @@ static u32_vector find_single_holders(const struct finder *finder, uint32_t fiel
 	while (holders.count < HOLDERS_TRIED && (place = holder_outside(structures, place, field))) {
 		const struct structure *part = structure_at(structures, structures->of_place[place]);
 		uint32_t object = structures->ownership->nodes[place];
-		bool is_single = holders.count || part->count == 1 || structure_at(structures, field)->direct == 1 ||
+		bool is_single = holders.count || part->count == 1 ||
+		                 structure_at(structures, field)->direct == 1 ||
 		                 field_is_lopsided(structures, field);
 		if (!is_single || heaps_is_collected(graph->heaps, object) ||
 		    graph_runtime_type(graph, object)->is_builtin)
@@ -203,7 +204,8 @@ static void add_given_names(struct finder *finder, const u32_vector *holders, st
 		for (size_t i = 0; i < names.count && added < most; i++)
 			if ((!added && place - holders->items < NEAR_HOLDERS) ||
 			    sentence->count + ROOM_FOR_TEXTS <= LONGEST_EXPLANATION)
-				added += add_quote(finder, added ? ", " : "; its holder has the text ", names.items[i], sentence);
+				added += add_quote(finder, added ? ", " : "; its holder has the text ",
+				                   names.items[i], sentence);
 		vector_free(&names);
 	}
 }
@@ -238,7 +240,8 @@ void remark_on_owner(struct finder *finder, uint32_t structure, struct text *sen
 void remark_on_largest_pile(struct finder *finder, uint64_t bytes, struct text *sentence)
 {
 	vector_each(finding, &finder->findings) {
-		if (!finding->structure || !equal(finding->kind, "retention") || !explains_most(finding->bytes, bytes))
+		if (!finding->structure || !equal(finding->kind, "retention") ||
+		    !explains_most(finding->bytes, bytes))
 			continue;
 		sentence_add(sentence, "; %u%% of it is one structure", percent_of(finding->bytes, bytes));
 		remark_on_owner(finder, finding->structure, sentence);
