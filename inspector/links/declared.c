@@ -8,7 +8,7 @@
 #include "base/bitmap.h"
 #include "values/reader.h"
 
-enum { OBJECTS_IN_TASK = 1 << 14 };
+enum { OBJECTS_IN_TASK = 1 << 14, LOOK_AHEAD = 32, MOST_TABLE_WORDS = 512 };
 
 /** A pointer to a struct whose target has another type. It is judged later, as that may decode types. */
 struct mismatch {
@@ -44,9 +44,8 @@ static bool leads_into_arena(const struct typing *typing, const struct pointer_f
 	return label->form != FORM_ONE && label->type != field->target;
 }
 
-static void hear_pointer(struct reading *reading, const struct pointer_field *field)
+static inline void declare_pointer(struct pass *pass, const struct pointer_field *field)
 {
-	struct pass *pass = reading->context;
 	struct pointer *pointer = field->pointer;
 	set_link(pass, pointer, leads_into_arena(pass->typing, field) ? LINK_PLAIN : field->link);
 	if (field->link != LINK_PLAIN || field->target->kind != TYPE_STRUCT || field->step->rule ||
@@ -55,6 +54,11 @@ static void hear_pointer(struct reading *reading, const struct pointer_field *fi
 	uint64_t offset = pointer_depth(pass->typing->graph, field->node, pointer) - field->inset;
 	vector_push(&pass->mismatches,
 	            (struct mismatch){.pointer = pointer, .declared = field->target, .offset = offset});
+}
+
+static void hear_pointer(struct reading *reading, const struct pointer_field *field)
+{
+	declare_pointer(reading->context, field);
 }
 
 static bool hear_storage(struct reading *reading, const struct storage *storage)
@@ -166,23 +170,79 @@ static bool *find_plain_labels(struct typing *typing)
 	return is_plain;
 }
 
+/** For a label whose objects are one struct with nothing but pointers to report: the step at each word, or NULL. */
+struct step_table {
+	const struct step **steps; // NULL if the objects need the reader
+	size_t count;
+};
+
+static struct step_table step_table_of(struct typing *typing, const struct label *label, struct pool *pool)
+{
+	unsigned word = typing->graph->word_size;
+	if (label->form != FORM_ONE || label->offset || label->is_storage || label->type->kind == TYPE_OPAQUE ||
+	    label->type->size / word > MOST_TABLE_WORDS)
+		return (struct step_table){0};
+	struct step_table table = {.count = label->type->size / word};
+	table.steps = (const struct step **)pool_allocate(pool, (table.count + 1) * sizeof(struct step *));
+	vector_each(step, &layout_of(typing->values, label->type)->steps) {
+		uint64_t slot = step->offset / word;
+		if (step->kind != STEP_POINTER || step->rule || step->offset % word || slot >= table.count ||
+		    table.steps[slot])
+			return (struct step_table){0};
+		table.steps[slot] = step;
+	}
+	return table;
+}
+
+static inline void read_by_table(struct pass *pass, uint32_t object, struct step_table table)
+{
+	const struct graph *graph = pass->typing->graph;
+	pointers_each(pointer, graph, object) {
+		if (vector_last(&graph->pointers) - pointer >= LOOK_AHEAD)
+			__builtin_prefetch(&pass->typing->label_of[pointer[LOOK_AHEAD].target]);
+		if (pointer->is_precise)
+			continue;
+		const struct step *step = pointer->slot < table.count ? table.steps[pointer->slot] : NULL;
+		pointer->link = LINK_STALE;
+		if (step)
+			declare_pointer(pass, &(struct pointer_field){.step = step,
+			                                              .node = object,
+			                                              .pointer = pointer,
+			                                              .target = step->type,
+			                                              .link = step->link});
+	}
+}
+
+static void read_plain_object(struct pass *pass, uint32_t object, bool is_plain)
+{
+	struct value_run values[2];
+	size_t count = typing_whole_values(pass->typing, object, values);
+	if (count)
+		make_stale(pass->typing, object, values, count);
+	for (size_t i = 0; i < count && is_plain; i++)
+		read_run(pass, values[i], false);
+}
+
 static void read_plain_objects(struct typing *typing, const bool *is_plain, struct map *verdicts)
 {
 	const struct graph *graph = typing->graph;
 	size_t task_count = graph->object_count / OBJECTS_IN_TASK + 1;
 	AUTO_FREE struct pass *passes = NEW_ARRAY(struct pass, task_count);
+	AUTO(pool_free) struct pool pool = {0};
+	AUTO_FREE struct step_table *tables = NEW_ARRAY(struct step_table, typing->labels.count);
+	for (size_t i = 0; i < typing->labels.count; i++)
+		if (is_plain[i])
+			tables[i] = step_table_of(typing, &typing->labels.items[i], &pool);
 #pragma omp parallel for schedule(dynamic) if (task_count > 4)
 	for (size_t task = 0; task < task_count; task++) {
 		struct pass pass = {.typing = typing};
 		uint64_t end = min_u64((task + 1) * OBJECTS_IN_TASK, graph->object_count);
 		for (uint32_t object = task * OBJECTS_IN_TASK; object < end; object++) {
-			struct value_run values[2];
-			size_t count =
-				graph_has_pointers(graph, object) ? typing_whole_values(typing, object, values) : 0;
-			if (count)
-				make_stale(typing, object, values, count);
-			for (size_t i = 0; i < count && is_plain[typing->label_of[object]]; i++)
-				read_run(&pass, values[i], false);
+			uint32_t label = typing->label_of[object];
+			if (tables[label].steps)
+				read_by_table(&pass, object, tables[label]);
+			else if (graph_has_pointers(graph, object))
+				read_plain_object(&pass, object, is_plain[label]);
 		}
 		passes[task] = pass;
 	}

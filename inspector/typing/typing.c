@@ -71,7 +71,10 @@ static void typer_begin(struct typer *typer, struct typing *typing)
 	                   .ranker = &typer->ranker,
 	                   .sources = &typer->sources,
 	                   .facts = &typer->facts},
-		.follower = {.groups = &typer->groups, .vtables = &typer->vtables, .hinted = &typer->hinted},
+		.follower = {.groups = &typer->groups,
+	                     .vtables = &typer->vtables,
+	                     .hinted = &typer->hinted,
+	                     .bulk.groups = &typer->groups},
 	};
 	fact_store_init(&typer->facts, typing->graph);
 	catalog_begin(&typer->catalog, typing->values);

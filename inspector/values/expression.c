@@ -5,7 +5,7 @@
 
 enum { LONGEST_SEARCH = 256 };
 
-static uint64_t combine(enum operation operation, uint64_t left, uint64_t right)
+static inline uint64_t combine(enum operation operation, uint64_t left, uint64_t right)
 {
 	switch (operation) {
 	case OP_ADD:
@@ -65,11 +65,20 @@ const struct expression *expression_make(struct pool *pool, struct expression mo
 
 struct evaluation evaluation_begin(const struct graph *graph, uint32_t node, uint64_t offset)
 {
+	if (node < graph->object_count) {
+		struct range bounds = {graph->objects->starts[node], block_end(graph->objects, node)};
+		const struct extent *extent = ranges_find(&graph->heaps->snapshot->extents, bounds.start);
+		return (struct evaluation){.graph = graph,
+		                           .node = node,
+		                           .bounds = bounds,
+		                           .self = bounds.start + offset,
+		                           .extent = extent ? *extent : (struct extent){0}};
+	}
 	const struct root *root = graph_root(graph, node);
-	uint64_t start = root && !root->address ? ADDRESS_OF_REGISTERS : graph_start(graph, node);
-	struct range bounds = {start, start + graph_span(graph, node)};
+	uint64_t start = root->address ?: ADDRESS_OF_REGISTERS;
+	struct range bounds = {start, start + root->size};
 	struct evaluation evaluation = {.graph = graph, .node = node, .bounds = bounds, .self = start + offset};
-	if (root && root->bytes)
+	if (root->bytes)
 		evaluation.extent = (struct extent){.start = bounds.start, .end = bounds.end, .bytes = root->bytes};
 	return evaluation;
 }
@@ -96,16 +105,20 @@ bool evaluation_read(struct evaluation *evaluation, uint64_t address, void *ret,
 	return true;
 }
 
-static uint64_t load(struct evaluation *evaluation, const struct expression *expression)
+static uint64_t load_slowly(struct evaluation *evaluation, uint64_t address, unsigned size)
+{
+	uint64_t value = 0;
+	return evaluation_read(evaluation, address, &value, size) ? value : 0;
+}
+
+static inline uint64_t load(struct evaluation *evaluation, const struct expression *expression)
 {
 	const struct expression *place = expression->operands[0];
 	uint64_t address =
 		place->operation == OP_THIS ? evaluation->self + place->number : evaluate(evaluation, place);
 	unsigned size = expression->member.size, bits = expression->member.bit_size;
 	const uint8_t *bytes = bytes_in(&evaluation->extent, address, size);
-	uint64_t value = bytes ? load_number(bytes, size) : 0;
-	if (!bytes && !evaluation_read(evaluation, address, &value, size))
-		return 0;
+	uint64_t value = bytes ? load_number(bytes, size) : load_slowly(evaluation, address, size);
 	if (bits)
 		value = low_bits(value >> expression->member.bit_offset, bits);
 	return expression->member.is_signed ? (uint64_t)sign_extend(value, bits ? bits : 8 * size) : value;
@@ -117,6 +130,14 @@ static bool contains(struct evaluation *evaluation, const struct expression *exp
 	size_t count = min_u64(expression->number, sizeof bytes);
 	return evaluation_read(evaluation, evaluate(evaluation, expression->operands[0]), bytes, count) &&
 	       memchr(bytes, (uint8_t)evaluate(evaluation, expression->operands[1]), count);
+}
+
+// Most operands are a number or a member, which are not worth a call.
+static inline uint64_t operand(struct evaluation *evaluation, const struct expression *expression)
+{
+	return expression->operation == OP_NUMBER ? expression->number
+	       : expression->operation == OP_LOAD ? load(evaluation, expression)
+	                                          : evaluate(evaluation, expression);
 }
 
 uint64_t evaluate(struct evaluation *evaluation, const struct expression *expression)
@@ -142,7 +163,7 @@ uint64_t evaluate(struct evaluation *evaluation, const struct expression *expres
 	case OP_OR:
 		return evaluate(evaluation, operands[0]) || evaluate(evaluation, operands[1]);
 	default:
-		return combine(expression->operation, evaluate(evaluation, operands[0]),
-		               evaluate(evaluation, operands[1]));
+		return combine(expression->operation, operand(evaluation, operands[0]),
+		               operand(evaluation, operands[1]));
 	}
 }

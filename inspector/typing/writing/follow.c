@@ -1,16 +1,14 @@
 // Following a pointer takes several reads from all over the arrays of objects, and each misses the cache. So the
 // work is done in batches: first many values are read, and then their pointers' targets are looked at, each fetched
-// ahead.
+// ahead. Those of a source that has earned trust take a quicker way (bulk.c).
 #include "typing/writing/follow.h"
 
 #include "base/prefetch.h"
 
 enum {
-	TRUSTED_AFTER = 1024, // targets of a source that have all had its usual label
 	WORK_AT_ONCE = 256,
 	ELEMENTS_AT_ONCE = 1024,
 	FAR_AHEAD = 16,
-
 };
 
 /** One piece of work, being read. */
@@ -18,6 +16,7 @@ struct visit {
 	struct follower *follower;
 	const struct work *work;
 	uint32_t new_storage; // the block that the last container has claimed as a whole; or NO_NODE
+	bool has_met_hint;
 };
 
 static uint32_t source_of(const struct reading *reading, const struct pointer_field *field)
@@ -35,7 +34,7 @@ static uint32_t source_of(const struct reading *reading, const struct pointer_fi
 
 static void hear_pointer(struct reading *reading, const struct pointer_field *field)
 {
-	const struct visit *visit = reading->context;
+	struct visit *visit = reading->context;
 	const struct graph *graph = reading->values->graph;
 	if (field->may_dangle)
 		return;
@@ -44,6 +43,7 @@ static void hear_pointer(struct reading *reading, const struct pointer_field *fi
 	                               graph_span(graph, field->node))
 		return;
 	struct route route = {.source = source_of(reading, field), .root = visit->work->route.root};
+	visit->has_met_hint |= field->step->rule != NULL;
 	if (field->step->rule)
 		hinted_follow(visit->follower->hinted, field, route);
 	else
@@ -72,6 +72,24 @@ static void hear_run(struct reading *reading, const struct value_run *run)
 	writer_follow_run(visit->follower->groups->writer, run, route, run->node == visit->new_storage);
 }
 
+/** Enters in the table what the reading of the object has met, from the index `first` on. */
+static void teach_table(const struct follower *follower, struct field_table *table, uint32_t object, size_t first)
+{
+	const struct graph *graph = follower->groups->facts->graph;
+	pointers_each(pointer, graph, object) {
+		if (!pointer->is_start || pointer->slot >= table->sources.count ||
+		    table->sources.items[pointer->slot] != FIELD_UNKNOWN)
+			continue;
+		uint32_t field = FIELD_ABSENT;
+		for (const struct met_pointer *met = follower->met.items + first;
+		     met < follower->met.items + follower->met.count; met++)
+			if (met->holder_offset == pointer_offset(graph, pointer))
+				field = field == FIELD_ABSENT && !met->inset ? met->route.source
+				                                             : FIELD_NEEDS_READING;
+		table->sources.items[pointer->slot] = field;
+	}
+}
+
 static void read_work(struct follower *follower, struct work work)
 {
 	static const struct listener listeners[] = {
@@ -89,7 +107,11 @@ static void read_work(struct follower *follower, struct work work)
 		.values = writer->typing->values, .listener = &listeners[work.may_have_parts], .context = &visit};
 	if (!work.is_unsure || work.run.node >= writer->typing->graph->object_count ||
 	    layout_of(reading.values, work.run.type)->is_plain) {
+		size_t first = follower->met.count;
 		values_read(&reading, work.run);
+		struct field_table *table = visit.has_met_hint ? NULL : bulk_table_for(&follower->bulk, &work);
+		if (table)
+			teach_table(follower, table, work.run.node, first);
 		return;
 	}
 	// What a container says is believed without a look at its blocks, so a container that is stale must not be
@@ -215,18 +237,11 @@ static void follow_slowly(struct follower *follower, const struct met_pointer *m
 static inline void follow_pointer(struct follower *follower, const struct met_pointer *met)
 {
 	struct writer *writer = follower->groups->writer;
-	const struct graph *graph = writer->typing->graph;
 	const struct source *source = &follower->groups->sources->list.items[met->route.source];
 	const struct label *label = typing_label(writer->typing, met->target);
-	if (label->form == FORM_RUNTIME ||
-	    (label->form && met->is_start && label->type == source->fact.type && !label->offset))
+	if (met->is_start ? label_explains(label, source) : label->form == FORM_RUNTIME)
 		return;
-	bool is_usual = source->usual_count >= TRUSTED_AFTER && met->is_start && !label->form &&
-	                (source->usual_size ? graph->objects->sizes[met->target] == source->usual_size &&
-	                                              !bitmap_get(graph->begins_in_module, met->target)
-	                                    : !graph_has_pointers(graph, met->target)) &&
-	                !groups_has_met(follower->groups, met->target);
-	if (is_usual)
+	if (met->is_start && !label->form && is_usual_target(follower->groups, source, met->target))
 		writer_label(writer, met->target, source->usual_label, met->route);
 	else
 		follow_slowly(follower, met);
@@ -239,28 +254,73 @@ PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
 	__builtin_prefetch(&typing->graph->first[target]);
 }
 
+static void follow_met(struct follower *follower)
+{
+	const struct met_pointer *met = follower->met.items;
+	size_t count = follower->met.count;
+	for (size_t i = 0; i < count + FAR_AHEAD; i++) {
+		if (i < count)
+			prefetch_target(follower->groups->writer->typing, met[i].target);
+		if (i >= FAR_AHEAD)
+			follow_pointer(follower, &met[i - FAR_AHEAD]);
+	}
+	follower->met.count = 0;
+}
+
+static void divert_to_bulk(struct follower *follower)
+{
+	unsigned word_shift = follower->groups->facts->graph->word_shift;
+	size_t kept = 0;
+	vector_each(met, &follower->met) {
+		uint64_t slot = met->holder_offset >> word_shift;
+		if (met->is_start && !met->inset && slot < LAST_SLOT &&
+		    bulk_serves(&follower->bulk, met->route.source))
+			vector_push(&follower->bulk.waiting, (struct bulk_pointer){.target = met->target,
+			                                                           .holder = met->holder,
+			                                                           .slot = slot,
+			                                                           .route = met->route});
+		else
+			follower->met.items[kept++] = *met;
+	}
+	follower->met.count = kept;
+}
+
+static void run_bulk_round(struct follower *follower)
+{
+	unsigned word_shift = follower->groups->facts->graph->word_shift;
+	bulk_run_round(&follower->bulk);
+	vector_each(pointer, &follower->bulk.undecided) {
+		bulk_serves(&follower->bulk, pointer->route.source); // it may have earned a table by now
+		vector_push(&follower->met,
+		            (struct met_pointer){.target = pointer->target,
+		                                 .holder = pointer->holder,
+		                                 .route = pointer->route,
+		                                 .holder_offset = (uint64_t)pointer->slot << word_shift,
+		                                 .is_start = true});
+		if (follower->met.count == ELEMENTS_AT_ONCE || pointer == vector_last(&follower->bulk.undecided))
+			follow_met(follower);
+	}
+}
+
 void follow_all(struct follower *follower)
 {
 	struct writer *writer = follower->groups->writer;
-	while (writer->work.count) {
+	while (writer->work.count || follower->bulk.waiting.count) {
+		if (!writer->work.count || bulk_is_full(&follower->bulk))
+			run_bulk_round(follower);
+		if (!writer->work.count)
+			continue;
 		for (unsigned i = 0;
-		     i < WORK_AT_ONCE && writer->work.count && follower->met.count < ELEMENTS_AT_ONCE; i++) {
+		     i < WORK_AT_ONCE && writer->work.count && follower->met.count < ELEMENTS_AT_ONCE; i++)
 			read_work(follower, vector_pop(&writer->work));
-		}
-		const struct met_pointer *met = follower->met.items;
-		size_t count = follower->met.count;
-		for (size_t i = 0; i < count + FAR_AHEAD; i++) {
-			if (i < count)
-				prefetch_target(writer->typing, met[i].target);
-			if (i >= FAR_AHEAD)
-				follow_pointer(follower, &met[i - FAR_AHEAD]);
-		}
-		follower->met.count = 0;
+		divert_to_bulk(follower);
+		follow_met(follower);
 	}
 }
 
 void follower_free(struct follower *follower)
 {
+	bulk_free(&follower->bulk);
 	vector_free(&follower->met);
 	map_free(&follower->class_labels);
 }

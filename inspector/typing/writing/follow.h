@@ -2,6 +2,7 @@
 #pragma once
 
 #include "typing/facts/vtables.h"
+#include "typing/writing/bulk.h"
 #include "typing/writing/hinted.h"
 #include "typing/writing/rounds.h"
 
@@ -14,11 +15,12 @@ struct met_pointer {
 	bool is_start;
 };
 
-/** Fill in the first three members, and zero the rest. */
+/** Fill in the first three members and `bulk.groups`, and zero the rest. */
 struct follower {
 	struct groups *groups;
 	struct vtables *vtables;
 	struct hinted *hinted;
+	struct bulk bulk;
 	VECTOR(struct met_pointer) met;
 	struct map class_labels; // by type id
 };

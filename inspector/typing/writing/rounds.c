@@ -134,6 +134,20 @@ static void postpone(struct groups *groups, uint32_t id)
 	groups_enqueue(groups, id, group->round + 1);
 }
 
+// An array of one and a single value differ only by the company that they keep, so that question waits for the last
+// round. But hundreds of blocks, from a source that has no other size, need not wait: following them would be slow.
+static void drop_arrays_of_one(struct ranking *ranking, const struct sample *sample)
+{
+	const struct candidate best = ranking->list[0].candidate;
+	if (!ranking->count || best.form != FORM_ONE || best.offset + 2 * best.type->size <= sample->most)
+		return;
+	unsigned kept = 0;
+	for (unsigned i = 0; i < ranking->count; i++)
+		if (ranking->list[i].candidate.type != best.type || ranking->list[i].candidate.form != FORM_ARRAY)
+			ranking->list[kept++] = ranking->list[i];
+	ranking->count = kept;
+}
+
 /** `is_final` moves a group without a winner on to the next round. */
 static void judge(struct groups *groups, uint32_t id, bool is_final)
 {
@@ -150,6 +164,8 @@ static void judge(struct groups *groups, uint32_t id, bool is_final)
 	struct ranking ranking = *group->ranking;
 	if (group->round > ROUND_DECLARED)
 		votes_weigh(&groups->votes, group, &ranking);
+	if (!is_final && group_source(groups, group)->size_count == 1)
+		drop_arrays_of_one(&ranking, &samples->sample);
 	struct verdict verdict =
 		ranking_verdict(&groups->ranker->weigher, &ranking, samples, margins[group->round]);
 	if (verdict.winner)

@@ -1,0 +1,67 @@
+// The quick way to follow the pointers of a source whose targets have all been alike. Most of a large heap hangs on
+// a few such sources.
+#pragma once
+
+#include "typing/writing/groups.h"
+
+/** A pointer to the start of its target, from a source that has a table. */
+struct bulk_pointer {
+	uint32_t target, holder, slot;
+	struct route route;
+};
+
+typedef VECTOR(struct bulk_pointer) bulk_pointer_vector;
+
+/** For each word of a source's targets, the source of the pointer there, as far as readings have shown it. */
+struct field_table {
+	enum { TABLE_UNTRIED, TABLE_OPEN, TABLE_UNSUITED } state;
+	u32_vector sources;
+};
+
+/** Fill in the first member, and zero the rest. */
+struct bulk {
+	struct groups *groups;
+	VECTOR(struct field_table) tables; // by source
+	bulk_pointer_vector waiting;
+	bulk_pointer_vector undecided; // what the last round has left to the caller
+	size_t round_size;             // see bulk_is_full()
+
+	bulk_pointer_vector sorted;
+	struct bulk_part *parts;
+};
+
+enum { TRUSTED_AFTER = 1024 }; // targets of a source that have all had its usual label
+
+/** Whether a pointer of the source to the start of this unlabelled object is reason enough for the usual label. */
+static inline bool is_usual_target(const struct groups *groups, const struct source *source, uint32_t object)
+{
+	const struct graph *graph = groups->facts->graph;
+	return source->usual_count >= TRUSTED_AFTER &&
+	       (source->usual_size ? graph->objects->sizes[object] == source->usual_size &&
+	                                     !bitmap_get(graph->begins_in_module, object)
+	                           : !graph_has_pointers(graph, object)) &&
+	       !groups_has_met(groups, object);
+}
+
+/** Whether such a pointer says nothing new about an object with that label. */
+static inline bool label_explains(const struct label *label, const struct source *source)
+{
+	return label->form == FORM_RUNTIME || (label->form && label->type == source->fact.type && !label->offset);
+}
+
+/** Whether pointers of the source may join `waiting`. */
+bool bulk_serves(struct bulk *bulk, uint32_t source);
+
+/** The table that a reading of this work could teach; or NULL. */
+struct field_table *bulk_table_for(struct bulk *bulk, const struct work *work);
+
+/** What a table has for a word besides a source. */
+enum { FIELD_UNKNOWN = NO_SOURCE, FIELD_ABSENT = INT32_MAX, FIELD_NEEDS_READING = INT32_MAX - 1 };
+
+/** Whether enough pointers wait for a round, although there is other work. */
+bool bulk_is_full(const struct bulk *bulk);
+
+/** Labels the usual targets of the waiting pointers, whose own pointers then wait. The others are `undecided`. */
+void bulk_run_round(struct bulk *bulk);
+
+void bulk_free(struct bulk *bulk);
