@@ -56,13 +56,15 @@ static const char *name_field_at(struct analysis *analysis, uint32_t holder, uin
 	return typing_field_name(analysis->typing, holder, &pointer);
 }
 
-// What only a running thread's stack leads to may be a structure that it is taking apart, or a block that it has
-// freed and that the allocator is still moving.
+// What only a running thread's stack leads to may be a structure that it is taking apart. A block that the
+// allocator is still moving has been freed, although a stale word may make it reachable.
 static bool is_in_use_by_a_thread(struct search *search)
 {
 	struct analysis *analysis = search->analysis;
 	if (!search->spares_threads_at_work || !analysis->graph->threads_at_work.count)
 		return false;
+	if (graph_may_be_held(analysis->graph, search->holder))
+		return true;
 	if (!search->holding_of)
 		search->holding_of = holdings_by_place(&analysis->holdings);
 	uint32_t holding = search->holding_of[ownership_place(analysis->ownership, search->holder)];
