@@ -11,14 +11,15 @@
 #include "links/standing.h"
 #include "ownership/gather.h"
 
-enum { LOOK_AHEAD = 48, PLACES_FOR_THREADS = 1 << 16 };
+enum { MOST_NODE_POINTERS = 256, LOOK_AHEAD = 48, PLACES_FOR_THREADS = 1 << 16 };
 
 struct search {
 	struct ownership *ownership;
 	const struct graph *graph;
-	uint64_t *reached, *settled; // bitmaps of nodes: in any wave, and in an earlier one
-	uint32_t count;              // of places so far
-	uint32_t expanded;           // places before it have had their best pointers followed
+	uint64_t *reached, *settled;   // bitmaps of nodes: in any wave, and in an earlier one
+	uint64_t *flooded, *is_source; // likewise: led to by a put-off pointer, and by no other such target
+	uint32_t count;                // of places so far
+	uint32_t expanded;             // places before it have had their best pointers followed
 	uint32_t wave_start;
 	u32_vector put_off[GRADE_COUNT]; // places with pointers of that grade that are yet to be followed
 	edge_vector *extra;              // from a place to a node, until the search ends
@@ -86,35 +87,81 @@ static void end_wave(struct search *search)
 	search->wave_start = search->count;
 }
 
-// A list that is entered against its direction is followed to its end at once. At one node a wave, any stray
-// pointer into its middle would get there first.
-static void reach_along(struct search *search, uint32_t place, const struct pointer *pointer)
+static void flood(const struct search *search, uint32_t from, enum grade worst, uint64_t *seen, u32_vector *stack)
 {
-	for (;;) {
-		uint32_t count = search->count;
-		reach(search, place, pointer->target);
-		if (search->count == count || pointer_grade(*pointer) != GRADE_YIELDING)
-			return;
-		place = count;
-		pointer = graph_pointer_at(search->graph, pointer->target, pointer_offset(search->graph, pointer));
-		if (!pointer || pointer_grade(*pointer) != GRADE_YIELDING ||
-		    bitmap_get(search->reached, pointer->target))
-			return;
+	vector_push(stack, from);
+	while (stack->count) {
+		uint32_t node = vector_pop(stack);
+		pointers_each(pointer, search->graph, node) {
+			if (pointer_grade(*pointer) > worst || bitmap_get(search->reached, pointer->target))
+				continue;
+			if (pointer->target != from)
+				bitmap_clear(search->is_source, pointer->target);
+			if (bitmap_claim(seen, pointer->target))
+				vector_push(stack, pointer->target);
+		}
 	}
+}
+
+static bool is_reversed_link(const struct graph *graph, uint32_t holder, const struct pointer *pointer)
+{
+	if (!pointer || pointer_grade(*pointer) != GRADE_YIELDING ||
+	    graph->first[pointer->target + 1] - graph->first[pointer->target] > MOST_NODE_POINTERS)
+		return false;
+	pointers_each(back, graph, pointer->target)
+		if (back->target == holder && pointer_grade(*back) == GRADE_BEST)
+			return true;
+	return false;
+}
+
+// A list that is held by its far end is followed to its beginning at once. At one node a wave, any stray pointer
+// into its middle would get there first.
+static void follow_reversed_list(struct search *search, uint32_t place, const struct pointer *pointer)
+{
+	while (is_reversed_link(search->graph, search->ownership->nodes[place], pointer) &&
+	       !bitmap_get(search->reached, pointer->target)) {
+		reach(search, place, pointer->target);
+		place = search->count - 1;
+		pointer = graph_pointer_at(search->graph, pointer->target, pointer_offset(search->graph, pointer));
+	}
+}
+
+// Of the targets, only those are taken that no other leads to. So a stale word or a cursor into the middle of a
+// structure gets nothing of it, although the pointer to its head is no better.
+static void follow_sources(struct search *search, const u32_vector *places, enum grade grade)
+{
+	u32_vector stack = {0};
+	vector_each(place, places) {
+		pointers_each(pointer, search->graph, search->ownership->nodes[*place]) {
+			if (pointer_grade(*pointer) != grade || bitmap_get(search->reached, pointer->target) ||
+			    !bitmap_claim(search->flooded, pointer->target))
+				continue;
+			bitmap_set(search->is_source, pointer->target);
+			flood(search, pointer->target, GRADE_BEST, search->flooded, &stack);
+		}
+	}
+	vector_free(&stack);
+	vector_each(place, places)
+		pointers_each(pointer, search->graph, search->ownership->nodes[*place])
+			if (pointer_grade(*pointer) == grade && bitmap_get(search->is_source, pointer->target))
+				reach(search, *place, pointer->target);
 }
 
 static void follow_put_off(struct search *search, enum grade worst)
 {
 	for (enum grade grade = GRADE_YIELDING; grade <= worst;) {
-		if (!search->put_off[grade].count) {
+		u32_vector places = search->put_off[grade];
+		if (!places.count) {
 			grade++;
 			continue;
 		}
-		vector_each(place, &search->put_off[grade])
+		search->put_off[grade] = (u32_vector){0};
+		vector_each(place, &places)
 			pointers_each(pointer, search->graph, search->ownership->nodes[*place])
-				if (pointer_grade(*pointer) == grade)
-					reach_along(search, *place, pointer);
-		search->put_off[grade].count = 0;
+				follow_reversed_list(search, *place, pointer);
+		follow_best(search);
+		follow_sources(search, &places, grade);
+		vector_free(&places);
 		end_wave(search);
 		grade = GRADE_YIELDING;
 	}
@@ -136,17 +183,6 @@ static void follow_roots(struct search *search, const uint64_t *ignored)
 	follow_put_off(search, GRADE_STALE);
 }
 
-static void flood(const struct graph *graph, uint32_t from, enum grade worst, uint64_t *seen, u32_vector *stack)
-{
-	vector_push(stack, from);
-	while (stack->count) {
-		uint32_t node = vector_pop(stack);
-		pointers_each(pointer, graph, node)
-			if (pointer_grade(*pointer) <= worst && bitmap_claim(seen, pointer->target))
-				vector_push(stack, pointer->target);
-	}
-}
-
 // Where references are counted, a leak can hold collected objects, which are then no garbage. Such a leak is a
 // runtime's object whose missing holder no scanned word can be, or any other object that nothing points at.
 static void flood_from_lost(const struct search *search, uint64_t *seen, u32_vector *stack)
@@ -164,7 +200,7 @@ static void flood_from_lost(const struct search *search, uint64_t *seen, u32_vec
 	for (uint32_t object = 0; object < graph->object_count; object++)
 		if (!bitmap_get(seen, object) && !bitmap_get(is_held, object) &&
 		    !heaps_is_collected(graph->heaps, object))
-			flood(graph, object, GRADE_YIELDING, seen, stack);
+			flood(search, object, GRADE_YIELDING, seen, stack);
 }
 
 // An entry lies in a strongly connected component that nothing else points into. Flood from each object in turn
@@ -185,7 +221,7 @@ static void follow_entries(struct search *search, bool only_collected)
 			continue;
 		bitmap_set(seen, object);
 		vector_push(&starts, object);
-		flood(graph, object, GRADE_BEST, seen, &stack);
+		flood(search, object, GRADE_BEST, seen, &stack);
 	}
 	while (starts.count) {
 		uint32_t object = vector_pop(&starts);
@@ -230,6 +266,8 @@ void ownership_search(struct ownership *ownership, const uint64_t *ignored, edge
 	                        .graph = graph,
 	                        .reached = bitmap_new(graph->node_count),
 	                        .settled = bitmap_new(graph->node_count),
+	                        .flooded = bitmap_new(graph->node_count),
+	                        .is_source = bitmap_new(graph->node_count),
 	                        .count = 1,
 	                        .expanded = 1,
 	                        .wave_start = 1,
@@ -248,6 +286,8 @@ void ownership_search(struct ownership *ownership, const uint64_t *ignored, edge
 	turn_nodes_into_places(&search);
 	free(search.reached);
 	free(search.settled);
+	free(search.flooded);
+	free(search.is_source);
 	for (enum grade grade = 0; grade < GRADE_COUNT; grade++)
 		vector_free(&search.put_off[grade]);
 	for (size_t i = 0; i < GATHER_PARTS; i++)

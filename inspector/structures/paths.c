@@ -19,7 +19,9 @@ static const char *word_for_part(struct structures *structures, uint32_t id, con
 	const struct graph *graph = structures->ownership->graph;
 	if (part->is_array || graph_runtime_type(graph, structure_node(structures, id))->is_builtin)
 		return NULL;
-	bool follows_offset = step_is_offset(structure_at(structures, part->parent)->name);
+	const struct structure *field = structure_at(structures, part->parent);
+	const struct root *root = graph_root(graph, structure_node(structures, field->parent));
+	bool follows_offset = step_is_offset(field->name) || (root && root->rank == RANK_RAW);
 	bool lacks_names = !label->type || !label->type->origin.entry;
 	return follows_offset || (lacks_names && is_unnamed_step(next_step))
 	               ? name_abridge(&structures->pool, label->type ? type_bare_name(label->type) : label->name)

@@ -9,6 +9,7 @@ enum {
 	FEWEST_SHARED_LINKS = 8, // from the sample of a pile to another piece of it
 	FEWEST_IN_STEP = 500,    // entries, for equal counts to be no accident
 	IN_STEP_PERCENT = 98,
+	STANDS_OUT_PERCENT = 40,
 };
 
 struct selection {
@@ -84,6 +85,10 @@ static void absorb_pieces(struct weights *weights, struct pile *pile)
 			entries->objects += part->count;
 			entries->shallow += weights->shallow[id];
 			pile->bytes += weights_take(weights, id);
+			// The way to a stray word is as a rule longer than the one that the program takes.
+			if (part->depth < structure_at(structures, pile->structure)->depth &&
+			    !structure_is_within(structures, pile->structure, part->parent))
+				pile->structure = part->parent;
 		}
 	}
 }
@@ -111,14 +116,15 @@ static void take_pile(struct selection *selection, uint32_t id)
 	struct pile pile = {.structure = id, .makeup = makeup_of_pile(weights, id)};
 	pile.bytes = weights_take(weights, id);
 	absorb_pieces(weights, &pile);
-	rivals_find(weights->structures, id, &pile.makeup.entries, &pile.rivals);
+	rivals_find(weights->structures, pile.structure, &pile.makeup.entries, &pile.rivals);
 	vector_each(rival, &pile.rivals)
 		if (rival->is_index)
 			absorb_index(weights, &selection->piles, &pile, rival->holder);
 	vector_push(&selection->piles, pile);
 }
 
-// The piles in it are findings too. One of them may turn out to have most of it, with its indexes.
+// The piles in it are findings too, and in place of it if one stands out: by having most of it, with its indexes,
+// or by being far larger than the next. What a frame's raw words hold has nothing in common.
 static void take_mixed_pile(struct selection *selection, uint32_t id, uint32_t leader)
 {
 	struct weights *weights = selection->weights;
@@ -129,15 +135,25 @@ static void take_mixed_pile(struct selection *selection, uint32_t id, uint32_t l
 	                     .makeup = makeup_of_pile(weights, leader),
 	                     .leader = leader,
 	                     .leader_bytes = weights->bytes[leader]};
-	for (uint32_t next = leader; next && selection->taken < MOST_PILES;
+	const struct root *root =
+		graph_root(weights->structures->ownership->graph, structure_node(weights->structures, id));
+	bool is_whole = !root || root->rank != RANK_RAW;
+	uint64_t first = 0, second = 0;
+	for (uint32_t next = leader; is_whole && next && selection->taken < MOST_PILES;
 	     next = piles_largest_in(weights, id, selection->least)) {
-		uint64_t before = weights->bytes[id];
+		uint64_t bytes = weights->bytes[id];
 		if (!is_left_to_taker(selection, next))
 			take_pile(selection, next);
-		if (explains_most(before - weights->bytes[id], whole.bytes)) {
-			pile_free(&whole);
-			return;
-		}
+		bytes -= weights->bytes[id];
+		second = max_u64(second, min_u64(first, bytes));
+		first = max_u64(first, bytes);
+		is_whole = !explains_most(first, whole.bytes);
+	}
+	if (!first && !is_left_to_taker(selection, leader))
+		take_pile(selection, leader);
+	if (!is_whole || (first >= whole.bytes / 100 * STANDS_OUT_PERCENT && first >= second + second / 2)) {
+		pile_free(&whole);
+		return;
 	}
 	weights_take(weights, id);
 	vector_push(&selection->piles, whole);

@@ -4,6 +4,7 @@
 
 /** A longer path keeps its first step and as many of its last as fit. */
 enum { LONGEST_PATH = 96 };
+enum { SHORTEST_ROW = 4 };
 
 static const char element_step[] = "[]";
 
@@ -19,6 +20,27 @@ static const char *offset_step(struct typing *typing, const struct pointer *poin
 	return pool_format(&typing->pool, "[+%" PRIu64 "]", pointer_offset(typing->graph, pointer));
 }
 
+// The children of a node of a B-tree or a trie lie side by side after its other members.
+static bool is_in_row_of_children(const struct object_groups *grouping, uint32_t holder,
+                                  const struct pointer *pointer)
+{
+	const struct graph *graph = grouping->typing->graph;
+	if (holder >= graph->object_count || !graph_has_pointers(graph, pointer->target))
+		return false;
+	const struct pointer *first = &graph->pointers.items[graph->first[holder]],
+			     *end = &graph->pointers.items[graph->first[holder + 1]];
+	uint32_t group = object_group(grouping, pointer->target), length = 1;
+	for (int way = -1; way <= 1; way += 2)
+		for (const struct pointer *at = pointer;
+		     length < SHORTEST_ROW && (way < 0 ? at > first : at + 1 < end); length++) {
+			at += way;
+			if (at->slot - pointer->slot != at - pointer || at->target == pointer->target ||
+			    object_group(grouping, at->target) != group)
+				break;
+		}
+	return length == SHORTEST_ROW;
+}
+
 const char *step_name(const struct object_groups *grouping, uint32_t holder, const struct pointer *pointer)
 {
 	struct typing *typing = grouping->typing;
@@ -31,7 +53,7 @@ const char *step_name(const struct object_groups *grouping, uint32_t holder, con
 	bool is_element = equal(name, element_step);
 	if (pointer->is_precise || !(is_element || step_is_offset(name)) || !has_no_member_names(grouping, holder))
 		return is_element ? element_step : name;
-	if (node_is_array(grouping, holder))
+	if (node_is_array(grouping, holder) || is_in_row_of_children(grouping, holder, pointer))
 		return element_step;
 	return is_element ? offset_step(typing, pointer) : name;
 }

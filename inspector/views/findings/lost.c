@@ -2,7 +2,7 @@
 #include "analysis/cycles.h"
 #include "views/findings/finder.h"
 
-enum { NEARLY_ALL_PERCENT = 95 };
+enum { NEARLY_ALL_PERCENT = 95, OWN_LEAK_PERCENT = 20, STEP_TOLERANCE = 32, LARGEST_MULTIPLE = 8 };
 
 // Where nothing is counted, a way back is no reason for the leak.
 static const char *name_counted_cycle(struct finder *finder, uint32_t part)
@@ -16,16 +16,12 @@ static const char *name_counted_cycle(struct finder *finder, uint32_t part)
 	return NULL;
 }
 
-static void find_unreached(struct finder *finder, enum state state, uint64_t least)
+static void add_unreached(struct finder *finder, const struct weights *weights, uint32_t root, bool is_all)
 {
 	struct structures *structures = finder->structures;
-	uint32_t root = structure_of_state(structures, state);
-	if (!root || structure_at(structures, root)->bytes < least)
-		return;
-	bool is_leak = state == STATE_LEAKED;
-	AUTO(weights_free) struct weights weights = weights_of_state(structures, state);
-	AUTO(makeup_free) struct makeup makeup = makeup_of_heads(&weights, root);
-	uint64_t bytes = weights.bytes[root];
+	bool is_leak = structure_at(structures, root)->state == STATE_LEAKED;
+	AUTO(makeup_free) struct makeup makeup = makeup_of_heads(weights, root);
+	uint64_t bytes = weights->bytes[root];
 	const struct entries *heads = &makeup.entries;
 	struct makeup_words words = name_makeup(finder, &makeup, bytes);
 	AUTO_TEXT sentence = {0};
@@ -39,7 +35,7 @@ static void find_unreached(struct finder *finder, enum state state, uint64_t lea
 	if (cycle)
 		sentence_add(&sentence, ", in cycles through %s", cycle);
 	sentence_add(&sentence, "%s", words.bulk);
-	remark_on_texts(finder, root, words.is_named, &sentence);
+	remark_on_texts(finder, is_all ? root : heads->part, words.is_named, &sentence);
 	finder_add(finder, (struct finding){.kind = !is_leak ? "unknown"
 	                                            : cycle  ? "cycle"
 	                                                     : "leak",
@@ -50,6 +46,58 @@ static void find_unreached(struct finder *finder, enum state state, uint64_t lea
 	                                                    : tree_of_root(structure_path(structures, root, NULL)),
 	                                    .structure = root,
 	                                    .place = place});
+}
+
+// One forgotten call leaks several things, and each as often as the others, or a few times as often.
+static bool are_in_step(const struct structure *a, const struct structure *b)
+{
+	uint64_t fewer = min_u64(a->direct, b->direct), more = max_u64(a->direct, b->direct);
+	uint64_t multiple = fewer ? (more + fewer / 2) / fewer : 0, expected = multiple * fewer;
+	return multiple && multiple <= LARGEST_MULTIPLE &&
+	       max_u64(more, expected) - min_u64(more, expected) <= more / STEP_TOLERANCE;
+}
+
+/** The index of the leak with which the heads go. Untyped ones may differ only in size, and so go together. */
+static size_t leak_of(const struct structures *structures, const u32_vector *leaks, uint32_t heads)
+{
+	const struct structure *part = structure_at(structures, heads);
+	for (size_t i = 0; i < leaks->count; i++)
+		if (leaks->items[i] == heads)
+			return i;
+	for (size_t i = 0; i < leaks->count; i++) {
+		const struct structure *other = structure_at(structures, leaks->items[i]);
+		if (are_in_step(part, other) || (!group_is_typed(part->group) && !group_is_typed(other->group)))
+			return i;
+	}
+	return leaks->count;
+}
+
+static void find_unreached(struct finder *finder, enum state state, uint64_t least)
+{
+	const struct structures *structures = finder->structures;
+	uint32_t root = structure_of_state(structures, state);
+	uint64_t bytes = structure_at(structures, root)->bytes;
+	if (!root || bytes < least)
+		return;
+	uint32_t field = structures->children[structure_at(structures, root)->first_child];
+	u32_vector leaks = {0}; // each by its largest kind of heads
+	structure_children_each(heads, structures, field) {
+		const struct structure *part = structure_at(structures, *heads);
+		bool is_apart = part->direct >= MANY &&
+		                is_notable(part->bytes, NOTABLE_BYTES, bytes, OWN_LEAK_PERCENT) &&
+		                part_is_programs_own(structures, *heads) &&
+		                leak_of(structures, &leaks, *heads) == leaks.count;
+		if (!leaks.count || is_apart)
+			vector_push(&leaks, *heads);
+	}
+	for (size_t i = 0; i < leaks.count; i++) {
+		AUTO(weights_free) struct weights weights = weights_of_state(structures, state);
+		structure_children_each(heads, structures, field)
+			if (leak_of(structures, &leaks, *heads) % leaks.count != i)
+				weights_take(&weights, *heads);
+		add_unreached(finder, &weights, root, leaks.count == 1);
+	}
+	vector_free(&leaks);
 }
 
 // A few blocks that a thread was moving are not worth a finding. Where no leak can be told, any of them may be one.
