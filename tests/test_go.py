@@ -45,7 +45,7 @@ def test_paths_read_as_go(holders):
         return "".join(step["via"] or "" for step in holders.view("path", "--address", address, via="save"))
 
     assert path(holders.tell("body")) == "main.events[3].Body"
-    assert path(holders.tell("session")).startswith("main.store.byToken")
+    assert path(holders.tell("session")) == f'main.store.byToken["token-{7:024}"]'
     labels = [row["label"].strip() for row in holders.view("tree", "--root", "awaitReply", via="save")]
     assert ".request" in labels and ".Payload" in labels
 

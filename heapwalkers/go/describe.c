@@ -30,17 +30,6 @@ const char *go_name_reference(struct heap *heap, uint32_t object, uint64_t offse
 	return name;
 }
 
-const char *go_name_element(struct heap *heap, uint32_t object, uint64_t offset)
-{
-	struct go *go = heap->state;
-	const struct go_type *type = go->type_of[object];
-	const char *name = go_name_reference(heap, object, offset);
-	if (!type || type->kind != GO_ELEMENTS || type->element->is_storage || !starts_with(name, "[]"))
-		return name;
-	offset -= block_address(&heap->all->objects, object) - heap->all->objects.starts[object];
-	return pool_format(&heap->pool, "[%" PRIu64 "]%s", offset / type->size, name + strlen("[]"));
-}
-
 static const char *quoted(struct go *go, uint64_t address, uint64_t length, struct pool *pool)
 {
 	char text[LONGEST_VALUE + 1] = "";
@@ -79,6 +68,34 @@ static void set_value(struct go *go, const struct go_type *type, uint64_t addres
 	} else if (type->kind > GO_ARRAY) {
 		row->value = pool_format(pool, "%#" PRIx64, bits);
 	}
+}
+
+/** The key of the entry of a map in which the object's word at that offset lies; NULL unless it is a string or a
+ * number. */
+static const char *key_at(struct go *go, struct go_type *bucket, uint64_t address, uint64_t offset)
+{
+	struct go_leaf key = go_map_key(&go->types, bucket, offset % bucket->size);
+	struct field row = {0};
+	if (key.type && (key.type->kind <= GO_FLOAT64 || key.type->kind == GO_STRING))
+		set_value(go, key.type, address + offset - offset % bucket->size + key.offset, &go->heap->pool,
+		          &row);
+	return row.value;
+}
+
+const char *go_name_element(struct heap *heap, uint32_t object, uint64_t offset)
+{
+	struct go *go = heap->state;
+	struct go_type *type = go->type_of[object];
+	const char *name = go_name_reference(heap, object, offset);
+	if (!type || !starts_with(name, "[]"))
+		return name;
+	uint64_t address = block_address(&heap->all->objects, object);
+	offset -= address - heap->all->objects.starts[object];
+	struct go_type *element = type->kind == GO_ELEMENTS ? type->element : type;
+	if (type->kind == GO_ELEMENTS && !element->is_storage)
+		return pool_format(&heap->pool, "[%" PRIu64 "]%s", offset / type->size, name + strlen("[]"));
+	const char *key = element->is_storage ? key_at(go, element, address, offset) : NULL;
+	return key ? pool_format(&heap->pool, "[%s]%s", key, name + strlen("[]")) : name;
 }
 
 /** For a stack, a closure or an object without a type: the words that point at objects. */

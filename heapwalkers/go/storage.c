@@ -75,6 +75,24 @@ void go_adapt_bucket(struct go_types *types, struct go_type *type)
 	}
 }
 
+struct go_leaf go_map_key(struct go_types *types, struct go_type *bucket, uint64_t offset)
+{
+	const struct go_field *keys = go_find_field(types, bucket, "(key)"),
+			      *values = go_find_field(types, bucket, "[]");
+	const struct go_field *array = keys                  ? values
+	                               : bucket->field_count ? &bucket->fields[bucket->field_count - 1]
+	                                                     : NULL;
+	struct go_type *entry = array ? go_complete(types, array->type)->element : NULL;
+	if (!entry || !entry->size)
+		return (struct go_leaf){0};
+	uint64_t index = (offset - array->offset) / entry->size;
+	if (!keys) // in a group each key lies before its value
+		return (struct go_leaf){entry->field_count ? entry->fields[0].type : NULL,
+		                        array->offset + index * entry->size};
+	struct go_type *key = go_complete(types, keys->type)->element;
+	return (struct go_leaf){key, key ? keys->offset + index * key->size : 0};
+}
+
 // Buckets without pointers are not scanned, so the further ones are kept alive by a list.
 static struct go_type *old_map(struct go_types *types, const char *name, struct go_type *bucket)
 {
