@@ -11,12 +11,35 @@ enum {
 	NEARLY_ALL_PERCENT = 70,
 };
 
+// The heaviest way down from one link of a chain soon comes to the same field of the next.
+static bool heads_chain(const struct structures *structures, uint32_t field)
+{
+	enum { LONGEST_LINK = 8 };
+	struct ownership *ownership = structures->ownership;
+	uint32_t place = structure_at(structures, field)->largest;
+	for (unsigned step = 0; step < LONGEST_LINK && place; step++) {
+		uint32_t holder = place;
+		place = 0;
+		pointers_each(pointer, ownership->graph, ownership->nodes[holder]) {
+			uint32_t target = ownership_place(ownership, pointer->target);
+			if (ownership->dominators[target] == holder &&
+			    explains_most(ownership_retained(ownership, target),
+			                  ownership_retained(ownership, holder)))
+				place = target;
+		}
+		if (place && structure_at(structures, structures->of_place[place])->parent == field)
+			return step > 0;
+	}
+	return false;
+}
+
 // The head of a list that leads back to a structure further up retains more than the field has, and shows nothing.
 bool field_is_lopsided(const struct structures *structures, uint32_t id)
 {
 	const struct structure *field = structure_at(structures, id);
 	uint64_t most = ownership_retained(structures->ownership, field->largest);
-	return most > field->bytes / 2 && most <= field->bytes + field->bytes / 8;
+	return most > field->bytes / 2 && most <= field->bytes + field->bytes / 8 &&
+	       (field->direct < MANY || !heads_chain(structures, id));
 }
 
 static bool is_table(const struct structures *structures, uint32_t part)

@@ -9,6 +9,8 @@
 #include "base/prefetch.h"
 #include "structures/steps.h"
 
+#include <ctype.h>
+
 /** What lies deeper is put in the deepest field, which bounds every walk up the tree. */
 enum { DEEPEST = 40 };
 enum { LARGEST_GENERIC_NODE = 96, LOOK_AHEAD = 16 };
@@ -87,8 +89,10 @@ static uint32_t find_part(struct builder *builder, uint32_t holder_id, const cha
 	if (holder.kind == STRUCTURE_ROOT)
 		return part_of(builder, field_of(builder, holder_id, step, declaration), group);
 	const char *holder_step = structure_at(structures, holder.parent)->name;
-	// The nodes of one list may differ in size or class, but all hang on the same member.
+	// The nodes of one list may differ in size or class, but all hang on the same member. A field that has only
+	// a number, as in Haskell, is another member in each type.
 	bool repeats_member = step == holder_step && *step && !equal(step, "[]") &&
+	                      !(*step == '.' && isdigit((unsigned char)step[1])) &&
 	                      declaration == structure_at(structures, holder.parent)->declaration;
 	if (group == holder.group || repeats_member || holder.depth == DEEPEST)
 		return part_of(builder, holder.parent, group);

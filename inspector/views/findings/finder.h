@@ -70,6 +70,13 @@ void remark_on_largest_pile(struct finder *finder, uint64_t bytes, struct text *
 
 // runtimes.c: what walkers have to say.
 void remark_on_runtime_types(struct finder *finder, const struct pile *pile, struct text *sentence);
+/** Names of the program's own for a pile whose path and entries may have none. */
+void remark_on_runtime_names(struct finder *finder, const struct pile *pile, struct text *sentence);
+/**
+ * Whether that much garbage or free memory is only what a collector lets gather between two collections. It
+ * follows the live data, so it is no finding, unless the heap's walker has a remark on it.
+ */
+bool is_collectors_headroom(const struct finder *finder, const struct heap *heap, uint64_t bytes);
 /** The piles must have been found. */
 void remark_on_free_memory(struct finder *finder, const struct heap *heap, struct text *sentence);
 /** Puts each runtime that cannot be read before the other findings, and drops those about its mappings. */

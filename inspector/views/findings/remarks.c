@@ -131,6 +131,7 @@ static void remark_on_population(struct finder *finder, const struct pile *pile,
 void remark_on_size(struct finder *finder, const struct pile *pile, struct text *sentence)
 {
 	remark_on_runtime_types(finder, pile, sentence);
+	remark_on_runtime_names(finder, pile, sentence);
 	remark_on_residency(finder, pile, sentence);
 	remark_on_population(finder, pile, sentence);
 	remark_on_capacity(finder, pile, sentence);

@@ -23,7 +23,8 @@ static void find_fragmentation(struct finder *finder)
 	const struct arena_usage *worst = NULL;
 	vector_each(arena, &analysis_usage(finder->analysis)->arenas)
 		worst = !worst || arena->free.resident > worst->free.resident ? arena : worst;
-	if (!worst || !is_notable(totals->free_resident, NOTABLE_RESIDENT, totals->resident, FREE_PERCENT))
+	if (!worst || !is_notable(totals->free_resident, NOTABLE_RESIDENT, totals->resident, FREE_PERCENT) ||
+	    is_collectors_headroom(finder, worst->heap, totals->free_resident))
 		return;
 	size_t count;
 	const char *arenas = name_free_arenas(finder, worst, &count);
@@ -52,6 +53,9 @@ static void find_garbage(struct finder *finder)
 	if (!root || !is_notable(bytes, NOTABLE_RESIDENT, finder->totals.resident, FREE_PERCENT))
 		return;
 	AUTO(weights_free) struct weights weights = weights_of_state(finder->structures, STATE_GARBAGE);
+	uint32_t most = structure_node(finder->structures, weights_heaviest_child(&weights, root));
+	if (is_collectors_headroom(finder, heaps_heap_of(finder->analysis->heaps, most), bytes))
+		return;
 	AUTO(makeup_free) struct makeup makeup = makeup_of_pile(&weights, root);
 	AUTO_TEXT sentence = {0};
 	text_add(&sentence, "is garbage that the runtime has not collected yet");

@@ -55,11 +55,11 @@ static void add_pile(struct finder *finder, const struct pile *pile, bool is_gro
 	AUTO_TEXT sentence = {0};
 	begin_sentence(finder, pile, is_growth, &sentence);
 	text_add(&sentence, words.entries);
-	if (pile->twin)
-		sentence_add(&sentence, ", together with %s", structure_path(finder->structures, pile->twin, NULL));
 	if (is_of_mappings(finder, pile))
 		sentence_add(&sentence, ", in anonymous mappings that belong to no heap");
 	remark_on_size(finder, pile, &sentence);
+	if (pile->twin)
+		sentence_add(&sentence, ", together with %s", structure_path(finder->structures, pile->twin, NULL));
 	remark_on_pools(finder, pile, &sentence);
 	sentence_add(&sentence, "%s", words.bulk);
 	// Names from the debug information say more than quotes, and quotes more than paths of offsets.

@@ -1,5 +1,28 @@
 // What the walkers of languages' runtimes add to the findings.
+#include "debuginfo/type_names.h"
 #include "views/findings/finder.h"
+
+enum {
+	MOST_ENTRIES_FOLLOWED = 16,
+	MOST_OBJECTS_OF_AN_ENTRY = 48,
+	MOST_KEYS_TRIED = 64,
+	HEADROOM_PERCENT = 120, // of the live data: OCaml's default, and a little above Go's
+};
+
+static const struct runtime_type *type_of_part(const struct finder *finder, uint32_t part)
+{
+	return graph_runtime_type(finder->analysis->graph, structure_node(finder->structures, part));
+}
+
+static bool is_programs_own(const struct runtime_type *type)
+{
+	return type->name && *type->name != '?' && !type->is_builtin;
+}
+
+static bool is_new_to(struct text *sentence, const char *name)
+{
+	return !strstr(text_string(sentence), name);
+}
 
 // Of several such parts, as in a chain of thunks that each hold another, the innermost is nearest to the program.
 void remark_on_runtime_types(struct finder *finder, const struct pile *pile, struct text *sentence)
@@ -19,8 +42,112 @@ void remark_on_runtime_types(struct finder *finder, const struct pile *pile, str
 			count = part->count;
 		}
 	}
-	if (odd)
+	if (odd && equal(odd->name, pile->makeup.entries.name))
+		sentence_add(sentence, " %s", odd->remark);
+	else if (odd)
 		sentence_add(sentence, ", through %s %s %s", human_count(count).text, odd->name, odd->remark);
+}
+
+// Paths merge the entries of a map, but a map is often used as a record, and then its key is the pile's name.
+static void remark_on_key(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const struct ownership *ownership = finder->analysis->ownership;
+	uint32_t place = structure_at(finder->structures, pile->makeup.entries.part)->largest;
+	for (uint32_t holder, tried = 0; tried < MOST_KEYS_TRIED && (holder = ownership_holder(ownership, place));
+	     place = holder) {
+		if (!explains_most(ownership_retained(ownership, place), pile->bytes))
+			continue;
+		tried++;
+		uint32_t node = ownership->nodes[holder];
+		const struct pointer *pointer = ownership_pointer(ownership->graph, node, ownership->nodes[place]);
+		const char *step = pointer ? query_pointer_name(finder->query, node, pointer) : NULL;
+		if (starts_with(step, "['") || starts_with(step, "[\"")) {
+			sentence_add(sentence, ", under the key %.*s", (int)(strrchr(step, step[1]) - step),
+			             step + 1);
+			return;
+		}
+	}
+}
+
+// A path of `self._queue` says little until one knows what `self` is.
+static void remark_on_own_holder(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const struct structures *structures = finder->structures;
+	for (uint32_t id = pile->makeup.entries.part; (id = structure_at(structures, id)->parent);) {
+		if (structure_at(structures, id)->kind != STRUCTURE_PART ||
+		    !is_programs_own(type_of_part(finder, id)))
+			continue;
+		const char *name = name_abridge(finder->pool, type_of_part(finder, id)->name);
+		const char *last_word = strchr(name, ' ') ? strrchr(name, ' ') + 1 : name;
+		if (!type_of_part(finder, id)->remark && is_new_to(sentence, last_word))
+			sentence_add(sentence, ", held by %s", name);
+		return;
+	}
+}
+
+/** Appends the program's types that the entry and its nearest objects point at, each once and nearest first. */
+static void list_own_targets(struct finder *finder, uint32_t entry, name_vector *ret)
+{
+	struct structures *structures = finder->structures;
+	const struct graph *graph = finder->analysis->graph;
+	AUTO_MAP seen = {0};
+	uint32_t queue[MOST_OBJECTS_OF_AN_ENTRY] = {entry};
+	for (size_t next = 0, count = 1; next < count; next++) {
+		pointers_each(pointer, graph, queue[next]) {
+			const struct runtime_type *type = graph_runtime_type(graph, pointer->target);
+			if (pointer->link == LINK_STALE || count == LENGTH(queue))
+				continue;
+			if (is_programs_own(type) && map_claim(&seen, (uintptr_t)type))
+				vector_push(ret, type->name);
+			uint32_t place = ownership_place(structures->ownership, pointer->target);
+			if (structures->ownership->nodes[ownership_holder(structures->ownership, place)] ==
+			    queue[next])
+				queue[count++] = pointer->target;
+		}
+	}
+}
+
+// A library's timers or tasks in a library's queue: all that is the program's may be the one function that they
+// call.
+static void remark_on_own_target(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const u32_vector *sample = &pile->makeup.entries.sample;
+	size_t followed = min_u64(sample->count, MOST_ENTRIES_FOLLOWED);
+	name_vector names = {0};
+	AUTO_MAP counts = {0};
+	for (size_t i = 0; i < followed; i++)
+		list_own_targets(finder, sample->items[i * sample->count / followed], &names);
+	vector_each(name, &names)
+		map_put(&counts, (uintptr_t)*name, map_get(&counts, (uintptr_t)*name) + 1);
+	vector_each(name, &names) {
+		const char *abridged = name_abridge(finder->pool, *name);
+		if (followed > 1 && map_get(&counts, (uintptr_t)*name) > followed / 2 &&
+		    is_new_to(sentence, abridged)) {
+			sentence_add(sentence, " that refer to %s", abridged);
+			break;
+		}
+	}
+	vector_free(&names);
+}
+
+void remark_on_runtime_names(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const struct runtime_type *type = type_of_part(finder, pile->makeup.entries.part);
+	if (!type->author || !type->author->walker->name_reference)
+		return;
+	if (!is_programs_own(type))
+		remark_on_own_target(finder, pile, sentence);
+	remark_on_key(finder, pile, sentence);
+	if (!is_programs_own(type))
+		remark_on_own_holder(finder, pile, sentence);
+}
+
+bool is_collectors_headroom(const struct finder *finder, const struct heap *heap, uint64_t bytes)
+{
+	vector_each(remarks, &finder->analysis->heaps->notes.heap_remarks)
+		if (remarks->heap == heap)
+			return false;
+	return heap->walker->is_collected && bytes <= totals_live_bytes(&finder->totals) / 100 * HEADROOM_PERCENT;
 }
 
 void remark_on_free_memory(struct finder *finder, const struct heap *heap, struct text *sentence)
