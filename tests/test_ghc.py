@@ -313,3 +313,7 @@ def test_random_damage_ends_in_an_answer(kinds, objects, tmp_path):
             struct.pack_into("<Q", core, file_offset(core, place) + 8 * chance.randrange(7), word)
         (tmp_path / "core").write_bytes(core)
         assert any(row["heap"] == "glibc" for row in view("types", tmp_path / "core", kinds.executable))
+
+
+def test_findings_name_the_programs_own(launch, prefix):
+    check_truth(launch("haskell/ghc_piles", prefix=prefix), via="save")

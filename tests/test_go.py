@@ -70,3 +70,7 @@ def test_memory_from_malloc_belongs_to_its_go_value(launch):
 
 def test_scrambled_objects_crash_nothing(holders, tmp_path):
     check_scrambled(holders, "go", tmp_path, seeds=2)
+
+
+def test_findings_name_the_programs_own(launch, prefix):
+    check_truth(launch("go/piles", prefix=prefix), via="save")

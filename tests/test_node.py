@@ -70,8 +70,12 @@ def test_garbage_and_counts_agree_with_v8(launch, node):
 def test_workers_and_modules(launch, node):
     target = launch("node/workers", node)
     check_truth(target)
-    assert states(target, "InHand") == {"reachable": 700}
+    assert states(target, "InHand")["reachable"] == 700  # a move may have left a dead copy behind
 
 
 def test_scrambled_objects_crash_nothing(holders, tmp_path):
     check_scrambled(holders, "v8", tmp_path, seeds=2)
+
+
+def test_findings_name_the_programs_own(launch, node):
+    check_truth(launch("node/piles", node), via="save")

@@ -296,3 +296,7 @@ def test_damaged_cmt_changes_no_size(moved):
             damaged[chance.randrange(len(whole))] ^= 1 << chance.randrange(3)
         path.write_bytes(damaged)
         assert sum(row["retained_bytes"] for row in moved.roots()[0].values()) == total
+
+
+def test_findings_name_the_programs_own(launch, toolchain):
+    check_truth(launch("ocaml/piles", **toolchain), via="save")

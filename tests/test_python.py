@@ -188,3 +188,7 @@ def test_an_unknown_version_is_named_and_not_misread(launch, conda):
     done = heapinspect("--view", "heaps", "--csv", *target.words())
     assert "older than 3.9" in done.stderr
     assert "\npython," not in done.stdout
+
+
+def test_findings_name_the_programs_own(launch, python):
+    check_truth(launch("python/piles", python), via="save")

@@ -16,3 +16,20 @@ static inline struct extent module_file_bytes(const struct module *module, uint6
 	return (struct extent){
 		.start = address, .end = address + size, .bytes = module->file.bytes + segment->p_offset + skipped};
 }
+
+/**
+ * Where the x86-64 code first takes the target's address, before `end`; or 0. The address is the immediate of a
+ * `mov`, or in position-independent code the displacement of a `lea`.
+ */
+static inline uint64_t find_mention_of_code(struct extent text, uint64_t end, uint64_t target)
+{
+	enum { LEA = 0x8d, ADDRESSING_MASK = 0xc7, FROM_INSTRUCTION = 5 };
+	for (uint64_t i = 2; text.start + i + sizeof(int32_t) <= min_u64(text.end, end); i++) {
+		const uint8_t *at = text.bytes + i;
+		uint64_t operand = sign_extend(load_number(at, sizeof(int32_t)), 32);
+		bool is_lea = at[-2] == LEA && (at[-1] & ADDRESSING_MASK) == FROM_INSTRUCTION;
+		if (operand + (is_lea ? text.start + i + sizeof(int32_t) : 0) == target)
+			return text.start + i;
+	}
+	return 0;
+}

@@ -79,6 +79,8 @@ static void classify(const struct annotator *annotator, struct info *info)
 	                                          : notes_type(annotator->notes, name);
 	if (is_thunk(info) || info->type == THUNK_SELECTOR || info->type == AP)
 		annotator->notes->types.items[info->type_id].remark = "that were never evaluated";
+	else if (info->type == TSO)
+		annotator->notes->types.items[info->type_id].remark = "(threads)";
 	info->site_id = site.module ? notes_site(annotator->notes, site) : 0;
 }
 
@@ -166,19 +168,57 @@ static void add_caf(const struct annotator *annotator, uint64_t caf)
 	notes_add_root_reference(notes, notes_add_root(notes, root), NULL, value);
 }
 
-static void add_thread(const struct annotator *annotator, uint32_t root, const struct haskell_thread *thread)
+static void add_thread(const struct annotator *annotator, uint32_t root, const struct haskell_thread *thread,
+                       const char *id)
 {
 	struct ghc *ghc = annotator->ghc;
 	struct notes *notes = annotator->notes;
-	if (!ghc_is_live(ghc, thread->tso))
-		return;
-	AUTO_FREE char *id =
-		string_format(".<ThreadId %" PRIu32 ">", (uint32_t)ghc_word(ghc, thread->tso + ghc->series->id));
 	notes_add_root_reference(notes, root, id, heaps_object_at(notes->heaps, thread->tso));
 	vector_each(word, &thread->loose) {
 		uint32_t target = ghc_in_heap(ghc, *word) ? object_of(annotator, *word)
 		                                          : heaps_object_at(notes->heaps, *word);
 		notes_add_root_reference(notes, root, id, target);
+	}
+}
+
+/** A number that is equal for threads whose innermost frames are of the same code. */
+static uint64_t place_of_thread(struct ghc *ghc, uint64_t tso)
+{
+	enum { FRAMES_COMPARED = 6 };
+	struct closure stack;
+	uint64_t key = 1;
+	if (!ghc_closure(ghc, ghc_word(ghc, tso + TSO_STACK), &stack) || stack.info->type != STACK)
+		return key;
+	uint64_t frame = ghc_first_frame(ghc, stack.address), size;
+	for (int i = 0; i < FRAMES_COMPARED && (size = ghc_frame_size(ghc, frame, stack.address + stack.size));
+	     i++, frame += size)
+		key = hash_pair(key, ghc_word(ghc, frame));
+	return key;
+}
+
+// Many threads that wait at one place share a name, so that they are counted together.
+static void add_threads(const struct annotator *annotator)
+{
+	enum { MOST_TOLD_APART = 8 };
+	struct ghc *ghc = annotator->ghc;
+	uint32_t root = notes_add_root(
+		annotator->notes, (struct root){.name = "Haskell thread", .kind = ROOT_STACK, .rank = RANK_LOCAL});
+	AUTO_MAP counts = {0};
+	AUTO_MAP first_ids = {0};
+	vector_each(thread, &ghc->threads) {
+		uint64_t place = place_of_thread(ghc, thread->tso);
+		map_put(&counts, place, map_get(&counts, place) + ghc_is_live(ghc, thread->tso));
+	}
+	vector_each(thread, &ghc->threads) {
+		if (!ghc_is_live(ghc, thread->tso))
+			continue;
+		uint64_t place = place_of_thread(ghc, thread->tso);
+		bool is_merged = map_get(&counts, place) > MOST_TOLD_APART;
+		if (!is_merged || !map_get(&first_ids, place))
+			map_put(&first_ids, place, (uint32_t)ghc_word(ghc, thread->tso + ghc->series->id));
+		AUTO_FREE char *id = string_format(".<ThreadId %" PRIu64 "%s>", map_get(&first_ids, place),
+		                                   is_merged ? " and its like" : "");
+		add_thread(annotator, root, thread, id);
 	}
 }
 
@@ -217,9 +257,7 @@ void ghc_annotate(struct heap *heap, struct notes *notes)
 	vector_each(caf, &ghc->cafs)
 		add_caf(&annotator, *caf);
 	add_stable_pointers(&annotator);
-	uint32_t threads = notes_add_root(notes, (struct root){"Haskell thread", ROOT_STACK, RANK_LOCAL});
-	vector_each(thread, &ghc->threads)
-		add_thread(&annotator, threads, thread);
+	add_threads(&annotator);
 	add_remarks(ghc, notes);
 	if (!notes->sites_caveat)
 		notes->sites_caveat = "This is an approximation: GHC does not record where a constructor was "

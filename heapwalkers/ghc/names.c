@@ -167,6 +167,16 @@ const char *ghc_type_name(struct ghc *ghc, const struct info *info)
 	return names[info->type] ? names[info->type] : name_primitive(ghc, info->code);
 }
 
+// Code, unlike a constructor, does not record its package.
+static bool is_library_module(const char *module)
+{
+	static const char *const families[] = {"GHC.", "Data.", "Control.", "System.", "Foreign."};
+	for (size_t i = 0; i < LENGTH(families); i++)
+		if (starts_with(module, families[i]))
+			return true;
+	return !module;
+}
+
 bool ghc_is_builtin(struct ghc *ghc, const struct info *info)
 {
 	static const char *const packages[] = {
@@ -174,7 +184,8 @@ bool ghc_is_builtin(struct ghc *ghc, const struct info *info)
 		"ghc-bignum", "ghc-internal", "ghc-prim", "integer-gmp",          "integer-wired-in",
 		"primitive",  "stm",          "text",     "unordered-containers", "vector"};
 	if (!info->constructor)
-		return !is_function(info) || !ghc_code_site(ghc, info->code).function;
+		return info->type != TSO &&
+		       (!is_function(info) || is_library_module(ghc_code_site(ghc, info->code).module));
 	for (size_t i = 0; i < LENGTH(packages); i++) {
 		const char *rest =
 			starts_with(info->package, packages[i]) ? info->package + strlen(packages[i]) : "?";

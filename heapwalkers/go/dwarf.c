@@ -5,7 +5,7 @@
 #include "debuginfo/dwarf_index.h"
 #include "debuginfo/location.h"
 
-enum { AT_GO_KIND = 0x2900, AT_GO_ELEMENT = 0x2902, AT_GO_DESCRIPTOR = 0x2904 };
+enum { AT_GO_KIND = 0x2900, AT_GO_ELEMENT = 0x2902, AT_GO_DESCRIPTOR = 0x2904, AT_GO_CLOSURE_OFFSET = 0x2907 };
 enum { MOST_TYPEDEFS = 8, MOST_SCOPES = 1000, MOST_MEMBERS = 10000 };
 
 // The attribute has the form of an address, but is an offset among the descriptors.
@@ -121,4 +121,21 @@ void go_find_locals(struct go_types *types, uint64_t pc, go_local_vector *ret)
 		}
 	}
 	vector_free(&scopes);
+}
+
+void go_find_captured(struct go_types *types, uint64_t entry, go_field_vector *ret)
+{
+	Dwarf_Die function;
+	if (!program_function_at(types->binary->program, entry, &function))
+		return;
+	die_children_each(child, &function) {
+		const char *name = dwarf_tag(&child) == DW_TAG_variable ? die_string(&child, DW_AT_name) : NULL;
+		struct go_field field = {.offset = die_number(&child, AT_GO_CLOSURE_OFFSET, 0),
+		                         .type = name ? type_of(types, &child, DW_AT_type) : NULL};
+		if (!field.type || !field.type->size || (!field.offset && types->binary->minor >= 23) ||
+		    ret->count >= MOST_MEMBERS)
+			continue;
+		field.name = pool_intern(types->binary->pool, name + (*name == '&'));
+		vector_push(ret, field);
+	}
 }

@@ -54,21 +54,6 @@ bool go_can_be(struct go *go, const struct go_object *object, struct go_type *ty
 	return !low_bits(differing, min_u64(is_array || object->span->header ? words : 64, 64));
 }
 
-struct go_type *go_closure_type(struct go *go, const struct go_object *object)
-{
-	uint64_t code = read_u64(&go->reader, object->address);
-	struct go_type *type = map_get_pointer(&go->closures, code);
-	if (type || !range_holds(go->binary.text, code))
-		return type;
-	struct go_function function = go_function_at(&go->binary, code);
-	if (function.entry != code)
-		return NULL;
-	const char *name = pool_format(&go->heap->pool, "func %s", go_function_name(function));
-	type = go_new_type(&go->types, (struct go_type){name, GO_STRUCT, WORD, .is_open = true});
-	map_put_pointer(&go->closures, code, type);
-	return type;
-}
-
 bool go_give_type(struct go *go, uint64_t pointer, struct go_type *type)
 {
 	uint32_t index = type ? heaps_object_at(go->heap->all, pointer) : NO_OBJECT;

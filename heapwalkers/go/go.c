@@ -127,16 +127,38 @@ static void note_references(struct go *go)
 	vector_free(&marker.slots);
 }
 
+/** The name of what a slice or a map stores by value, or else the name itself. */
+static const char *stored_name(const char *name)
+{
+	if (!starts_with(name, "[]") && !starts_with(name, "map["))
+		return name;
+	name = strchr(name, '[');
+	for (int depth = 0; *name; name++)
+		if (!(depth += (*name == '[') - (*name == ']')))
+			return name + 1;
+	return name;
+}
+
+// Values in a slice or a map are no objects, so their storage stands for them.
+static bool is_programs_own(const struct go_type *type)
+{
+	static const char *const builtin[] = {"runtime.", "sync.",    "atomic.", "list.",    "ring.",  "unique.",
+	                                      "weak.",    "context.", "time.",   "strings.", "bytes.", "bufio.",
+	                                      "*",        "[",        "map[",    "chan ",    "func(",  "struct {"};
+	const char *name = stored_name(type->name);
+	bool has_values = type->kind == GO_ELEMENTS && !ends_with(name, " index");
+	name += starts_with(name, "func ") ? strlen("func ") : 0;
+	for (size_t i = 0; i < LENGTH(builtin); i++)
+		if (starts_with(name, builtin[i]))
+			return false;
+	return strchr(name, '.') && (!type->is_storage || has_values);
+}
+
 static uint32_t noted_type(struct go *go, struct go_type *type)
 {
-	static const char *const builtin_packages[] = {"runtime.", "sync.",   "atomic.", "list.",
-	                                               "ring.",    "unique.", "weak."};
 	if (type->noted_as)
 		return type->noted_as;
-	bool is_builtin = type->is_storage || !strchr(type->name, '.') || starts_with(type->name, "[]");
-	for (size_t i = 0; i < LENGTH(builtin_packages); i++)
-		is_builtin |= starts_with(type->name, builtin_packages[i]);
-	type->noted_as = (is_builtin ? notes_builtin_type : notes_type)(go->notes, type->name);
+	type->noted_as = (is_programs_own(type) ? notes_type : notes_builtin_type)(go->notes, type->name);
 	go->notes->types.items[type->noted_as].is_declared = true;
 	return type->noted_as;
 }
@@ -147,8 +169,8 @@ static void note_types(struct go *go)
 {
 	const struct heaps *heaps = go->heap->all;
 
-	uint32_t unknown[] = {notes_type(go->notes, "? without pointers"),
-	                      notes_type(go->notes, "? with pointers")};
+	uint32_t unknown[] = {notes_builtin_type(go->notes, "? without pointers"),
+	                      notes_builtin_type(go->notes, "? with pointers")};
 	for (uint32_t index = 0; index < heaps->objects.count; index++) {
 		if (heaps->objects.heaps[index] != go->heap->id)
 			continue;

@@ -99,14 +99,17 @@ void go_find_pointers(struct go *go, const struct go_object *object, u64_vector 
 struct go_type *go_target_type(struct go *go, struct go_type *leaf, uint64_t address);
 /** Whether an object can have the type, with a pointer to such a value leading to `pointer` in it. */
 bool go_can_be(struct go *go, const struct go_object *object, struct go_type *type, uint64_t pointer);
-/** The type of the object, if it is a closure; else NULL. */
-struct go_type *go_closure_type(struct go *go, const struct go_object *object);
 /** Gives the type to the object that the pointer leads into, if it has none yet and can have this one. */
 bool go_give_type(struct go *go, uint64_t pointer, struct go_type *type);
 /** Types what the word at `slot` points at. It lies in a leaf of that type, which starts at `address`. */
 void go_follow_word(struct go *go, struct go_type *leaf, uint64_t address, uint64_t slot);
 /** Types all that the newly typed objects lead to. */
 void go_follow_types(struct go *go);
+
+// closures.c
+
+/** The type of the object, if it is a closure; else NULL. */
+struct go_type *go_closure_type(struct go *go, const struct go_object *object);
 
 // infer.c
 

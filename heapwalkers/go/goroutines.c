@@ -31,6 +31,7 @@ struct frame_plan {
 struct go_frame {
 	const struct frame_plan *plan;
 	uint64_t sp, end; // the latter is where its caller's frame begins
+	bool is_outer;    // it has called the function that names the goroutine
 };
 
 struct stack_object {
@@ -147,9 +148,12 @@ static void name_word(struct go *go, const struct go_frame *frame, uint64_t slot
 		const struct go_local *local = &frame->plan->variables[i];
 		if (place < local->start || place >= local->end)
 			continue;
-		uint64_t offset = local->offset + (place - local->start), key = hash_pair((uintptr_t)local, offset);
+		uint64_t offset = local->offset + (place - local->start),
+			 key = hash_pair((uintptr_t)local + frame->is_outer, offset);
 		if (!map_get(&go->reference_names, key)) {
 			AUTO_TEXT name = {0};
+			if (frame->is_outer)
+				text_format(&name, ".<%s>", path_base(go_function_name(frame->plan->function)));
 			text_format(&name, ".%s", local->name);
 			go_leaf_at(&go->types, local->type, offset, &name);
 			map_put_pointer(&go->reference_names, key, pool_intern(&go->heap->pool, name.items));
@@ -268,8 +272,13 @@ static const char *unwind(struct stack_scan *scan, uint64_t pc, uint64_t sp, boo
 			best = plan;
 		if (plan->is_outermost)
 			break;
-		add_frame(scan, vector_push(&scan->frames, (struct go_frame){plan, sp, sp + plan->size + WORD}),
-		          is_interrupted);
+		add_frame(
+			scan,
+			vector_push(&scan->frames, (struct go_frame){.plan = plan,
+		                                                     .sp = sp,
+		                                                     .end = sp + plan->size + WORD,
+		                                                     .is_outer = plan != best && best->merit > 1}),
+			is_interrupted);
 		sp += plan->size + WORD;
 		pc = read_u64(&scan->go->reader, sp - WORD);
 		is_interrupted = plan->interrupts;
@@ -331,7 +340,9 @@ static void add_goroutine(struct stack_scan *scan, const struct goroutine *gorou
 	                    "goroutine"};
 	notes_add_root_reference(go->notes, named_root(go->notes, &go->roots, root), NULL, scan->stack);
 	notes_add_link(go->notes, scan->stack, 0, record, LINK_OWNING);
-	notes_set_type(go->notes, scan->stack, notes_type(go->notes, "goroutine"));
+	uint32_t type = notes_type(go->notes, "goroutine");
+	go->notes->types.items[type].remark = "stacks";
+	notes_set_type(go->notes, scan->stack, type);
 	vector_push(&go->root_words, (struct root_word){0, record});
 }
 

@@ -28,7 +28,7 @@ struct go_type *go_elements(struct go_types *types, struct go_type *element)
 	return element->elements;
 }
 
-static struct go_type *pointer_to(struct go_types *types, struct go_type *target)
+struct go_type *go_pointer_to(struct go_types *types, struct go_type *target)
 {
 	return go_new_type(types, (struct go_type){"pointer", GO_POINTER, WORD, WORD, .element = target});
 }
@@ -70,7 +70,7 @@ void go_adapt_bucket(struct go_types *types, struct go_type *type)
 		if (equal(field->name, "slots"))
 			field->type = adapt_slots(types, field->type);
 		if (equal(field->name, "overflow") && field->type->pointer_bytes)
-			field->type = pointer_to(types, type);
+			field->type = go_pointer_to(types, type);
 		field->name = equal(field->name, "keys") ? "(key)" : equal(field->name, "elems") ? "[]" : "";
 	}
 }
@@ -97,25 +97,26 @@ struct go_leaf go_map_key(struct go_types *types, struct go_type *bucket, uint64
 static struct go_type *old_map(struct go_types *types, const char *name, struct go_type *bucket)
 {
 	const char *part = pool_format(types->binary->pool, "%s index", name);
-	struct go_type *link = pointer_to(types, bucket), *buckets = pointer_to(types, go_elements(types, bucket));
+	struct go_type *link = go_pointer_to(types, bucket),
+		       *buckets = go_pointer_to(types, go_elements(types, bucket));
 	link->name = part;
 	link->is_storage = true;
 	struct go_type *list =
-		pointer_to(types, go_new_type(types, (struct go_type){part, GO_SLICE, SLICE_SIZE, WORD,
-	                                                              .is_storage = true, .element = link}));
+		go_pointer_to(types, go_new_type(types, (struct go_type){part, GO_SLICE, SLICE_SIZE, WORD,
+	                                                                 .is_storage = true, .element = link}));
 	struct go_field extra[] = {{"", 0, list}, {"", WORD, list}, {"", 2 * (uint64_t)WORD, buckets}};
 	struct go_field fields[] = {
 		{"", MAP_STORAGE, buckets},
 		{"", MAP_OLD_BUCKETS, buckets},
-		{"", MAP_EXTRA, pointer_to(types, new_record(types, part, SLICE_SIZE, extra, LENGTH(extra)))}};
+		{"", MAP_EXTRA, go_pointer_to(types, new_record(types, part, SLICE_SIZE, extra, LENGTH(extra)))}};
 	return new_record(types, name, MAP_SIZE, fields, LENGTH(fields));
 }
 
 static struct go_type *swiss_map(struct go_types *types, const char *name, struct go_type *group)
 {
 	const char *part = pool_format(types->binary->pool, "%s index", name);
-	struct go_field groups = {"", TABLE_GROUPS, pointer_to(types, go_elements(types, group))};
-	struct go_type *link = pointer_to(types, new_record(types, part, TABLE_SIZE, &groups, 1));
+	struct go_field groups = {"", TABLE_GROUPS, go_pointer_to(types, go_elements(types, group))};
+	struct go_type *link = go_pointer_to(types, new_record(types, part, TABLE_SIZE, &groups, 1));
 	link->name = part;
 	link->is_storage = true;
 	struct go_field directory = {
@@ -128,7 +129,7 @@ static struct go_type *swiss_map(struct go_types *types, const char *name, struc
 // Its size is left open: if the elements have no pointers, they follow it in the same object.
 static struct go_type *channel(struct go_types *types, const char *name, struct go_type *element)
 {
-	struct go_field buffer = {"", CHANNEL_BUFFER, pointer_to(types, go_elements(types, element))};
+	struct go_field buffer = {"", CHANNEL_BUFFER, go_pointer_to(types, go_elements(types, element))};
 	struct go_type *record = new_record(types, name, CHANNEL_BUFFER + WORD, &buffer, 1);
 	record->is_open = true;
 	return record;

@@ -137,6 +137,21 @@ static void reveal_atomic_pointer(struct go_types *types, struct go_type *type)
 		type->fields[type->field_count - 1] = (struct go_field){"", 0, pointer};
 }
 
+// Up to Go 1.23 an entry of a sync.Map is an unsafe pointer to an interface, or an atomic one.
+static void reveal_entry_of_sync_map(struct go_types *types, struct go_type *type)
+{
+	if (!equal(type->name, "sync.entry") || type->field_count != 1)
+		return;
+	type->fields[0].name = "";
+	if (type->fields[0].type->kind != GO_UNSAFE_POINTER)
+		return;
+	struct go_type *any = go_new_type(types, (struct go_type){.name = "interface {}",
+	                                                          .kind = GO_INTERFACE,
+	                                                          .size = 2 * (uint64_t)WORD,
+	                                                          .pointer_bytes = 2 * (uint64_t)WORD});
+	type->fields[0].type = go_pointer_to(types, any);
+}
+
 struct go_type *go_complete(struct go_types *types, struct go_type *type)
 {
 	if (type->is_complete)
@@ -147,6 +162,7 @@ struct go_type *go_complete(struct go_types *types, struct go_type *type)
 	} else if (type->kind == GO_STRUCT) {
 		read_fields(types, type);
 		reveal_atomic_pointer(types, type);
+		reveal_entry_of_sync_map(types, type);
 		go_adapt_bucket(types, type);
 	} else if (type->kind == GO_MAP) {
 		type->element = type_behind(types, type->descriptor + MAP_BUCKET);

@@ -108,6 +108,7 @@ static inline bool go_is_pointer_shaped(const struct go_type *type)
 // storage.c
 
 struct go_type *go_new_type(struct go_types *types, struct go_type model);
+struct go_type *go_pointer_to(struct go_types *types, struct go_type *target);
 /** The type of a slice's array. */
 struct go_type *go_elements(struct go_types *types, struct go_type *element);
 /** The type of the record that a map or a channel points at; NULL if its contents are not known. */
@@ -137,3 +138,11 @@ typedef VECTOR(struct go_local) go_local_vector;
 
 /** Appends those of the frame that is at the instruction. Without DWARF there are none. */
 void go_find_locals(struct go_types *types, uint64_t pc, go_local_vector *ret);
+
+typedef VECTOR(struct go_field) go_field_vector;
+
+/**
+ * Appends the variables that the function at that entry may have captured. Up to Go 1.22 DWARF does not say which
+ * those are, nor where they lie: the offsets are then 0.
+ */
+void go_find_captured(struct go_types *types, uint64_t entry, go_field_vector *ret);

@@ -1,6 +1,7 @@
 // Frame descriptors and the names of functions. A symbol often says no more than `fun_123`, but in code that was
 // built with -g the descriptors of a function's calls have its name in the source.
 #include "base/text.h"
+#include "heapwalkers/common/module_bytes.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
 #include <ctype.h>
@@ -139,6 +140,31 @@ const struct ocaml_function *ocaml_function_at(struct ocaml *ocaml, uint64_t add
 	return known;
 }
 
+// An anonymous function that calls nothing, or was built without -g, has only a number. The function that makes its
+// closures must take its address, and lends it a name in the form that -g would give.
+static const struct ocaml_function *name_after_maker(struct ocaml *ocaml, const struct ocaml_function *function)
+{
+	uint64_t key = ~function->start;
+	const struct ocaml_function *known = map_get_pointer(&ocaml->functions, key);
+	if (known)
+		return known;
+	const struct linked_unit *unit =
+		strstr(function->name, ".fun_") ? ranges_find(&ocaml->by_code, function->start) : NULL;
+	uint64_t mention =
+		unit ? find_mention_of_code(
+			       module_file_bytes(program_module_at(ocaml->heap->program, unit->start), unit->start),
+			       unit->end, function->start)
+		     : 0;
+	const struct ocaml_function *maker = mention ? ocaml_function_at(ocaml, mention) : NULL;
+	if (maker && !strstr(maker->name, ".fun_") && !ends_with(maker->name, "<top level>")) {
+		struct ocaml_function named = *function;
+		named.name = pool_format(&ocaml->heap->pool, "%s.(fun)", maker->name);
+		function = pool_copy(&ocaml->heap->pool, &named, sizeof named);
+	}
+	map_put_pointer(&ocaml->functions, key, function);
+	return function;
+}
+
 // A function of several arguments starts with a stub that collects them one by one. A partial application is a
 // closure of such stubs, whose last field is the closure that was applied.
 const struct ocaml_function *ocaml_closure_function(struct ocaml *ocaml, uint64_t closure, bool *is_partial)
@@ -148,7 +174,9 @@ const struct ocaml_function *ocaml_closure_function(struct ocaml *ocaml, uint64_
 		int arity = closure_arity(ocaml_field(ocaml, closure, 1));
 		const struct ocaml_function *function =
 			ocaml_function_at(ocaml, ocaml_field(ocaml, closure, arity == 0 || arity == 1 ? 0 : 2));
-		if (!function || function->module || !starts_with(function->name, "caml_curry"))
+		if (function && function->module)
+			return name_after_maker(ocaml, function);
+		if (!function || !starts_with(function->name, "caml_curry"))
 			return function;
 		*is_partial = true;
 		closure = ocaml_field(ocaml, closure, header_fields(ocaml_header(ocaml, closure)) - 1);

@@ -183,8 +183,14 @@ static void add_tuple(struct python *python, const struct instance *tuple)
 	uint64_t named = 0;
 	vector_each(attribute, &tuple->class->attributes)
 		named += attribute->offset == start + named * WORD;
+	uint64_t names = map_get(&python->item_names, tuple->address);
 	if (length > named)
-		add(python, (struct run){RUN_ITEMS, tuple->address + start + named * WORD, length - named, WORD});
+		add(python, (struct run){.kind = names ? RUN_ATTRIBUTES : RUN_ITEMS,
+		                         .start = tuple->address + start + named * WORD,
+		                         .count = length - named,
+		                         .stride = WORD,
+		                         .names = names,
+		                         .name_stride = WORD});
 }
 
 static void add_ndarray(struct python *python, uint64_t array)

@@ -98,6 +98,8 @@ static const struct undeclared {
 	{"_thread._local", 13, 15, 16, "args kwargs - threads"},
 	{"_thread._localdummy", 9, 12, 16, "__dict__"},
 	{"_io.BytesIO", 9, 15, 16, "buffer"},
+	{"_io.StringIO", 9, 15, 16, "buffer"},
+	{"xml.etree.ElementTree.Element", 9, 15, 40, "children"},
 	{"_queue.SimpleQueue", 9, 12, 32, "items"},
 	{"_queue.SimpleQueue", 13, 15, 40, "items"},
 	{"itertools.cycle", 9, 15, 16, "iterator saved"},

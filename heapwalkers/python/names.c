@@ -68,6 +68,8 @@ static const char *name_slot(struct heap *heap, uint32_t object, uint64_t offset
 		if (run->count && slot >= run->start && distance % run->stride == 0 &&
 		    distance / run->stride < run->count) {
 			AUTO_TEXT name = {0};
+			if (run->kind == RUN_DICT) // Python's own way to an attribute does not go through it either
+				return "";
 			add_slot_name(python, owner, run, distance / run->stride, is_exact, &name);
 			return pool_intern(&heap->pool, text_string(&name));
 		}
@@ -77,7 +79,7 @@ static const char *name_slot(struct heap *heap, uint32_t object, uint64_t offset
 	const char *name = object == owner ? name_attribute(python, instance.class, slot - instance.address) : "[]";
 	bool has_chain = instance.class->shape == SHAPE_DEQUE || instance.class->shape == SHAPE_ORDERED_DICT;
 	if (name || has_chain)
-		return name ? name : "";
+		return name && !equal(name, ".cell_contents") ? name : ""; // a cell is its variable
 	// A word of a C class that we do not know is best told by what it holds.
 	uint64_t word = python_word(python, slot);
 	const struct class_info *held = python_reference_count(python, word) ? python_class_of(python, word) : NULL;

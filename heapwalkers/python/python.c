@@ -59,6 +59,7 @@ static void destroy(struct heap *heap)
 	vector_free(&python->runs);
 	free(python->roles);
 	free(python->owners);
+	map_free(&python->item_names);
 	free(python);
 }
 

@@ -184,6 +184,8 @@ struct python {
 	// By object, once they have their indexes.
 	uint8_t *roles;
 	uint32_t *owners; // of parts
+	struct map
+		item_names; // by the address of a tuple of a function's variables: that of an array of their names
 };
 
 /** 0 if it is not known. */

@@ -167,8 +167,45 @@ static void add_thread_state(struct tally *tally, const struct thread_state *sta
 	}
 }
 
+/** How many callbacks the two words describe, as an array and its used and whole length; 0 if they are none. */
+static uint64_t count_exit_callbacks(struct tally *tally, uint64_t at)
+{
+	struct python *python = tally->python;
+	uint64_t array = python_word(python, at), used = python_number(python, at + WORD, 4);
+	uint64_t length = python_number(python, at + WORD + 4, 4);
+	uint32_t block = used && used <= length ? heaps_object_at(tally->heaps, array) : NO_OBJECT;
+	if (block == NO_OBJECT || block_end(&tally->heaps->objects, block) - array < length * WORD)
+		return 0;
+	uint64_t last = python_word(python, array + (used - 1) * WORD);
+	bool is_record = tally_object(tally, last) == NO_OBJECT &&
+	                 tally_object(tally, python_word(python, last)) != NO_OBJECT;
+	return is_record && python_has_shape(python, python_word(python, last + WORD), SHAPE_TUPLE) ? used : 0;
+}
+
+// From 3.10 to 3.13 the interpreter has an array of records, each with a function, its arguments and its keywords.
+static void add_exit_callbacks(struct tally *tally, uint64_t interpreter)
+{
+	enum { SEARCHED_BYTES = 16 << 10 };
+	static const char *const members[] = {"[].func", "[].args", "[].kwargs"};
+	struct python *python = tally->python;
+	uint64_t at = interpreter, count = 0;
+	while (at - interpreter < SEARCHED_BYTES && !(count = count_exit_callbacks(tally, at)))
+		at += WORD;
+	struct root root = {
+		.name = "atexit callbacks", .kind = ROOT_RUNTIME, .rank = RANK_LOCAL, .module = "atexit"};
+	for (uint64_t i = 0; i < count; i++) {
+		uint64_t record = python_word(python, python_word(python, at) + i * WORD);
+		for (size_t word = 0; record && word < LENGTH(members); word++)
+			notes_add_root_reference(tally->notes, root_number(tally, root), members[word],
+			                         tally_count(tally, python_word(python, record + word * WORD)));
+	}
+}
+
 void tally_add_threads(struct tally *tally)
 {
+	struct python *python = tally->python;
+	if (python->is_running && python->layout.minor >= 10 && python->layout.minor <= 13)
+		add_exit_callbacks(tally, python_word(python, python->runtime + python->layout.first_interpreter));
 	vector_each(frame, &tally->python->frames)
 		add_frame(tally, frame);
 	vector_each(state, &tally->python->threads)

@@ -59,7 +59,7 @@ static struct slot slot_in_part(struct v8 *v8, struct v8_object part, struct v8_
 	if (offset < DICTIONARY_ENTRIES || place == 2 || owner.class->shape == SHAPE_GLOBAL)
 		return (struct slot){SLOT_INTERNAL};
 	uint32_t type = owner.class->noted_as;
-	bool is_instance = type && !v8->notes->types.items[type].is_builtin; // and no plain object
+	bool is_instance = type && !equal(v8->notes->types.items[type].name, "Object");
 	if (place && v8_length(reader, part) <= 3 * (is_instance ? LARGEST_INSTANCE : LARGEST_RECORD))
 		return named(v8_name(reader, v8_object(reader, key)));
 	return (struct slot){place ? SLOT_KEYED : SLOT_KEY, .key = key};
@@ -77,6 +77,13 @@ static struct slot slot_in_object(struct v8 *v8, uint32_t index, struct v8_objec
 		return named(name);
 	if (shape == SHAPE_TYPED_ARRAY && offset == OBJECT_FIRST_FIELD)
 		return named("buffer");
+	if (offset == OBJECT_FIRST_FIELD && target != NO_OBJECT && v8_is_a(v8, object, "JSPromise"))
+		return (struct slot){.form = SLOT_INTERNAL,
+		                     .name = v8_is_a(v8, v8_object_at(v8, target), "PromiseReaction")
+		                                     ? "(reactions)"
+		                                     : "(result)"};
+	if (offset == OBJECT_FIRST_FIELD + WORD && shape == SHAPE_GENERATOR)
+		return (struct slot){.form = SLOT_INTERNAL, .name = "(closure)"};
 	if (shape == SHAPE_ARRAY_BUFFER || (target != NO_OBJECT && v8->owners[target] == index + 1))
 		return (struct slot){SLOT_PART};
 	return (struct slot){SLOT_INTERNAL, shape == SHAPE_FUNCTION && offset == reader->schema.function_context
@@ -156,9 +163,11 @@ static const char *name_of(struct v8 *v8, struct slot slot, bool shows_keys)
 	return pool_format(&v8->heap->pool, "[%s]", text_string(&name));
 }
 
+// A merged path leaves out the steps that mean nothing to the program.
 const char *v8_name_reference(struct heap *heap, uint32_t index, uint64_t offset)
 {
-	return name_of(heap->state, slot_at(heap->state, index, offset), false);
+	struct slot slot = slot_at(heap->state, index, offset);
+	return slot.form == SLOT_INTERNAL && !slot.name ? "" : name_of(heap->state, slot, false);
 }
 
 const char *v8_name_element(struct heap *heap, uint32_t index, uint64_t offset)

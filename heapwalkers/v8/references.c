@@ -5,7 +5,13 @@ static enum link_kind link_of(struct v8 *v8, uint32_t holder, struct v8_object o
 {
 	if (v8->owners[target] == holder + 1)
 		return LINK_OWNING;
-	return v8_is_borrowed(v8, target) || object.class->shape == SHAPE_WEAK_CELL ? LINK_BORROWED : LINK_COUNTED;
+	if (v8_is_borrowed(v8, target) || object.class->shape == SHAPE_WEAK_CELL)
+		return LINK_BORROWED;
+	// A promise's own resolve and reject lead to it too, but the program knows it by its variable.
+	bool is_from_resolver = object.class->shape == SHAPE_CONTEXT &&
+	                        v8_is_a(v8, v8_object_at(v8, target), "JSPromise") &&
+	                        !v8_scope_of(&v8->reader, object)->slot_count;
+	return is_from_resolver ? LINK_PLAIN : LINK_COUNTED;
 }
 
 static bool points_outside(const struct v8_class *class)

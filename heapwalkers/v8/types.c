@@ -6,19 +6,16 @@
 
 enum { KEYS_IN_A_NAME = 4, LONGEST_CHAIN = 2000 };
 
-/** Such as a module's cache is made of. Findings look through them for the program's own types. */
-static bool is_collection(const char *name)
+/** Findings look through what the language and Node.js define, such as promises and timers, for the program's own.
+ */
+static bool is_builtin(struct v8_reader *reader, struct v8_object function)
 {
-	static const char *const names[] = {"Object",  "Array",   "Map",     "Set",         "WeakMap",
-	                                    "WeakSet", "SafeMap", "SafeSet", "SafeWeakMap", "ArrayBuffer"};
-	for (size_t i = 0; i < LENGTH(names); i++)
-		if (equal(name, names[i]))
-			return true;
-	return false;
+	const char *script = has_shape(function, SHAPE_FUNCTION) ? v8_script_name(reader, function) : NULL;
+	return !script || starts_with(script, "node:");
 }
 
 // A map leads back through those that it was derived from to a function, which for a subclass is the base's.
-static const char *constructor_name(struct v8_reader *reader, struct v8_class *class)
+static struct v8_object constructor_of(struct v8_reader *reader, struct v8_class *class)
 {
 	struct v8_object map = {class->map, class};
 	struct v8_object constructor = v8_property(reader, v8_field(reader, map, MAP_PROTOTYPE), "constructor");
@@ -27,8 +24,7 @@ static const char *constructor_name(struct v8_reader *reader, struct v8_class *c
 		for (int i = 0; i < LONGEST_CHAIN && has_shape(constructor, SHAPE_MAP); i++)
 			constructor = v8_field(reader, constructor, MAP_CONSTRUCTOR);
 	}
-	const char *name = has_shape(constructor, SHAPE_FUNCTION) ? v8_function_name(reader, constructor) : NULL;
-	return name ? name : "Object";
+	return constructor;
 }
 
 /** Others are likely to be data. */
@@ -47,7 +43,10 @@ static uint32_t type_of_instance(struct v8 *v8, struct v8_object object)
 		if (owner)
 			return notes_type(v8->notes, pool_format(&v8->heap->pool, "%s.prototype", owner));
 	}
-	const char *constructor = constructor_name(&v8->reader, class);
+	struct v8_object function = constructor_of(&v8->reader, class);
+	const char *constructor =
+		has_shape(function, SHAPE_FUNCTION) ? v8_function_name(&v8->reader, function) : NULL;
+	constructor = constructor ? constructor : "Object";
 	AUTO_TEXT name = {0};
 	text_add(&name, constructor);
 	int keys = 0;
@@ -57,7 +56,8 @@ static uint32_t type_of_instance(struct v8 *v8, struct v8_object object)
 			text_format(&name, "%s%s", keys == 1 ? " {" : ", ", class->property_names[i]);
 	if (keys)
 		text_add(&name, keys > KEYS_IN_A_NAME ? ", ...}" : "}");
-	return (is_collection(name.items) ? notes_builtin_type : notes_type)(v8->notes, name.items);
+	return (!keys && is_builtin(&v8->reader, function) ? notes_builtin_type : notes_type)(v8->notes,
+	                                                                                      name.items);
 }
 
 static const char *internal_name(struct v8 *v8, const struct v8_class *class)
@@ -96,7 +96,8 @@ static uint32_t type_of_function(struct v8 *v8, const char *kind, struct v8_obje
 		text_format(&text, "%s%s%s", kind, name ? " " : "", name ? name : "");
 		if (script)
 			text_format(&text, line ? " (%s:%" PRIu32 ")" : " (%s)", script, line);
-		map_put(&v8->types, key, notes_type(v8->notes, text.items));
+		map_put(&v8->types, key,
+		        (is_builtin(reader, function) ? notes_builtin_type : notes_type)(v8->notes, text.items));
 	}
 	return map_get(&v8->types, key);
 }
@@ -123,9 +124,12 @@ static uint32_t type_of(struct v8 *v8, struct v8_object object)
 		const char *function = v8_scope_of(&v8->reader, object)->function;
 		return type_of_part(v8, function ? function : "closure", "variables");
 	}
-	if (!class->noted_as)
-		class->noted_as = is_js_object(object) ? type_of_instance(v8, object)
-		                                       : notes_builtin_type(v8->notes, internal_name(v8, class));
+	if (class->noted_as)
+		return class->noted_as;
+	class->noted_as = is_js_object(object) ? type_of_instance(v8, object)
+	                                       : notes_builtin_type(v8->notes, internal_name(v8, class));
+	if (v8_is_a(v8, object, "PromiseReaction"))
+		v8->notes->types.items[class->noted_as].remark = "that wait for a promise to settle";
 	return class->noted_as;
 }
 

@@ -84,6 +84,12 @@ static inline bool v8_is_borrowed(const struct v8 *v8, uint32_t target)
 	return bitmap_get(v8->is_rooted, target) || bitmap_get(v8->is_hub, target);
 }
 
+/** Whether it is of the class that V8's source calls so. */
+static inline bool v8_is_a(const struct v8 *v8, struct v8_object object, const char *name)
+{
+	return object.class && equal(v8->reader.schema.type_names[object.class->instance_type], name);
+}
+
 static inline const char *v8_type_name(const struct v8 *v8, uint32_t index)
 {
 	return v8->notes->types.items[v8->notes->type_of[index]].name;
