@@ -86,7 +86,7 @@ def test_each_kind_of_closure(kinds):
 
 
 def test_threaded_with_debug_information(launch, prefix):
-    target = launch(with_options(build(KINDS, prefix, FLAGS="-threaded -g"), "-N2"))
+    target = launch(with_options(build(KINDS, prefix, FLAGS="-threaded -g"), "-N2 -I0"))  # no idle collection
     check_truth(target, via="gcore")
     assert retained(target.view("roots"), r"Main\.hidden") == [pytest.approx(23000 * LINK_BYTES, abs=64)]
     sites = target.view("sites")
