@@ -6,6 +6,7 @@
 #include "links/declared.h"
 
 #include "base/bitmap.h"
+#include "values/expression.h"
 #include "values/reader.h"
 
 enum { OBJECTS_IN_TASK = 1 << 14, LOOK_AHEAD = 32, MOST_TABLE_WORDS = 512 };
@@ -47,6 +48,8 @@ static bool leads_into_arena(const struct typing *typing, const struct pointer_f
 static inline void declare_pointer(struct pass *pass, const struct pointer_field *field)
 {
 	struct pointer *pointer = field->pointer;
+	if (vector_last(&pass->typing->graph->pointers) - pointer >= LOOK_AHEAD)
+		__builtin_prefetch(&pass->typing->label_of[pointer[LOOK_AHEAD].target]);
 	set_link(pass, pointer, leads_into_arena(pass->typing, field) ? LINK_PLAIN : field->link);
 	if (field->link != LINK_PLAIN || field->target->kind != TYPE_STRUCT || field->step->rule ||
 	    pointer->is_precise || typing_label(pass->typing, pointer->target)->type == field->target)
@@ -198,8 +201,6 @@ static inline void read_by_table(struct pass *pass, uint32_t object, struct step
 {
 	const struct graph *graph = pass->typing->graph;
 	pointers_each(pointer, graph, object) {
-		if (vector_last(&graph->pointers) - pointer >= LOOK_AHEAD)
-			__builtin_prefetch(&pass->typing->label_of[pointer[LOOK_AHEAD].target]);
 		if (pointer->is_precise)
 			continue;
 		const struct step *step = pointer->slot < table.count ? table.steps[pointer->slot] : NULL;
@@ -271,10 +272,14 @@ void links_declare(struct typing *typing)
 	struct pass pass = {.typing = typing, .is_claimed = is_claimed};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++)
 		read_whole(&pass, node);
-	for (uint32_t object = 0; object < graph->object_count; object++)
-		if (!is_plain[typing->label_of[object]] && !typing_label(typing, object)->is_storage &&
-		    graph_has_pointers(graph, object))
-			read_whole(&pass, object);
+	for (uint32_t object = 0, fetched = 0; object < graph->object_count; object++) {
+		if (is_plain[typing->label_of[object]] || typing_label(typing, object)->is_storage ||
+		    !graph_has_pointers(graph, object) || !typing_label(typing, object)->type)
+			continue;
+		for (fetched = fetched > object ? fetched : object; fetched < object + LOOK_AHEAD; fetched++)
+			evaluation_prefetch(graph, fetched, 0); // its buffers tend to be its neighbours
+		read_whole(&pass, object);
+	}
 	vector_each(part, &typing->parts)
 		read_deeply(&pass, *part);
 	// What is left was labelled by a container that has since been given another type.

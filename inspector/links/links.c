@@ -16,6 +16,7 @@ enum {
 	REACH_STEPS = 16,     // for each doubling: a claim has the logarithm of its reach
 	CURSOR_DOUBLINGS = 4, // a field that reaches so much less than the best is a cursor
 	NODES_IN_TASK = 1 << 14,
+	LOOK_AHEAD = 24,
 };
 
 /** The parts of a claim, from the least weighty. Lone pointers have no reach and no tie-break, so they are equals.
@@ -37,9 +38,10 @@ struct contest {
 	struct survey survey;
 	struct graph *graph;
 	uint8_t *standings;
-	uint32_t *ranks;  // of the contested objects
-	uint32_t *best;   // claims, by that rank
-	bool *is_indexed; // likewise: whether a table or a one-way chain has the object
+	u32_vector weights; // of the survey's uses
+	uint32_t *ranks;    // of the contested objects
+	uint32_t *best;     // claims, by that rank
+	bool *is_indexed;   // likewise: whether a table or a one-way chain has the object
 };
 
 /** One pointer's case. */
@@ -64,8 +66,7 @@ static uint32_t claim_reach(uint32_t strength)
 	return low_bits(strength >> CLAIM_REACH_SHIFT, CLAIM_REACH_BITS);
 }
 
-// Of two plain indexes one must be the owner, but two counted ones are both.
-static uint32_t weigh_use(const struct field_use *use, enum link_kind link)
+static uint32_t weigh_use(const struct field_use *use)
 {
 	bool is_chain = role_is_chain(use->role);
 	if (use->role == ROLE_SHARING)
@@ -74,9 +75,16 @@ static uint32_t weigh_use(const struct field_use *use, enum link_kind link)
 		return CLAIM_IS_SOLE;
 	double discount = is_chain ? CHAIN_DISCOUNT : use->role == ROLE_CYCLE ? CYCLE_DISCOUNT : 1;
 	uint32_t reach = 1 + (uint32_t)(REACH_STEPS * log2((double)use->reach / discount));
-	uint32_t tie_break = link == LINK_COUNTED ? 0 : low_bits(use->key, CLAIM_TIE_BREAK_BITS);
+	uint32_t tie_break = low_bits(use->key, CLAIM_TIE_BREAK_BITS);
 	return CLAIM_IS_SOLE | reach << CLAIM_REACH_SHIFT | tie_break << CLAIM_TIE_BREAK_SHIFT |
 	       (is_chain ? CLAIM_IN_CHAIN : 0) | (use->role == ROLE_FORWARD ? CLAIM_HAS_TWO_ENDS : 0);
+}
+
+// Of two plain indexes one must be the owner, but two counted ones are both.
+static uint32_t weight_of_use(const struct contest *contest, const struct field_use *use, enum link_kind link)
+{
+	uint32_t tie_break = ((1U << CLAIM_TIE_BREAK_BITS) - 1) << CLAIM_TIE_BREAK_SHIFT;
+	return contest->weights.items[use - contest->survey.uses.items] & ~(link == LINK_COUNTED ? tie_break : 0);
 }
 
 static struct claim claim_of(const struct contest *contest, const struct root *root,
@@ -94,7 +102,7 @@ static struct claim claim_of(const struct contest *contest, const struct root *r
 	if (use && (use->role == ROLE_WAY_BACK || use->role == ROLE_BACKWARD))
 		return (struct claim){.role = use->role};
 	return (struct claim){.strength = kind | (pointer.is_start ? CLAIM_AT_START : 0) |
-	                                  (use ? weigh_use(use, pointer.link) : CLAIM_IS_SOLE),
+	                                  (use ? weight_of_use(contest, use, pointer.link) : CLAIM_IS_SOLE),
 	                      .role = use ? use->role : ROLE_SOLE};
 }
 
@@ -137,12 +145,24 @@ static void judge(const struct root *root, struct pointer *pointer, struct claim
 		pointer->link = LINK_BORROWED;
 }
 
+PREFETCHER prefetch_if_contested(const struct contest *contest, uint32_t object)
+{
+	if (!bitmap_get(contest->survey.is_contested, object))
+		return;
+	uint32_t rank = bitmap_rank(contest->survey.is_contested, contest->ranks, object);
+	__builtin_prefetch(&contest->best[rank]);
+	__builtin_prefetch(&contest->is_indexed[rank]);
+	__builtin_prefetch(&contest->survey.grouping->typing->label_of[object]);
+}
+
 static void visit_claims(struct contest *contest, uint32_t node, bool is_judging)
 {
 	const struct root *root = graph_root(contest->graph, node);
 	struct holder_fields holder = {0};
 	bool knows_holder = false;
 	pointers_each(pointer, contest->graph, node) {
+		if (vector_last(&contest->graph->pointers) - pointer >= LOOK_AHEAD)
+			prefetch_if_contested(contest, pointer[LOOK_AHEAD].target);
 		if (pointer->link == LINK_STALE || !bitmap_get(contest->survey.is_contested, pointer->target))
 			continue;
 		if (!knows_holder)
@@ -155,7 +175,9 @@ static void visit_claims(struct contest *contest, uint32_t node, bool is_judging
 			continue;
 		}
 		raise_best(&contest->best[rank], claim.strength);
-		if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD && claim.role != ROLE_CYCLE)
+		if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD && claim.role != ROLE_CYCLE &&
+		    !__atomic_load_n(&contest->is_indexed[rank],
+		                     __ATOMIC_RELAXED)) // a store takes the line from other threads
 			__atomic_store_n(&contest->is_indexed[rank], true, __ATOMIC_RELAXED);
 	}
 }
@@ -185,6 +207,8 @@ uint64_t *links_decide(const struct object_groups *grouping)
 	struct contest contest = {.graph = grouping->typing->graph,
 	                          .standings = standings_find(grouping->typing->graph)};
 	survey_take(&contest.survey, grouping);
+	vector_each(use, &contest.survey.uses)
+		vector_push(&contest.weights, weigh_use(use));
 	uint32_t object_count = contest.graph->object_count;
 	contest.ranks = bitmap_ranks(contest.survey.is_contested, object_count);
 	uint32_t contested = bitmap_rank(contest.survey.is_contested, contest.ranks, object_count);
@@ -194,6 +218,7 @@ uint64_t *links_decide(const struct object_groups *grouping)
 	visit_all_claims(&contest, true);
 	uint64_t *entries = find_counted_entries(&contest);
 	free(contest.standings);
+	vector_free(&contest.weights);
 	free(contest.ranks);
 	free(contest.best);
 	free(contest.is_indexed);

@@ -3,7 +3,7 @@
 /** No process has memory here. */
 #define ADDRESS_OF_REGISTERS (UINT64_C(1) << 62)
 
-enum { LONGEST_SEARCH = 256 };
+enum { LONGEST_SEARCH = 256, USUAL_VALUE = 96 };
 
 static inline uint64_t combine(enum operation operation, uint64_t left, uint64_t right)
 {
@@ -87,6 +87,16 @@ static inline const uint8_t *bytes_in(const struct extent *extent, uint64_t addr
 {
 	bool is_within = address >= extent->start && address < extent->end && extent->end - address >= size;
 	return is_within && extent->bytes ? extent->bytes + (address - extent->start) : NULL;
+}
+
+void evaluation_prefetch(const struct graph *graph, uint32_t node, uint64_t offset)
+{
+	if (node >= graph->object_count)
+		return;
+	uint64_t address = graph->objects->starts[node] + offset;
+	const struct extent *extent = ranges_find(&graph->heaps->snapshot->extents, address);
+	if (extent && extent->bytes)
+		prefetch_bytes(extent->bytes + (address - extent->start), USUAL_VALUE);
 }
 
 bool evaluation_read(struct evaluation *evaluation, uint64_t address, void *ret, size_t size)

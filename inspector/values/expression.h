@@ -58,6 +58,8 @@ struct evaluation {
 };
 
 struct evaluation evaluation_begin(const struct graph *graph, uint32_t node, uint64_t offset);
+/** Asks for the memory of a value that is soon to be evaluated. */
+void evaluation_prefetch(const struct graph *graph, uint32_t node, uint64_t offset);
 uint64_t evaluate(struct evaluation *evaluation, const struct expression *expression);
 /** False, and a failure of the evaluation, unless all bytes are there. */
 bool evaluation_read(struct evaluation *evaluation, uint64_t address, void *ret, size_t size);

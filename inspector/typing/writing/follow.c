@@ -4,6 +4,7 @@
 #include "typing/writing/follow.h"
 
 #include "base/prefetch.h"
+#include "values/expression.h"
 
 enum {
 	WORK_AT_ONCE = 256,
@@ -302,6 +303,16 @@ static void run_bulk_round(struct follower *follower)
 	}
 }
 
+// Reading a container looks at its bytes, where a plain struct needs only the graph.
+static void prefetch_containers(const struct writer *writer)
+{
+	const struct graph *graph = writer->typing->graph;
+	const struct work *end = writer->work.items + writer->work.count;
+	for (const struct work *work = end - min_u64(writer->work.count, WORK_AT_ONCE); work < end; work++)
+		if (!layout_of(writer->typing->values, work->run.type)->is_plain)
+			evaluation_prefetch(graph, work->run.node, work->run.offset);
+}
+
 void follow_all(struct follower *follower)
 {
 	struct writer *writer = follower->groups->writer;
@@ -310,6 +321,7 @@ void follow_all(struct follower *follower)
 			run_bulk_round(follower);
 		if (!writer->work.count)
 			continue;
+		prefetch_containers(writer);
 		for (unsigned i = 0;
 		     i < WORK_AT_ONCE && writer->work.count && follower->met.count < ELEMENTS_AT_ONCE; i++)
 			read_work(follower, vector_pop(&writer->work));
