@@ -45,9 +45,8 @@ def test_a_hint_for_a_shared_object_can_be_used(launch):
 
 def test_a_block_that_is_mostly_untouched_says_so(launch):
     first = planted(launch, "reserve").view("findings")[0]
-    assert first["bytes"] == pytest.approx(64 << 20, rel=0.01)
-    resident = re.search(r"but only ([\d.]+) MiB is resident", first["explanation"])
-    assert 6 <= float(resident[1]) <= 10  # huge pages round it up
+    assert 6 << 20 <= first["bytes"] <= 10 << 20  # huge pages round it up
+    assert "the resident part of 64.0 MiB" in first["explanation"]
 
 
 def test_printed_command_can_be_pasted_whatever_the_path(launch, tmp_path):

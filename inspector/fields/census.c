@@ -1,5 +1,7 @@
 #include "fields/census.h"
 
+#include <ctype.h>
+
 enum {
 	SAMPLED = 4096,         // subjects that propose values, once chosen by their number and once by their bytes
 	MOST_FIELDS = 2048,     // of all kinds together
@@ -206,6 +208,13 @@ static unsigned how_telling(const struct tally *tally, const struct counted_valu
 	return is_enumerator ? 2 + 2 * varies : datum->number ? 1 + 2 * varies : 0;
 }
 
+// The compiler's own members, as in a coroutine's frame, and those of the standard library.
+static bool is_reserved_name(const char *path)
+{
+	const char *name = strrchr(path, '.') ? strrchr(path, '.') + 1 : path;
+	return name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1]));
+}
+
 bool marker_find(struct typing *typing, const u32_vector *objects, struct pool *pool, struct marker *ret)
 {
 	census_subject_vector subjects = {0};
@@ -219,7 +228,7 @@ bool marker_find(struct typing *typing, const u32_vector *objects, struct pool *
 	vector_each(field, &census.fields) {
 		vector_each(value, &field->tally.values) {
 			unsigned telling = how_telling(&field->tally, value, objects->count);
-			if (telling <= best)
+			if (telling <= best || is_reserved_name(field->path))
 				continue;
 			best = telling;
 			AUTO_TEXT text = {0};

@@ -252,7 +252,7 @@ static struct entries gather(const struct census *census, uint32_t id, bool only
 	bool takes_siblings = is_of_many_sizes(census, id);
 	AUTO_FREE uint64_t *is_member = bitmap_new(structures->list.count);
 	struct entries entries = {.part = id};
-	uint64_t all_bytes = 0;
+	uint64_t all = 0, weighed = 0;
 	vector_each(other, &census->parts) {
 		const struct structure *part = structure_at(structures, *other);
 		bool is_sibling = part->parent == model->parent;
@@ -264,12 +264,12 @@ static struct entries gather(const struct census *census, uint32_t id, bool only
 		entries.objects += only_heads ? part->direct : part->count;
 		entries.shallow += census->weights->shallow[*other];
 		entries.retained += has_own_group_above(census, part) ? 0 : census->weights->bytes[*other];
-		all_bytes += part->shallow;
+		all += part->count;
+		weighed += weights_share(census->weights, *other, part->count);
 	}
 	count_and_sample(structures, is_member, only_heads, &entries);
-	if (entries.shallow < all_bytes)
-		entries.count =
-			(uint64_t)((double)entries.count * (double)entries.shallow / (double)all_bytes + 0.5);
+	if (weighed < all)
+		entries.count = (uint64_t)((double)entries.count * (double)weighed / (double)all + 0.5);
 	return entries;
 }
 

@@ -78,10 +78,7 @@ static void absorb_pieces(struct weights *weights, struct pile *pile)
 			if (map_get(&hits, id) < FEWEST_SHARED_LINKS || !weights->shallow[id] ||
 			    structure_is_within(structures, pile->structure, id))
 				continue;
-			uint64_t count = (uint64_t)((double)part->count * (double)weights->shallow[id] /
-			                                    (double)part->shallow +
-			                            0.5);
-			entries->count += count;
+			entries->count += weights_share(weights, id, part->count);
 			entries->objects += part->count;
 			entries->shallow += weights->shallow[id];
 			pile->bytes += weights_take(weights, id);
@@ -115,6 +112,7 @@ static void take_pile(struct selection *selection, uint32_t id)
 	id = with_its_table(weights->structures, id);
 	struct pile pile = {.structure = id, .makeup = makeup_of_pile(weights, id)};
 	pile.bytes = weights_take(weights, id);
+	pile.untouched = weights->untouched ? weights->untouched[id] : 0;
 	absorb_pieces(weights, &pile);
 	rivals_find(weights->structures, pile.structure, &pile.makeup.entries, &pile.rivals);
 	vector_each(rival, &pile.rivals)

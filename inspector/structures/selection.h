@@ -5,7 +5,8 @@
 
 struct pile {
 	uint32_t structure;
-	uint64_t bytes; // with those of its indexes and of its twin
+	uint64_t bytes;     // with those of its indexes and of its twin
+	uint64_t untouched; // more bytes that it has allocated and never used
 	struct makeup makeup;
 	rival_vector rivals;
 

@@ -1,5 +1,7 @@
 #include "structures/weights.h"
 
+enum { LARGE_BLOCK = 64 << 10 };
+
 static struct weights weigh_states(const struct structures *structures, unsigned states)
 {
 	struct weights weights = {.structures = structures,
@@ -28,6 +30,43 @@ void weights_free(struct weights *weights)
 {
 	free(weights->shallow);
 	free(weights->bytes);
+	free(weights->untouched);
+}
+
+void weights_drop_untouched(struct weights *weights)
+{
+	const struct structures *structures = weights->structures;
+	const struct ownership *ownership = structures->ownership;
+	const struct graph *graph = ownership->graph;
+	const struct residency *residency = &graph->heaps->snapshot->residency;
+	uint64_t *untouched = weights->untouched = NEW_ARRAY(uint64_t, structures->list.count);
+	for (uint32_t place = 1; residency->known && place < ownership->count; place++) {
+		if (ownership_retained(ownership, place) < LARGE_BLOCK ||
+		    ownership_size(ownership, place) < LARGE_BLOCK ||
+		    heaps_is_mapping(graph->heaps, ownership->nodes[place]))
+			continue;
+		uint64_t start = graph_start(graph, ownership->nodes[place]),
+			 end = start + ownership_size(ownership, place);
+		uint64_t touched = ranges_overlap(&residency->resident, start, end) +
+		                   ranges_overlap(&residency->swapped, start, end);
+		untouched[structures->of_place[place]] += end - start - min_u64(touched, end - start);
+	}
+	for (size_t id = 1; id < structures->list.count; id++) {
+		bool is_mostly_untouched = weights->shallow[id] && untouched[id] > weights->shallow[id] / 2;
+		untouched[id] = is_mostly_untouched ? min_u64(untouched[id], weights->shallow[id] - 1) : 0;
+		weights->shallow[id] -= untouched[id];
+	}
+	for (size_t id = structures->list.count; --id;)
+		untouched[structure_at(structures, id)->parent] += untouched[id];
+	weights_sum(weights);
+}
+
+uint64_t weights_share(const struct weights *weights, uint32_t part, uint64_t count)
+{
+	uint64_t whole = structure_at(weights->structures, part)->shallow;
+	return weights->untouched || !whole
+	               ? count
+	               : (uint64_t)((double)count * (double)weights->shallow[part] / (double)whole + 0.5);
 }
 
 void weights_sum(struct weights *weights)

@@ -6,14 +6,21 @@
 /** The bytes that are still to be explained, by structure: at first all, or those that are new since a baseline. */
 struct weights {
 	const struct structures *structures;
-	uint64_t *shallow; // of parts; 0 for the others
-	uint64_t *bytes;   // with all that is under each
+	uint64_t *shallow;   // of parts; 0 for the others
+	uint64_t *bytes;     // with all that is under each
+	uint64_t *untouched; // what weights_drop_untouched() took from each and from those under it; else NULL
 };
 
 /** All the bytes of objects that are reachable or may be. */
 struct weights weights_of_live(const struct structures *structures);
 struct weights weights_of_state(const struct structures *structures, enum state state);
 void weights_free(struct weights *weights);
+
+/** A large block costs no memory until it is written to. A part that is mostly such room keeps only the rest. */
+void weights_drop_untouched(struct weights *weights);
+
+/** How many of `count` objects or entries of the part its weight stands for. */
+uint64_t weights_share(const struct weights *weights, uint32_t part, uint64_t count);
 
 /** Sums `shallow` into `bytes`. */
 void weights_sum(struct weights *weights);

@@ -8,7 +8,6 @@
 #include "views/findings/finder.h"
 
 enum {
-	LARGE_BLOCK = 64 << 10,
 	SMALLEST_SLICED = 256, // bytes of a buffer
 	SLICE_RATIO = 8,       // a slice is small if its buffer is that many times longer
 	SMALLEST_POPULATION = 8,
@@ -21,25 +20,11 @@ static bool is_most(uint64_t part, uint64_t whole)
 	return part > whole / 2;
 }
 
-// A large block costs no memory until it is written to.
-static void remark_on_residency(struct finder *finder, const struct pile *pile, struct text *sentence)
+static void remark_on_residency(const struct pile *pile, struct text *sentence)
 {
-	const struct analysis *analysis = finder->analysis;
-	const struct ownership *ownership = analysis->ownership;
-	const struct residency *residency = &analysis->snapshot->residency;
-	uint64_t absent = 0;
-	for (uint32_t place = 1; residency->known && place < ownership->count; place++) {
-		uint32_t object = ownership->nodes[place];
-		if (ownership_retained(ownership, place) < LARGE_BLOCK ||
-		    ownership_size(ownership, place) < LARGE_BLOCK || heaps_is_mapping(analysis->heaps, object) ||
-		    !structure_is_within(finder->structures, finder->structures->of_place[place], pile->structure))
-			continue;
-		uint64_t start = graph_start(analysis->graph, object), size = ownership_size(ownership, place);
-		absent += size - ranges_overlap(&residency->resident, start, start + size);
-	}
-	if (is_most(absent, pile->bytes))
-		sentence_add(sentence, ", but only %s is resident",
-		             human_size(pile->bytes - min_u64(absent, pile->bytes)).text);
+	if (pile->untouched > pile->bytes / 4)
+		sentence_add(sentence, "; that is the resident part of %s",
+		             human_size(pile->bytes + pile->untouched).text);
 }
 
 static void remark_on_capacity(struct finder *finder, const struct pile *pile, struct text *sentence)
@@ -132,7 +117,7 @@ void remark_on_size(struct finder *finder, const struct pile *pile, struct text 
 {
 	remark_on_runtime_types(finder, pile, sentence);
 	remark_on_runtime_names(finder, pile, sentence);
-	remark_on_residency(finder, pile, sentence);
+	remark_on_residency(pile, sentence);
 	remark_on_population(finder, pile, sentence);
 	remark_on_capacity(finder, pile, sentence);
 	remark_on_slices(finder, pile, sentence);
@@ -243,5 +228,6 @@ void remark_on_other_type(struct finder *finder, const struct makeup *makeup, st
 	                           ? name_abridge(finder->pool, part_type_name(finder->structures, makeup->other))
 	                           : NULL;
 	if (name && !strstr(text_string(sentence), name))
-		sentence_add(sentence, "; it has %s too", name);
+		sentence_add(sentence, "; with them go %s %s",
+		             human_count(structure_at(finder->structures, makeup->other)->count).text, name);
 }
