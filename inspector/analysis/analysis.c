@@ -5,6 +5,7 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "links/declared.h"
+#include "links/leftovers.h"
 #include "links/links.h"
 #include "pools/find.h"
 #include "pools/settle.h"
@@ -92,6 +93,7 @@ struct error *analysis_complete(struct analysis *analysis)
 	AUTO_FREE uint64_t *ignored = bitmap_new(analysis->graph->roots.count);
 	TRY(find_ignored_roots(analysis, ignored));
 	journal_phase(analysis->journal, "finding owners");
+	links_doubt_leftovers(analysis->typing);
 	pools_settle(analysis->typing, &analysis->referrals);
 	object_groups_find(&analysis->grouping, analysis->typing);
 	AUTO_FREE uint64_t *may_be_shared = links_decide(&analysis->grouping);

@@ -48,6 +48,22 @@ static void mark_stale(const struct referrals *referrals, struct graph *graph)
 	}
 }
 
+// Else a variable that points at a child would own the parent, with all its other children.
+static void mark_ways_up(struct graph *graph, const struct pool_set *pools)
+{
+	vector_each(pool, &pools->list) {
+		uint32_t parent = pool->parent ? heaps_object_at(graph->heaps, pool->parent) : NO_OBJECT;
+		if (parent == NO_OBJECT || pool->object == NO_OBJECT)
+			continue;
+		pointers_each(pointer, graph, pool->object) {
+			if (pointer->target == parent && pointer->link == LINK_PLAIN) {
+				pointer->link = LINK_BORROWED;
+				pointer->yields = true;
+			}
+		}
+	}
+}
+
 static bool has_pools(const struct heaps *heaps)
 {
 	vector_each(heap, &heaps->list)
@@ -127,4 +143,7 @@ void pools_settle(struct typing *typing, struct referrals *ret)
 	referrals_find(ret, typing);
 	mark_stale(ret, graph);
 	link_entrances(ret, graph);
+	vector_each(heap, &graph->heaps->list)
+		if ((*heap)->pools)
+			mark_ways_up(graph, (*heap)->pools);
 }

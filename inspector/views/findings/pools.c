@@ -335,5 +335,8 @@ void remark_on_pools(struct finder *finder, const struct pile *pile, struct text
 	if (use.unused && use.unused + use.blocks > use.bytes / 2) {
 		sentence_add(sentence, "; most of it is in pools");
 		remark_on_use(&use, sentence);
+	} else if (use.blocks - use.referred > use.bytes / 2) {
+		sentence_add(sentence, "; nothing refers to %u%% of it, which lives as long as its parent",
+		             percent_of(use.blocks - use.referred, use.bytes));
 	}
 }
