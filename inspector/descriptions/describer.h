@@ -45,8 +45,11 @@ enum { BYTES_SEARCHED = 8 << 10 }; // for one excerpt
 /** Stands at either end of a run that goes on outside the excerpt. */
 #define CUT "\1"
 
-/** Writes the first runs of text that the object has from the offset on, one a line. */
-void take_excerpt(const struct graph *graph, uint32_t object, uint64_t offset, struct text *ret);
+/** Writes the first runs of text that the object has from the offset on, one a line. False if it has only zeros. */
+bool take_excerpt(const struct graph *graph, uint32_t object, uint64_t offset, struct text *ret);
+
+/** Likewise for the strings that it points at. */
+void take_excerpt_of_targets(const struct graph *graph, uint32_t object, struct text *ret);
 
 // referents.c
 

@@ -42,6 +42,10 @@ const char *describe_text(struct describer *describer, const uint32_t *objects, 
 /** Appends that text, their others, and those of minorities, such as the other keys of many small dictionaries. */
 void describe_texts(struct describer *describer, const uint32_t *objects, size_t count, name_vector *ret);
 
+/** Appends the same for the strings that they point at, which may be interned, and so belong to a table elsewhere.
+ */
+void describe_target_texts(struct describer *describer, const uint32_t *objects, size_t count, name_vector *ret);
+
 /**
  * A word for one untyped object, to name a step of a path: a class, a table of methods, `on_read()` for a handler,
  * or `"name"` for a constant string. NULL if it has none. It is never heap text.

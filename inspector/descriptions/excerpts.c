@@ -8,6 +8,9 @@
 enum {
 	SHORTEST_RUN = 4,
 	EXCERPT_LENGTH = 384,
+	LONGEST_HEADER = 32,
+	LONGEST_TARGET = 96,
+	MOST_TARGETS = 32,
 	WIDEST_CELL = 16,
 	SHORTEST_RUN_OF_CELLS = 10,
 };
@@ -65,20 +68,64 @@ static void add_run(const uint8_t *bytes, struct run run, struct text *ret)
 		text_add_part(ret, bytes[i * run.width] == '\r' ? "\n" : (const char *)&bytes[i * run.width], 1);
 }
 
-void take_excerpt(const struct graph *graph, uint32_t object, uint64_t offset, struct text *ret)
+static void add_runs(const uint8_t *bytes, size_t size, bool is_cut, struct text *ret)
 {
-	uint8_t bytes[BYTES_SEARCHED];
-	size_t size = object_read(graph, object, offset, bytes, sizeof bytes);
-	blank_addresses(graph, bytes, size);
 	for (size_t at = 0; at < size && ret->count < EXCERPT_LENGTH; at++) {
 		if (!bytes[at])
 			continue;
 		struct run run = find_run(bytes + at, size - at);
 		if (run.length >= SHORTEST_RUN) {
-			text_add(ret, offset && !at ? CUT : "\n");
+			text_add(ret, is_cut && !at ? CUT : "\n");
 			add_run(bytes + at, run, ret);
 		}
 		at += run.length ? (run.length - 1) * run.width : 0;
 	}
-	text_add(ret, ret->count >= EXCERPT_LENGTH ? CUT : "\n");
+}
+
+static void end_excerpt(struct text *excerpt)
+{
+	text_add(excerpt, excerpt->count >= EXCERPT_LENGTH ? CUT : "\n");
+}
+
+bool take_excerpt(const struct graph *graph, uint32_t object, uint64_t offset, struct text *ret)
+{
+	uint8_t bytes[BYTES_SEARCHED];
+	size_t size = object_read(graph, object, offset, bytes, sizeof bytes);
+	bool is_blank = !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
+	blank_addresses(graph, bytes, is_blank ? 0 : size);
+	add_runs(bytes, is_blank ? 0 : size, offset, ret);
+	end_excerpt(ret);
+	return !is_blank;
+}
+
+// Only a string's own header may lie before it. What follows its end is another's, in a table of strings.
+static void add_target(const struct graph *graph, uint32_t target, uint64_t depth, struct text *ret)
+{
+	uint8_t bytes[LONGEST_HEADER + LONGEST_TARGET];
+	size_t size = object_read(graph, target, depth, bytes, sizeof bytes);
+	if (size && isalpha(*bytes) && depth && isalpha((int)graph_number(graph, target, depth - 1, 1)))
+		return; // the middle of a word
+	if (depth % graph->word_size == 0)
+		blank_addresses(graph, bytes, size);
+	for (size_t at = 0; at < min_u64(size, LONGEST_HEADER + 1); at++) {
+		struct run run = {.length = text_length(bytes + at, size - at), .width = 1};
+		if (run.length < SHORTEST_RUN)
+			continue;
+		text_add(ret, "\n");
+		add_run(bytes + at, run, ret);
+		text_add(ret, at + run.length == sizeof bytes ? CUT : "");
+		return;
+	}
+}
+
+void take_excerpt_of_targets(const struct graph *graph, uint32_t object, struct text *ret)
+{
+	size_t count = 0;
+	pointers_each(pointer, graph, object) {
+		if (pointer->slot == LAST_SLOT || count++ == MOST_TARGETS || ret->count >= EXCERPT_LENGTH)
+			break;
+		if (pointer->link != LINK_STALE)
+			add_target(graph, pointer->target, pointer_depth(graph, object, pointer), ret);
+	}
+	end_excerpt(ret);
 }

@@ -12,6 +12,7 @@
 
 enum {
 	SHORTEST_PATTERN = 4,
+	MOST_WINDOWS = 1024, // that are tried in large objects
 	FEWEST_SHARING = 3,
 	SHARING_PERCENT = 40, // of the excerpts have the anchor
 	MINORITY_PERCENT = 10,
@@ -197,8 +198,8 @@ static bool is_letter(char character)
 	return isalpha((unsigned char)character) || character & 0x80;
 }
 
-// Binary data can be valid UTF-8, but with control characters, with letters of ever other alphabets, or with a lone
-// one that is in no word.
+// Binary data can be valid UTF-8, but with control characters, with letters of ever other alphabets, or with one or
+// two that are in no word.
 static bool is_noise(const struct text *pattern)
 {
 	uint32_t lead_bytes = 0; // of characters of two bytes
@@ -211,7 +212,7 @@ static bool is_noise(const struct text *pattern)
 		lower_case += islower((unsigned char)*character) != 0;
 	}
 	return __builtin_popcount(lead_bytes) > MOST_LEAD_BYTES ||
-	       (beyond_ascii == 1 && lower_case < SHORTEST_PATTERN);
+	       (beyond_ascii && beyond_ascii <= (lead_bytes ? 2 : 1) && lower_case < SHORTEST_PATTERN);
 }
 
 // Binary data has printable bytes too, but seldom letters in a row. The bytes of a number such as 0.7 are "ffffff".
@@ -271,14 +272,21 @@ static void find_texts(struct describer *describer, struct sample sample, bool w
 	find_patterns(&excerpts, with_minorities, &describer->pool, ret);
 	if (ret->count > before || bytes <= sample.count * BYTES_SEARCHED)
 		return;
-	// Excerpts that overlap would agree on anything.
-	size_t turns = min_u64(bytes / BYTES_SEARCHED / 2, SAMPLE_SIZE),
+	// Excerpts that overlap would agree on anything. Most of a large buffer may not have been used yet.
+	size_t turns = min_u64(bytes / BYTES_SEARCHED / 2, MOST_WINDOWS),
 	       rounds = (turns + sample.count - 1) / sample.count;
-	for (size_t turn = 0; turn < turns; turn++) {
-		uint32_t object = sample.objects[turn % sample.count];
-		uint64_t part = graph_span(graph, object) / rounds;
-		uint64_t offset = turn / sample.count * part + hash_number(turn + 1) % (part / 2 + 1);
-		take_excerpt(graph, object, align_down(offset, sizeof(uint64_t)), &excerpts.list[excerpts.count++]);
+	size_t stride = (turns + SAMPLE_SIZE - 1) / SAMPLE_SIZE | 1;
+	for (size_t first = 0; first < stride; first++) {
+		for (size_t turn = first; turn < turns && excerpts.count < SAMPLE_SIZE; turn += stride) {
+			uint32_t object = sample.objects[turn % sample.count];
+			uint64_t part = graph_span(graph, object) / rounds;
+			uint64_t offset = turn / sample.count * part + hash_number(turn + 1) % (part / 2 + 1);
+			struct text *excerpt = &excerpts.list[excerpts.count];
+			if (take_excerpt(graph, object, align_down(offset, sizeof(uint64_t)), excerpt))
+				excerpts.count++;
+			else
+				text_free(excerpt);
+		}
 	}
 	find_patterns(&excerpts, with_minorities, &describer->pool, ret);
 }
@@ -295,6 +303,15 @@ const char *describe_text(struct describer *describer, const uint32_t *objects, 
 void describe_texts(struct describer *describer, const uint32_t *objects, size_t count, name_vector *ret)
 {
 	find_texts(describer, sample_of(objects, count), true, ret);
+}
+
+void describe_target_texts(struct describer *describer, const uint32_t *objects, size_t count, name_vector *ret)
+{
+	struct sample sample = sample_of(objects, count);
+	struct excerpts excerpts = {0};
+	for (size_t i = 0; i < sample.count; i++)
+		take_excerpt_of_targets(describer->graph, sample.objects[i], &excerpts.list[excerpts.count++]);
+	find_patterns(&excerpts, true, &describer->pool, ret);
 }
 
 // The lines of a log begin with the time, where a quote would have to stop.

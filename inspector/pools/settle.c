@@ -4,12 +4,25 @@
 
 enum { LONGEST_WAY_TO_HEADER = 256 };
 
+static bool lead_to_header(const struct graph *graph, struct pointer *pointer, uint32_t header)
+{
+	if (pointer->is_precise ||
+	    heaps_pool_of(graph->heaps, pointer->target) != heaps_pool_of(graph->heaps, header))
+		return false;
+	*pointer = (struct pointer){.target = header, .slot = pointer->slot, .link = LINK_OWNING, .is_start = true};
+	return true;
+}
+
+// Only a pointer into the arena may be turned, as the arena keeps its old target alive. A record may lie between.
 static void point_at_header(struct graph *graph, uint32_t holder, uint64_t anchor, uint32_t header)
 {
 	struct pointer *pointer = graph_pointer_at(graph, holder, anchor - graph_start(graph, holder));
-	if (pointer && header != NO_OBJECT && holder != header && !pointer->is_precise)
-		*pointer = (struct pointer){
-			.target = header, .slot = pointer->slot, .link = LINK_OWNING, .is_start = true};
+	if (!pointer || header == NO_OBJECT || holder == header || !heaps_pool_of(graph->heaps, header) ||
+	    lead_to_header(graph, pointer, header))
+		return;
+	pointers_each(further, graph, pointer->target)
+		if (lead_to_header(graph, further, header))
+			return;
 }
 
 // The holder's pointer leads to some chunk. In the graph it leads to the object that stands for them all.

@@ -29,6 +29,16 @@ const struct chunk *group_described_chunk(const struct chunk_group *group)
 	return found;
 }
 
+// Memory that glibc hands out again is strewn with the links of its bins. They lead to a header, whose second word
+// is a size with the flag that the block before it is in use.
+static bool is_bin_link(struct reader *reader, uint64_t value, uint64_t word)
+{
+	enum { BEFORE_IN_USE = 1, OF_OTHER_ARENA = 4 };
+	uint64_t size;
+	return value % (2 * word) == 0 && reader_word(reader, value + word, &size) && size > 4 * word &&
+	       size <= UINT32_MAX && (size % (2 * word) & ~(uint64_t)OF_OTHER_ARENA) == BEFORE_IN_USE;
+}
+
 /** The pointers of a chunk's first words that stay within it. */
 static unsigned sample_self_pointers(const struct chunks *chunks, const struct chunk *chunk)
 {
@@ -37,7 +47,8 @@ static unsigned sample_self_pointers(const struct chunks *chunks, const struct c
 	struct reader reader = {chunks->graph->heaps->snapshot};
 	unsigned count = 0;
 	for (uint64_t at = 0, value; at < min_u64(span, WORDS_SAMPLED * word); at += word)
-		count += reader_word(&reader, start + at, &value) && value - start < span;
+		count += reader_word(&reader, start + at, &value) && value - start < span &&
+		         !is_bin_link(&reader, value, word);
 	return count;
 }
 
@@ -80,15 +91,19 @@ static bool has_regular_sizes(const struct chunks *chunks, const struct chunk_gr
 	for (size_t i = 0; i < group->count; i++)
 		sizes[i] = chunk_span(chunks, group->chunks[i]);
 	qsort(sizes, group->count, sizeof *sizes, compare_numbers);
-	uint64_t regular = 0, all = sizes[0];
+	uint64_t regular = 0, all = sizes[0], odd = 0;
+	bool is_indirect = false;
 	for (size_t i = 1; i < group->count; i++) {
 		uint64_t percent = 100 * sizes[i] / sizes[i - 1];
 		bool has_grown = (percent >= 145 && percent <= 155) || (percent >= 190 && percent <= 210);
 		bool is_same = sizes[i] - sizes[i - 1] <= WIDEST_ALIGNMENT;
 		regular += is_same || has_grown ? sizes[i] + (i == 1 ? sizes[0] : 0) : 0;
 		all += sizes[i];
+		odd += !is_same && !has_grown;
+		is_indirect |= group->chunks[i - 1]->is_indirect || group->chunks[i]->is_indirect;
 	}
-	return regular >= all / 2;
+	// Any table of objects with buffers has a few neighbours whose sizes happen to fit.
+	return regular >= all / 2 && (!is_indirect || odd < group->count / FEWEST_CHUNKS);
 }
 
 static bool has_many_places(const struct chunks *chunks, const struct chunk_group *group)

@@ -210,14 +210,18 @@ static void sweep_sites(struct typer *typer)
 	}
 }
 
+static bool is_stripped(const struct graph *graph)
+{
+	const struct module *executable = graph->heaps->program->executable;
+	return executable && !executable->dwarf;
+}
+
 // In a stripped program a class, a pool or a library's struct on the way makes the rest no better known.
 static bool passes_on_foreign(const struct typing *typing, uint32_t object)
 {
-	const struct heaps *heaps = typing->graph->heaps;
-	const struct module *executable = heaps->program->executable;
 	return !typing->label_of[object] ||
-	       (executable && !executable->dwarf &&
-	        (typing_label(typing, object)->form != FORM_RUNTIME || heaps_heap_of(heaps, object)->pools));
+	       (is_stripped(typing->graph) && (typing_label(typing, object)->form != FORM_RUNTIME ||
+	                                       heaps_heap_of(typing->graph->heaps, object)->pools));
 }
 
 // What a module without DWARF holds is most likely of a type that we have never seen.
@@ -228,7 +232,7 @@ static uint64_t *find_foreign(const struct typing *typing)
 	u32_vector stack = {0};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
 		const struct module *module = graph_root_module(graph, node);
-		if (module && !module->dwarf)
+		if (module ? !module->dwarf : is_stripped(graph) && graph_root(graph, node)->rank == RANK_RAW)
 			vector_push(&stack, node);
 	}
 	while (stack.count) {

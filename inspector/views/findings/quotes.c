@@ -120,15 +120,17 @@ static bool add_quote(struct finder *finder, const char *lead, const char *quote
 	return sentence->count > before;
 }
 
+typedef void text_finder(struct describer *describer, const uint32_t *objects, size_t count, name_vector *ret);
+
 // The sources take turns, so that the many headers of one do not crowd out the only key of another.
-static void add_quotes(struct finder *finder, const source_vector *sources, size_t most, struct text *sentence)
+static size_t add_quotes(struct finder *finder, const source_vector *sources, text_finder *find, const char *lead,
+                         size_t most, struct text *sentence)
 {
-	const char *lead = has_words(sentence, " holding \"") ? "; other text in it: " : "; text in it: ";
 	name_vector texts[FIELDS_TRIED] = {0};
 	size_t turns = 0, added = 0;
 	for (size_t i = 0; i < sources->count; i++) {
 		const u32_vector *sample = &sources->items[i].sample;
-		describe_texts(finder->structures->describer, sample->items, sample->count, &texts[i]);
+		find(finder->structures->describer, sample->items, sample->count, &texts[i]);
 		turns = max_u64(turns, texts[i].count);
 	}
 	for (size_t turn = 0; turn < turns; turn++)
@@ -138,6 +140,7 @@ static void add_quotes(struct finder *finder, const source_vector *sources, size
 				                   text_quote(finder->pool, texts[i].items[turn]), sentence);
 	for (size_t i = 0; i < sources->count; i++)
 		vector_free(&texts[i]);
+	return added;
 }
 
 void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, struct text *sentence)
@@ -149,8 +152,13 @@ void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, s
 	take_samples(finder->structures, &sources);
 	if (!is_named)
 		add_label(finder, &sources, sentence);
-	if (!finder->query->hides_values)
-		add_quotes(finder, &sources, is_named ? 1 : MOST_QUOTES, sentence);
+	if (!finder->query->hides_values) {
+		const char *lead = has_words(sentence, " holding \"") ? "; other text in it: " : "; text in it: ";
+		size_t most = is_named ? 1 : MOST_QUOTES;
+		most -= add_quotes(finder, &sources, describe_texts, lead, most, sentence);
+		if (!is_named && most)
+			add_quotes(finder, &sources, describe_target_texts, "; it points at ", most, sentence);
+	}
 	vector_each(source, &sources)
 		vector_free(&source->sample);
 	vector_free(&sources);
@@ -231,21 +239,24 @@ void remark_on_owner(struct finder *finder, uint32_t structure, struct text *sen
 	if (structure_at(finder->structures, structure)->kind != STRUCTURE_FIELD)
 		return;
 	u32_vector holders = find_single_holders(finder, structure);
+	size_t before = sentence->count;
 	if (!finder->query->hides_values)
 		add_given_names(finder, &holders, sentence);
-	add_library(finder, &holders, sentence);
+	if (sentence->count == before && before + ROOM_FOR_TEXTS <= LONGEST_EXPLANATION)
+		add_library(finder, &holders, sentence);
 	vector_free(&holders);
 }
 
-void remark_on_largest_pile(struct finder *finder, uint64_t bytes, struct text *sentence)
+void remark_on_largest_pile(struct finder *finder, uint32_t root, uint64_t bytes, struct text *sentence)
 {
 	vector_each(finding, &finder->findings) {
-		if (!finding->structure || !equal(finding->kind, "retention") ||
-		    !explains_most(finding->bytes, bytes))
-			continue;
-		sentence_add(sentence, "; %u%% of it is one structure", percent_of(finding->bytes, bytes));
-		remark_on_owner(finder, finding->structure, sentence);
-		remark_on_texts(finder, finding->structure, false, sentence);
-		return;
+		if (finding->structure && equal(finding->kind, "retention") &&
+		    explains_most(finding->bytes, bytes)) {
+			remark_on_owner(finder, finding->structure, sentence);
+			root = root ? root : finding->structure;
+			break;
+		}
 	}
+	if (root)
+		remark_on_texts(finder, root, false, sentence);
 }

@@ -110,6 +110,7 @@ void find_mappings(struct finder *finder)
 	AUTO_TEXT sentence = {0};
 	text_format(&sentence, "is in %s anonymous mapping%s outside the heaps; %s holds the most",
 	            human_count(count).text, plural(count), path);
+	remark_on_texts(finder, largest, false, &sentence);
 	finder_add(finder, (struct finding){.kind = "mapping",
 	                                    .bytes = bytes,
 	                                    .subject = path,
