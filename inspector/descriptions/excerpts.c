@@ -13,6 +13,7 @@ enum {
 	MOST_TARGETS = 32,
 	WIDEST_CELL = 16,
 	SHORTEST_RUN_OF_CELLS = 10,
+	CELLS_JUDGED = 32,
 };
 
 struct run {
@@ -50,15 +51,22 @@ static bool reads_as_words(const uint8_t *bytes, struct run run)
 	return letters >= run.length / 3 && falls >= run.length / 5 && falls < run.length - run.length / 5;
 }
 
+static bool begins_cells(const uint8_t *bytes, size_t size, size_t width)
+{
+	if (width == 2 && !bytes[1])
+		return count_cells(bytes, min_u64(size, SHORTEST_RUN * width), width) == SHORTEST_RUN;
+	if (!isalnum(bytes[0]) || bytes[width] == bytes[0])
+		return false;
+	struct run run = {.length = count_cells(bytes, min_u64(size, CELLS_JUDGED * width), width), .width = width};
+	return run.length >= SHORTEST_RUN_OF_CELLS && reads_as_words(bytes, run);
+}
+
 static struct run find_run(const uint8_t *bytes, size_t size)
 {
 	struct run run = {.length = text_length(bytes, min_u64(size, EXCERPT_LENGTH)), .width = 1};
-	for (size_t width = 2; run.length == 1 && width <= WIDEST_CELL && width < size; width++) {
-		struct run cells = {.length = count_cells(bytes, size, width), .width = width};
-		if (width == 2 && !bytes[1] ? cells.length >= SHORTEST_RUN
-		                            : cells.length >= SHORTEST_RUN_OF_CELLS && reads_as_words(bytes, cells))
-			return cells;
-	}
+	for (size_t width = 2; run.length == 1 && width <= WIDEST_CELL && width < size; width++)
+		if (begins_cells(bytes, size, width))
+			return (struct run){.length = count_cells(bytes, size, width), .width = width};
 	return run;
 }
 

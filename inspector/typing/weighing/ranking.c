@@ -143,11 +143,20 @@ static void enter(struct contest *contest, const struct candidate *candidate)
 	insert(contest->ranking->list, &contest->ranking->count, MAX_RANKED, entry);
 }
 
+// The structs of a stripped program are in nobody's DWARF. One of a library that fits its block does so by chance.
+static bool is_stripped(const struct ranker *ranker)
+{
+	const struct module *executable = ranker->weigher.catalog->types->program->executable;
+	return executable && !executable->dwarf;
+}
+
 static void enter_shortlist(struct contest *contest, enum reach reach)
 {
 	const struct shortlist *shortlist = shortlist_for(contest->ranker, contest->samples, reach);
 	for (unsigned i = 0; i < shortlist->count; i++)
-		enter(contest, &shortlist->candidates[i]);
+		if (reach != REACH_ALL || !is_stripped(contest->ranker) ||
+		    !type_is_system(shortlist->candidates[i].type))
+			enter(contest, &shortlist->candidates[i]);
 	if (reach == REACH_NAMED)
 		contest->named = *contest->ranking;
 }
@@ -172,13 +181,6 @@ static bool may_be_anything(const struct subject *subject)
 		if (fact_type(subject->facts, i)->kind <= TYPE_OPAQUE)
 			return true;
 	return !subject->fact_count;
-}
-
-// The structs of a stripped program are in nobody's DWARF. One of a library that fits its block does so by chance.
-static bool has_unknown_structs(const struct ranker *ranker, const struct circumstances *circumstances)
-{
-	const struct module *executable = ranker->weigher.catalog->types->program->executable;
-	return (circumstances->is_foreign || circumstances->is_system) && executable && !executable->dwarf;
 }
 
 static void enter_bytes(struct contest *contest)
@@ -206,10 +208,11 @@ void rank_candidates(struct ranker *ranker, struct subject *samples, unsigned co
 	enter_shortlist(&contest, REACH_RELATED);
 	for (; suggested->type; suggested++)
 		enter(&contest, suggested);
-	if (may_be_anything(samples) && has_unknown_structs(ranker, circumstances))
+	bool is_open = may_be_anything(samples), is_held = circumstances->is_foreign || circumstances->is_system;
+	if (is_open && is_stripped(ranker))
 		enter_bytes(&contest);
-	else if (may_be_anything(samples) ||
-	         (ranker->weigher.looks_ahead && !is_satisfying(ranker->weigher.catalog, ret, samples)))
+	if (is_open ? !is_held || !is_stripped(ranker)
+	            : ranker->weigher.looks_ahead && !is_satisfying(ranker->weigher.catalog, ret, samples))
 		enter_shortlist(&contest, REACH_ALL);
 	map_free(&contest.entered);
 }
