@@ -120,7 +120,7 @@ lint() {
 	say "clang-tidy"
 	# What the build does not compile borrows a neighbour's flags. GTK's headers come only with --matrix.
 	local headers
-	read -ra headers <<<"$(pkg-config --cflags gobject-2.0)"
+	read -ra headers <<<"$(pkg-config --cflags-only-I gobject-2.0 apr-1 cairo libxml-2.0)"
 	headers+=("-I$PWD" "-I$PWD/"{inspector,client,testdata} "-I$(ocamlopt -where)")
 	sources -name '*.c' | xargs grep -L '<gtk/' | xargs -P "$JOBS" -n 8 clang-tidy -p build/clang --quiet \
 		--extra-arg=-fno-caret-diagnostics --extra-arg=-w "${headers[@]/#/--extra-arg=}"

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Print the first finding for each program in testdata/causes, and the share of them in which it names the cause.
 
-$HEAPINSPECT names the binary. tests/packages/matrix/causes.txt lists what the programs need.
+$HEAPINSPECT names the binary. A program is left out, with a word, if a Debian package that it needs is missing.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
-from harness.causes import Cause, all_causes  # noqa: E402
+from harness.causes import CAUSES, EXAM, Cause, causes_in  # noqa: E402
 from harness.programs import SESSION_VARIABLE  # noqa: E402
 from harness.truth import cause_faults, read_claims  # noqa: E402
 
@@ -29,11 +29,19 @@ def is_named(cause: Cause, flags: str) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="of causes, or of programs; default: all")
+    parser.add_argument("names", nargs="*", help="of causes or programs, or exam; default: all")
     parser.add_argument("--flags", default="", help="for the C and C++ compilers, such as -s")
     options = parser.parse_args()
     names = set(options.names)
-    causes = [cause for cause in all_causes() if not names or {str(cause), cause.source.stem} & names]
+    causes = []
+    for cause in causes_in(CAUSES) + causes_in(EXAM):
+        if names and not {str(cause), cause.source.stem, cause.source.parent.name} & names:
+            continue
+        missing = cause.missing_packages()
+        if missing:
+            print(f"left out: {cause} needs {' '.join(missing)}")
+        else:
+            causes.append(cause)
     with tempfile.TemporaryDirectory() as folder:
         os.environ[SESSION_VARIABLE] = folder
         named = sum(is_named(cause, options.flags) for cause in causes)

@@ -3,9 +3,9 @@ import shlex
 
 import pytest
 from harness import check_truth, heapinspect
-from harness.causes import all_causes
+from harness.causes import CAUSES as FOLDER, causes_in
 
-CAUSES = {str(cause): cause for cause in all_causes()}
+CAUSES = {str(cause): cause for cause in causes_in(FOLDER)}
 
 
 @pytest.mark.parametrize("name", [name if cause.variant else pytest.param(name, marks=pytest.mark.matrix)

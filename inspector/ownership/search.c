@@ -103,26 +103,51 @@ static void flood(const struct search *search, uint32_t from, enum grade worst, 
 	}
 }
 
-static bool is_reversed_link(const struct graph *graph, uint32_t holder, const struct pointer *pointer)
+/** If the pointer runs against the direction of a doubly linked list, the one that runs with it; else NULL. */
+static const struct pointer *forward_link(const struct graph *graph, uint32_t holder, const struct pointer *pointer)
 {
 	if (!pointer || pointer_grade(*pointer) != GRADE_YIELDING ||
 	    graph->first[pointer->target + 1] - graph->first[pointer->target] > MOST_NODE_POINTERS)
-		return false;
-	pointers_each(back, graph, pointer->target)
-		if (back->target == holder && pointer_grade(*back) == GRADE_BEST)
-			return true;
-	return false;
+		return NULL;
+	pointers_each(forward, graph, pointer->target)
+		if (forward->target == holder && pointer_grade(*forward) == GRADE_BEST)
+			return forward;
+	return NULL;
+}
+
+/** If the object is the last node of such a list, its pointer to the one before; else NULL. */
+static const struct pointer *link_from_far_end(const struct graph *graph, uint32_t object)
+{
+	if (graph->first[object + 1] - graph->first[object] > MOST_NODE_POINTERS)
+		return NULL;
+	pointers_each(pointer, graph, object) {
+		const struct pointer *forward = forward_link(graph, object, pointer);
+		if (forward && !graph_pointer_at(graph, object, pointer_offset(graph, forward)) &&
+		    forward_link(graph, pointer->target,
+		                 graph_pointer_at(graph, pointer->target, pointer_offset(graph, pointer))))
+			return pointer;
+	}
+	return NULL;
 }
 
 // A list that is held by its far end is followed to its beginning at once. At one node a wave, any stray pointer
 // into its middle would get there first.
 static void follow_reversed_list(struct search *search, uint32_t place, const struct pointer *pointer)
 {
-	while (is_reversed_link(search->graph, search->ownership->nodes[place], pointer) &&
+	const struct graph *graph = search->graph;
+	if (pointer_grade(*pointer) != GRADE_YIELDING || bitmap_get(search->reached, pointer->target))
+		return;
+	const struct pointer *backward = link_from_far_end(graph, pointer->target);
+	if (backward) {
+		reach(search, place, pointer->target);
+		place = search->count - 1;
+		pointer = backward;
+	}
+	while (forward_link(graph, search->ownership->nodes[place], pointer) &&
 	       !bitmap_get(search->reached, pointer->target)) {
 		reach(search, place, pointer->target);
 		place = search->count - 1;
-		pointer = graph_pointer_at(search->graph, pointer->target, pointer_offset(search->graph, pointer));
+		pointer = graph_pointer_at(graph, pointer->target, pointer_offset(graph, pointer));
 	}
 }
 

@@ -1,4 +1,5 @@
 /* Ingester::seen_, an absl::flat_hash_map that filters duplicate messages, never forgets an entry.
+ * needs: libabsl-dev
  * build: ${CXX:-c++} -std=c++17 -g -O2 $FLAGS -I"$KIT" "$SRC" -o "$OUT" $(pkg-config --libs absl_flat_hash_map absl_btree absl_cord absl_hash)
  */
 #include "cause.h"

@@ -1,4 +1,5 @@
 /* Each closed Session stays alive because its heartbeat timer's pending handler holds a shared_ptr to it.
+ * needs: libboost1.81-dev
  * build: ${CXX:-c++} -std=c++17 -g -O1 -pthread $FLAGS -I"$KIT" "$SRC" -o "$OUT"
  */
 #include "cause.h"

@@ -8,6 +8,8 @@
 
 enum { ENTRIES = 20000, BUCKETS = 8192, SHARDS = 8, THREADS = 40, SEGMENTS = 24, MEGABYTE = 1 << 20 };
 
+static size_t other_bytes; // of a second cause
+
 struct font {
 	char *glyphs;
 	long size;
@@ -28,6 +30,8 @@ struct outbox {
 	struct message *last, *first;
 } * outbox;
 
+unsigned long bookmarks[4];
+
 static const char *list_with_two_ends(void)
 {
 	outbox = calloc(1, sizeof *outbox);
@@ -38,6 +42,18 @@ static const char *list_with_two_ends(void)
 		outbox->last = outbox->last->next = message;
 	}
 	return "^outbox\\.first keeps 20,000 struct message";
+}
+
+// Only its last node is held, and other words lead into its middle.
+static const char *list_held_by_its_tail(void)
+{
+	list_with_two_ends();
+	struct message *message = outbox->first;
+	for (int i = 0; i < ENTRIES; i++, message = message->next)
+		if (i % (ENTRIES / 4) == 100)
+			bookmarks[i / (ENTRIES / 4)] = (unsigned long)message;
+	outbox->first = NULL;
+	return "^outbox\\.last keeps 20,000 struct message";
 }
 
 struct item {
@@ -225,12 +241,32 @@ static const char *leaked_documents(void)
 	return "^is leaked: (29\\d|300) struct document that keep 31.\\d KiB each(?!.*cycle)";
 }
 
+struct receipt {
+	struct receipt *copy;
+	char text[592];
+};
+
+struct receipt *volatile last_receipt;
+
+static const char *two_leaks(void)
+{
+	const char *documents = leaked_documents();
+	for (int i = 0; i < 7001; i++) {
+		last_receipt = calloc(1, sizeof *last_receipt);
+		last_receipt->copy = last_receipt;
+	}
+	other_bytes = 7001 * sizeof *last_receipt;
+	truth_cause("^is leaked: (6,99\\d|7,000) struct receipt", other_bytes);
+	return documents;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		const char *(*plant)(void);
 	} causes[] = {{"list_with_two_ends", list_with_two_ends},
+	              {"list_held_by_its_tail", list_held_by_its_tail},
 	              {"cache_with_a_cursor", cache_with_a_cursor},
 	              {"sharded_cache", sharded_cache},
 	              {"two_indexes", two_indexes},
@@ -238,7 +274,8 @@ int main(int argc, char **argv)
 	              {"one_large_buffer", one_large_buffer},
 	              {"local_in_many_threads", local_in_many_threads},
 	              {"mapped_files", mapped_files},
-	              {"leaked_documents", leaked_documents}};
+	              {"leaked_documents", leaked_documents},
+	              {"two_leaks", two_leaks}};
 	truth_open(argv[argc - 1]);
 	for (size_t i = 0; i < sizeof fonts / sizeof *fonts; i++)
 		fonts[i].glyphs = filled(200000);
@@ -247,7 +284,7 @@ int main(int argc, char **argv)
 		if (strcmp(causes[i].name, getenv("CAUSE")) != 0)
 			continue;
 		const char *pattern = causes[i].plant();
-		truth_cause(pattern, heap_used() - before + mapped_bytes);
+		truth_cause(pattern, heap_used() - before + mapped_bytes - other_bytes);
 	}
 	truth_ready();
 }

@@ -1,13 +1,15 @@
 """The programs in testdata/causes, each of which holds too much memory for a known reason."""
 
 import re
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from .programs import TESTDATA
+from .programs import TESTDATA, read_recipe
 from .targets import Target, start
 
-SOURCES = (".c", ".cpp", ".rs", ".py")
+CAUSES = TESTDATA / "causes"
+EXAM = CAUSES / "exam"
 
 
 class Cause(NamedTuple):
@@ -17,11 +19,18 @@ class Cause(NamedTuple):
     def __str__(self) -> str:
         return self.variant or self.source.stem
 
+    def missing_packages(self) -> list[str]:
+        def is_installed(package: str) -> bool:
+            status = subprocess.run(["dpkg-query", "-Wf", "${Status}", package], capture_output=True, text=True)
+            return "ok installed" in status.stdout
+
+        return [package for package in read_recipe(self.source).get("needs", "").split() if not is_installed(package)]
+
     def start(self, **variables: str) -> Target:
         return start(self.source, {"CAUSE": self.variant}, None, **variables)
 
 
-def all_causes() -> list[Cause]:
+def causes_in(folder: Path) -> list[Cause]:
     """A program with several causes lists them as {"name", name}."""
-    return [Cause(source, variant) for source in sorted((TESTDATA / "causes").iterdir()) if source.suffix in SOURCES
+    return [Cause(source, variant) for source in sorted(folder.glob("*.*")) if not source.name.startswith("cause.")
             for variant in re.findall(r'\{"(\w+)",\s+\1\}', source.read_text()) or [""]]

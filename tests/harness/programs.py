@@ -45,7 +45,7 @@ def find_source(name: Union[str, Path]) -> Path:
 
 def read_recipe(source: Path) -> dict[str, str]:
     head = "\n".join(source.read_text().splitlines()[:HEADER_LINES])
-    return dict(reversed(re.findall(r"^\W*(build|run):[ \t]*(.*?)[ \t]*(?:\*/|\*\)|-\})?$", head, re.M)))
+    return dict(reversed(re.findall(r"^\W*(needs|build|run):[ \t]*(.*?)[ \t]*(?:\*/|\*\)|-\})?$", head, re.M)))
 
 
 def build(name: Union[str, Path], prefix: Optional[Path] = None, **variables: str) -> Program:
