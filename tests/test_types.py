@@ -66,6 +66,10 @@ def test_a_tag_may_have_any_name(launch, tag):
     check_truth(launch("types/tags", TAG=tag), recall=100, precision=100)
 
 
+def test_twins_are_told_apart_by_their_functions_and_tags(launch):
+    check_truth(launch("types/methods"), recall=100, precision=100)
+
+
 def test_leaked_blocks(launch):
     check_truth(launch("types/leaks"), recall=100, precision=100)
 

@@ -5,6 +5,7 @@ enum {
 	WORDS_SEARCHED = 48,     // for a period, or for pointers into the block itself
 	LONGEST_PAYLOAD_GAP = 8, // between a struct and the payload that it points at
 	FEWEST_IN_POOL = 4,
+	FEWEST_POINTERS = 5,
 	MOST_PAYLOADS = 3,
 };
 
@@ -45,6 +46,31 @@ struct candidate candidate_array(struct catalog *catalog, const struct sample *s
 		return (struct candidate){.type = type};
 	uint64_t end = sample->most - (sample->most - offset) % type->size;
 	return (struct candidate){.type = type, .form = FORM_ARRAY, .offset = offset, .end = end};
+}
+
+struct candidate candidate_pointers(struct catalog *catalog, const struct typing *typing, struct sample *sample)
+{
+	const struct candidate none = {0};
+	uint64_t word_size = sample->graph->word_size,
+		 end = min_u64(sample->least, sample->start + WORDS_SEARCHED * word_size);
+	for (uint64_t at = sample->start; at < end; at += word_size)
+		if (sample_number(sample, at, word_size) && sample_word(sample, at).kind < WORD_MAPPED)
+			return none;
+	struct type *type = NULL;
+	unsigned count = 0;
+	pointers_each(pointer, sample->graph, sample->object) {
+		const struct label *label = typing_label(typing, pointer->target);
+		if (pointer_offset(sample->graph, pointer) >= sample->least || count == WORDS_SEARCHED)
+			break;
+		if (!label->name || !label->type || label->is_storage || (type && label->type != type) ||
+		    pointer_depth(sample->graph, sample->object, pointer) != label->offset)
+			return none;
+		type = label->type;
+		count++;
+	}
+	return count < FEWEST_POINTERS
+	               ? none
+	               : candidate_array(catalog, sample, type_pointer_to(catalog->types, type), sample->start);
 }
 
 static void add(struct listing *listing, struct candidate candidate)

@@ -35,6 +35,10 @@ struct candidate candidate_value(struct catalog *catalog, const struct sample *s
 struct candidate candidate_array(struct catalog *catalog, const struct sample *sample, struct type *type,
                                  uint64_t offset);
 
+/** An array of pointers, if the block has nothing but pointers to blocks of one type. Else its form is FORM_NONE.
+ */
+struct candidate candidate_pointers(struct catalog *catalog, const struct typing *typing, struct sample *sample);
+
 /** What a candidate has at the place where a pointer to some type points. */
 enum relation {
 	RELATION_OTHER,  // something else

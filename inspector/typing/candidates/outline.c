@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "debuginfo/die.h"
 
-enum { MAX_SLOTS = 192, MAX_VISITS = 1024, HUGE_ARRAY = 1 << 16, LARGEST_LINK_WORDS = 4 };
+enum { MAX_SLOTS = 192, MAX_VISITS = 1024, SHORT_TAIL = 2, HUGE_ARRAY = 1 << 16, LARGEST_LINK_WORDS = 4 };
 
 struct builder {
 	struct values *values;
@@ -98,12 +98,12 @@ static void flatten(struct builder *builder, const struct member *at, bool is_op
 	}
 }
 
-/** The member at the end of a struct. Of a union, the arm that is an open array, if any is. */
+/** The member at the end of a struct. Of a union, the arm that is an array of next to no length, if any is. */
 static const struct member *last_member(struct type_table *types, struct type *type)
 {
 	const struct member *last = NULL;
 	members_each(member, types, type) {
-		bool is_open = member->type->kind == TYPE_ARRAY && member->type->count <= 1;
+		bool is_open = member->type->kind == TYPE_ARRAY && member->type->count <= SHORT_TAIL;
 		if (type->kind == TYPE_UNION
 		            ? is_open && !last
 		            : !member->is_virtual_base && (!last || member->offset >= last->offset))

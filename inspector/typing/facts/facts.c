@@ -6,10 +6,21 @@ enum { MAX_FACTS_OF_A_TYPE = 4 };
 	for (const struct stored_fact *stored = (store)->list.items + (store)->latest[object];                     \
 	     (stored) != (store)->list.items; (stored) = (store)->list.items + (stored)->earlier)
 
+static uint64_t *find_shared(const struct graph *graph)
+{
+	AUTO_FREE uint64_t *is_held = bitmap_new(graph->object_count);
+	uint64_t *is_shared = bitmap_new(graph->object_count);
+	vector_each(pointer, &graph->pointers)
+		if (!bitmap_claim(is_held, pointer->target))
+			bitmap_set(is_shared, pointer->target);
+	return is_shared;
+}
+
 void fact_store_init(struct fact_store *store, const struct graph *graph)
 {
 	*store = (struct fact_store){.graph = graph,
 	                             .prefix = prefixes_survey(graph),
+	                             .is_shared = find_shared(graph),
 	                             .latest = NEW_ARRAY(uint32_t, graph->object_count + 1)};
 	vector_push(&store->list, (struct stored_fact){0});
 }
@@ -17,6 +28,7 @@ void fact_store_init(struct fact_store *store, const struct graph *graph)
 void fact_store_free(struct fact_store *store)
 {
 	free(store->latest);
+	free(store->is_shared);
 	vector_free(&store->list);
 }
 
@@ -48,6 +60,16 @@ bool fact_store_has(const struct fact_store *store, uint32_t object, uint64_t of
 {
 	stored_each(stored, store,
 	            object) if (stored->fact.type == type && stored->fact.offset == offset) return true;
+	return false;
+}
+
+bool fact_store_sees_owner(const struct fact_store *store, const struct sample *sample, uint64_t from, uint64_t to)
+{
+	const struct pointer *end = graph_pointer_from(store->graph, sample->object, min_u64(to, sample->most));
+	for (const struct pointer *pointer = graph_pointer_from(store->graph, sample->object, from); pointer < end;
+	     pointer++)
+		if (!bitmap_get(store->is_shared, pointer->target))
+			return true;
 	return false;
 }
 

@@ -52,7 +52,8 @@ struct stored_fact {
 struct fact_store {
 	const struct graph *graph;
 	struct prefix prefix;
-	uint32_t *latest; // by object: an index into `list`; 0 if it has no facts
+	uint64_t *is_shared; // a bitmap of the objects that have several pointers to them
+	uint32_t *latest;    // by object: an index into `list`; 0 if it has no facts
 	VECTOR(struct stored_fact) list;
 };
 
@@ -64,6 +65,9 @@ bool fact_store_wants(const struct fact_store *store, uint32_t object, const str
 void fact_store_add(struct fact_store *store, uint32_t object, const struct fact *fact);
 /** Whether a pointer to that type is known to point at the offset. */
 bool fact_store_has(const struct fact_store *store, uint32_t object, uint64_t offset, const struct type *type);
+
+/** Whether the only pointer to some object lies in [from, to). Such a word is in use, and no leftover. */
+bool fact_store_sees_owner(const struct fact_store *store, const struct sample *sample, uint64_t from, uint64_t to);
 
 /** Opens the block with its stored facts, and with `extra` unless that is NULL. */
 void subject_open(const struct fact_store *store, uint32_t object, const struct fact *extra, struct subject *ret);

@@ -90,6 +90,14 @@ struct word sample_word(struct sample *sample, uint64_t offset)
 	return sample->words[index];
 }
 
+bool sample_is_zero(const struct sample *sample, uint64_t from, uint64_t to)
+{
+	for (uint64_t at = from; at < min_u64(to, sample->most); at++)
+		if (sample_number(sample, at, 1))
+			return false;
+	return true;
+}
+
 uint64_t sample_text_at(struct sample *sample, uint64_t offset)
 {
 	uint8_t copy[LONGEST_TEXT_READ + sizeof(uint32_t)]; // so that the last character is whole

@@ -82,6 +82,16 @@ static inline bool sample_has_pointers(const struct sample *sample, uint64_t fro
 	       graph_pointer_from(sample->graph, sample->object, min_u64(to, sample->most));
 }
 
+/** The offset of the first pointer to another object from there on; `most` if there is none. */
+static inline uint64_t sample_next_pointer(const struct sample *sample, uint64_t from)
+{
+	return sample_has_pointers(sample, from, sample->most)
+	               ? pointer_offset(sample->graph, graph_pointer_from(sample->graph, sample->object, from))
+	               : sample->most;
+}
+
+bool sample_is_zero(const struct sample *sample, uint64_t from, uint64_t to);
+
 enum { SHORTEST_TEXT = 3, LONGEST_TEXT_READ = 256 };
 
 /** The length, up to LONGEST_TEXT_READ, of the printable text there. Short text counts only if a zero ends it. */

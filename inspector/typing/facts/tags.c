@@ -14,7 +14,7 @@ enum {
 	OUTCOME_WORDS = 8,
 	NARROWEST_TAG = 2,
 	WIDEST_PART = 8,
-	SHORTEST_WORD = 3
+	SHORTEST_WORD = 2
 };
 
 /** In bits over all examples: what a tag must save, and the head starts of an enum and of a whole member. */
@@ -69,10 +69,14 @@ struct search {
 	uint64_t *numbers; // by example: the member that is being tried
 	struct tag_bits best;
 	float best_saving;
+	float saving_by_source; // a number that tells no more only differs from one container to the next, as a
+	                        // hash may
 };
 
-static void try_bits(struct search *search, struct tag_bits member, unsigned shift, unsigned width, float saving)
+/** The bits that are saved by knowing that part of the numbers. */
+static float measure(const struct search *search, unsigned shift, unsigned width, unsigned *ret_values)
 {
+	float saving = 0;
 	uint64_t values[MAX_VALUES];
 	uint16_t totals[MAX_VALUES] = {0}, together[MAX_VALUES][MAX_OUTCOMES] = {0};
 	unsigned value_count = 0;
@@ -83,10 +87,21 @@ static void try_bits(struct search *search, struct tag_bits member, unsigned shi
 		float share = search->shares[outcome];
 		saving += log2f(((float)together[value][outcome]++ + share) / ((float)totals[value]++ + 1) / share);
 	}
-	saving -= (float)(value_count * COST_OF_VALUE);
-	saving = member.type->kind == TYPE_ENUM ? fmaxf(saving, ENUM_FACTOR * saving) + ENUM_HEAD_START +
-	                                                  (float)(value_count * COST_OF_VALUE)
-	                                        : saving;
+	*ret_values = value_count;
+	return saving;
+}
+
+static void try_bits(struct search *search, struct tag_bits member, unsigned shift, unsigned width,
+                     float head_start)
+{
+	unsigned value_count;
+	float saving = measure(search, shift, width, &value_count) + head_start;
+	if (member.type->kind == TYPE_ENUM)
+		saving = fmaxf(saving, ENUM_FACTOR * saving) + ENUM_HEAD_START;
+	else if (saving > search->saving_by_source)
+		saving -= (float)(value_count * COST_OF_VALUE);
+	else
+		return;
 	if (value_count > 1 && saving > search->best_saving) {
 		search->best_saving = saving;
 		search->best = member;
@@ -125,7 +140,9 @@ struct tag_bits tag_find(const struct graph *graph, const tag_bits_vector *membe
 	for (size_t i = 0; i < count; i++) {
 		outcomes[i] = number_of(examples[i].outcome, distinct, &distinct_count, MAX_OUTCOMES);
 		search.shares[outcomes[i]] += 1 / (float)count;
+		numbers[i] = examples[i].source;
 	}
+	search.saving_by_source = measure(&search, 0, 32, &distinct_count) + LEAST_SAVING;
 	vector_each(member, members) {
 		for (size_t i = 0; i < count; i++)
 			numbers[i] = tag_read(graph, member, &examples[i]);

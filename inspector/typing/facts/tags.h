@@ -15,7 +15,7 @@ typedef VECTOR(struct tag_bits) tag_bits_vector;
 
 /** A pointer whose target has been looked at. */
 struct tag_example {
-	uint32_t object, holder;
+	uint32_t object, holder, source;
 	uint64_t offset, holder_offset;
 	uint64_t outcome; // a hash of the target's size and of where it has pointers
 };
@@ -25,6 +25,7 @@ static inline struct tag_example fact_example(uint32_t object, const struct fact
 {
 	return (struct tag_example){.object = object,
 	                            .holder = fact->holder,
+	                            .source = fact->source,
 	                            .offset = fact->offset,
 	                            .holder_offset = fact->holder_offset};
 }

@@ -7,12 +7,15 @@ enum {
 	ARENA_FACTOR = 8, // a payload so many times its struct
 	RAW_WORDS_READ = 32,
 	SHORT_TEXT = 8,
+	LARGEST_STRUCT_AS_BYTES = 512, // a larger block of bytes with pointers in it may be an arena
 };
 
 /** Elements that may be unused. The first that is impossible ends those in use. */
 static void weigh_elements(struct judged *judged, struct type *type, uint64_t offset, unsigned most)
 {
 	struct sample *sample = judged->sample;
+	float for_numbers = weight_bits(
+		WEIGHT_MOST_FOR_PLAIN_ELEMENTS); // small numbers are no likelier in an array than in a tail
 	for (unsigned i = 0; i < most && offset + type->size <= sample->most; i++, offset += type->size) {
 		struct score element = weigh_members(judged->weigher, type, sample, offset, sample->most);
 		bool is_slack = offset >= sample->least;
@@ -21,6 +24,10 @@ static void weigh_elements(struct judged *judged, struct type *type, uint64_t of
 			return;
 		}
 		if (!is_slack || element.bits >= weight_bits(WEIGHT_STRONG)) {
+			if (element.bits > 0 && weight_bits(element.reason) <= weight_bits(WEIGHT_SMALL_NUMBER)) {
+				element.bits = fminf(element.bits, for_numbers);
+				for_numbers -= element.bits;
+			}
 			judged->score.bits += element.bits * (judged->is_declared ? 1 : 0.5F);
 			judged->score.reason = weight_max(judged->score.reason, element.reason);
 		}
@@ -37,6 +44,8 @@ static void weigh_undeclared_elements(struct judged *judged)
 	uint64_t offset = judged->candidate->offset;
 	for (unsigned i = 0; i < ELEMENTS_WEIGHED && offset + type->size <= sample->most && offset < sample->least;
 	     i++, offset += type->size) {
+		if (type->kind == TYPE_POINTER && !sample_number(sample, offset, type->size)) // a sparse table
+			offset = sample_next_pointer(sample, offset);
 		struct score element = weigh_members(judged->weigher, type, sample, offset, sample->most);
 		telling += element.bits != 0;
 		matching += element.bits > 0;
@@ -82,6 +91,9 @@ static void weigh_text(struct judged *judged)
 	else if (length >= SHORTEST_TEXT && !judged->is_named &&
 	         sample_least_with_spare(sample) <= start + length + 1)
 		judged_add(judged, WEIGHT_TEXT_WITH_SPARE);
+	else if (sample->most <= LARGEST_STRUCT_AS_BYTES &&
+	         fact_store_sees_owner(judged->weigher->facts, sample, start, sample->most))
+		judged_add(judged, WEIGHT_OWNER_IN_BYTES);
 	else if (length && judged->is_named)
 		judged_add(judged, WEIGHT_TEXT_OF_ONE);
 	else if (has_pointers)

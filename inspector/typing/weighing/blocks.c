@@ -4,6 +4,7 @@
 #include "debuginfo/packages.h"
 #include "typing/facts/tags.h"
 
+#include <ctype.h>
 #include <math.h>
 
 // Only the members in the allocator's slack can tell two types of one size class apart.
@@ -15,7 +16,9 @@ static void weigh_fit(struct judged *judged, uint64_t end)
 	score_add_share(&judged->score, WEIGHT_SIZE_DOUBLING,
 	                fmaxf(log2f((float)judged->candidate->type->size / USUAL_SIZE), 0));
 	if (after + word_size <= sample->most && sample_word(sample, after).kind != WORD_ZERO)
-		judged_add(judged, WEIGHT_SLACK_IN_USE);
+		judged_add(judged, fact_store_sees_owner(judged->weigher->facts, sample, after, sample->most)
+		                           ? WEIGHT_OWNER_IN_SLACK
+		                           : WEIGHT_SLACK_IN_USE);
 	if (after >= sample->least + word_size && sample_word(sample, after - word_size).kind == WORD_ZERO &&
 	    !judged->is_named)
 		judged_add(judged, WEIGHT_SLACK_IS_ZERO);
@@ -107,11 +110,15 @@ static void weigh_value(struct judged *judged)
 
 // Types that nothing declares.
 
-/** Whether the word occurs in the name, and not only in its template arguments. */
+/** Whether the word occurs in the name, and not only in its template arguments. Two letters must be a whole word.
+ */
 static bool echoes(const char *word, const char *name)
 {
 	const char *found = word && name ? strcasestr(name, word) : NULL;
-	return found && !memchr(name, '<', found - name);
+	if (!found || memchr(name, '<', found - name))
+		return false;
+	return strlen(word) > 2 ||
+	       ((found == name || !isalpha((unsigned char)found[-1])) && !islower((unsigned char)found[2]));
 }
 
 /** A tag of its own, which no declaration of a pointer had shown. */
@@ -133,8 +140,13 @@ static void weigh_names(struct judged *judged)
 	const char *word = judged->circumstances->tag_word;
 	const struct fact *fact = judged->subject->facts;
 	bool is_echoed = echoes(word, judged->candidate->type->name);
-	for (unsigned i = 0; word && i < fact->arm_count; i++)
+	for (unsigned i = 0; word && i < fact->arm_count; i++) {
+		if (fact->arms[i].type == judged->candidate->type && strcasecmp(word, fact->arms[i].name) == 0) {
+			judged_add(judged, WEIGHT_ENUMERATOR_NAMES_ARM);
+			return;
+		}
 		is_echoed |= fact->arms[i].type == judged->candidate->type && echoes(word, fact->arms[i].name);
+	}
 	is_echoed |= !word && !judged->is_named && catalog_base_size(judged->catalog, judged->candidate->type) &&
 	             has_echoing_tag(judged);
 	judged_add(judged, is_echoed ? WEIGHT_ENUMERATOR_ECHOES : WEIGHT_NONE);
@@ -170,12 +182,21 @@ static bool is_idle_wrapper(const struct judged *judged)
 	struct type *type = judged->candidate->type;
 	members_each(member, judged->catalog->types, type) {
 		uint64_t end = judged->candidate->offset + member->type->size;
-		if (!member->offset && !member->is_base && type_is_record(member->type) && !type_is_library(type) &&
-		    sample_ends_at(judged->sample, end) &&
-		    !sample_number(judged->sample, end,
-		                   min_u64(type->size - min_u64(type->size, member->type->size), sizeof(uint64_t))))
+		if (!member->offset && !member->is_base && member->type->kind == TYPE_STRUCT &&
+		    !type_is_library(type) && sample_ends_at(judged->sample, end) &&
+		    sample_is_zero(judged->sample, end, judged->candidate->offset + type->size))
 			return true;
 	}
+	return false;
+}
+
+/** A struct that has a typed pointer to the type has little need to keep one in a `void *`. */
+static bool has_pointer_to(struct catalog *catalog, struct type *holder, const struct type *type)
+{
+	const struct outline *outline = holder ? catalog_outline(catalog, holder) : NULL;
+	for (unsigned i = 0; outline && i < outline->slot_count; i++)
+		if (outline->slots[i].target == type && !outline->slots[i].is_optional)
+			return true;
 	return false;
 }
 
@@ -187,20 +208,31 @@ static void weigh_undeclared(struct judged *judged, bool is_particular)
 	judged_add(judged, WEIGHT_UNDECLARED);
 	const struct fact *fact = judged->subject->fact_count ? judged->subject->facts : NULL;
 	bool is_opaque = fact && fact->type->kind == TYPE_OPAQUE; // such a handle is often cast to the real struct
-	if (fact && fact->claim > CLAIM_ARM && !(is_opaque && is_particular))
+	bool is_generic =
+		fact && fact->type->kind == TYPE_CHAR && fact->offset == judged->candidate->offset && // as in old C
+		!sample_text_fills(judged->sample, fact->offset, sample_text_at(judged->sample, fact->offset)) &&
+		fact_store_sees_owner(judged->weigher->facts, judged->sample, fact->offset,
+	                              min_u64(fact->offset + type->size, LONGEST_HEADER));
+	if (fact && fact->claim > CLAIM_ARM && !(is_opaque && is_particular) && !is_generic)
 		judged_add(judged, WEIGHT_AGAINST_DECLARATION);
 	judged_add(judged, is_opaque && !is_particular ? WEIGHT_UNREACHED : WEIGHT_NONE);
 	bool is_fixed = judged->candidate->form == FORM_ONE;
 	judged_add(judged, circumstances->has_varied_sizes && is_fixed && !is_particular ? WEIGHT_FIXED_AMONG_VARIED
 	                                                                                 : WEIGHT_NONE);
 	judged_add(judged, circumstances->is_rare && !is_particular ? WEIGHT_UNDECLARED_AND_RARE : WEIGHT_NONE);
-	judged_add(judged, circumstances->is_unreached && !is_particular ? WEIGHT_UNREACHED : WEIGHT_NONE);
+	if (circumstances->is_unreached && !is_particular) {
+		judged_add(judged, WEIGHT_UNREACHED);
+		bool is_in_use =
+			!circumstances->is_rare && !circumstances->is_foreign && judged->is_filled_as_usual;
+		judged_add(judged, is_in_use ? WEIGHT_UNREACHED_BUT_IN_USE : WEIGHT_NONE);
+	}
 	judged_add(judged, circumstances->is_foreign ? WEIGHT_FOREIGN : WEIGHT_NONE);
 
 	judged_add(judged, is_idle_wrapper(judged) ? WEIGHT_WRAPPER : WEIGHT_NONE);
 	if (type == circumstances->holder)
 		judged_add(judged, WEIGHT_HOLDERS_TYPE);
-	else if (file && (file == circumstances->files[0] || file == circumstances->files[1]))
+	else if (file && (file == circumstances->files[0] || file == circumstances->files[1]) &&
+	         !has_pointer_to(judged->catalog, circumstances->holder, type))
 		judged_add(judged, WEIGHT_SAME_FILE);
 }
 
@@ -208,7 +240,7 @@ static bool is_claimed_by_program(const struct subject *subject)
 {
 	for (unsigned i = 0; subject->fact_count && i < fact_type_count(subject->facts); i++) {
 		const struct type *type = fact_type(subject->facts, i);
-		if (type_is_record(type) && !type_is_system(type))
+		if (type_is_record(type) ? !type_is_system(type) : type->kind == TYPE_INTEGER)
 			return true;
 	}
 	return false;
@@ -224,7 +256,7 @@ static void weigh_provenance(struct judged *judged, bool is_particular)
 	if (type_is_system(type) && !circumstances->is_system &&
 	    !(judged->is_declared && type_is_system(pointee))) {
 		// The C library has thousands of structs, and any block matches some of them.
-		bool is_claimed = !judged->is_declared && is_claimed_by_program(judged->subject);
+		bool is_claimed = is_claimed_by_program(judged->subject);
 		bool is_undescribed =
 			circumstances->is_foreign || is_claimed ||
 			(!circumstances->is_unreached && !program_has_own_types(judged->catalog->types->program));
@@ -276,7 +308,9 @@ static void weigh_contents(struct judged *judged)
 		weigh_header(judged);
 	if (!judged->is_named && habits_have_arrangement(judged->weigher->habits, candidate, sample))
 		judged_add(judged, WEIGHT_USUAL_ARRANGEMENT);
-	score_merge(&judged->score, habits_weigh(judged->weigher->habits, type, sample, candidate->offset));
+	struct score habits = habits_weigh(judged->weigher->habits, type, sample, candidate->offset);
+	judged->is_filled_as_usual = habits.bits > weight_bits(WEIGHT_USUAL_PATTERN);
+	score_merge(&judged->score, habits);
 }
 
 struct score weigh_block(struct weigher *weigher, const struct candidate *candidate, struct subject *subject,

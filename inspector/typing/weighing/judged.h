@@ -20,8 +20,9 @@ struct judged {
 	const struct circumstances *circumstances;
 
 	struct score score;
-	bool is_declared; // it explains a pointer that has a type
-	bool is_named;    // which is its own type
+	bool is_declared;        // it explains a pointer that has a type
+	bool is_named;           // which is its own type
+	bool is_filled_as_usual; // for the type: see habits.h
 };
 
 static inline void judged_add(struct judged *judged, enum weight weight)

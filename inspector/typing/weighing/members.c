@@ -25,6 +25,7 @@ struct weighing {
 	uint64_t text_length; // of the last text that it points at; or 0
 	struct range counts;  // of the elements for which the last pointer's target has just the room
 	bool has_text_member; // one long text would fill them all
+	bool points_at_itself;
 	float number_bits;
 	float bits_from_ahead; // of the last pointer's target
 };
@@ -89,7 +90,9 @@ static enum weight weigh_untyped_target(struct weighing *weighing, struct type *
 	if (is_start && depth + outline->least_size > target->most && type->kind != TYPE_UNION)
 		return WEIGHT_TARGET_DIFFERS;
 	bool may_be_text = outline->slot_count && outline->slots[0].type->kind == TYPE_ARRAY;
-	if (!may_be_text && sample_word(target, depth).kind == WORD_TEXT && sample_text_at(target, depth))
+	bool needs_long_text =
+		is_start && sample_word(target, depth).kind != WORD_TEXT; // a number may look like a short one
+	if (!may_be_text && !needs_long_text && sample_text_at(target, depth) >= SHORTEST_TEXT)
 		return WEIGHT_TARGET_IS_ODD;
 	if (fact_store_has(weigher->facts, target->object, depth, type))
 		return weigh_match(type);
@@ -106,8 +109,13 @@ static enum weight weigh_heap_pointer(struct weighing *weighing, const struct sl
 	struct type *type = slot->target;
 	uint64_t address = align_down(word.value, catalog_outline(weigher->catalog, type)->alignment); // flag bits
 	uint64_t depth = address - graph->objects->starts[word.target];
-	if (weigher->supposed && word.target == weigher->supposed_object)
-		return weigh_supposed_target(weighing, type, depth);
+	if (weigher->supposed && word.target == weigher->supposed_object) {
+		enum weight weight = weigh_supposed_target(weighing, type, depth);
+		bool is_repeated =
+			weight == WEIGHT_TARGET_IS_ITSELF && slot->is_optional && weighing->points_at_itself;
+		weighing->points_at_itself |= weight == WEIGHT_TARGET_IS_ITSELF;
+		return is_repeated ? WEIGHT_POINTER : weight;
+	}
 	if (type->kind == TYPE_VOID)
 		return WEIGHT_POINTER;
 	if (slot->way_back >= 0) {
@@ -125,8 +133,12 @@ static enum weight weigh_heap_pointer(struct weighing *weighing, const struct sl
 	if (length)
 		return WEIGHT_TARGET_IS_TEXT;
 	const struct label *label = typing_label(weigher->typing, word.target);
-	enum weight weight = label->form ? weigh_typed_target(weighing, type, label, depth)
-	                                 : weigh_untyped_target(weighing, type, &target, depth);
+	struct candidate known = candidate_of_label(label);
+	bool is_typed =
+		label->form && !(label->form == FORM_TAILED && depth > label->offset &&
+	                         candidate_relation(weigher->catalog, &known, depth, type) == RELATION_SPARE);
+	enum weight weight = is_typed ? weigh_typed_target(weighing, type, label, depth)
+	                              : weigh_untyped_target(weighing, type, &target, depth);
 	if (slot->is_internal && weight_bits(weight) < 0 && label->form)
 		return WEIGHT_POINTER;
 	if (word.target == weighing->last_target && !slot->is_optional) {
@@ -180,7 +192,8 @@ static enum weight weigh_pointer(struct weighing *weighing, const struct slot *s
 		if (weighing->type->language == LANGUAGE_RUST && is_power_of_two && word.value <= LARGEST_ALIGNMENT)
 			return WEIGHT_NONE; // its pointer to nothing
 		if (type->kind == TYPE_VOID)
-			return WEIGHT_VOID_POINTER_IS_NUMBER;
+			return word.kind == WORD_SMALL || slot->is_optional ? WEIGHT_VOID_POINTER_IS_NUMBER
+			                                                    : WEIGHT_VOID_POINTER_IS_JUNK;
 		return llabs(sign_extend(word.value, 8 * slot->type->size)) <= LARGEST_MARK ? WEIGHT_POINTER_IS_MARK
 		                                                                            : WEIGHT_IMPOSSIBLE;
 	}

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { SHORTLIST = 24, WORDS_OF_LOOK = 24 };
+enum { SHORTLIST = 24, WORDS_OF_LOOK = 24, LEAST_BUFFER = 128 };
 
 struct shortlist {
 	unsigned count;
@@ -87,6 +87,24 @@ struct contest {
 	struct map entered;
 };
 
+static bool is_convincing(struct score score)
+{
+	return !score.objections && score.bits >= weight_bits(WEIGHT_UNKNOWN) + weight_bits(WEIGHT_LEAST_MARGIN);
+}
+
+/** Whether pointers or a counter mark out the whole of a large block as an array of numbers. Stale bytes in its
+ * unused part then prove nothing. */
+static bool is_measured_buffer(const struct subject *subject, const struct candidate *array)
+{
+	const struct sample *sample = &subject->sample;
+	if (array->form != FORM_ARRAY || sample->least < LEAST_BUFFER)
+		return false;
+	for (const struct fact *fact = subject->facts; fact < subject->facts + subject->fact_count; fact++)
+		if (fact->type == array->type && fact->offset >= sample->least)
+			return true;
+	return count_beside(sample, subject->facts, array->offset, array->type->size);
+}
+
 /** Whether `other` could only win against the type that a pointer names by being more particular. */
 static bool is_stranger(struct catalog *catalog, const struct subject *subject, const struct ranked *named,
                         const struct candidate *other)
@@ -95,13 +113,14 @@ static bool is_stranger(struct catalog *catalog, const struct subject *subject, 
 	struct type *type = candidate->type;
 	bool fills = candidate->form == FORM_ARRAY ? candidate->end >= subject->sample.least
 	                                           : candidate->form == FORM_ONE;
-	if (!fills || named->score.objections || candidate->offset != subject->sample.start || !type->size)
+	if (!fills || !is_convincing(named->score) || candidate->offset != subject->sample.start || !type->size)
 		return false;
 	enum claim claim = candidate_claim(catalog, candidate, subject, RELATION_SAME);
 	if (claim == CLAIM_ADDRESS || candidate_claim(catalog, other, subject, RELATION_SAME) > CLAIM_ADDRESS)
 		return false;
 	if (!type_is_record(type) && type->kind != TYPE_POINTER) // an array of anything is bytes
-		return claim > CLAIM_ARM && other->form == FORM_ARRAY;
+		return claim > CLAIM_ARM && (other->form == FORM_ARRAY || type_is_system(other->type) ||
+		                             is_measured_buffer(subject, candidate));
 	if (candidate_claim(catalog, other, subject, RELATION_MEMBER) > CLAIM_ADDRESS)
 		return other->type->size == type->size ||
 		       (candidate->form == FORM_ARRAY && other->form == FORM_ARRAY &&
@@ -165,8 +184,7 @@ static void enter_shortlist(struct contest *contest, enum reach reach)
 static bool is_satisfying(struct catalog *catalog, const struct ranking *ranking, const struct subject *subject)
 {
 	const struct ranked *best = ranking->list;
-	if (!ranking->count || best->score.objections || best->candidate.form == FORM_PART ||
-	    best->score.bits < weight_bits(WEIGHT_UNKNOWN) + weight_bits(WEIGHT_LEAST_MARGIN))
+	if (!ranking->count || !is_convincing(best->score) || best->candidate.form == FORM_PART)
 		return false;
 	if (best->candidate.type->kind == TYPE_CHAR)
 		return subject->facts[0].offset == subject->sample.start && weight_is_text(best->score.reason);

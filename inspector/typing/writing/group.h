@@ -29,6 +29,7 @@ struct group {
 	uint8_t start; // as in its members' samples
 	unsigned tag_version;
 	uint64_t tag_value;
+	uint64_t code; // a hash of the callbacks beside the pointers, which act as another tag
 	struct tag_example first;
 
 	u32_vector members; // that wait for a verdict; some may have moved on to other groups

@@ -75,9 +75,10 @@ static uint32_t find_group(struct groups *groups, struct subject *subject, uint3
 	if (subject->fact_count)
 		model.first = fact_example(sample->object, subject->facts);
 	model.tag_value = tag_read(sample->graph, &family->tag, &model.first);
-	uint64_t callbacks[MAX_CALLBACKS], code = family_callbacks(family, sample->graph, &model.first, callbacks);
-	uint64_t kind =
-		hash_pair(subject_key(subject) + objections + code, (uint64_t)source << 32 | family->tag_version);
+	uint64_t callbacks[MAX_CALLBACKS];
+	model.code = family_callbacks(family, sample->graph, &model.first, callbacks);
+	uint64_t kind = hash_pair(subject_key(subject) + objections + model.code,
+	                          (uint64_t)source << 32 | family->tag_version);
 	uint64_t from = model.first.offset > sample->start + SHAPE_WORDS * sizeof(uint64_t) ? model.first.offset
 	                                                                                    : sample->start;
 	uint64_t key = hash_pair(kind + model.tag_value, sample_shape_at(sample, from, SHAPE_WORDS));

@@ -31,6 +31,37 @@ static unsigned open_samples(struct groups *groups, uint32_t id, struct subject 
 	return count;
 }
 
+/** Candidates that follow from the way to the blocks and from other labels, which no list by size would have. */
+static void suggest(struct groups *groups, const struct group *group, struct subject *samples,
+                    const struct circumstances *circumstances, struct candidate ret[MAX_SUGGESTED])
+{
+	struct catalog *catalog = groups->ranker->weigher.catalog;
+	const struct typing *typing = groups->writer->typing;
+	const struct source *source = group_source(groups, group);
+	struct candidate *next = ret;
+	const struct sample *sample = &samples->sample;
+	const struct label *favourite = &typing->labels.items[votes_favourite(&groups->votes, group)];
+	if (favourite->type && group->round > ROUND_DECLARED)
+		*next++ = (favourite->form == FORM_ARRAY ? candidate_array : candidate_value)(
+			catalog, sample, favourite->type, sample->start);
+	if (samples->fact_count && source->fact.claim == CLAIM_ADDRESS && circumstances->holder &&
+	    circumstances->holder->kind == TYPE_STRUCT)
+		*next++ = candidate_value(catalog, sample, circumstances->holder, samples->facts[0].offset);
+	if (source->fact.claim == CLAIM_ADDRESS) {
+		*next = candidate_pointers(catalog, typing, &samples->sample);
+		next += next->form != FORM_NONE;
+	}
+	for (unsigned i = 0; i < MAX_CALLBACKS; i++) {
+		if (!circumstances->callbacks[i])
+			continue;
+		for (struct type *const *used =
+		             methods_structs(groups->ranker->weigher.methods, circumstances->callbacks[i]);
+		     *used && next < ret + MAX_SUGGESTED; used++)
+			if (samples->fact_count && sample_ends_at(sample, samples->facts[0].offset + (*used)->size))
+				*next++ = candidate_value(catalog, sample, *used, samples->facts[0].offset);
+	}
+}
+
 static void rank(struct groups *groups, struct group *group, struct subject *samples, unsigned count)
 {
 	struct catalog *catalog = groups->ranker->weigher.catalog;
@@ -46,25 +77,8 @@ static void rank(struct groups *groups, struct group *group, struct subject *sam
 	family_callbacks(groups_family(groups, group->source), typing->graph, &group->first,
 	                 circumstances.callbacks);
 
-	struct candidate suggested[MAX_SUGGESTED + 1] = {0}, *next = suggested;
-	const struct sample *sample = &samples->sample;
-	const struct label *favourite = &typing->labels.items[votes_favourite(&groups->votes, group)];
-	if (favourite->type && group->round > ROUND_DECLARED)
-		*next++ = (favourite->form == FORM_ARRAY ? candidate_array : candidate_value)(
-			catalog, sample, favourite->type, sample->start);
-	if (samples->fact_count && source->fact.claim == CLAIM_ADDRESS && circumstances.holder &&
-	    circumstances.holder->kind == TYPE_STRUCT)
-		*next++ = candidate_value(catalog, sample, circumstances.holder, samples->facts[0].offset);
-	for (unsigned i = 0; i < MAX_CALLBACKS; i++) {
-		if (!circumstances.callbacks[i])
-			continue;
-		for (struct type *const *used =
-		             methods_structs(groups->ranker->weigher.methods, circumstances.callbacks[i]);
-		     *used && next < suggested + MAX_SUGGESTED; used++)
-			if (sample_ends_at(sample, samples->facts[0].offset + (*used)->size))
-				*next++ = candidate_value(catalog, sample, *used, samples->facts[0].offset);
-	}
-
+	struct candidate suggested[MAX_SUGGESTED + 1] = {0};
+	suggest(groups, group, samples, &circumstances, suggested);
 	group->ranking = group->ranking ? group->ranking : NEW(struct ranking);
 	group->ranked_at = groups->writer->written;
 	groups->ranker->weigher.looks_ahead = group->round > ROUND_DECLARED;

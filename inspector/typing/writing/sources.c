@@ -106,6 +106,8 @@ static uint32_t family_of(struct sources *sources, const struct met_field *met, 
 		return known;
 	struct family family = {0};
 	struct type *holder = met->run->type;
+	while (holder->kind == TYPE_ARRAY)
+		holder = holder->target;
 	if (is_by_field && field->node == met->run->node && holder->size) {
 		const struct outline *outline = catalog_outline(sources->catalog, holder);
 		uint64_t offset = (field->offset - met->run->offset) % holder->size;

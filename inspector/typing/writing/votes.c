@@ -24,13 +24,15 @@ static bool is_array_of_one(const struct candidate *candidate)
 
 static uint64_t source_key(const struct group *group, uint64_t answer)
 {
-	return hash_pair(hash_pair((uint64_t)group->source << 32 | group->tag_version, group->tag_value), answer);
+	return hash_pair(
+		hash_pair((uint64_t)group->source << 32 | group->tag_version, group->tag_value + group->code),
+		answer);
 }
 
 static uint64_t family_key(const struct votes *votes, const struct group *group, uint64_t answer)
 {
 	uint64_t family = votes->sources->list.items[group->source].family;
-	return hash_pair(hash_pair(~(family << 32 | group->tag_version), group->tag_value), answer);
+	return hash_pair(hash_pair(~(family << 32 | group->tag_version), group->tag_value + group->code), answer);
 }
 
 // A map has no zeros, so each tally is one more than its votes.
@@ -120,9 +122,12 @@ void votes_weigh(struct votes *votes, const struct group *group, struct ranking 
 	float all_of_source = others_with(votes, group, source_key(group, ANY_ANSWER), ANY_ANSWER);
 	float all_of_family = others_with(votes, group, family_key(votes, group, ANY_ANSWER), ANY_ANSWER);
 	for (struct ranked *entry = ranking->list; entry < ranking->list + ranking->count; entry++) {
-		// That some arms of a union hold text says nothing about a block without any.
-		if (source->fact.arm_count && entry->candidate.type->kind == TYPE_CHAR &&
-		    !weight_is_text(entry->score.reason) && has_other_scalars(&source->fact))
+		// That other blocks hold text says little about a block without any.
+		if (entry->candidate.type->kind == TYPE_CHAR && !weight_is_text(entry->score.reason) &&
+		    (has_other_scalars(&source->fact) ||
+		     (source->fact.claim > CLAIM_ADDRESS &&
+		      entry->score.bits <
+		              weight_bits(WEIGHT_DECLARED_CLAIM) + weight_bits(WEIGHT_POINTERS_IN_BYTES))))
 			continue;
 		uint64_t answer = answer_of(group, &entry->candidate);
 		add_support(&entry->score, WEIGHT_SAME_SOURCE,
