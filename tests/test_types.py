@@ -70,6 +70,10 @@ def test_twins_are_told_apart_by_their_functions_and_tags(launch):
     check_truth(launch("types/methods"), recall=100, precision=100)
 
 
+def test_raw_and_aligned_storage(launch):
+    check_truth(launch("types/raw_storage"), recall=100, precision=100)
+
+
 def test_leaked_blocks(launch):
     check_truth(launch("types/leaks"), recall=100, precision=100)
 

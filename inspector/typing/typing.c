@@ -224,7 +224,7 @@ static bool passes_on_foreign(const struct typing *typing, uint32_t object)
 	                                       heaps_heap_of(typing->graph->heaps, object)->pools));
 }
 
-// What a module without DWARF holds is most likely of a type that we have never seen.
+// What a module or a global without DWARF holds is most likely of a type that we have never seen.
 static uint64_t *find_foreign(const struct typing *typing)
 {
 	const struct graph *graph = typing->graph;
@@ -232,7 +232,9 @@ static uint64_t *find_foreign(const struct typing *typing)
 	u32_vector stack = {0};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
 		const struct module *module = graph_root_module(graph, node);
-		if (module ? !module->dwarf : is_stripped(graph) && graph_root(graph, node)->rank == RANK_RAW)
+		const struct root *root = graph_root(graph, node);
+		if (module ? !module->dwarf || (!root->type && root->rank == RANK_GLOBAL)
+		           : is_stripped(graph) && root->rank == RANK_RAW)
 			vector_push(&stack, node);
 	}
 	while (stack.count) {

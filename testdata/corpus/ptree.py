@@ -1,4 +1,4 @@
-# needs: elfutils g++ libboost-dev
+# needs: elfutils g++ libboost1.81-dev
 # build: python3 "$SRC" install && "$HERE/oracle/build"
 # run: PYTHONPATH="$HERE/oracle" exec python3 -B "$SRC"
 """Boost's property trees, holding parsed settings."""

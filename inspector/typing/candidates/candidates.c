@@ -16,6 +16,13 @@ struct listing {
 	struct map listed;
 };
 
+bool may_leave_spare(struct catalog *catalog, const struct sample *sample, struct type *type, uint64_t offset)
+{
+	uint64_t step = 2 * (uint64_t)sample->graph->word_size; // memalign() keeps one more than malloc()
+	bool is_overaligned = type_alignof(catalog->types, type) > step;
+	return offset + type->size + (is_overaligned ? step : 0) >= sample_least_with_spare(sample);
+}
+
 struct candidate candidate_value(struct catalog *catalog, const struct sample *sample, struct type *type,
                                  uint64_t offset)
 {
@@ -129,7 +136,7 @@ static void add_named(struct listing *listing, struct type *type, uint64_t offse
 	if (!type_is_record(type))
 		return;
 	if (offset + type->size <= sample->most &&
-	    (offset > sample->start || offset + type->size < sample_least_with_spare(sample)) &&
+	    (offset > sample->start || !may_leave_spare(listing->catalog, sample, type, offset)) &&
 	    type->origin.entry && !catalog_outline(listing->catalog, type)->most_extra)
 		add(listing, (struct candidate){.type = type, .form = FORM_PART, .offset = offset});
 }

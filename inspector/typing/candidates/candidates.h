@@ -35,6 +35,9 @@ struct candidate candidate_value(struct catalog *catalog, const struct sample *s
 struct candidate candidate_array(struct catalog *catalog, const struct sample *sample, struct type *type,
                                  uint64_t offset);
 
+/** Whether what follows a value of the type at the offset may be only the allocator's spare bytes. */
+bool may_leave_spare(struct catalog *catalog, const struct sample *sample, struct type *type, uint64_t offset);
+
 /** An array of pointers, if the block has nothing but pointers to blocks of one type. Else its form is FORM_NONE.
  */
 struct candidate candidate_pointers(struct catalog *catalog, const struct typing *typing, struct sample *sample);

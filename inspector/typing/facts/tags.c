@@ -69,8 +69,8 @@ struct search {
 	uint64_t *numbers; // by example: the member that is being tried
 	struct tag_bits best;
 	float best_saving;
-	float saving_by_source; // a number that tells no more only differs from one container to the next, as a
-	                        // hash may
+	float saving_by_source; // some bits that tell no more only differ between containers, as those of a hash
+	                        // may
 };
 
 /** The bits that are saved by knowing that part of the numbers. */
@@ -98,7 +98,7 @@ static void try_bits(struct search *search, struct tag_bits member, unsigned shi
 	float saving = measure(search, shift, width, &value_count) + head_start;
 	if (member.type->kind == TYPE_ENUM)
 		saving = fmaxf(saving, ENUM_FACTOR * saving) + ENUM_HEAD_START;
-	else if (saving > search->saving_by_source)
+	else if (width == member.width || saving > search->saving_by_source)
 		saving -= (float)(value_count * COST_OF_VALUE);
 	else
 		return;

@@ -7,6 +7,8 @@ enum {
 	ARENA_FACTOR = 8, // a payload so many times its struct
 	RAW_WORDS_READ = 32,
 	SHORT_TEXT = 8,
+	MOST_NEVER_SET = 3,            // members of an element that is in use
+	FEWEST_BUCKETS = 64,           // heads of lists
 	LARGEST_STRUCT_AS_BYTES = 512, // a larger block of bytes with pointers in it may be an arena
 };
 
@@ -14,17 +16,16 @@ enum {
 static void weigh_elements(struct judged *judged, struct type *type, uint64_t offset, unsigned most)
 {
 	struct sample *sample = judged->sample;
-	float for_numbers = weight_bits(
-		WEIGHT_MOST_FOR_PLAIN_ELEMENTS); // small numbers are no likelier in an array than in a tail
+	float for_numbers = weight_bits(WEIGHT_MOST_FOR_PLAIN_ELEMENTS); // any tail has numbers and addresses too
 	for (unsigned i = 0; i < most && offset + type->size <= sample->most; i++, offset += type->size) {
 		struct score element = weigh_members(judged->weigher, type, sample, offset, sample->most);
 		bool is_slack = offset >= sample->least;
-		if (element.bits <= weight_bits(WEIGHT_ELEMENT_FAILS)) {
+		if (element.bits <= weight_bits(WEIGHT_ELEMENT_FAILS) || element.impossible > MOST_NEVER_SET) {
 			judged_add(judged, is_slack ? WEIGHT_NONE : WEIGHT_ELEMENT_FAILS);
 			return;
 		}
 		if (!is_slack || element.bits >= weight_bits(WEIGHT_STRONG)) {
-			if (element.bits > 0 && weight_bits(element.reason) <= weight_bits(WEIGHT_SMALL_NUMBER)) {
+			if (element.bits > 0 && weight_bits(element.reason) <= weight_bits(WEIGHT_POINTER)) {
 				element.bits = fminf(element.bits, for_numbers);
 				for_numbers -= element.bits;
 			}
@@ -154,7 +155,7 @@ void weigh_array(struct judged *judged)
 	if (room < 2 && end >= sample->least) {
 		judged_add(judged, WEIGHT_SIZE_FITS);
 		judged_add(judged, WEIGHT_ARRAY_OF_ONE);
-		score_add_share(&judged->score, WEIGHT_SIZE_DOUBLING, fmaxf(log2f((float)size / USUAL_SIZE), 0));
+		weigh_rarity_of_size(judged);
 	} else if (room < 2 || end < sample_least_with_spare(sample)) {
 		judged_add(judged, WEIGHT_ARRAY_MISFIT);
 	} else {
@@ -165,7 +166,9 @@ void weigh_array(struct judged *judged)
 	}
 	bool is_base = type_is_record(type) && catalog_is_base(judged->catalog, type) &&
 	               !habits_know_arrays(judged->weigher->habits, type);
-	if (judged->outline->is_recursive || judged->outline->is_tail_open || is_base)
+	bool is_node =
+		(judged->outline->is_recursive || is_base) && !(judged->outline->is_link && room >= FEWEST_BUCKETS);
+	if (is_node || judged->outline->is_tail_open)
 		judged_add(judged, WEIGHT_ARRAY_OF_NODES);
 	weigh_intruders(judged);
 	if (!judged->is_declared || (!judged->is_named && judged->subject->fact_count < 2)) {

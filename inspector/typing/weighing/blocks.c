@@ -7,14 +7,22 @@
 #include <ctype.h>
 #include <math.h>
 
+// A match says less where the allocator rounds to whole pages.
+void weigh_rarity_of_size(struct judged *judged)
+{
+	uint64_t range = judged->sample->most - judged->sample->least + 1;
+	uint64_t usual = range >= SMALLEST_PAGE ? range / ALLOCATOR_STEP * USUAL_SIZE : USUAL_SIZE;
+	score_add_share(&judged->score, WEIGHT_SIZE_DOUBLING,
+	                fmaxf(log2f((float)judged->candidate->type->size / (float)usual), 0));
+}
+
 // Only the members in the allocator's slack can tell two types of one size class apart.
 static void weigh_fit(struct judged *judged, uint64_t end)
 {
 	struct sample *sample = judged->sample;
 	uint64_t word_size = sample->graph->word_size, after = align_up(end, word_size);
 	judged_add(judged, WEIGHT_SIZE_FITS);
-	score_add_share(&judged->score, WEIGHT_SIZE_DOUBLING,
-	                fmaxf(log2f((float)judged->candidate->type->size / USUAL_SIZE), 0));
+	weigh_rarity_of_size(judged);
 	if (after + word_size <= sample->most && sample_word(sample, after).kind != WORD_ZERO)
 		judged_add(judged, fact_store_sees_owner(judged->weigher->facts, sample, after, sample->most)
 		                           ? WEIGHT_OWNER_IN_SLACK
@@ -32,13 +40,12 @@ static bool may_be_derived_unseen(const struct judged *judged)
 
 static void weigh_payload(struct judged *judged, uint64_t end)
 {
-	struct sample *sample = judged->sample;
 	struct type *type = judged->candidate->type;
 	struct score before = judged->score;
 	judged_add(judged, may_be_derived_unseen(judged) ? WEIGHT_PAYLOAD_OF_CLASS : WEIGHT_PAYLOAD);
 	judged_add(judged, catalog_is_base(judged->catalog, type) ? WEIGHT_PAYLOAD_OF_BASE : WEIGHT_NONE);
 	weigh_tail_bytes(judged, end, false);
-	bool may_be_spare = end >= sample_least_with_spare(sample);
+	bool may_be_spare = may_leave_spare(judged->catalog, judged->sample, type, judged->candidate->offset);
 	score_add(&before, WEIGHT_SIZE_WITH_SPARE);
 	if (may_be_spare && before.bits > judged->score.bits)
 		judged->score = before;
@@ -176,14 +183,14 @@ static void weigh_methods(struct judged *judged)
 	                           : WEIGHT_NONE);
 }
 
-/** Whether its first member would fill the block too, and the rest is not in use. */
-static bool is_idle_wrapper(const struct judged *judged)
+/** Whether its first member is of that kind and would fill the block too, and the rest is not in use. */
+static bool is_idle_wrapper(const struct judged *judged, enum type_kind kind)
 {
 	struct type *type = judged->candidate->type;
 	members_each(member, judged->catalog->types, type) {
 		uint64_t end = judged->candidate->offset + member->type->size;
-		if (!member->offset && !member->is_base && member->type->kind == TYPE_STRUCT &&
-		    !type_is_library(type) && sample_ends_at(judged->sample, end) &&
+		if (!member->offset && !member->is_base && member->type->kind == kind && !type_is_library(type) &&
+		    sample_ends_at(judged->sample, end) &&
 		    sample_is_zero(judged->sample, end, judged->candidate->offset + type->size))
 			return true;
 	}
@@ -228,8 +235,10 @@ static void weigh_undeclared(struct judged *judged, bool is_particular)
 	}
 	judged_add(judged, circumstances->is_foreign ? WEIGHT_FOREIGN : WEIGHT_NONE);
 
-	judged_add(judged, is_idle_wrapper(judged) ? WEIGHT_WRAPPER : WEIGHT_NONE);
-	if (type == circumstances->holder)
+	judged_add(judged, is_idle_wrapper(judged, TYPE_STRUCT) ? WEIGHT_WRAPPER : WEIGHT_NONE);
+	if (type == circumstances->argument)
+		judged_add(judged, WEIGHT_TEMPLATE_ARGUMENT);
+	else if (type == circumstances->holder)
 		judged_add(judged, WEIGHT_HOLDERS_TYPE);
 	else if (file && (file == circumstances->files[0] || file == circumstances->files[1]) &&
 	         !has_pointer_to(judged->catalog, circumstances->holder, type))
@@ -264,6 +273,8 @@ static void weigh_provenance(struct judged *judged, bool is_particular)
 		                   : is_particular ? WEIGHT_SYSTEM_TYPE
 		                                   : WEIGHT_VAGUE_SYSTEM_TYPE);
 	}
+	judged_add(judged, judged->is_declared && is_idle_wrapper(judged, TYPE_ARRAY) ? WEIGHT_CLAIM_ON_WRAPPED
+	                                                                              : WEIGHT_NONE);
 	uint32_t file = judged->outline->file;
 	if (judged->is_declared && type_is_record(pointee) &&
 	    file != catalog_outline(judged->catalog, pointee)->file &&

@@ -30,6 +30,10 @@ static inline void judged_add(struct judged *judged, enum weight weight)
 	score_add(&judged->score, weight);
 }
 
+// blocks.c
+/** For a type that has just the block's size. */
+void weigh_rarity_of_size(struct judged *judged);
+
 // claims.c
 /** Comes first, as it sets `is_declared` and `is_named`. */
 void weigh_facts(struct judged *judged);

@@ -158,6 +158,8 @@ static enum weight weigh_static_pointer(struct weighing *weighing, struct type *
 		return program_read(program, address, bytes, sizeof bytes) && text_length(bytes, sizeof bytes)
 		               ? WEIGHT_TARGET_IS_TEXT
 		               : WEIGHT_POINTER;
+	if (type_is_record(type) && address % catalog_outline(weighing->weigher->catalog, type)->alignment)
+		return WEIGHT_TARGET_IS_ODD; // in an executable at a low address, many a number seems to point
 	if (!type->size || !program_variable_at(program, address, &variable) || !variable.type)
 		return WEIGHT_POINTER;
 	struct candidate known = {.type = variable.type, .form = FORM_ONE};

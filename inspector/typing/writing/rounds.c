@@ -47,6 +47,12 @@ static void suggest(struct groups *groups, const struct group *group, struct sub
 	if (samples->fact_count && source->fact.claim == CLAIM_ADDRESS && circumstances->holder &&
 	    circumstances->holder->kind == TYPE_STRUCT)
 		*next++ = candidate_value(catalog, sample, circumstances->holder, samples->facts[0].offset);
+	if (samples->fact_count && circumstances->argument && circumstances->argument->size) {
+		*next = candidate_value(catalog, sample, circumstances->argument, samples->facts[0].offset);
+		next += next->form != FORM_NONE;
+		*next = candidate_array(catalog, sample, circumstances->argument, samples->facts[0].offset);
+		next += next->form != FORM_NONE;
+	}
 	if (source->fact.claim == CLAIM_ADDRESS) {
 		*next = candidate_pointers(catalog, typing, &samples->sample);
 		next += next->form != FORM_NONE;

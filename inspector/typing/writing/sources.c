@@ -159,6 +159,10 @@ uint32_t sources_add(struct sources *sources, uint64_t key, const struct met_fie
 	struct source source = {.fact = fact_of(met), .is_spare = met->around};
 	source.family = met->around ? 0 : family_of(sources, met, &source.fact);
 	source.circumstances.holder = met->around ? met->around : met->field->step->record;
+	struct type *holder = source.circumstances.holder;
+	if (source.fact.claim == CLAIM_ADDRESS && !met->around && holder && holder->language == LANGUAGE_CXX &&
+	    strchr(holder->name, '<') && !type_is_library(holder))
+		source.circumstances.argument = type_argument(sources->catalog->types, holder, 0);
 	source.circumstances.is_system = parent->circumstances.is_system;
 	memcpy(source.circumstances.files, parent->circumstances.files, sizeof source.circumstances.files);
 	note_file(sources, &source.circumstances, met->run->type);
