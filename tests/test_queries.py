@@ -240,3 +240,24 @@ def test_the_questions_in_the_docs(chat, number):
     assert len(rows) >= len(wanted)
     for row, cells in zip(rows, wanted):
         assert tuple(None if cell is None else got for got, cell in zip(row, cells)) == cells
+
+
+@pytest.mark.parametrize("hides_values", [False, True])
+def test_a_finding_names_the_state_that_marks_a_pile(launch, tmp_path, hides_values):
+    source = tmp_path / "jobs.c"
+    source.write_text('''// build: cc -g "$SRC" -o "$OUT"
+        #include <stdlib.h>
+        #include <unistd.h>
+        struct job { struct job *next; enum { WAITING, RUNNING, DONE } state; long results[30]; } *jobs;
+        int main(void) {
+            for (int i = 0; i < 10000; i++) {
+                struct job *job = malloc(sizeof *job);
+                *job = (struct job){jobs, i < 500 ? RUNNING : DONE};
+                jobs = job;
+            }
+            char byte;
+            return write(1, "ready\\n", 6) + read(0, &byte, 1) < 0;
+        }''')
+    explanation = launch(source).view("findings", *["--no-values"] * hides_values)[0]["explanation"]
+    assert "10,000 struct job" in explanation
+    assert bool(re.search(r"about (9\d|100)% have state = DONE", explanation)) != hides_values

@@ -220,3 +220,17 @@ def test_depth_alone_chooses_the_tree(books):
 def test_top_sets_the_length_of_the_summarys_lists(books, top):
     *_, roots, types = heapinspect("--top", top, *books.words("save")).stdout.split("\n\n")
     assert len(roots.splitlines()) == len(types.splitlines()) == 1 + top
+
+
+def test_paths_along_a_chain_of_many_types(launch, tmp_path):
+    length, source = 1000, tmp_path / "chain.c"
+    source.write_text("\n".join([
+        '// build: cc -g "$SRC" -o "$OUT"', "#include <stdlib.h>", "#include <unistd.h>",
+        *(f"struct t{i} {{ struct t{i + 1} *next; long number; }};" for i in range(length)), "struct t0 *head;",
+        "int main(void) { void **end = (void **)&head;",
+        f"for (int i = 0; i < {length}; i++) end = *end = calloc(1, 16);",
+        'char byte; return write(1, "ready\\n", 6) + read(0, &byte, 1) < 0; }']))
+    rows = launch(source).view("path", "--type", "struct t.*")
+    ends = {row["path"]: row for row in rows}.values()
+    assert {(row["type"], row["step"]) for row in ends} == {(f"struct t{i}", i + 1) for i in range(length)}
+    assert len(rows) < 100_000 + 10 * length and rows[-9]["via"] == f"({length + 1 - 8} steps)"

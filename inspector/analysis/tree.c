@@ -5,6 +5,10 @@
 
 enum { FAR_AHEAD = 32, NEAR_AHEAD = 16 };
 
+/** How many branches a search goes up. Without a limit, a long chain of different types would take quadratic time.
+ */
+enum { FARTHEST_ANCESTOR = 256 };
+
 struct merging {
 	struct tree *tree;
 	const struct ownership *ownership;
@@ -18,7 +22,7 @@ static uint32_t find_fold(const struct tree *tree, uint32_t parent, const char *
 	const struct branch *branches = tree->branches.items;
 	if (branches[parent].class == class)
 		return parent;
-	for (uint32_t above = parent; above; above = branches[above].parent)
+	for (uint32_t above = parent, left = FARTHEST_ANCESTOR; above && left--; above = branches[above].parent)
 		if (branches[above].class == class && branches[above].label == label &&
 		    (*label || branches[branches[above].parent].label == branches[parent].label))
 			return above;
@@ -49,8 +53,8 @@ static const char *find_label(struct merging *merging, uint32_t place, uint32_t 
 	uint32_t holder = ownership_holder(merging->ownership, place);
 	if (!holder)
 		return "";
-	for (uint32_t above = tree->of_place[holder]; above && above != parent_branch;
-	     above = tree->branches.items[above].parent)
+	for (uint32_t above = tree->of_place[holder], left = FARTHEST_ANCESTOR;
+	     above && above != parent_branch && left--; above = tree->branches.items[above].parent)
 		if (tree->branches.items[above].parent == parent_branch && *tree->branches.items[above].label)
 			return tree->branches.items[above].label;
 	return step_name(tree->classes->holdings->grouping, merging->ownership->nodes[holder],

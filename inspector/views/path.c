@@ -6,6 +6,10 @@
 
 enum { LONGEST_RUN_SHOWN = 4, PATHS_SHOWN = 5 };
 
+/** Every link of a chain ends a path of its own, so all in full would be quadratic. Later ones keep their last
+ * steps. */
+enum { ROWS_IN_FULL = 100000, LAST_STEPS = 8 };
+
 static const struct column columns[] = {
 	{"path", COLUMN_NUMBER},
 	{"count", COLUMN_COUNT},
@@ -90,12 +94,17 @@ static int compare_endings(const void *left, const void *right)
 }
 
 static void add_merged_path(struct analysis *analysis, struct table *table, const struct tree *tree,
-                            struct path path, const struct ending *ending)
+                            struct path path, const struct ending *ending, uint32_t length)
 {
+	bool is_whole = table->row_count < ROWS_IN_FULL || length <= LAST_STEPS + 1;
 	u32_vector branches = {0};
-	for (uint32_t branch = ending->branch; branch; branch = tree->branches.items[branch].parent)
+	for (uint32_t branch = ending->branch; branch && (is_whole || branches.count < LAST_STEPS);
+	     branch = tree->branches.items[branch].parent)
 		vector_push(&branches, branch);
-	for (size_t step = 0; branches.count; step++) {
+	size_t step = length - branches.count;
+	if (step)
+		add_step(table, analysis, path, 0, pool_format(&table->pool, "(%zu steps)", step), NO_NODE);
+	for (; branches.count; step++) {
 		const struct branch *branch = &tree->branches.items[vector_pop(&branches)];
 		add_step(table, analysis, path, step, branch->label,
 		         analysis->ownership->nodes[branches.count ? branch->largest : ending->example]);
@@ -114,13 +123,17 @@ static void add_commonest_paths(const struct query *query, struct table *table, 
 		if ((!selected || bitmap_get(selected, place)) && ownership_is_object(analysis->ownership, place))
 			*ending = (struct ending){ending->count + 1, tree->of_place[place], place};
 	}
+	AUTO_FREE uint32_t *lengths = NEW_ARRAY(uint32_t, tree->branches.count);
+	for (size_t branch = 1; branch < tree->branches.count; branch++)
+		lengths[branch] = lengths[tree->branches.items[branch].parent] + 1;
 	qsort(endings, tree->branches.count, sizeof *endings, compare_endings);
 	for (size_t i = 0; i < tree->branches.count && endings[i].count; i++) {
 		if (query->is_for_reading && i == PATHS_SHOWN) {
 			table->caption = "Those are the commonest paths; --csv lists all.";
 			break;
 		}
-		add_merged_path(analysis, table, tree, (struct path){i + 1, endings[i].count}, &endings[i]);
+		add_merged_path(analysis, table, tree, (struct path){i + 1, endings[i].count}, &endings[i],
+		                lengths[endings[i].branch]);
 	}
 	tree_destroy(tree);
 }
