@@ -93,10 +93,10 @@ def test_what_frames_closures_and_the_collector_hold(launch, toolchain, flags, a
     assert forks["Hidden.grow"]["count"] >= 1023
 
 
-def test_the_minor_collectors_tables_are_named(shop):
-    sizes = [row["size"] for row in shop.view("objects", "--type", "OCaml remembered set") if row["size"] > 4096]
-    minor = by("arena", shop.view("heaps"))["minor"]["system_bytes"]
-    assert 1 <= len(sizes) <= 3 and min(sizes) == pytest.approx(minor / 8, rel=0.05)
+def test_the_minor_collectors_tables_are_no_objects(shop):
+    arenas = by("arena", shop.view("heaps"))
+    assert 0.12 <= arenas["tables of minor"]["system_bytes"] / arenas["minor"]["system_bytes"] <= 0.8
+    assert all(row["retained_bytes"] < 100_000 for row in shop.view("roots") if row["root"] == "Caml_state")
 
 
 def test_fields_are_values(shop):

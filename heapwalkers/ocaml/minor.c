@@ -4,6 +4,8 @@
 #include "base/bitmap.h"
 
 enum { MAX_YOUNG_FIELDS = 256, MAX_UNFINISHED_WORDS = MAX_YOUNG_FIELDS + 1 };
+/** A runtime that pools its blocks of malloc puts two links before each. */
+enum { LARGEST_MALLOC_LEAD = 2 * WORD };
 
 /** Whether blocks tile the heap from there to its end. Marks the words tried, which would fail again. */
 static bool is_tiled(struct ocaml *ocaml, struct range blocks, uint64_t start, uint64_t *tried)
@@ -19,6 +21,47 @@ static bool is_tiled(struct ocaml *ocaml, struct range blocks, uint64_t start, u
 		at += header_bytes(header);
 	}
 	return at == blocks.end;
+}
+
+/** A table is its base, its end, a threshold, the next free entry and a limit, which is one of those two. */
+static struct range entries_of_table(struct ocaml *ocaml, uint64_t table)
+{
+	enum { BASE, END, THRESHOLD, NEXT, LIMIT };
+	uint64_t words[LIMIT + 1];
+	for (size_t i = 0; i < LENGTH(words); i++)
+		words[i] = ocaml_field(ocaml, table, i);
+	struct range block = heap_outer_block(ocaml->heap, words[BASE]);
+	bool is_table = block.end && words[BASE] - block.start <= LARGEST_MALLOC_LEAD &&
+	                words[BASE] < words[THRESHOLD] && words[THRESHOLD] < words[END] &&
+	                words[END] <= block.end && (words[LIMIT] == words[THRESHOLD] || words[LIMIT] == words[END]);
+	return is_table ? block : (struct range){0};
+}
+
+// The minor collector's tables are three quarters of its heap's size and hardly ever touched, so as objects they
+// would pass for a large holder. OCaml 4 has a block for each table's record, and OCaml 5 one for all.
+static void add_remembered_sets(struct ocaml *ocaml, const struct domain *domain, const char *minor)
+{
+	enum { STATE_WORDS = 48, TABLE_WORDS = 7, TABLES = 3 };
+	struct heap *heap = ocaml->heap;
+	AUTO_MAP seen = {0};
+	unsigned arena = 0;
+	for (unsigned i = 0; i < STATE_WORDS; i++) {
+		uint64_t tables = ocaml_field(ocaml, domain->state, i);
+		struct range block = heap_outer_block(heap, tables);
+		for (uint64_t n = 0; n < (ocaml->version->has_domains ? TABLES : 1) &&
+		                     tables + (n + 1) * TABLE_WORDS * WORD <= block.end &&
+		                     tables - block.start <= LARGEST_MALLOC_LEAD;
+		     n++) {
+			struct range entries = entries_of_table(ocaml, tables + n * TABLE_WORDS * WORD);
+			if (!entries.end || !map_claim(&seen, entries.start))
+				continue;
+			if (seen.count == 1)
+				arena = heap_add_arena(
+					heap,
+					(struct arena){.name = pool_format(&heap->pool, "tables of %s", minor)});
+			heap_add_space(heap, arena, entries.start, entries.end);
+		}
+	}
 }
 
 bool ocaml_walk_minor_heap(struct ocaml *ocaml, const struct domain *domain)
@@ -48,5 +91,6 @@ bool ocaml_walk_minor_heap(struct ocaml *ocaml, const struct domain *domain)
 		if (size > WORD)
 			heap_add_block(heap, start, size, WORD);
 	}
+	add_remembered_sets(ocaml, domain, name);
 	return true;
 }

@@ -86,40 +86,6 @@ static void add_channel(struct ocaml *ocaml, uint32_t object, uint64_t value)
 	}
 }
 
-/** A table is its base, its end, a threshold, the next free entry and a limit, which is one of those two. */
-static void add_remembered_set(struct ocaml *ocaml, uint64_t table)
-{
-	enum { BASE, END, THRESHOLD, NEXT, LIMIT };
-	uint64_t words[LIMIT + 1];
-	for (size_t i = 0; i < LENGTH(words); i++)
-		words[i] = ocaml_field(ocaml, table, i);
-	uint32_t entries = ocaml_foreign_block(ocaml, words[BASE]);
-	if (entries == NO_OBJECT || ocaml_foreign_object(ocaml, table) == NO_OBJECT ||
-	    words[THRESHOLD] <= words[BASE] || words[END] <= words[THRESHOLD] ||
-	    ocaml_foreign_object(ocaml, words[END] - 1) != entries ||
-	    (words[LIMIT] != words[THRESHOLD] && words[LIMIT] != words[END]))
-		return;
-	uint32_t type = notes_builtin_type(ocaml->notes, "OCaml remembered set");
-	notes_set_type(ocaml->notes, ocaml_foreign_object(ocaml, table), type);
-	notes_set_type(ocaml->notes, entries, type);
-	notes_set_precise(ocaml->notes, entries);
-}
-
-// They are three quarters of the minor heap's size. OCaml 4 has a block for each table, and OCaml 5 one for all.
-static void add_remembered_sets(struct ocaml *ocaml)
-{
-	enum { STATE_WORDS = 48, TABLE_WORDS = 7, TABLES = 3 };
-	vector_each(domain, &ocaml->domains) {
-		for (unsigned i = 0; i < STATE_WORDS; i++) {
-			uint64_t tables = ocaml_field(ocaml, domain->state, i);
-			if (ocaml_foreign_block(ocaml, tables) == NO_OBJECT)
-				continue;
-			for (uint64_t n = 0; n < (ocaml->version->has_domains ? TABLES : 1); n++)
-				add_remembered_set(ocaml, tables + n * TABLE_WORDS * WORD);
-		}
-	}
-}
-
 static void add_domain_state(struct ocaml *ocaml, uint64_t state)
 {
 	uint32_t object = ocaml_foreign_block(ocaml, state);
@@ -149,7 +115,6 @@ static void add_domain_states(struct ocaml *ocaml)
 void ocaml_add_runtime_blocks(struct ocaml *ocaml)
 {
 	add_domain_states(ocaml);
-	add_remembered_sets(ocaml);
 }
 
 bool ocaml_add_payloads(struct ocaml *ocaml, uint32_t object)

@@ -81,6 +81,13 @@ static bool is_list_of(const struct structures *structures, uint32_t id, uint32_
 	       (!label || (label->type && label->form == FORM_ONE && !label->is_storage));
 }
 
+/** Such as ".0" and ".captured 1". */
+static bool is_numbered_field(const char *step)
+{
+	const char *number = strchr(step, ' ') ? strrchr(step, ' ') : step;
+	return *step == '.' && isdigit((unsigned char)number[1]);
+}
+
 static uint32_t find_part(struct builder *builder, uint32_t holder_id, const char *step, const char *declaration,
                           uint32_t group)
 {
@@ -91,8 +98,7 @@ static uint32_t find_part(struct builder *builder, uint32_t holder_id, const cha
 	const char *holder_step = structure_at(structures, holder.parent)->name;
 	// The nodes of one list may differ in size or class, but all hang on the same member. A field that has only
 	// a number, as in Haskell, is another member in each type.
-	bool repeats_member = step == holder_step && *step && !equal(step, "[]") &&
-	                      !(*step == '.' && isdigit((unsigned char)step[1])) &&
+	bool repeats_member = step == holder_step && *step && !equal(step, "[]") && !is_numbered_field(step) &&
 	                      declaration == structure_at(structures, holder.parent)->declaration;
 	if (group == holder.group || repeats_member || holder.depth == DEEPEST)
 		return part_of(builder, holder.parent, group);
