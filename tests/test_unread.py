@@ -7,16 +7,21 @@ from harness import heapinspect, view
 from harness.targets import allow_inspection
 
 JAVA = """class Big { public static void main(String[] words) throws Exception {
-    byte[] kept = new byte[40_000_000]; java.util.Arrays.fill(kept, (byte) 1);
+    String[] kept = new String[40_000];
+    for (int i = 0; i < kept.length; i++) kept[i] = "unpaid invoice " + i + " ".repeat(1000);
     System.out.println("ready"); System.in.read(); System.out.println(kept.length); } }"""
 
-# Each keeps 40 MB, prints a line and waits.
+# Each keeps 40 MB of like texts, prints a line and waits.
 PROGRAMS = {
-    "Perl": ["perl", "-e", 'my @kept = map { "x" x 1000 } 1 .. 40000; $| = 1; print "ready\\n"; <STDIN>'],
-    "Ruby": ["ruby", "-e", '$kept = Array.new(40000) { "x" * 1000 }; puts "ready"; STDOUT.flush; STDIN.read'],
-    "PHP": ["php", "-r", '$kept = str_repeat("x", 40000000); echo "ready\\n"; fgets(STDIN);'],
+    "Perl": ["perl", "-e",
+             'my @kept = map { "unpaid invoice $_" . " " x 1000 } 1 .. 40000; $| = 1; print "ready\\n"; <STDIN>'],
+    "Ruby": ["ruby", "-e",
+             '$kept = Array.new(40000) { |i| "unpaid invoice #{i}" + " " * 1000 }; puts "ready"; $>.flush; STDIN.read'],
+    "PHP": ["php", "-r", '$kept = array_map(fn($i) => "unpaid invoice $i" . str_repeat(" ", 1000), range(1, 40000));'
+                         'echo "ready\\n"; fgets(STDIN);'],
     "Erlang": ["erl", "-noshell", "-eval",
-               'B = binary:copy(<<1>>, 40000000), io:format("ready~n"), io:get_line(""), halt(binary:last(B)).'],
+               'L = [binary:copy(<<"unpaid invoice 1", 0:8000>>) || _ <- lists:seq(1, 40000)], io:format("ready~n"),'
+               'io:get_line(""), halt(byte_size(lists:last(L)) rem 2).'],
     "the JVM": ["java", "Big.java"],
 }
 
@@ -34,6 +39,8 @@ def test_the_runtime_is_the_first_finding(name, tmp_path):
     first, *others = view("findings", core)
     assert (first["kind"], first["subject"][:len(name)]) == ("runtime", name)
     assert first["bytes"] >= 40_000_000 and "; use " in first["explanation"]
+    assert "unpaid invoice" in first["explanation"]
+    assert "unpaid" not in view("findings", "--no-values", core)[0]["explanation"]
     assert not [row for row in others if row["kind"] in ("mapping", "debug-info")]
     assert view("roots", core)[0]["root"] == first["subject"]
     types = view("types", core)

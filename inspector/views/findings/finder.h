@@ -67,6 +67,8 @@ void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, s
 void remark_on_owner(struct finder *finder, uint32_t structure, struct text *sentence);
 /** Both of these for bytes that other findings explain in part. `root` has them all, or is 0. */
 void remark_on_largest_pile(struct finder *finder, uint32_t root, uint64_t bytes, struct text *sentence);
+/** Quotes what recurs in the mappings under the root, if they are most of it. False if nothing does. */
+bool remark_on_mapped_texts(struct finder *finder, uint32_t root, struct text *sentence);
 
 // runtimes.c: what walkers have to say.
 void remark_on_runtime_types(struct finder *finder, const struct pile *pile, struct text *sentence);

@@ -1,5 +1,6 @@
 // Remarks that quote the heap: the texts that a pile's objects share, and the name of what holds it. In a program
 // without debug information these are often the only words of its own that a finding has.
+#include "descriptions/recurring.h"
 #include "views/findings/finder.h"
 
 enum {
@@ -259,4 +260,30 @@ void remark_on_largest_pile(struct finder *finder, uint32_t root, uint64_t bytes
 	}
 	if (root)
 		remark_on_texts(finder, root, false, sentence);
+}
+
+bool remark_on_mapped_texts(struct finder *finder, uint32_t root, struct text *sentence)
+{
+	const struct structures *structures = finder->structures;
+	const struct heaps *heaps = finder->analysis->heaps;
+	range_vector mappings = {0};
+	uint64_t bytes = 0;
+	for (uint32_t object = 0; !finder->query->hides_values && object < heaps->objects.count; object++) {
+		if (!heaps_is_mapping(heaps, object) ||
+		    !structure_is_within(
+			    structures, structures->of_place[ownership_place(structures->ownership, object)], root))
+			continue;
+		vector_push(&mappings, (struct range){.start = heaps->objects.starts[object],
+		                                      .end = block_end(&heaps->objects, object)});
+		bytes += block_size(&heaps->objects, object);
+	}
+	name_vector quotes = {0};
+	if (explains_most(bytes, structure_at(structures, root)->bytes))
+		find_recurring_texts(heaps->snapshot, &mappings, finder->pool, &quotes);
+	size_t added = 0;
+	for (size_t i = 0; i < quotes.count && added < MOST_QUOTES; i++)
+		added += add_quote(finder, added ? ", " : "; its commonest texts: ", quotes.items[i], sentence);
+	vector_free(&mappings);
+	vector_free(&quotes);
+	return added;
 }

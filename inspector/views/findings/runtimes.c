@@ -194,7 +194,8 @@ static void add_unread(struct finder *finder, const struct unread_runtime *runti
 	text_format(&sentence, "%s %s, which %s", root ? "is held by" : "is in the heaps of a program on",
 	            runtime->name, runtime->obstacle);
 	sentence_add(&sentence, "; %s", runtime->next_step);
-	remark_on_largest_pile(finder, root, bytes, &sentence);
+	if (!remark_on_mapped_texts(finder, root, &sentence))
+		remark_on_largest_pile(finder, root, bytes, &sentence);
 	finder_add(finder, (struct finding){0});
 	struct finding *findings = finder->findings.items;
 	memmove(findings + 1, findings, (finder->findings.count - 1) * sizeof *findings);
