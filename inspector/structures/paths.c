@@ -20,7 +20,8 @@ static const char *word_for_part(struct structures *structures, uint32_t id, con
 	if (part->is_array || graph_runtime_type(graph, structure_node(structures, id))->is_builtin)
 		return NULL;
 	const struct structure *field = structure_at(structures, part->parent);
-	const struct root *root = graph_root(graph, structure_node(structures, field->parent));
+	bool has_holder = structure_at(structures, field->parent)->largest; // the head of a leak has none
+	const struct root *root = has_holder ? graph_root(graph, structure_node(structures, field->parent)) : NULL;
 	bool follows_offset = step_is_offset(field->name) || (root && root->rank == RANK_RAW);
 	bool lacks_names = !label->type || !label->type->origin.entry;
 	return follows_offset || (lacks_names && is_unnamed_step(next_step))
