@@ -96,8 +96,8 @@ def test_notes_that_are_listed_again_and_again(clean, write):
 
 def test_a_snapshot_of_a_later_version_is_refused(launch, write):
     image = launch(AWKWARD).core("save").read_bytes()
-    later = image.replace(b"HEAPINSPECT\0\1", b"HEAPINSPECT\0\2", 1)
-    assert "format version 2" in heapinspect(write(later), status=1).stderr
+    later = image.replace(b"HEAPINSPECT\0\1", b"HEAPINSPECT\0\3", 1)
+    assert "format version 3" in heapinspect(write(later), status=1).stderr
 
 
 def test_a_core_that_lost_its_stack(clean, write):

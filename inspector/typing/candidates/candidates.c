@@ -30,7 +30,11 @@ struct candidate candidate_value(struct catalog *catalog, const struct sample *s
 	struct candidate candidate = {.type = type, .form = FORM_TAILED, .offset = offset};
 	uint64_t end = offset + type->size,
 		 least = outline->is_storage ? sample_least_with_spare(sample) : sample->least;
-	bool fits = end <= sample->most && end + outline->most_extra >= least;
+	// To align a value to more than usual, some allocators add the alignment to the size that is asked for.
+	uint64_t alignment = type_alignof(catalog->types, type);
+	bool is_padded =
+		alignment > 2 * (uint64_t)sample->graph->word_size && !offset && !(sample->address % alignment);
+	bool fits = end <= sample->most && end + outline->most_extra + (is_padded ? alignment - 1 : 0) >= least;
 	bool is_cut_twice = offset > sample->start && offset + outline->least_size > sample->most;
 	if (offset < sample->start || offset >= sample->most || is_cut_twice)
 		candidate.form = FORM_NONE;
