@@ -105,6 +105,12 @@ def test_an_arena_owns_its_chunks_in_a_stripped_program(launch, layout):
     assert roots["arena"] > 0.9 * roots.total()
 
 
+def test_the_finding_for_an_arena_that_is_never_reset(launch):
+    first = launch("pools/scratch").view("findings")[0]
+    assert first["bytes"] == pytest.approx(4 << 20, rel=0.02)
+    assert re.search(r"in 1 arena at workspace\.scratch.*, of which (under )?1% is still referred", first["explanation"])
+
+
 @pytest.mark.parametrize("flags", ["", "-s"])
 def test_other_chains_and_tables_are_no_arenas(launch, flags):
     target = launch("pools/lookalikes", FLAGS=flags)

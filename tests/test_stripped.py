@@ -128,6 +128,16 @@ def test_first_finding_counts_the_entries_and_quotes_their_text(broker):
     assert sorted(quotes) == ["Authorization:*", "lobby-display", "sensors/boiler-room/nort*"]
 
 
+def test_text_in_cells_behind_a_time_and_interned_text_are_quoted(launch):
+    first = launch("c_terminal").view("findings")[0]
+    assert re.findall(r'"(.*?)"', first["explanation"]) == ["*building unit *", "compiler-output"]
+
+
+def test_a_global_is_named_after_the_call_that_made_its_value(launch):
+    roots = [row["root"] for row in launch("c_terminal").view("roots") if " from " in row["root"]]
+    assert len(roots) == 1 and re.fullmatch(r"c_terminal\+0x\w+ from gzopen(64)?\(\)", roots[0])
+
+
 def outputs(target, *options):
     for name in ("summary", "tree", "waste"):
         yield heapinspect("--view", name, *options, *target.words("save"), text=False).stdout

@@ -4,6 +4,8 @@
 // match by chance must also point at a word of the data, and then they do no worse than cut a variable in two.
 #include "debuginfo/unnamed.h"
 
+#include "base/text.h"
+
 /** In rising order of what the function has to do with the variable. */
 enum access { ACCESS_LOAD, ACCESS_ADDRESS, ACCESS_STORE };
 
@@ -11,7 +13,8 @@ struct use {
 	uint64_t address;
 	const struct symbol *user;
 	enum access access; // the user's
-	bool is_aggregate;  // some instruction takes its address
+	uint64_t callee;
+	bool is_aggregate; // some instruction takes its address
 };
 
 struct search {
@@ -47,6 +50,23 @@ static void add_use(struct search *search, uint64_t instruction, uint64_t addres
 	}
 }
 
+// A store of rax shortly after a call. The arguments of the next call may be loaded between the two.
+static void note_callee(struct search *search, const struct code *code, size_t store, uint64_t address)
+{
+	enum { STORE_OF_RAX = 0x058948, CALL = 0xe8, CALL_SIZE = 5, LONGEST_GAP = 16 };
+	uint64_t number = map_get(&search->numbers, address);
+	if (!number || load_number(code->bytes + store, 3) != STORE_OF_RAX)
+		return;
+	for (size_t end = store; end >= CALL_SIZE && store - end <= LONGEST_GAP; end--) {
+		const uint8_t *call = code->bytes + end - CALL_SIZE;
+		uint64_t callee = code->start + end + sign_extend(load_number(call + 1, 4), 32);
+		if (*call == CALL && callee - code->start < code->size) {
+			search->uses.items[number - 1].callee = callee;
+			return;
+		}
+	}
+}
+
 // REX.W, then mov or lea, then a ModRM byte that says "relative to the next instruction", then the distance.
 static void search_x86_64(struct search *search, const struct code *code)
 {
@@ -63,10 +83,12 @@ static void search_x86_64(struct search *search, const struct code *code)
 		if ((load_number(bytes, 4) & MASK) != PATTERN)
 			continue;
 		uint64_t next = code->start + at + INSTRUCTION_SIZE;
-		add_use(search, code->start + at, next + sign_extend(load_number(bytes + DISTANCE_AT, 4), 32),
+		uint64_t address = next + sign_extend(load_number(bytes + DISTANCE_AT, 4), 32);
+		add_use(search, code->start + at, address,
 		        bytes[1] == STORE ? ACCESS_STORE
 		        : bytes[1] == LEA ? ACCESS_ADDRESS
 		                          : ACCESS_LOAD);
+		note_callee(search, code, at, address);
 	}
 }
 
@@ -141,10 +163,32 @@ void module_divide_data(const struct program *program, struct module *module, st
 			vector_push(ret, (struct unnamed_variable){.start = done, .end = use->address});
 		done = use == vector_last(&search.uses) ? data.end : use[1].address;
 		done = use->is_aggregate ? done : use->address + search.word_size;
-		vector_push(ret, (struct unnamed_variable){.start = use->address, .end = done, .user = use->user});
+		vector_push(ret,
+		            (struct unnamed_variable){
+				    .start = use->address, .end = done, .user = use->user, .callee = use->callee});
 	}
 	if (done < data.end)
 		vector_push(ret, (struct unnamed_variable){.start = done, .end = data.end});
 	vector_free(&search.uses);
 	map_free(&search.numbers);
+}
+
+// A stub jumps through a slot in which the loader has put the function, perhaps after an endbr64 and a bnd prefix.
+const struct symbol *unnamed_variable_maker(struct program *program, const struct unnamed_variable *variable)
+{
+	enum { JUMP = 0x25ff, JUMP_SIZE = 6, LONGEST_PREFIX = 5 };
+	for (uint64_t at = variable->callee; at && at <= variable->callee + LONGEST_PREFIX; at++) {
+		uint64_t code = program_word(program, at);
+		if (low_bits(code, 16) != JUMP)
+			continue;
+		uint64_t function =
+			program_word(program, at + JUMP_SIZE + sign_extend(low_bits(code >> 16, 32), 32));
+		const struct module *module = program_module_at(program, function);
+		const struct symbol *symbol =
+			module && !module_is_system(module) ? program_symbol_at(program, function) : NULL;
+		bool allocates = symbol && (strstr(symbol->name, "alloc") || strstr(symbol->name, "strdup") ||
+		                            starts_with(symbol->name, "_Zn"));
+		return symbol && symbol->start == function && !allocates ? symbol : NULL;
+	}
+	return NULL;
 }

@@ -8,6 +8,7 @@
 enum {
 	SHORTEST_RUN = 4,
 	EXCERPT_LENGTH = 384,
+	LONGEST_TAIL = 64,
 	LONGEST_HEADER = 32,
 	LONGEST_TARGET = 96,
 	MOST_TARGETS = 32,
@@ -82,8 +83,14 @@ static void add_runs(const uint8_t *bytes, size_t size, bool is_cut, struct text
 		if (!bytes[at])
 			continue;
 		struct run run = find_run(bytes + at, size - at);
+		if (is_cut && !at && run.width == 1 &&
+		    run.length > LONGEST_TAIL) { // leave room for strings that begin
+			size_t whole = text_length(bytes, size);
+			at = whole < size ? whole - LONGEST_TAIL : 0;
+			run.length = whole < size ? LONGEST_TAIL : run.length;
+		}
 		if (run.length >= SHORTEST_RUN) {
-			text_add(ret, is_cut && !at ? CUT : "\n");
+			text_add(ret, is_cut && !ret->count && text_length(bytes, at) == at ? CUT : "\n");
 			add_run(bytes + at, run, ret);
 		}
 		at += run.length ? (run.length - 1) * run.width : 0;

@@ -335,13 +335,21 @@ static bool has_two_letters(const char *text, size_t length)
 	return false;
 }
 
+static bool is_magic_number(const char *text)
+{
+	size_t capitals = 0;
+	for (const char *at = text; *at; at++)
+		capitals += isupper((unsigned char)*at) != 0;
+	return strlen(text) == sizeof(uint32_t) && capitals >= 2 && !strchr(text, '*');
+}
+
 const char *text_quote(struct pool *pool, const char *text)
 {
 	const char *start = skip_leading_numbers(text);
 	size_t length = strcspn(start, ":=0123456789");
 	length += start[length] == ':' || start[length] == '=';
 	length = text_length((const uint8_t *)start, min_u64(length, LONGEST_QUOTE));
-	if (!has_two_letters(start, length))
+	if (!has_two_letters(start, length) || is_magic_number(text))
 		return NULL;
 	return pool_format(pool, "%s%.*s%s", start > text ? "*" : "", (int)length, start,
 	                   start[length] && start[length - 1] != '*' ? "*" : "");

@@ -18,6 +18,7 @@ enum {
 	WIDEST_ALIGNMENT = 16,
 	ODD_ONE_IN = 8, // so many may break a rule that holds
 	FEWEST_OF_A_TYPE = 8,
+	LEAST_GROWTH = 3, // from the smallest chunk to the largest
 };
 
 const struct chunk *group_described_chunk(const struct chunk_group *group)
@@ -196,6 +197,19 @@ static bool are_arrays(const struct chunks *chunks, const struct chunk_group *gr
 	return arrays > group->count / 2;
 }
 
+// A bump allocator may hold values of one type only. A slab keeps no record at its end, and does not grow.
+static bool grows_with_trailers(const struct chunks *chunks, const struct chunk_group *group)
+{
+	uint64_t least = UINT64_MAX, most = 0;
+	for (size_t i = 0; i < group->count; i++) {
+		if (!group->chunks[i]->record.start)
+			return false;
+		least = min_u64(least, chunk_span(chunks, group->chunks[i]));
+		most = max_u64(most, chunk_span(chunks, group->chunks[i]));
+	}
+	return most / least >= LEAST_GROWTH;
+}
+
 bool group_is_arena(const struct chunks *chunks, const struct chunk_group *group)
 {
 	if (group_described_chunk(group))
@@ -204,6 +218,6 @@ bool group_is_arena(const struct chunks *chunks, const struct chunk_group *group
 		return false;
 	if (has_mixed_values(chunks, group))
 		return true;
-	return group->count >= FEWEST_CHUNKS && has_regular_sizes(chunks, group) && !are_arrays(chunks, group) &&
-	       !are_slabs(chunks, group);
+	return group->count >= FEWEST_CHUNKS && has_regular_sizes(chunks, group) &&
+	       (grows_with_trailers(chunks, group) || (!are_arrays(chunks, group) && !are_slabs(chunks, group)));
 }

@@ -100,9 +100,12 @@ static struct draft draft_unnamed(struct root_scan *scan, const struct segment *
 	if (variable->user)
 		owner = pool_format(pool, "%s(): data",
 		                    name_abridge(pool, program_demangle(scan->program, variable->user->name)));
-	struct draft draft =
-		draft_in(segment, pool_format(pool, "%s+0x%" PRIx64, owner, variable->start - module->bias),
-	                 (struct range){variable->start, variable->end});
+	const char *name = pool_format(pool, "%s+0x%" PRIx64, owner, variable->start - module->bias);
+	const struct symbol *maker = variable->user ? NULL : unnamed_variable_maker(scan->program, variable);
+	if (maker)
+		name = pool_format(pool, "%s from %s()", name,
+		                   name_abridge(pool, program_demangle(scan->program, maker->name)));
+	struct draft draft = draft_in(segment, name, (struct range){variable->start, variable->end});
 	draft.root.group_name = pool_format(pool, "data of %s", module->name);
 	return draft;
 }

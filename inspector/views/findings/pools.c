@@ -159,7 +159,7 @@ static uint64_t *find_inside(const struct finder *finder, const struct pool_use 
 		bool is_member = bitmap_get(use->is_member, finder->structures->of_place[place]);
 		const struct memory_pool *pool =
 			is_member ? NULL : heaps_pool_of(finder->analysis->heaps, ownership->nodes[place]);
-		if (is_member || (pool && equal(pool->type_name, type_name)))
+		if (is_member || (pool && pool->name && equal(pool->type_name, type_name)))
 			bitmap_set(is_inside, ownership->nodes[place]);
 	}
 	return is_inside;
@@ -226,8 +226,12 @@ static bool are_namesakes(struct structures *structures, uint32_t pools, uint32_
 			       *its = structure_at(structures, part->parent);
 	const char *name =
 		heaps_pool_of(structures->ownership->graph->heaps, structure_node(structures, pools))->name;
+	// The member that leads to the chunks may be the same in all, and then the members around it tell them
+	// apart.
+	bool is_in_root = structure_at(structures, field->parent)->kind == STRUCTURE_ROOT;
 	if (field->declaration || its->declaration)
-		return equal(field->declaration, its->declaration);
+		return equal(field->declaration, its->declaration) &&
+		       (name || (equal(field->name, its->name) && (!is_in_root || field->parent == its->parent)));
 	return name || structure_root(structures, pools) == structure_root(structures, other) ||
 	       (group_of_blocks(structures, pools) &&
 	        group_of_blocks(structures, pools) == group_of_blocks(structures, other));

@@ -61,7 +61,7 @@ static source_vector find_largest_sources(const struct structures *structures, u
 	vector_each(source, &sources)
 		if (kept < FIELDS_TRIED &&
 		    (source->bytes >= structure_at(structures, pile)->bytes / SMALLEST_FIELD ||
-		     (source->count >= MANY && 2 * source->count >= sources.items[0].count)))
+		     (sources.items[0].count >= MANY && 2 * source->count >= sources.items[0].count)))
 			sources.items[kept++] = *source;
 	sources.count = kept;
 	return sources;
