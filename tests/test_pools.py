@@ -78,8 +78,7 @@ def test_apr_pools_have_their_tags_and_their_tree(apr):
     check_memory_adds_up(apr)
     types = by_type(apr)
     assert types['APR pool "request"']["retained_bytes"] == 300 * APR_NODE
-    # Its allocator may lead on to the global pool.
-    assert 301 * APR_NODE <= types['APR pool "server"']["retained_bytes"] < 304 * APR_NODE
+    assert types['APR pool "server"']["retained_bytes"] == 301 * APR_NODE
     [free] = [row for row in pool_rows(apr, "apr") if row["arena"] == "free nodes"]
     assert free["free_bytes"] == 300 * APR_NODE
     assert all(row["state"] == "reachable" for row in apr.view("objects") if row["heap"] == "apr")

@@ -86,6 +86,10 @@ static void add_pool(struct apr *apr, uint64_t first_node, struct range record)
 		start = word_at(heap, start, NEXT);
 	} while (start != first_node);
 	uint64_t allocator = word_at(heap, record.start, ALLOCATOR);
+	// Else every pool would lead, through the allocator that it shares, to the pool that owns that.
+	for (unsigned i = 0; i < ALLOCATOR_WORDS; i++)
+		if (word_at(heap, allocator, i) == record.start)
+			heap_set_owner(heap, allocator, record.start);
 	if (map_claim(&apr->seen, allocator))
 		vector_push(&apr->allocators, allocator);
 }

@@ -50,17 +50,41 @@ static void add_use(struct search *search, uint64_t instruction, uint64_t addres
 	}
 }
 
+/** The size of the instruction, if it is one of those that load an argument and it leaves rax alone; else 0. */
+static size_t argument_load_size(const uint8_t *bytes)
+{
+	enum { REX = 0x40, REX_R = 4, REX_B = 1, RELATIVE = 0x05, REGISTER = 0xc0 };
+	enum { XOR = 0x31, TEST = 0x85, STORE = 0x89, LOAD = 0x8b, LEA = 0x8d, CONSTANT = 0xb8 };
+	size_t prefix = (bytes[0] & 0xf0) == REX;
+	unsigned rex = prefix ? bytes[0] : 0, opcode = bytes[prefix], operands = bytes[prefix + 1];
+	if ((opcode & ~7U) == CONSTANT)
+		return (opcode & 7) || (rex & REX_B) ? prefix + 5 : 0;
+	if ((opcode == LOAD || opcode == LEA) && (operands & 0xc7) == RELATIVE)
+		return (operands & 0x38) || (rex & REX_R) ? prefix + 6 : 0;
+	if ((opcode == XOR || opcode == STORE || opcode == TEST) && operands >= REGISTER)
+		return (operands & 7) || (rex & REX_B) || opcode == TEST ? prefix + 2 : 0;
+	return 0;
+}
+
+static bool keeps_result(const uint8_t *from, const uint8_t *to)
+{
+	for (size_t size; from < to && (size = argument_load_size(from));)
+		from += size;
+	return from == to;
+}
+
 // A store of rax shortly after a call. The arguments of the next call may be loaded between the two.
 static void note_callee(struct search *search, const struct code *code, size_t store, uint64_t address)
 {
-	enum { STORE_OF_RAX = 0x058948, CALL = 0xe8, CALL_SIZE = 5, LONGEST_GAP = 16 };
+	enum { STORE_OF_RAX = 0x058948, CALL = 0xe8, CALL_SIZE = 5, LONGEST_GAP = 32 };
 	uint64_t number = map_get(&search->numbers, address);
 	if (!number || load_number(code->bytes + store, 3) != STORE_OF_RAX)
 		return;
 	for (size_t end = store; end >= CALL_SIZE && store - end <= LONGEST_GAP; end--) {
 		const uint8_t *call = code->bytes + end - CALL_SIZE;
 		uint64_t callee = code->start + end + sign_extend(load_number(call + 1, 4), 32);
-		if (*call == CALL && callee - code->start < code->size) {
+		if (*call == CALL && callee - code->start < code->size &&
+		    keeps_result(code->bytes + end, code->bytes + store)) {
 			search->uses.items[number - 1].callee = callee;
 			return;
 		}

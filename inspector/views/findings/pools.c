@@ -180,7 +180,9 @@ static const char *find_referrer(struct finder *finder, const struct pool_use *u
 		if (referrals->referrers[object] == NO_NODE || !bitmap_get(referrals->is_pooled, object))
 			continue;
 		uint32_t entrance = find_entrance(finder, is_inside, entrances, object);
-		if (is_pool(graph->heaps, object) || is_pool(graph->heaps, entrance))
+		const struct root *root = graph_root(graph, referrals->referrers[entrance]);
+		if (is_pool(graph->heaps, object) || is_pool(graph->heaps, entrance) ||
+		    (root && root->rank == RANK_RAW))
 			continue;
 		uint32_t holder =
 			finder->structures->of_place[ownership_place(ownership, referrals->referrers[entrance])];
