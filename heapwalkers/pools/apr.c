@@ -86,10 +86,6 @@ static void add_pool(struct apr *apr, uint64_t first_node, struct range record)
 		start = word_at(heap, start, NEXT);
 	} while (start != first_node);
 	uint64_t allocator = word_at(heap, record.start, ALLOCATOR);
-	// Else every pool would lead, through the allocator that it shares, to the pool that owns that.
-	for (unsigned i = 0; i < ALLOCATOR_WORDS; i++)
-		if (word_at(heap, allocator, i) == record.start)
-			heap_set_owner(heap, allocator, record.start);
 	if (map_claim(&apr->seen, allocator))
 		vector_push(&apr->allocators, allocator);
 }
@@ -143,8 +139,23 @@ static bool walk(struct heap *heap)
 	return heap->arenas.count;
 }
 
+// An allocator points at the pool that owns it. Through the one that it shares, a child would own its ancestors.
+static void annotate(struct heap *heap, struct notes *notes)
+{
+	for (size_t i = 0; heap->pools && i < heap->pools->list.count; i++) {
+		const struct memory_pool *pool = &heap->pools->list.items[i];
+		uint64_t allocator = word_at(heap, pool->header.start, ALLOCATOR);
+		uint32_t target = heaps_object_at(notes->heaps, allocator);
+		if (pool->parent && pool->object != NO_OBJECT && target != NO_OBJECT &&
+		    word_at(heap, pool->parent, ALLOCATOR) == allocator)
+			notes_add_link(notes, pool->object, (uint64_t)ALLOCATOR * heap->snapshot->word_size, target,
+			               LINK_BORROWED);
+	}
+}
+
 const struct heap_walker apr_walker = {
 	.name = "apr",
 	.walk = walk,
+	.annotate = annotate,
 	.smallest_request = chunk_smallest_request,
 };

@@ -20,7 +20,7 @@ struct node {
 static struct workspace {
 	struct bump permanent, scratch;
 	struct node *library, *newest;
-} *workspace;
+} * workspace;
 
 static struct node *take(struct bump *bump)
 {

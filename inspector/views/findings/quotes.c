@@ -174,24 +174,27 @@ static uint32_t holder_outside(const struct structures *structures, uint32_t pla
 	return place && ownership_is_object(ownership, place) ? place : 0;
 }
 
-// The name of one holder among many that hold as much would mislead.
+// The name of one holder among many that hold as much would mislead. So would that of a neighbour in its list.
 static u32_vector find_single_holders(const struct finder *finder, uint32_t field)
 {
 	const struct structures *structures = finder->structures;
-	const struct graph *graph = finder->analysis->graph;
+	const struct ownership *ownership = structures->ownership;
 	u32_vector holders = {0}; // places, the nearest first
-	uint32_t place = structure_at(structures, field)->largest;
-	while (holders.count < HOLDERS_TRIED && (place = holder_outside(structures, place, field))) {
+	AUTO_MAP parts = {0};
+	uint32_t place = holder_outside(structures, structure_at(structures, field)->largest, field);
+	bool is_single = structure_at(structures, field)->direct == 1 || field_is_lopsided(structures, field);
+	while (holders.count < HOLDERS_TRIED && place && ownership_is_object(ownership, place)) {
 		const struct structure *part = structure_at(structures, structures->of_place[place]);
-		uint32_t object = structures->ownership->nodes[place];
-		bool is_single = holders.count || part->count == 1 ||
-		                 structure_at(structures, field)->direct == 1 ||
-		                 field_is_lopsided(structures, field);
-		if (!is_single || heaps_is_collected(graph->heaps, object) ||
-		    graph_runtime_type(graph, object)->is_builtin)
+		uint32_t object = ownership->nodes[place];
+		is_single |= part->count == 1;
+		if (!is_single || heaps_is_collected(ownership->graph->heaps, object) ||
+		    graph_runtime_type(ownership->graph, object)->is_builtin)
 			break;
-		vector_push(&holders, place);
-		field = part->parent;
+		if (map_claim(&parts, structures->of_place[place]))
+			vector_push(&holders, place);
+		// A few structs of one size on the way are as a rule different things, with others between them.
+		place = part->count < MANY / 2 ? ownership_holder(ownership, place)
+		                               : holder_outside(structures, place, part->parent);
 	}
 	return holders;
 }
