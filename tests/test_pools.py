@@ -107,7 +107,8 @@ def test_an_arena_owns_its_chunks_in_a_stripped_program(launch, layout):
 def test_the_finding_for_an_arena_that_is_never_reset(launch):
     first = launch("pools/scratch").view("findings")[0]
     assert first["bytes"] == pytest.approx(4 << 20, rel=0.02)
-    assert re.search(r"in 1 arena at workspace\.scratch.*, of which (under )?1% is still referred", first["explanation"])
+    assert "in 1 arena at workspace.scratch" in first["explanation"]
+    assert re.search(r"of which (under )?1% is still referred", first["explanation"])
 
 
 @pytest.mark.parametrize("flags", ["", "-s"])
