@@ -96,14 +96,17 @@ static bool is_left_to_taker(struct selection *selection, uint32_t id)
 	return selection->taker.take && selection->taker.take(selection->taker.context, selection->weights, id);
 }
 
-// The elements of an array have no name but that of the field which holds the array.
+// The elements of an array have no name but that of the field which holds the array. A parent in a pool
+// has its children under the same step, but is no table.
 static uint32_t with_its_table(const struct structures *structures, uint32_t id)
 {
 	const struct structure *field = structure_at(structures, id),
 			       *table = structure_at(structures, field->parent);
-	return field->kind == STRUCTURE_FIELD && equal(field->name, "[]") && table->kind == STRUCTURE_PART
-	               ? table->parent
-	               : id;
+	if (field->kind != STRUCTURE_FIELD || !equal(field->name, "[]") || table->kind != STRUCTURE_PART)
+		return id;
+	const struct heap *heap =
+		heaps_heap_of(structures->ownership->graph->heaps, structure_node(structures, field->parent));
+	return heap->pools && !table->is_array ? id : table->parent;
 }
 
 static void take_pile(struct selection *selection, uint32_t id)
