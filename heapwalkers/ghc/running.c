@@ -99,9 +99,9 @@ static void read_thread(struct ghc *ghc, const frame_vector *stacks, struct hask
 	if (!ghc_closure(ghc, untag(ghc_word(ghc, thread->tso + TSO_STACK)), &stack) || stack.info->type != STACK)
 		return;
 	thread->stack = stack.address;
-	struct range room = {stack.address + STACK_PAYLOAD, stack.address + stack.size};
+	struct range payload = {stack.address + STACK_PAYLOAD, stack.address + stack.size};
 	uint64_t top = ghc_word(ghc, stack.address + STACK_POINTER); // still right if it is only just starting
-	const struct frame *frame = find_frame(ghc, stacks, thread->tso, room);
+	const struct frame *frame = find_frame(ghc, stacks, thread->tso, payload);
 	if (frame) {
 		top = frame->registers.values[HASKELL_STACK_REGISTER];
 		vector_push(&thread->loose, find_srt(ghc, frame->pc));
@@ -109,7 +109,7 @@ static void read_thread(struct ghc *ghc, const frame_vector *stacks, struct hask
 			if (registers_has(&frame->registers, number) && number != HEAP_REGISTER)
 				vector_push(&thread->loose, frame->registers.values[number]);
 	}
-	read_stack(ghc, thread, untag(min_u64(max_u64(top, room.start), room.end)), room.end);
+	read_stack(ghc, thread, untag(min_u64(max_u64(top, payload.start), payload.end)), payload.end);
 }
 
 void ghc_read_running_threads(struct ghc *ghc)

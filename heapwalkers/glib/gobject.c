@@ -106,10 +106,10 @@ static void add_structs(struct notes *notes, uint32_t number, const struct gtype
 			notes_add_type_part(notes, number, type->private_size, instance);
 			has_instance = true;
 		}
-		uint64_t room = level->private_size - (parent ? parent->private_size : 0);
-		struct type *private = room ? struct_named(program, level, "Private") : NULL;
+		uint64_t own_private_size = level->private_size - (parent ? parent->private_size : 0);
+		struct type *private = own_private_size ? struct_named(program, level, "Private") : NULL;
 		if (private && level->private_size <= type->private_size &&
-		    align_up(private->size, 2 * (uint64_t)program->snapshot->word_size) == room)
+		    align_up(private->size, 2 * (uint64_t)program->snapshot->word_size) == own_private_size)
 			notes_add_type_part(notes, number, type->private_size - level->private_size, private);
 	}
 }

@@ -144,13 +144,13 @@ static bool warn_if(struct glibc *glibc, bool has_reason)
 	return true;
 }
 
-static bool excuse_if(struct glibc *glibc, bool has_reason)
+static bool accept_as_transient(struct glibc *glibc, bool has_reason)
 {
 	struct activity *activity = &glibc->activity;
 	unsigned allowed = FAULTS_OF_ONE_CHANGE * max_u64(activity->threads_inside, 1);
-	bool is_excused = warn_if(glibc, has_reason && activity->excused < allowed);
-	activity->excused += is_excused;
-	return is_excused;
+	bool is_transient = warn_if(glibc, has_reason && activity->transient_faults < allowed);
+	activity->transient_faults += is_transient;
+	return is_transient;
 }
 
 static bool is_being_changed(struct glibc *glibc, unsigned arena)
@@ -162,14 +162,14 @@ static bool is_being_changed(struct glibc *glibc, unsigned arena)
 	return lock == 1 || lock == 2 || (snapshot->threads.count == 1 && activity->threads_inside);
 }
 
-bool glibc_excuse_arena(struct glibc *glibc, unsigned arena)
+bool glibc_is_transient_in_arena(struct glibc *glibc, unsigned arena)
 {
-	return excuse_if(glibc, is_being_changed(glibc, arena));
+	return accept_as_transient(glibc, is_being_changed(glibc, arena));
 }
 
 // Until a new header is written, old bytes stand in for it. They may look like a size, and lead the walk past any
 // number of chunks, so these faults are not counted.
-bool glibc_excuse_missed(struct glibc *glibc, uint64_t chunk)
+bool glibc_is_transient_miss(struct glibc *glibc, uint64_t chunk)
 {
 	const struct run *run = ranges_find(&glibc->runs, chunk);
 	return warn_if(glibc, run && !run->is_mapped && is_being_changed(glibc, run->arena));
@@ -199,14 +199,14 @@ uint64_t glibc_split_before(struct glibc *glibc, const struct run *run, uint64_t
 	return nearest;
 }
 
-bool glibc_excuse_range(struct glibc *glibc, uint64_t start, uint64_t end)
+bool glibc_is_transient_in_range(struct glibc *glibc, uint64_t start, uint64_t end)
 {
-	return excuse_if(glibc, glibc_is_held(glibc, start, end));
+	return accept_as_transient(glibc, glibc_is_held(glibc, start, end));
 }
 
-bool glibc_excuse_any(struct glibc *glibc)
+bool glibc_is_transient_anywhere(struct glibc *glibc)
 {
-	return excuse_if(glibc, learn_activity(glibc)->held.count);
+	return accept_as_transient(glibc, learn_activity(glibc)->held.count);
 }
 
 /** The size of the chunk, if it is that of a block in use; else 0. */

@@ -286,7 +286,7 @@ static void check_mapped_bytes(struct glibc *glibc)
 	uint64_t counted = glibc_counted_mapped_bytes(glibc);
 	bool is_explained =
 		counted == glibc->mapped_bytes || (counted < glibc->mapped_bytes && glibc->has_lookalikes);
-	if (!is_explained && !glibc_excuse_any(glibc))
+	if (!is_explained && !glibc_is_transient_anywhere(glibc))
 		journal_problem(glibc->heap->journal, PROBLEM_WRONG_TOTAL, 0,
 		                "malloc counts %" PRIu64 " bytes in mapped chunks, and %" PRIu64
 		                " were found; one whose header is damaged shows as heap `mmap`",
@@ -301,7 +301,7 @@ void glibc_check_totals(struct glibc *glibc)
 		uint64_t slack = glibc->heap->snapshot->page_size;
 		bool agrees = arena->found_bytes + slack >= arena->system_bytes &&
 		              arena->found_bytes <= arena->system_bytes + slack;
-		if (!agrees && !glibc_excuse_arena(glibc, arena - glibc->arenas.items))
+		if (!agrees && !glibc_is_transient_in_arena(glibc, arena - glibc->arenas.items))
 			journal_problem(glibc->heap->journal, PROBLEM_WRONG_TOTAL, arena->address,
 			                "malloc counts %" PRIu64 " bytes in this arena, and %" PRIu64 " were found",
 			                arena->system_bytes, arena->found_bytes);

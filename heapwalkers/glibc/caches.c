@@ -16,7 +16,7 @@ enum { UNSOUND_LISTS_ALLOWED = 4 };
 
 static const struct cache_layout {
 	unsigned bins, count_size;
-	bool counts_room; // what is left, not what is there
+	bool counts_free_slots; // what is left, not what is there
 } layouts[] = {
 	{64, 2},       // 2.30
 	{64, 1},       // 2.26
@@ -122,20 +122,20 @@ static bool leads_to_missed_chunk(struct withdrawal *withdrawal, const struct li
 	for (size_t i = 0; i < LENGTH(links); i++) {
 		uint64_t block = block_of(withdrawal, list, links[i]), chunk = block - glibc->header_size;
 		if (!map_get(&withdrawal->seen, block) && has_fitting_header(glibc, list, chunk) &&
-		    glibc_excuse_missed(glibc, chunk))
+		    glibc_is_transient_miss(glibc, chunk))
 			return true;
 	}
 	return false;
 }
 
 // A cache takes no lock, and its link, head and count are written one after the other.
-static bool is_excused(struct withdrawal *withdrawal, const struct list *list, uint64_t holder)
+static bool is_transient(struct withdrawal *withdrawal, const struct list *list, uint64_t holder)
 {
 	struct glibc *glibc = withdrawal->glibc;
 	if (glibc->heap->snapshot->lost.count || leads_to_missed_chunk(withdrawal, list, holder))
 		return true;
-	return glibc_excuse_range(glibc, holder - glibc->header_size, holder + 1) ||
-	       (list->cache && glibc_excuse_range(glibc, list->cache, list->head_address + 1));
+	return glibc_is_transient_in_range(glibc, holder - glibc->header_size, holder + 1) ||
+	       (list->cache && glibc_is_transient_in_range(glibc, list->cache, list->head_address + 1));
 }
 
 static void report_break(struct withdrawal *withdrawal, const struct list *list, uint64_t holder)
@@ -144,7 +144,7 @@ static void report_break(struct withdrawal *withdrawal, const struct list *list,
 	uint64_t first = glibc_word(glibc, list->head_address), key = glibc_word(glibc, first + glibc->word);
 	if (list->cache && key && map_get(&withdrawal->seen, first))
 		map_put(&withdrawal->broken_keys, hash_pair(list->size, key), 1);
-	if (is_excused(withdrawal, list, holder))
+	if (is_transient(withdrawal, list, holder))
 		return;
 	const char *name = list->cache ? "thread's cache" : "fastbin";
 	if (holder == list->head_address)
@@ -162,7 +162,7 @@ static void follow_list(struct withdrawal *withdrawal, const struct list *list)
 	for (; link; link = read_link(withdrawal, list, holder), length++) {
 		uint64_t block = block_of(withdrawal, list, link);
 		if (is_free_already(withdrawal, block)) {
-			if (!is_excused(withdrawal, list, holder))
+			if (!is_transient(withdrawal, list, holder))
 				journal_problem(glibc->heap->journal, PROBLEM_DOUBLE_FREE, block,
 				                "this chunk is in a %s although it was free already",
 				                list->cache ? "thread's cache" : "fastbin");
@@ -204,7 +204,7 @@ static void read_cache(struct glibc *glibc, const struct cache_layout *layout, u
 			low_bits(glibc_word(glibc, cache + bin * layout->count_size), 8 * layout->count_size)};
 		capacity = max_u64(capacity, ret[bin].count); // some bin is empty
 	}
-	for (unsigned bin = 0; layout->counts_room && bin < layout->bins; bin++)
+	for (unsigned bin = 0; layout->counts_free_slots && bin < layout->bins; bin++)
 		ret[bin].count = capacity - ret[bin].count;
 }
 

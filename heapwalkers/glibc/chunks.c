@@ -83,7 +83,7 @@ static bool links_back(struct glibc *glibc, uint64_t chunk, uint64_t link_offset
 static void check_links(struct glibc *glibc, const struct run *run, uint64_t chunk)
 {
 	uint64_t forward = 2 * glibc->word, backward = 3 * glibc->word;
-	if (!links_back(glibc, chunk, forward, backward) && !glibc_excuse_arena(glibc, run->arena))
+	if (!links_back(glibc, chunk, forward, backward) && !glibc_is_transient_in_arena(glibc, run->arena))
 		journal_problem(glibc->heap->journal, PROBLEM_BROKEN_LIST, chunk + forward,
 		                "this free chunk's link leads to none that links back");
 }
@@ -92,7 +92,7 @@ static void add_top(struct glibc *glibc, const struct run *run, uint64_t top)
 {
 	uint64_t size = run->end - top;
 	if (size - chunk_size(glibc, top) >= glibc->alignment && !glibc_is_lost(glibc, top + glibc->word) &&
-	    !glibc_excuse_arena(glibc, run->arena))
+	    !glibc_is_transient_in_arena(glibc, run->arena))
 		journal_problem(glibc->heap->journal, PROBLEM_DAMAGED_HEADER, top + glibc->word,
 		                "the top chunk has %" PRIu64 " bytes, but its size was overwritten", size);
 	heap_add_free(glibc->heap, top + glibc->word, size - glibc->word, 1);
@@ -114,7 +114,7 @@ static uint64_t bridge(struct glibc *glibc, struct walk *walk, uint64_t chunk, u
 	// What follows the second may be the stale headers of chunks that were merged long ago.
 	uint64_t first = walk->previous ?: chunk;
 	first = glibc_split_before(glibc, walk->run, chunk) ?: first;
-	if (glibc_excuse_range(glibc, first, start + 1))
+	if (glibc_is_transient_in_range(glibc, first, start + 1))
 		heap_add_in_transit(glibc->heap, first + glibc->header_size, end);
 	else
 		journal_problem(glibc->heap->journal, PROBLEM_DAMAGED_HEADER, chunk + glibc->word,
@@ -172,7 +172,7 @@ static uint64_t check_unexpected_flag(struct glibc *glibc, struct walk *walk, ui
 	uint64_t end = walk->run->end;
 	if (chunk >= walk->limit || !glibc_is_valid_head(glibc, chunk_head(glibc, chunk), walk->limit - chunk))
 		return chunk;
-	if (glibc_excuse_arena(glibc, walk->run->arena)) {
+	if (glibc_is_transient_in_arena(glibc, walk->run->arena)) {
 		uint64_t first = glibc_split_before(glibc, walk->run, chunk) ?: walk->previous;
 		heap_add_in_transit(glibc->heap, first + glibc->header_size, chunk);
 		return chunk;

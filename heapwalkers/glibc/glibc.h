@@ -28,11 +28,11 @@ typedef VECTOR(struct run) run_vector;
 /** What the threads were doing. It is looked into on first need. */
 struct activity {
 	bool is_known;
-	bool has_crashed;        // in malloc, so what is wrong there is no passing state
-	unsigned threads_inside; // of malloc, free or their kin
-	u64_vector held;         // the registers of those threads; without symbols, of all that are at work
-	u64_vector spilled;      // the words of malloc's frames on their stacks
-	unsigned excused;
+	bool has_crashed;          // in malloc, so what is wrong there is no passing state
+	unsigned threads_inside;   // of malloc, free or their kin
+	u64_vector held;           // the registers of those threads; without symbols, of all that are at work
+	u64_vector spilled;        // the words of malloc's frames on their stacks
+	unsigned transient_faults; // how many faults have been put down to those threads
 };
 
 struct glibc {
@@ -77,11 +77,11 @@ static inline uint64_t chunk_size(struct glibc *glibc, uint64_t chunk)
 	return chunk_head(glibc, chunk) & ~(uint64_t)CHUNK_FLAGS;
 }
 
-static inline bool glibc_is_valid_head(const struct glibc *glibc, uint64_t head, uint64_t room)
+static inline bool glibc_is_valid_head(const struct glibc *glibc, uint64_t head, uint64_t available)
 {
 	uint64_t size = head & ~(uint64_t)CHUNK_FLAGS;
 	return !(head & IS_MAPPED) && size >= glibc->smallest_chunk && !(size & (glibc->alignment - 1)) &&
-	       size <= room;
+	       size <= available;
 }
 
 /** The first place at or after the address where a chunk can begin. */
@@ -152,15 +152,16 @@ void glibc_survey_free(struct survey *survey);
 /** Turns the blocks that wait in thread caches and fastbins into free ones. */
 void glibc_withdraw_cached(struct glibc *glibc);
 
-// activity.c. Each of the first four tells whether a thread at work explains a fault, and then warns of it.
+// activity.c. Each of the first four tells whether a fault is transient: a thread is half way through a change that
+// explains it. If so, it warns of that.
 /** For a fault in the arena's bins or counters. */
-bool glibc_excuse_arena(struct glibc *glibc, unsigned arena);
+bool glibc_is_transient_in_arena(struct glibc *glibc, unsigned arena);
 /** For a chunk that a list leads to and that has a fitting header, but that the walk did not find in use. */
-bool glibc_excuse_missed(struct glibc *glibc, uint64_t chunk);
+bool glibc_is_transient_miss(struct glibc *glibc, uint64_t chunk);
 /** For a fault that lasts only while a thread has an address of that range in a register. */
-bool glibc_excuse_range(struct glibc *glibc, uint64_t start, uint64_t end);
+bool glibc_is_transient_in_range(struct glibc *glibc, uint64_t start, uint64_t end);
 /** For a fault in what all arenas share. */
-bool glibc_excuse_any(struct glibc *glibc);
+bool glibc_is_transient_anywhere(struct glibc *glibc);
 /** Whether a thread that is inside malloc has an address of that range at hand. */
 bool glibc_is_held(struct glibc *glibc, uint64_t start, uint64_t end);
 /** The nearest chunk before the address at which a thread may be splitting or merging; 0 if there is none. */

@@ -31,15 +31,15 @@ static bool fits(struct go *go, const struct go_object *closure, struct go_type 
 
 static void place_variables(struct go *go, const struct go_object *closure, go_field_vector *variables)
 {
-	uint64_t places[MOST_VARIABLES] = {0}, taken = 0, contested = 0; // bitmaps of words
+	uint64_t places[MOST_VARIABLES] = {0}, taken = 0, ambiguous = 0; // bitmaps of words
 	for (size_t i = 0; i < min_u64(variables->count, MOST_VARIABLES); i++) {
 		for (uint64_t word = 1; word < min_u64(closure->size / WORD, MOST_WORDS); word++)
 			places[i] |= (uint64_t)fits(go, closure, variables->items[i].type, word * WORD) << word;
-		contested |= taken & places[i];
+		ambiguous |= taken & places[i];
 		taken |= places[i];
 	}
 	for (size_t i = 0; i < min_u64(variables->count, MOST_VARIABLES); i++)
-		if (__builtin_popcountll(places[i]) == 1 && !(places[i] & contested))
+		if (__builtin_popcountll(places[i]) == 1 && !(places[i] & ambiguous))
 			variables->items[i].offset = (uint64_t)__builtin_ctzll(places[i]) * WORD;
 }
 

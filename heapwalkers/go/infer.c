@@ -28,19 +28,19 @@ struct trial {
 static int try_object(struct trial *trial, const struct go_object *object, struct go_type *type, uint64_t pointer,
                       int depth);
 
-/** Whether the words beside a pointer suit the leaf. `room` is what its target has behind it. */
-static bool has_sound_bounds(struct go *go, struct go_type *leaf, uint64_t address, uint64_t room)
+/** Whether the words beside a pointer suit the leaf. `available` counts the bytes from it to its target's end. */
+static bool has_sound_bounds(struct go *go, struct go_type *leaf, uint64_t address, uint64_t available)
 {
 	uint64_t second = read_u64(&go->reader, address + WORD);
 	if (leaf->kind == GO_STRING)
-		return second <= room;
+		return second <= available;
 	if (leaf->kind == GO_INTERFACE) {
 		uint64_t first = read_u64(&go->reader, address);
 		return first ? go_dynamic_type(&go->types, first) != NULL || go_object_at(go, first).span : !second;
 	}
 	const struct go_type *element = leaf->kind == GO_SLICE ? go_complete(&go->types, leaf)->element : NULL;
 	uint64_t capacity = read_u64(&go->reader, address + 2 * (uint64_t)WORD);
-	return !element || (second <= capacity && (!element->size || capacity <= room / element->size));
+	return !element || (second <= capacity && (!element->size || capacity <= available / element->size));
 }
 
 static bool is_exact(struct go *go, struct go_type *leaf, uint64_t address, const struct go_object *target)
@@ -59,8 +59,8 @@ static int try_leaf(struct trial *trial, struct go_type *leaf, uint64_t address,
 	struct go *go = trial->go;
 	uint64_t pointer = read_u64(&go->reader, address + (leaf->kind == GO_INTERFACE ? WORD : 0));
 	struct go_object target = go_object_at(go, pointer);
-	uint64_t room = target.span ? target.address + target.size - pointer : pointer ? LONGEST_CONSTANT : 0;
-	if (!has_sound_bounds(go, leaf, address, room))
+	uint64_t available = target.span ? target.address + target.size - pointer : pointer ? LONGEST_CONSTANT : 0;
+	if (!has_sound_bounds(go, leaf, address, available))
 		return CONTRADICTED;
 	if (leaf->kind == GO_INTERFACE)
 		return pointer != 0;
@@ -82,7 +82,7 @@ static int try_leaf(struct trial *trial, struct go_type *leaf, uint64_t address,
 		return CONTRADICTED;
 	if (is_known_otherwise ||
 	    !go_can_be(go, &target, type, pointer)) { // then it can only be a part of the object
-		bool can_be_part = type->size <= room && (target.span->has_pointers || !type->pointer_bytes);
+		bool can_be_part = type->size <= available && (target.span->has_pointers || !type->pointer_bytes);
 		return must_be_whole || !can_be_part ? CONTRADICTED : 0;
 	}
 	int points = try_object(trial, &target, type, pointer, depth + 1);
@@ -301,10 +301,10 @@ void go_infer(struct go *go, uint64_t slot, uint64_t place)
 	if (!object.span->has_pointers && pointer == object.address && !own_type(go, &object, 0) &&
 	    go_give_type(go, pointer, plain_type(go, &object, length, capacity)))
 		return;
-	uint64_t room = object.address + object.size - pointer;
-	bool is_slice = length <= capacity && capacity && capacity <= room / WORD;
+	uint64_t available = object.address + object.size - pointer;
+	bool is_slice = length <= capacity && capacity && capacity <= available / WORD;
 	if (is_slice && pointer != object.address) // a queue, whose front has been cut off
-		capacity += (pointer - object.address) / align_down(room / capacity, WORD);
+		capacity += (pointer - object.address) / align_down(available / capacity, WORD);
 	settle(go, &object, is_slice ? capacity : 0, place);
 	if (is_slice && !go->type_of[object.index]) // those may just be numbers that follow a pointer
 		settle(go, &object, 0, place);

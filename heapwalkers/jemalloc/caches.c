@@ -20,9 +20,9 @@ struct stack {
 static bool read_packed_bin(const uint8_t *bin, struct stack *ret)
 {
 	uint64_t top = load_number(bin, 8);
-	uint16_t room = top - load_number(bin + 18, 2), filled = load_number(bin + 20, 2) - top;
-	*ret = (struct stack){top - room, top, top + filled};
-	return top > LARGEST_STACK && (top | room | filled) % 8 == 0 && ret->start < ret->end;
+	uint16_t empty = top - load_number(bin + 18, 2), filled = load_number(bin + 20, 2) - top;
+	*ret = (struct stack){top - empty, top, top + filled};
+	return top > LARGEST_STACK && (top | empty | filled) % 8 == 0 && ret->start < ret->end;
 }
 
 // Before, it had a low-water mark, a count and its end.

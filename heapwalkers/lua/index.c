@@ -35,8 +35,8 @@ uint32_t lua_place_run(const struct lua *lua, uint32_t owner, struct run *run)
 	if (!run->count || run->role == ROLE_VALUE) // an open upvalue's value is on some stack
 		return holder;
 	struct range block = {objects->starts[holder], block_end(objects, holder)};
-	uint64_t room = run->stride > 0 ? block.end - run->first : run->first - block.start - run->stride;
-	run->count = range_holds(block, run->first) ? min_u64(run->count, room / abs(run->stride)) : 0;
+	uint64_t available = run->stride > 0 ? block.end - run->first : run->first - block.start - run->stride;
+	run->count = range_holds(block, run->first) ? min_u64(run->count, available / abs(run->stride)) : 0;
 	return holder;
 }
 

@@ -30,7 +30,7 @@ struct layout {
 	unsigned size;
 	unsigned used, block_size, heads[PAGE_LISTS], owner;
 	/** The gap before a page's first block; NULL if the record has that block's address. */
-	uint64_t (*lead)(uint64_t block_size);
+	uint64_t (*first_block_gap)(uint64_t block_size);
 };
 
 enum { RECORD_CAPACITY = 10, RECORD_RESERVED = 12, RECORD_FLAGS = 14, RECORD_FIRST_BLOCK = 48 };
@@ -96,7 +96,7 @@ static void try_segment(const struct snapshot *snapshot, uint64_t start, segment
 
 static void decode_page(const struct layout *layout, const uint8_t *record, struct mimalloc_page *page)
 {
-	page->block_size = load_number(record + layout->block_size, layout->lead ? 4 : 8);
+	page->block_size = load_number(record + layout->block_size, layout->first_block_gap ? 4 : 8);
 	page->used = load_number(record + layout->used, 2);
 	page->capacity = load_number(record + RECORD_CAPACITY, 2);
 	page->reserved = load_number(record + RECORD_RESERVED, 2);
@@ -106,9 +106,9 @@ static void decode_page(const struct layout *layout, const uint8_t *record, stru
 		page->head_offsets[list] = layout->heads[list];
 		page->heads[list] = align_down(load_number(record + layout->heads[list], 8), 4);
 	}
-	page->first_block = layout->lead ? page->start + layout->lead(page->block_size)
-	                                 : load_number(record + RECORD_FIRST_BLOCK, 8);
-	if (layout->lead && page->block_size >= UINT64_C(1) << 31) // too large for its field
+	page->first_block = layout->first_block_gap ? page->start + layout->first_block_gap(page->block_size)
+	                                            : load_number(record + RECORD_FIRST_BLOCK, 8);
+	if (layout->first_block_gap && page->block_size >= UINT64_C(1) << 31) // too large for its field
 		page->block_size = page->end - page->first_block;
 }
 

@@ -35,7 +35,7 @@ struct candidate {
 	struct candidate *next;
 };
 
-struct contest {
+struct comparison {
 	struct inference *inference;
 	uint64_t value;
 	struct verdict best;
@@ -118,22 +118,23 @@ static bool are_akin(const struct ocaml_type *a, const struct ocaml_type *b)
 	return a->name == b->name || (a->head && a->head == b->head);
 }
 
-static void enter(struct contest *contest, const struct candidate *candidate, int prior)
+static void enter(struct comparison *comparison, const struct candidate *candidate, int prior)
 {
-	struct ocaml *ocaml = contest->inference->ocaml;
-	struct ocaml_type *type = ocaml_represented_type(ocaml, candidate->type, contest->value);
-	int points = type && type->kind != OCAML_ABSTRACT ? ocaml_match(ocaml, type, contest->value) : MISMATCH;
-	contest->inference->trials++;
+	struct ocaml *ocaml = comparison->inference->ocaml;
+	struct ocaml_type *type = ocaml_represented_type(ocaml, candidate->type, comparison->value);
+	int points = type && type->kind != OCAML_ABSTRACT ? ocaml_match(ocaml, type, comparison->value) : MISMATCH;
+	comparison->inference->trials++;
 	if (points == MISMATCH)
 		return;
 	points += prior;
-	struct verdict *best = &contest->best;
+	struct verdict *best = &comparison->best;
 	if (best->type && !are_akin(type, best->type))
-		contest->rival_points = (int)max_u64(contest->rival_points, min_u64(points, contest->best_points));
-	if (points > contest->best_points) {
+		comparison->rival_points =
+			(int)max_u64(comparison->rival_points, min_u64(points, comparison->best_points));
+	if (points > comparison->best_points) {
 		*best = (struct verdict){.type = type, .variable = candidate->variable};
-		contest->best_points = points;
-	} else if (points == contest->best_points) {
+		comparison->best_points = points;
+	} else if (points == comparison->best_points) {
 		best->variable = best->variable == candidate->variable ? best->variable : NULL;
 		// An empty `int list` fits as well as an empty `string list`.
 		if (type->builtin && are_akin(type, best->type) && type->name != best->type->name)
@@ -141,26 +142,26 @@ static void enter(struct contest *contest, const struct candidate *candidate, in
 	}
 }
 
-static bool has_winner(const struct contest *contest)
+static bool has_winner(const struct comparison *comparison)
 {
-	return contest->best_points >= WINNING_POINTS &&
-	       contest->best_points - contest->rival_points >= WINNING_MARGIN;
+	return comparison->best_points >= WINNING_POINTS &&
+	       comparison->best_points - comparison->rival_points >= WINNING_MARGIN;
 }
 
 static struct verdict try_variables(struct inference *inference, struct context context, uint64_t value)
 {
-	struct contest contest = {.inference = inference, .value = value};
+	struct comparison comparison = {.inference = inference, .value = value};
 	enum source_extent extent = context.is_captured ? SOURCE_CAPTURED : SOURCE_IN_FUNCTION;
 	for (const struct candidate *variable =
 	             variables_of(inference, context.function->unit, context.function->name, extent);
 	     variable; variable = variable->next)
-		enter(&contest, variable, PRIOR_LOCAL);
-	return has_winner(&contest) ? contest.best : (struct verdict){0};
+		enter(&comparison, variable, PRIOR_LOCAL);
+	return has_winner(&comparison) ? comparison.best : (struct verdict){0};
 }
 
 static struct ocaml_type *try_all(struct inference *inference, struct context context, uint64_t value)
 {
-	struct contest contest = {.inference = inference, .value = value};
+	struct comparison comparison = {.inference = inference, .value = value};
 	uint64_t header = ocaml_header(inference->ocaml, value);
 	if (!inference->has_listed_declarations)
 		list_declarations(inference);
@@ -168,18 +169,18 @@ static struct ocaml_type *try_all(struct inference *inference, struct context co
 	for (const struct candidate *variable =
 	             has_unit ? variables_of(inference, context.unit, NULL, SOURCE_IN_UNIT) : NULL;
 	     variable; variable = variable->next)
-		enter(&contest, variable, PRIOR_NEAR);
+		enter(&comparison, variable, PRIOR_NEAR);
 	// Pairs, options and refs are too common for a record of their shape to be likely, unless it is near.
 	bool is_common = header_tag(header) == 0 && header_fields(header) <= 2;
 	for (const struct candidate *declared =
 	             map_get_pointer(&inference->candidates, shape_key(header_tag(header), header_fields(header)));
 	     declared; declared = declared->next) {
 		if (declared->unit == context.unit)
-			enter(&contest, declared, PRIOR_NEAR);
+			enter(&comparison, declared, PRIOR_NEAR);
 		else if (!is_common || !declared->unit->is_installed)
-			enter(&contest, declared, declared->unit->is_installed ? PRIOR_DISTANT : PRIOR_OWN);
+			enter(&comparison, declared, declared->unit->is_installed ? PRIOR_DISTANT : PRIOR_OWN);
 	}
-	return has_winner(&contest) ? contest.best.type : NULL;
+	return has_winner(&comparison) ? comparison.best.type : NULL;
 }
 
 static struct verdict judge(struct inference *inference, struct context context, uint64_t value)

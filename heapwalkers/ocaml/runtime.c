@@ -96,8 +96,8 @@ static bool read_bytecode_version(const struct ocaml *ocaml, struct short_text *
 	if (!at)
 		return false;
 	at += strlen(banner);
-	size_t room = (const char *)file->bytes + file->size - at;
-	snprintf(ret->text, sizeof ret->text, "%.*s", (int)min_u64(room, sizeof ret->text - 1), at);
+	size_t available = (const char *)file->bytes + file->size - at;
+	snprintf(ret->text, sizeof ret->text, "%.*s", (int)min_u64(available, sizeof ret->text - 1), at);
 	ret->text[strcspn(ret->text, "\n")] = 0;
 	return is_version(ret->text);
 }

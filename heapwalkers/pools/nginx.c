@@ -22,8 +22,8 @@ static uint64_t chunk_size(const struct heap *heap, struct range block, uint64_t
 static bool is_pool(const struct heap *heap, struct range block)
 {
 	uint64_t size = chunk_size(heap, block, POOL_WORDS), largest = word_at(heap, block.start, LARGEST_SMALL);
-	uint64_t room = size - POOL_WORDS * (uint64_t)heap->snapshot->word_size;
-	return size && largest == min_u64(room, heap->snapshot->page_size - 1) &&
+	uint64_t available = size - POOL_WORDS * (uint64_t)heap->snapshot->word_size;
+	return size && largest == min_u64(available, heap->snapshot->page_size - 1) &&
 	       word_at(heap, block.start, CURRENT);
 }
 

@@ -182,16 +182,16 @@ static void add_block(struct talloc *talloc, const struct talloc_block *block)
 {
 	struct heap *heap = talloc->heap;
 	uint64_t start = object_start(talloc, block), end = max_u64(block->end, start + 1);
-	uint8_t lead = block->start + talloc->header_size - start;
+	uint8_t payload_offset = block->start + talloc->header_size - start;
 	heap_add_space(heap, block->arena, block->outer.start, block->outer.end);
 	if (block->unused)
 		blocks_add(&heap->blocks, &(struct block){.start = start,
 		                                          .end = end,
 		                                          .size = block->end - block->start + block->unused,
-		                                          .lead = lead,
+		                                          .payload_offset = payload_offset,
 		                                          .heap = heap->id});
 	else
-		heap_add_block(heap, start, end - start, lead);
+		heap_add_block(heap, start, end - start, payload_offset);
 	uint64_t limit = word_at(heap, block->start, LIMIT); // a malloc block that begins with its owner's header
 	if (limit && word_at(heap, limit, 0) == block->start)
 		heap_set_owner(heap, limit, start);

@@ -4,10 +4,10 @@
 /** How far into its block a part can begin: attribute values follow a record of their order. */
 enum { MAX_PART_LEAD = 80 };
 
-static void take_over(struct python *python, struct range block, uint8_t lead)
+static void take_over(struct python *python, struct range block, uint8_t payload_offset)
 {
 	heap_add_space(python->heap, python->malloc_arena, block.start, block.end);
-	heap_add_block(python->heap, block.start, block.end - block.start, lead);
+	heap_add_block(python->heap, block.start, block.end - block.start, payload_offset);
 }
 
 static void claim_parts(struct python *python, const struct instance *instance)

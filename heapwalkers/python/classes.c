@@ -63,8 +63,8 @@ struct class_info *python_class(struct python *python, uint64_t address)
 		.item_size = python_member(python, address, TYPE_ITEM_SIZE),
 		.dict_offset = (int64_t)python_member(python, address, TYPE_DICT_OFFSET),
 	};
-	class->lead = (has_links_before(python, class) ? PREFIX : 0) +
-	              (class->flags & (CLASS_MANAGED_DICT | CLASS_MANAGED_WEAKREF) ? PREFIX : 0);
+	class->payload_offset = (has_links_before(python, class) ? PREFIX : 0) +
+	                        (class->flags & (CLASS_MANAGED_DICT | CLASS_MANAGED_WEAKREF) ? PREFIX : 0);
 	map_put_pointer(&python->classes_by_address, address, class);
 	vector_push(&python->classes, class);
 	python_read_members(python, class);
@@ -121,15 +121,15 @@ uint64_t python_payload(struct python *python, uint64_t start)
 static bool fits_its_block(struct python *python, const struct instance *instance)
 {
 	const struct class_info *class = instance->class;
-	uint64_t room = instance->end - instance->address;
+	uint64_t available = instance->end - instance->address;
 	if (class->shape == SHAPE_TUPLE || class->shape == SHAPE_BYTES)
 		return class->item_size &&
-		       python_member(python, instance->address, OBJECT_LENGTH) <= room / class->item_size;
+		       python_member(python, instance->address, OBJECT_LENGTH) <= available / class->item_size;
 	// Strings and times without a zone leave out the last members of their structs.
-	if (class->basic_size > room + 4 * WORD)
+	if (class->basic_size > available + 4 * WORD)
 		return false;
 	bool can_grow = class->item_size || class->shape == SHAPE_STR || class->flags & CLASS_INLINE_VALUES;
-	return can_grow || room <= 2 * class->basic_size + 16 * WORD;
+	return can_grow || available <= 2 * class->basic_size + 16 * WORD;
 }
 
 // A block that was given out again may be filled only in part, with text for example, and end in an old header.
@@ -141,17 +141,18 @@ static bool has_collector_links(struct python *python, uint64_t object)
 bool python_recognize(struct python *python, uint64_t start, uint64_t end, struct instance *ret)
 {
 	start = python_payload(python, start);
-	for (unsigned lead = 0; lead <= 2 * PREFIX && python_place(python, start + lead, OBJECT_HEADER) <= end;
-	     lead += PREFIX) {
-		uint32_t count = python_reference_count(python, start + lead);
-		struct class_info *class = count ? python_class_of(python, start + lead) : NULL;
-		if (!class || class->lead != lead ||
-		    (has_links_before(python, class) && !has_collector_links(python, start + lead)))
+	for (unsigned payload_offset = 0;
+	     payload_offset <= 2 * PREFIX && python_place(python, start + payload_offset, OBJECT_HEADER) <= end;
+	     payload_offset += PREFIX) {
+		uint32_t count = python_reference_count(python, start + payload_offset);
+		struct class_info *class = count ? python_class_of(python, start + payload_offset) : NULL;
+		if (!class || class->payload_offset != payload_offset ||
+		    (has_links_before(python, class) && !has_collector_links(python, start + payload_offset)))
 			continue;
 		// In an array of references, an object at a low address can stand before a class.
 		if (count >= SMALLEST_PAGE && count % WORD == 0 && python_class_of(python, count))
 			return false;
-		*ret = (struct instance){start + lead, end, class};
+		*ret = (struct instance){start + payload_offset, end, class};
 		return fits_its_block(python, ret);
 	}
 	return false;

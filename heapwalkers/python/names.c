@@ -153,16 +153,16 @@ static void add_rows(const struct listing *listing, uint32_t owner, uint32_t hol
 static void add_header(const struct listing *listing, uint32_t object, const struct instance *instance)
 {
 	struct python *python = listing->python;
-	uint64_t lead = instance->address - python->heap->all->objects.starts[object];
+	uint64_t payload_offset = instance->address - python->heap->all->objects.starts[object];
 	uint32_t count = python_reference_count(python, instance->address);
 	vector_push(listing->fields,
-	            (struct field){lead, "ob_refcnt", "Py_ssize_t",
+	            (struct field){payload_offset, "ob_refcnt", "Py_ssize_t",
 	                           count >= IMMORTAL ? "immortal" : pool_format(listing->pool, "%" PRIu32, count)});
 	add_row(listing, object, python_place(python, instance->address, OBJECT_TYPE), "__class__", 0);
 	AUTO_TEXT value = {0};
 	if (python_add_literal(python, instance->address, &value))
 		vector_push(listing->fields,
-		            (struct field){python_place(python, lead, OBJECT_HEADER), "value",
+		            (struct field){python_place(python, payload_offset, OBJECT_HEADER), "value",
 		                           instance->class->name, pool_intern(listing->pool, text_string(&value))});
 	vector_each(attribute, &instance->class->attributes)
 		if (instance->address + attribute->offset + WORD <= instance->end)

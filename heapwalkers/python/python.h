@@ -105,7 +105,7 @@ struct class_info {
 	enum shape shape;
 	uint64_t basic_size, item_size;
 	int64_t dict_offset;
-	unsigned lead; // from an instance's block to the instance
+	unsigned payload_offset; // from an instance's block to the instance
 	VECTOR(struct attribute) attributes;
 	uint32_t name_offset,
 		coroutine_offset;   // of a function's or generator's name, and of a task's coroutine; or 0

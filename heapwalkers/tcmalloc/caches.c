@@ -74,7 +74,7 @@ static void follow_thread_caches(struct tcmalloc *tcmalloc)
 		struct word_cursor word = {tcmalloc->heap->snapshot, vector_pop(&to_search)};
 		while (word_cursor_next(&word)) {
 			uint64_t cache = word.value,
-				 tail = cache + tcmalloc->classes.room * sizeof(struct cache_list);
+				 tail = cache + tcmalloc->classes.capacity * sizeof(struct cache_list);
 			if (cache % CACHE_ALIGNMENT || !map_claim(&seen, cache) || !is_cache(tcmalloc, cache))
 				continue;
 			follow_cache(tcmalloc, cache);

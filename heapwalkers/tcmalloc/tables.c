@@ -7,15 +7,15 @@ enum { LARGEST_CLASS = 256 << 10, FEWEST_CLASSES = 40, SMALLEST_PAGE_SHIFT = 12 
 // Each class's number of pages comes after the sizes, and that of the largest gives the size of a page.
 static bool read_page_shift(const struct snapshot *snapshot, uint64_t table, struct size_classes *classes)
 {
-	static const unsigned rooms[] = {96, MAX_CLASSES}; // the second since 2.8
-	for (const unsigned *room = rooms; room < rooms + LENGTH(rooms); room++) {
-		uint64_t pages = align_up(table + 4 * (uint64_t)*room, 8);
+	static const unsigned capacities[] = {96, MAX_CLASSES}; // the second since 2.8
+	for (const unsigned *capacity = capacities; capacity < capacities + LENGTH(capacities); capacity++) {
+		uint64_t pages = align_up(table + 4 * (uint64_t)*capacity, 8);
 		uint64_t last = snapshot_word(snapshot, pages + 8 * (uint64_t)(classes->count - 1));
-		if (classes->count > *room || snapshot_word(snapshot, pages) ||
+		if (classes->count > *capacity || snapshot_word(snapshot, pages) ||
 		    !snapshot_word(snapshot, pages + 8) || __builtin_popcountll(last) != 1 ||
 		    last > LARGEST_CLASS >> SMALLEST_PAGE_SHIFT)
 			continue;
-		classes->room = *room;
+		classes->capacity = *capacity;
 		classes->page_shift = __builtin_ctzll(LARGEST_CLASS / last);
 		return true;
 	}

@@ -19,7 +19,7 @@ enum central_list {
 struct size_classes {
 	uint32_t sizes[MAX_CLASSES]; // from 1
 	unsigned count;
-	unsigned room; // the length of tcmalloc's arrays by class
+	unsigned capacity; // the length of tcmalloc's arrays by class
 	unsigned page_shift;
 };
 

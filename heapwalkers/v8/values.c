@@ -61,7 +61,7 @@ static uint64_t next_object(struct v8_reader *reader, struct v8_object object, u
 
 // V8's own arrays have headers that change with each version. We know how many items follow, so the size is the
 // first plausible one after which the next object begins.
-static uint64_t varying_size(struct v8_reader *reader, struct v8_object object, uint64_t room)
+static uint64_t varying_size(struct v8_reader *reader, struct v8_object object, uint64_t available)
 {
 	enum {
 		PROPERTY_COUNT_BITS = 10,
@@ -94,26 +94,26 @@ static uint64_t varying_size(struct v8_reader *reader, struct v8_object object, 
 		return is_strong(v8_word(reader, object, CONTEXT_PREVIOUS)) ? size : size + WORD;
 	case SHAPE_INSTRUCTIONS:
 		if (reader->schema.major == OLDEST_V8) { // where only its code object has its size
-			found = next_object(reader, object, CODE_ALIGNMENT, room, CODE_ALIGNMENT);
-			return found ? found : room;
+			found = next_object(reader, object, CODE_ALIGNMENT, available, CODE_ALIGNMENT);
+			return found ? found : available;
 		}
 		return align_up(CODE_ALIGNMENT + (uint32_t)v8_word(reader, object, CODE_BYTES), CODE_ALIGNMENT);
 	case SHAPE_DATA:
 	case SHAPE_SCOPE:
-		found = next_object(reader, object, ARRAY_ITEMS, room, WORD);
-		return found ? found : room;
+		found = next_object(reader, object, ARRAY_ITEMS, available, WORD);
+		return found ? found : available;
 	default:
-		found = next_object(reader, object, size, min_u64(size + LONGEST_HEADER, room), WORD);
-		return found ? found : size < room && room - size < LONGEST_HEADER ? room : size;
+		found = next_object(reader, object, size, min_u64(size + LONGEST_HEADER, available), WORD);
+		return found ? found : size < available && available - size < LONGEST_HEADER ? available : size;
 	}
 }
 
 uint64_t v8_size(struct v8_reader *reader, struct v8_object object, uint64_t limit)
 {
-	uint64_t room = limit - object.address;
+	uint64_t available = limit - object.address;
 	uint64_t size =
-		object.class->size ? object.class->size : align_up(varying_size(reader, object, room), WORD);
-	return size <= room ? size : 0;
+		object.class->size ? object.class->size : align_up(varying_size(reader, object, available), WORD);
+	return size <= available ? size : 0;
 }
 
 uint64_t v8_references_end(struct v8_reader *reader, struct v8_object object, uint64_t size)

@@ -99,8 +99,8 @@ struct error *analysis_complete(struct analysis *analysis)
 	AUTO_FREE uint64_t *may_be_shared = links_decide(&analysis->grouping);
 	analysis->ownership = ownership_decide(analysis->graph, may_be_shared, ignored);
 	journal_phase(analysis->journal, "grouping");
-	holdings_find(&analysis->holdings, analysis->ownership, &analysis->grouping);
-	classes_find(&analysis->classes, analysis->typing, &analysis->holdings);
+	retainers_find(&analysis->retainers, analysis->ownership, &analysis->grouping);
+	classes_find(&analysis->classes, analysis->typing, &analysis->retainers);
 	damage_find(analysis);
 	journal_phase(analysis->journal, NULL);
 	return NULL;
@@ -114,7 +114,7 @@ void analysis_destroy(struct analysis *analysis)
 	tree_destroy(analysis->tree);
 	structures_destroy(analysis->structures);
 	classes_free(&analysis->classes);
-	holdings_free(&analysis->holdings);
+	retainers_free(&analysis->retainers);
 	ownership_destroy(analysis->ownership);
 	object_groups_free(&analysis->grouping);
 	referrals_free(&analysis->referrals);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/classes.h"
-#include "analysis/holdings.h"
+#include "analysis/retainers.h"
 #include "analysis/totals.h"
 #include "analysis/tree.h"
 #include "analysis/usage.h"
@@ -32,7 +32,7 @@ struct analysis {
 	struct referrals referrals;
 	struct object_groups grouping;
 	struct ownership *ownership;
-	struct holdings holdings;
+	struct retainers retainers;
 	struct classes classes;
 
 	// Made on first use: see the functions below.

@@ -15,7 +15,7 @@ struct naming {
 	struct classes *classes;
 	const char **label_names;
 	struct map by_name, by_key; // classes by interned name and heap, and by whatever makes a name
-	uint32_t *holdings;         // by place, each one more than its index; 0 until it is asked for
+	uint32_t *retainers;        // by place, each one more than its index; 0 until it is asked for
 	struct pointer_finder finder;
 	struct block_groups groups;
 };
@@ -80,17 +80,17 @@ static struct class untyped_class(struct pool *pool, const struct holder *holder
 	                      .held_by = holder->field ? path : NULL};
 }
 
-static uint32_t holding_at(struct naming *naming, uint32_t place)
+static uint32_t retainer_at(struct naming *naming, uint32_t place)
 {
 	const uint32_t *dominators = naming->classes->ownership->dominators;
 	uint32_t top = place;
-	while (!naming->holdings[top] && dominators[top])
+	while (!naming->retainers[top] && dominators[top])
 		top = dominators[top];
-	if (!naming->holdings[top])
-		naming->holdings[top] = holding_of_top(naming->classes->holdings, top) + 1;
+	if (!naming->retainers[top])
+		naming->retainers[top] = retainer_of_top(naming->classes->retainers, top) + 1;
 	for (; place != top; place = dominators[place])
-		naming->holdings[place] = naming->holdings[top];
-	return naming->holdings[top] - 1;
+		naming->retainers[place] = naming->retainers[top];
+	return naming->retainers[top] - 1;
 }
 
 static uint32_t group_at(const struct classes *classes, uint32_t place)
@@ -111,12 +111,12 @@ static void find_field(struct naming *naming, uint32_t place, uint32_t above, st
 {
 	struct classes *classes = naming->classes;
 	const struct pointer *pointer = pointer_finder_get(&naming->finder, place);
-	const struct holding *holding = &classes->holdings->list.items[holding_at(naming, above)];
+	const struct retainer *retainer = &classes->retainers->list.items[retainer_at(naming, above)];
 	holder->field = typing_field_declaration(classes->typing, classes->ownership->nodes[above], pointer);
 	holder->type = holder->field ? NULL : class_at(classes, above)->name;
 	// The names in a shared row tell little, and no hint could use them.
-	if (holding->state == STATE_REACHABLE && holding->root.kind != ROOT_SHARED)
-		holder->root = holding->root.name;
+	if (retainer->state == STATE_REACHABLE && retainer->root.kind != ROOT_SHARED)
+		holder->root = retainer->root.name;
 }
 
 // The head of a list is named after the field that holds it, and the other nodes go with it.
@@ -186,15 +186,15 @@ static void gather_labels(struct classes *classes)
 	}
 }
 
-void classes_find(struct classes *classes, struct typing *typing, const struct holdings *holdings)
+void classes_find(struct classes *classes, struct typing *typing, const struct retainers *retainers)
 {
-	const struct ownership *ownership = holdings->ownership;
+	const struct ownership *ownership = retainers->ownership;
 	const struct heaps *heaps = typing->graph->heaps;
-	*classes = (struct classes){ownership, holdings, typing, .of_place = NEW_ARRAY(uint32_t, ownership->count),
+	*classes = (struct classes){ownership, retainers, typing, .of_place = NEW_ARRAY(uint32_t, ownership->count),
 	                            NEW_ARRAY(uint8_t, ownership->count)};
 	classes->describer = describer_create(typing);
 	vector_push(&classes->list, (struct class){0});
-	struct naming naming = {classes, name_labels(classes), .holdings = NEW_ARRAY(uint32_t, ownership->count),
+	struct naming naming = {classes, name_labels(classes), .retainers = NEW_ARRAY(uint32_t, ownership->count),
 	                        .finder = {ownership}, .groups = {typing->graph}};
 	AUTO_FREE uint32_t *of_label = NEW_ARRAY(uint32_t, typing->labels.count * heaps->list.count);
 	gather_labels(classes);
@@ -212,7 +212,7 @@ void classes_find(struct classes *classes, struct typing *typing, const struct h
 	name_groups(&naming);
 	block_groups_free(&naming.groups);
 	free((void *)naming.label_names);
-	free(naming.holdings);
+	free(naming.retainers);
 	map_free(&naming.by_name);
 	map_free(&naming.by_key);
 }

@@ -2,7 +2,7 @@
 // them, or else by their size and layout.
 #pragma once
 
-#include "analysis/holdings.h"
+#include "analysis/retainers.h"
 #include "descriptions/descriptions.h"
 
 /** A pass over fewer objects than this is not worth starting threads for. */
@@ -21,7 +21,7 @@ struct class
 
 struct classes {
 	const struct ownership *ownership;
-	const struct holdings *holdings;
+	const struct retainers *retainers;
 	struct typing *typing;
 	VECTOR(struct class) list;
 	uint32_t *of_place;
@@ -30,7 +30,7 @@ struct classes {
 	struct pool pool;
 };
 
-void classes_find(struct classes *classes, struct typing *typing, const struct holdings *holdings);
+void classes_find(struct classes *classes, struct typing *typing, const struct retainers *retainers);
 void classes_free(struct classes *classes);
 
 static inline const struct class *class_at(const struct classes *classes, uint32_t place)

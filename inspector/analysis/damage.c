@@ -35,7 +35,7 @@ struct search {
 	VECTOR(struct dangling) found;
 	struct map by_field;
 	bool spares_threads_at_work;
-	uint32_t *holding_of; // by place; made on first need
+	uint32_t *retainer_of; // by place; made on first need
 };
 
 // A pointer just past the end of an object is sound, though a free block may begin there.
@@ -65,10 +65,10 @@ static bool is_in_use_by_a_thread(struct search *search)
 		return false;
 	if (graph_may_be_held(analysis->graph, search->holder))
 		return true;
-	if (!search->holding_of)
-		search->holding_of = holdings_by_place(&analysis->holdings);
-	uint32_t holding = search->holding_of[ownership_place(analysis->ownership, search->holder)];
-	return graph_is_root_at_work(analysis->graph, &analysis->holdings.list.items[holding].root);
+	if (!search->retainer_of)
+		search->retainer_of = retainers_by_place(&analysis->retainers);
+	uint32_t retainer = search->retainer_of[ownership_place(analysis->ownership, search->holder)];
+	return graph_is_root_at_work(analysis->graph, &analysis->retainers.list.items[retainer].root);
 }
 
 static void check_field(void *context, uint64_t offset)
@@ -116,7 +116,7 @@ static void search_free(struct search *search)
 {
 	vector_free(&search->found);
 	map_free(&search->by_field);
-	free(search->holding_of);
+	free(search->retainer_of);
 }
 
 const char *damage_dangling_field(struct analysis *analysis, uint32_t object)

@@ -40,7 +40,7 @@ static uint32_t branch_under(struct merging *merging, uint32_t parent, const cha
 	if (!branch) {
 		branch = tree->branches.count;
 		vector_push(&tree->branches,
-		            (struct branch){parent, class, tree->branches.items[parent].holding, .label = label});
+		            (struct branch){parent, class, tree->branches.items[parent].retainer, .label = label});
 	}
 	map_put(&merging->known, key, branch);
 	return branch;
@@ -57,7 +57,7 @@ static const char *find_label(struct merging *merging, uint32_t place, uint32_t 
 	     above && above != parent_branch && left--; above = tree->branches.items[above].parent)
 		if (tree->branches.items[above].parent == parent_branch && *tree->branches.items[above].label)
 			return tree->branches.items[above].label;
-	return step_name(tree->classes->holdings->grouping, merging->ownership->nodes[holder],
+	return step_name(tree->classes->retainers->grouping, merging->ownership->nodes[holder],
 	                 pointer_finder_get(&merging->finder, place));
 }
 
@@ -66,7 +66,7 @@ static void place_in_branch(struct merging *merging, uint32_t place, uint32_t pa
 	struct tree *tree = merging->tree;
 	const struct ownership *ownership = merging->ownership;
 	uint32_t class = tree->classes->of_place[place];
-	uint32_t number = parent ? tree->of_place[parent] : holding_of_top(tree->classes->holdings, place) + 1;
+	uint32_t number = parent ? tree->of_place[parent] : retainer_of_top(tree->classes->retainers, place) + 1;
 	if (class != ROOT_CLASS && class != tree->branches.items[number].class)
 		number = branch_under(merging, number, parent ? find_label(merging, place, number) : "", class);
 	tree->of_place[place] = number;
@@ -132,9 +132,9 @@ struct tree *tree_merge(const struct classes *classes, enum tree_kind kind)
 	struct tree *tree = NEW(struct tree);
 	*tree = (struct tree){classes, .of_place = NEW_ARRAY(uint32_t, ownership->count)};
 	vector_push(&tree->branches, (struct branch){.label = ""});
-	for (uint32_t i = 0; i < classes->holdings->list.count; i++)
+	for (uint32_t i = 0; i < classes->retainers->list.count; i++)
 		vector_push(&tree->branches,
-		            (struct branch){.holding = i, .label = classes->holdings->list.items[i].root.name});
+		            (struct branch){.retainer = i, .label = classes->retainers->list.items[i].root.name});
 	struct merging merging = {tree, ownership, .finder = {ownership}};
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		prefetch_ahead(&merging, place);
@@ -160,6 +160,6 @@ void tree_destroy(struct tree *tree)
 const char *branch_type_name(const struct tree *tree, const struct branch *branch)
 {
 	if (branch->class == ROOT_CLASS)
-		return tree->classes->holdings->list.items[branch->holding].root.type_name;
+		return tree->classes->retainers->list.items[branch->retainer].root.type_name;
 	return tree->classes->list.items[branch->class].name;
 }

@@ -7,16 +7,16 @@
 struct branch {
 	uint32_t parent;
 	uint32_t class;    // ROOT_CLASS at the first level
-	uint32_t holding;  // that it lies under
+	uint32_t retainer; // that it lies under
 	uint32_t largest;  // the place in it that retains most; 0 if it has none
-	const char *label; // the holding's name at the first level, and the field below; may be ""
+	const char *label; // the retainer's name at the first level, and the field below; may be ""
 	uint64_t count, shallow, retained;
 	uint32_t first_child, child_count; // in the tree's `children`
 };
 
 struct tree {
 	const struct classes *classes;
-	VECTOR(struct branch) branches; // parents first. 0 is the whole, and holding N is branch N + 1
+	VECTOR(struct branch) branches; // parents first. 0 is the whole, and retainer N is branch N + 1
 	uint32_t *children;             // each branch's together, largest first
 	uint32_t *of_place;
 };

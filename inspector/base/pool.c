@@ -9,13 +9,13 @@ void *pool_allocate(struct pool *pool, size_t size)
 	size = align_up(size ? size : 1, 8);
 	if (size > BLOCK_SIZE / 4)
 		return *vector_push(&pool->blocks, allocate(size, 1));
-	if (size > pool->room) {
+	if (size > pool->available) {
 		pool->next = *vector_push(&pool->blocks, allocate(BLOCK_SIZE, 1));
-		pool->room = BLOCK_SIZE;
+		pool->available = BLOCK_SIZE;
 	}
 	void *memory = pool->next;
 	pool->next += size;
-	pool->room -= size;
+	pool->available -= size;
 	return memory;
 }
 

@@ -7,7 +7,7 @@
 struct pool {
 	VECTOR(char *) blocks;
 	char *next;
-	size_t room;
+	size_t available;
 	struct map strings;
 };
 

@@ -116,12 +116,13 @@ void inflate_mini_debuginfo(const struct elf_file *file, struct elf_file *ret)
 		return;
 	size_t largest = LARGEST_INFLATION * data->d_size + ANY_FILE_MAY_HAVE;
 	lzma_ret result = LZMA_BUF_ERROR;
-	for (size_t room = USUAL_RATIO * data->d_size; result == LZMA_BUF_ERROR && room <= largest; room *= 2) {
+	for (size_t capacity = USUAL_RATIO * data->d_size; result == LZMA_BUF_ERROR && capacity <= largest;
+	     capacity *= 2) {
 		uint64_t memory = DECODER_MEMORY;
 		size_t taken = 0;
-		ret->inflated = reallocate(ret->inflated, room, 1);
+		ret->inflated = reallocate(ret->inflated, capacity, 1);
 		result = lzma_stream_buffer_decode(&memory, 0, NULL, data->d_buf, &taken, data->d_size,
-		                                   ret->inflated, &ret->size, room);
+		                                   ret->inflated, &ret->size, capacity);
 	}
 	ret->fd = -1;
 	ret->elf = result == LZMA_OK ? elf_memory((char *)ret->inflated, ret->size) : NULL;

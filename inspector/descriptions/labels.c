@@ -121,7 +121,7 @@ static const char *label_of_class(struct describer *describer, const struct samp
 
 static void add_verdict(const struct verdict *verdict, struct text *ret)
 {
-	static const char *const leads[] = {
+	static const char *const introductions[] = {
 		[REFERENT_CODE] = "with the handler",    [REFERENT_MODULE] = "from",
 		[REFERENT_VARIABLE] = "pointing at",     [REFERENT_FUNCTION] = "with the handler",
 		[REFERENT_METHODS] = "with the methods", [REFERENT_STRING] = "labelled",
@@ -129,8 +129,8 @@ static void add_verdict(const struct verdict *verdict, struct text *ret)
 	};
 	const struct referent *referent = verdict->clue->referent;
 	bool is_one_method = referent->kind == REFERENT_METHODS && referent->is_indirect;
-	text_format(ret, " %s %s%s", is_one_method ? "with the method" : leads[referent->kind], referent->name,
-	            verdict->varies ? " or the like" : "");
+	text_format(ret, " %s %s%s", is_one_method ? "with the method" : introductions[referent->kind],
+	            referent->name, verdict->varies ? " or the like" : "");
 	if (referent->kind == REFERENT_STRING && !referent->module->is_executable)
 		text_format(ret, " by %s", referent->module->name);
 }

@@ -16,11 +16,12 @@ enum {
 };
 
 // Keys and tokens are made of the same characters, but have digits and capitals all through them.
-static bool is_name(const char *text, size_t room)
+static bool is_name(const char *text, size_t available)
 {
-	size_t length = strnlen(text, room), words = 1, letters = 0;
+	size_t length = strnlen(text, available), words = 1, letters = 0;
 	bool has_lower_case = false; // which magic numbers lack
-	if (length < SHORTEST_NAME || length == room || length > LONGEST_NAME || !isalpha((unsigned char)text[0]))
+	if (length < SHORTEST_NAME || length == available || length > LONGEST_NAME ||
+	    !isalpha((unsigned char)text[0]))
 		return false;
 	for (size_t i = 0; i < length; i++) {
 		unsigned char character = text[i];

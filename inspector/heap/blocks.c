@@ -6,13 +6,13 @@
 struct packed_block {
 	uint64_t start;
 	uint32_t size;
-	uint8_t heap, lead;
+	uint8_t heap, payload_offset;
 };
 
 static struct packed_block get(const struct blocks *blocks, size_t index)
 {
 	return (struct packed_block){blocks->starts[index], blocks->sizes[index], blocks->heaps[index],
-	                             blocks->leads ? blocks->leads[index] : 0};
+	                             blocks->payload_offsets ? blocks->payload_offsets[index] : 0};
 }
 
 static inline void put(struct blocks *blocks, size_t index, struct packed_block block)
@@ -20,10 +20,10 @@ static inline void put(struct blocks *blocks, size_t index, struct packed_block 
 	blocks->starts[index] = block.start;
 	blocks->sizes[index] = block.size;
 	blocks->heaps[index] = block.heap;
-	if (block.lead && !blocks->leads)
-		blocks->leads = NEW_ARRAY(uint8_t, blocks->capacity);
-	if (blocks->leads)
-		blocks->leads[index] = block.lead;
+	if (block.payload_offset && !blocks->payload_offsets)
+		blocks->payload_offsets = NEW_ARRAY(uint8_t, blocks->capacity);
+	if (blocks->payload_offsets)
+		blocks->payload_offsets[index] = block.payload_offset;
 }
 
 static void reserve(struct blocks *blocks, size_t wanted)
@@ -34,8 +34,8 @@ static void reserve(struct blocks *blocks, size_t wanted)
 	blocks->starts = reallocate(blocks->starts, blocks->capacity, sizeof *blocks->starts);
 	blocks->sizes = reallocate(blocks->sizes, blocks->capacity, sizeof *blocks->sizes);
 	blocks->heaps = reallocate(blocks->heaps, blocks->capacity, 1);
-	if (blocks->leads)
-		blocks->leads = reallocate(blocks->leads, blocks->capacity, 1);
+	if (blocks->payload_offsets)
+		blocks->payload_offsets = reallocate(blocks->payload_offsets, blocks->capacity, 1);
 }
 
 static void add_unusual(struct blocks *blocks, const struct block *block)
@@ -53,7 +53,8 @@ void blocks_add(struct blocks *blocks, const struct block *block)
 		blocks->is_unsorted = true;
 	reserve(blocks, blocks->count + 1);
 	put(blocks, blocks->count++,
-	    (struct packed_block){block->start, is_unusual ? UNUSUAL_SIZE : block->size, block->heap, block->lead});
+	    (struct packed_block){block->start, is_unusual ? UNUSUAL_SIZE : block->size, block->heap,
+	                          block->payload_offset});
 }
 
 uint64_t blocks_add_adjacent(struct blocks *blocks, uint8_t heap, uint64_t start, const uint16_t *distances,
@@ -70,8 +71,8 @@ uint64_t blocks_add_adjacent(struct blocks *blocks, uint8_t heap, uint64_t start
 		sizes[i] = distances[i] - gap;
 	}
 	memset(blocks->heaps + blocks->count, heap, count);
-	if (blocks->leads)
-		memset(blocks->leads + blocks->count, 0, count);
+	if (blocks->payload_offsets)
+		memset(blocks->payload_offsets + blocks->count, 0, count);
 	blocks->count += count;
 	return start;
 }
@@ -130,8 +131,8 @@ static void move_rows(struct blocks *blocks, size_t to, size_t from, size_t coun
 	memmove(blocks->starts + to, blocks->starts + from, count * sizeof *blocks->starts);
 	memmove(blocks->sizes + to, blocks->sizes + from, count * sizeof *blocks->sizes);
 	memmove(blocks->heaps + to, blocks->heaps + from, count);
-	if (blocks->leads)
-		memmove(blocks->leads + to, blocks->leads + from, count);
+	if (blocks->payload_offsets)
+		memmove(blocks->payload_offsets + to, blocks->payload_offsets + from, count);
 }
 
 void blocks_remove(struct blocks *blocks, const range_vector *ranges)
@@ -193,7 +194,7 @@ void blocks_free(struct blocks *blocks)
 	free(blocks->starts);
 	free(blocks->sizes);
 	free(blocks->heaps);
-	free(blocks->leads);
+	free(blocks->payload_offsets);
 	free(blocks->header_sizes);
 	vector_free(&blocks->unusual);
 	map_free(&blocks->unusual_by_start);

@@ -10,9 +10,9 @@
 #define UNUSUAL_SIZE UINT32_MAX
 
 struct block {
-	uint64_t start, end; // a pointer into this range keeps the block alive
-	uint64_t size;       // the bytes that it counts for
-	uint8_t lead;        // from the start to the address that the program knows it by
+	uint64_t start, end;    // a pointer into this range keeps the block alive
+	uint64_t size;          // the bytes that it counts for
+	uint8_t payload_offset; // from the start to the address that the program knows it by
 	uint8_t heap;
 };
 
@@ -20,7 +20,7 @@ struct blocks {
 	uint64_t *starts;
 	uint32_t *sizes;
 	uint8_t *heaps;
-	uint8_t *leads; // NULL while all are 0
+	uint8_t *payload_offsets; // NULL while all are 0
 	size_t count, capacity;
 	bool is_unsorted;
 	uint8_t *header_sizes; // by heap: bytes before each block that count for it. NULL while all are 0
@@ -74,5 +74,5 @@ static inline uint64_t block_end(const struct blocks *blocks, size_t index)
 /** The pointer that the allocator gave the program. */
 static inline uint64_t block_address(const struct blocks *blocks, size_t index)
 {
-	return blocks->starts[index] + (blocks->leads ? blocks->leads[index] : 0);
+	return blocks->starts[index] + (blocks->payload_offsets ? blocks->payload_offsets[index] : 0);
 }

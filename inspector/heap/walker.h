@@ -101,11 +101,11 @@ unsigned heap_add_arena(struct heap *heap, struct arena arena);
 /** Every block of an earlier heap that overlaps the space stops being an object, so that no byte counts twice. */
 void heap_add_space(struct heap *heap, unsigned arena, uint64_t start, uint64_t end);
 
-/** A block in use, which starts on a word. The program knows it by start + lead. Address order is fastest. */
-static inline void heap_add_block(struct heap *heap, uint64_t start, uint64_t size, uint8_t lead)
+/** A block in use, which starts on a word. The program knows it by its payload. Address order is fastest. */
+static inline void heap_add_block(struct heap *heap, uint64_t start, uint64_t size, uint8_t payload_offset)
 {
 	if (start + size > start)
-		blocks_add(&heap->blocks, &(struct block){start, start + size, size, lead, heap->id});
+		blocks_add(&heap->blocks, &(struct block){start, start + size, size, payload_offset, heap->id});
 }
 
 /** One free block, or a run of `count`. */

@@ -34,12 +34,13 @@ enum {
 	CLAIM_KIND_SHIFT = 29,
 };
 
-struct contest {
+/** The best claim to each object that has several pointers to it. */
+struct claims {
 	struct survey survey;
 	struct graph *graph;
 	uint8_t *standings;
 	u32_vector weights; // of the survey's uses
-	uint32_t *ranks;    // of the contested objects
+	uint32_t *ranks;    // of the objects with several referrers
 	uint32_t *best;     // claims, by that rank
 	bool *is_indexed;   // likewise: whether a table or a one-way chain has the object
 };
@@ -81,16 +82,16 @@ static uint32_t weigh_use(const struct field_use *use)
 }
 
 // Of two plain indexes one must be the owner, but two counted ones are both.
-static uint32_t weight_of_use(const struct contest *contest, const struct field_use *use, enum link_kind link)
+static uint32_t weight_of_use(const struct claims *claims, const struct field_use *use, enum link_kind link)
 {
 	uint32_t tie_break = ((1U << CLAIM_TIE_BREAK_BITS) - 1) << CLAIM_TIE_BREAK_SHIFT;
-	return contest->weights.items[use - contest->survey.uses.items] & ~(link == LINK_COUNTED ? tie_break : 0);
+	return claims->weights.items[use - claims->survey.uses.items] & ~(link == LINK_COUNTED ? tie_break : 0);
 }
 
-static struct claim claim_of(const struct contest *contest, const struct root *root,
+static struct claim claim_of(const struct claims *claims, const struct root *root,
                              const struct holder_fields *holder, struct pointer pointer)
 {
-	if (root && contest->standings[root - contest->graph->roots.items] == STANDING_RAW)
+	if (root && claims->standings[root - claims->graph->roots.items] == STANDING_RAW)
 		return (struct claim){.is_raw = true};
 	if (pointer.link == LINK_BORROWED)
 		return (struct claim){.strength = CLAIM_IS_BORROWED};
@@ -98,11 +99,11 @@ static struct claim claim_of(const struct contest *contest, const struct root *r
 	// An object has one owner, so a local that seems to own what something else does has been moved from.
 	if (pointer.link == LINK_OWNING)
 		return (struct claim){.strength = kind | (root && root->kind == ROOT_STACK ? 0 : CLAIM_IS_SOLE)};
-	const struct field_use *use = survey_use(&contest->survey, holder, pointer);
+	const struct field_use *use = survey_use(&claims->survey, holder, pointer);
 	if (use && (use->role == ROLE_WAY_BACK || use->role == ROLE_BACKWARD))
 		return (struct claim){.role = use->role};
 	return (struct claim){.strength = kind | (pointer.is_start ? CLAIM_AT_START : 0) |
-	                                  (use ? weight_of_use(contest, use, pointer.link) : CLAIM_IS_SOLE),
+	                                  (use ? weight_of_use(claims, use, pointer.link) : CLAIM_IS_SOLE),
 	                      .role = use ? use->role : ROLE_SOLE};
 }
 
@@ -145,55 +146,56 @@ static void judge(const struct root *root, struct pointer *pointer, struct claim
 		pointer->link = LINK_BORROWED;
 }
 
-PREFETCHER prefetch_if_contested(const struct contest *contest, uint32_t object)
+PREFETCHER prefetch_claims_to(const struct claims *claims, uint32_t object)
 {
-	if (!bitmap_get(contest->survey.is_contested, object))
+	if (!bitmap_get(claims->survey.has_several_referrers, object))
 		return;
-	uint32_t rank = bitmap_rank(contest->survey.is_contested, contest->ranks, object);
-	__builtin_prefetch(&contest->best[rank]);
-	__builtin_prefetch(&contest->is_indexed[rank]);
-	__builtin_prefetch(&contest->survey.grouping->typing->label_of[object]);
+	uint32_t rank = bitmap_rank(claims->survey.has_several_referrers, claims->ranks, object);
+	__builtin_prefetch(&claims->best[rank]);
+	__builtin_prefetch(&claims->is_indexed[rank]);
+	__builtin_prefetch(&claims->survey.grouping->typing->label_of[object]);
 }
 
-static void visit_claims(struct contest *contest, uint32_t node, bool is_judging)
+static void visit_claims(struct claims *claims, uint32_t node, bool is_judging)
 {
-	const struct root *root = graph_root(contest->graph, node);
+	const struct root *root = graph_root(claims->graph, node);
 	struct holder_fields holder = {0};
 	bool knows_holder = false;
-	pointers_each(pointer, contest->graph, node) {
-		if (vector_last(&contest->graph->pointers) - pointer >= LOOK_AHEAD)
-			prefetch_if_contested(contest, pointer[LOOK_AHEAD].target);
-		if (pointer->link == LINK_STALE || !bitmap_get(contest->survey.is_contested, pointer->target))
+	pointers_each(pointer, claims->graph, node) {
+		if (vector_last(&claims->graph->pointers) - pointer >= LOOK_AHEAD)
+			prefetch_claims_to(claims, pointer[LOOK_AHEAD].target);
+		if (pointer->link == LINK_STALE ||
+		    !bitmap_get(claims->survey.has_several_referrers, pointer->target))
 			continue;
 		if (!knows_holder)
-			holder = survey_holder(&contest->survey, node);
+			holder = survey_holder(&claims->survey, node);
 		knows_holder = true;
-		struct claim claim = claim_of(contest, root, &holder, *pointer);
-		uint32_t rank = bitmap_rank(contest->survey.is_contested, contest->ranks, pointer->target);
+		struct claim claim = claim_of(claims, root, &holder, *pointer);
+		uint32_t rank = bitmap_rank(claims->survey.has_several_referrers, claims->ranks, pointer->target);
 		if (is_judging) {
-			judge(root, pointer, claim, contest->best[rank], contest->is_indexed[rank]);
+			judge(root, pointer, claim, claims->best[rank], claims->is_indexed[rank]);
 			continue;
 		}
-		raise_best(&contest->best[rank], claim.strength);
+		raise_best(&claims->best[rank], claim.strength);
 		if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD && claim.role != ROLE_CYCLE &&
-		    !__atomic_load_n(&contest->is_indexed[rank],
+		    !__atomic_load_n(&claims->is_indexed[rank],
 		                     __ATOMIC_RELAXED)) // a store takes the line from other threads
-			__atomic_store_n(&contest->is_indexed[rank], true, __ATOMIC_RELAXED);
+			__atomic_store_n(&claims->is_indexed[rank], true, __ATOMIC_RELAXED);
 	}
 }
 
-static void visit_all_claims(struct contest *contest, bool is_judging)
+static void visit_all_claims(struct claims *claims, bool is_judging)
 {
-#pragma omp parallel for schedule(dynamic, NODES_IN_TASK) if (contest->graph->node_count > 4 * NODES_IN_TASK)
-	for (uint32_t node = 0; node < contest->graph->node_count; node++)
-		visit_claims(contest, node, is_judging);
+#pragma omp parallel for schedule(dynamic, NODES_IN_TASK) if (claims->graph->node_count > 4 * NODES_IN_TASK)
+	for (uint32_t node = 0; node < claims->graph->node_count; node++)
+		visit_claims(claims, node, is_judging);
 }
 
-static uint64_t *find_counted_entries(const struct contest *contest)
+static uint64_t *find_counted_entries(const struct claims *claims)
 {
-	uint64_t *entries = bitmap_new(contest->graph->object_count);
-	const uint32_t *best = contest->best;
-	bitmap_each(object, contest->survey.is_contested, contest->graph->object_count) {
+	uint64_t *entries = bitmap_new(claims->graph->object_count);
+	const uint32_t *best = claims->best;
+	bitmap_each(object, claims->survey.has_several_referrers, claims->graph->object_count) {
 		if (claim_kind(*best) == weigh_link(LINK_COUNTED) && claim_reach(*best) &&
 		    !(*best & CLAIM_IN_CHAIN))
 			bitmap_set(entries, object);
@@ -204,24 +206,24 @@ static uint64_t *find_counted_entries(const struct contest *contest)
 
 uint64_t *links_decide(const struct object_groups *grouping)
 {
-	struct contest contest = {.graph = grouping->typing->graph,
-	                          .standings = standings_find(grouping->typing->graph)};
-	survey_take(&contest.survey, grouping);
-	vector_each(use, &contest.survey.uses)
-		vector_push(&contest.weights, weigh_use(use));
-	uint32_t object_count = contest.graph->object_count;
-	contest.ranks = bitmap_ranks(contest.survey.is_contested, object_count);
-	uint32_t contested = bitmap_rank(contest.survey.is_contested, contest.ranks, object_count);
-	contest.best = NEW_ARRAY(uint32_t, contested);
-	contest.is_indexed = NEW_ARRAY(bool, contested);
-	visit_all_claims(&contest, false);
-	visit_all_claims(&contest, true);
-	uint64_t *entries = find_counted_entries(&contest);
-	free(contest.standings);
-	vector_free(&contest.weights);
-	free(contest.ranks);
-	free(contest.best);
-	free(contest.is_indexed);
-	survey_free(&contest.survey);
+	struct claims claims = {.graph = grouping->typing->graph,
+	                        .standings = standings_find(grouping->typing->graph)};
+	survey_take(&claims.survey, grouping);
+	vector_each(use, &claims.survey.uses)
+		vector_push(&claims.weights, weigh_use(use));
+	uint32_t object_count = claims.graph->object_count;
+	claims.ranks = bitmap_ranks(claims.survey.has_several_referrers, object_count);
+	uint32_t ranked_count = bitmap_rank(claims.survey.has_several_referrers, claims.ranks, object_count);
+	claims.best = NEW_ARRAY(uint32_t, ranked_count);
+	claims.is_indexed = NEW_ARRAY(bool, ranked_count);
+	visit_all_claims(&claims, false);
+	visit_all_claims(&claims, true);
+	uint64_t *entries = find_counted_entries(&claims);
+	free(claims.standings);
+	vector_free(&claims.weights);
+	free(claims.ranks);
+	free(claims.best);
+	free(claims.is_indexed);
+	survey_free(&claims.survey);
 	return entries;
 }

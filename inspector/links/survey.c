@@ -28,7 +28,7 @@ struct tally {
 	struct example examples[EXAMPLES];
 };
 
-enum { UNCONTESTED, CONTESTED, HUBS, STRATA_IN_GROUP };
+enum { ONE_REFERRER, SEVERAL_REFERRERS, HUBS, STRATA_IN_GROUP };
 
 struct stratum {
 	uint32_t count, wait;
@@ -52,7 +52,7 @@ static void count_referrers(struct survey *survey)
 		counts[pointer->target] += counts[pointer->target] < HUB_POINTERS && pointer->link != LINK_STALE;
 	}
 	for (uint32_t object = 0; object < graph->object_count; object++) {
-		survey->is_contested[object / 64] |= (uint64_t)(counts[object] > 1) << object % 64;
+		survey->has_several_referrers[object / 64] |= (uint64_t)(counts[object] > 1) << object % 64;
 		survey->is_hub[object / 64] |= (uint64_t)(counts[object] == HUB_POINTERS) << object % 64;
 	}
 }
@@ -61,7 +61,8 @@ static inline struct stratum *stratum_of(const struct surveyor *surveyor, uint32
 {
 	const struct survey *survey = surveyor->survey;
 	return &surveyor->strata[STRATA_IN_GROUP * (size_t)object_group(survey->grouping, object) +
-	                         bitmap_get(survey->is_contested, object) + bitmap_get(survey->is_hub, object)];
+	                         bitmap_get(survey->has_several_referrers, object) +
+	                         bitmap_get(survey->is_hub, object)];
 }
 
 static uint32_t stride_of(const struct stratum *stratum)
@@ -77,7 +78,8 @@ static void choose_sample(struct surveyor *surveyor)
 		stratum_of(surveyor, object)->count++;
 	for (uint32_t object = 0; object < object_count; object++) {
 		struct stratum *stratum = stratum_of(surveyor, object);
-		bool needs_no_decision = !bitmap_get(survey->is_contested, object) && !stratum[CONTESTED].count;
+		bool needs_no_decision =
+			!bitmap_get(survey->has_several_referrers, object) && !stratum[SEVERAL_REFERRERS].count;
 		if (needs_no_decision || stratum->wait--)
 			continue;
 		bitmap_set(surveyor->is_sampled, object);
@@ -323,7 +325,7 @@ void survey_take(struct survey *survey, const struct object_groups *grouping)
 	const struct graph *graph = grouping->typing->graph;
 	*survey = (struct survey){.grouping = grouping,
 	                          .graph = graph,
-	                          .is_contested = bitmap_new(graph->object_count),
+	                          .has_several_referrers = bitmap_new(graph->object_count),
 	                          .is_hub = bitmap_new(graph->object_count)};
 	count_referrers(survey);
 	struct surveyor surveyor = {.survey = survey,
@@ -341,7 +343,7 @@ void survey_take(struct survey *survey, const struct object_groups *grouping)
 
 void survey_free(struct survey *survey)
 {
-	free(survey->is_contested);
+	free(survey->has_several_referrers);
 	free(survey->is_hub);
 	vector_free(&survey->uses);
 	map_free(&survey->use_ids);

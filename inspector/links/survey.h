@@ -33,7 +33,8 @@ struct field_use {
 struct survey {
 	const struct object_groups *grouping;
 	const struct graph *graph;
-	uint64_t *is_contested, *is_hub; // bitmaps of the objects with several pointers to them, and with very many
+	uint64_t *has_several_referrers,
+		*is_hub; // bitmaps of the objects with several pointers to them, and with very many
 	VECTOR(struct field_use) uses;
 	struct map use_ids; // by field and group of targets: one more than the index
 };

@@ -10,7 +10,7 @@ enum {
 	MAX_WAITING = 1 << 11,
 	WORDS_AT_ONCE = 256,
 	LOOK_AHEAD = 32,
-	ROOM_FOR_ROOTS = 1 << 16
+	RESERVED_FOR_ROOTS = 1 << 16
 };
 
 struct candidate {
@@ -227,13 +227,13 @@ struct batch {
 	size_t first; // among the graph's
 };
 
-static void make_room(struct graph *graph, struct batch *batches, size_t count)
+static void reserve_pointers(struct graph *graph, struct batch *batches, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		batches[i].first = graph->pointers.count;
 		graph->pointers.count += batches[i].count;
 	}
-	vector_reserve(&graph->pointers, graph->pointers.count + ROOM_FOR_ROOTS);
+	vector_reserve(&graph->pointers, graph->pointers.count + RESERVED_FOR_ROOTS);
 }
 
 static void join_batch(struct graph *graph, const struct batch *batch, struct range objects)
@@ -290,7 +290,7 @@ void scan_objects(struct graph *graph)
 				batches[i] = (struct batch){task, start, task->pointers.count - start};
 			}
 #pragma omp single
-			make_room(graph, batches, count);
+			reserve_pointers(graph, batches, count);
 #pragma omp for schedule(static)
 			for (size_t i = 0; i < count; i++)
 				join_batch(graph, &batches[i], batch_objects(graph, done + i));

@@ -35,7 +35,7 @@ static void mark_in_transit(struct graph *graph)
 }
 
 // In `free(node->text); node->text = NULL;` the field dangles for a moment, and the thread points at the node.
-static void excuse_stray_words(struct graph *graph)
+static void ignore_stray_words_at_hand(struct graph *graph)
 {
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++)
 		if (graph_is_root_at_work(graph, graph_root(graph, node)))
@@ -50,5 +50,5 @@ void scan_transit(struct graph *graph)
 		if (thread_is_at_work(snapshot, thread))
 			map_put(&graph->threads_at_work, thread->tid, true);
 	mark_in_transit(graph);
-	excuse_stray_words(graph);
+	ignore_stray_words_at_hand(graph);
 }

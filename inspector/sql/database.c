@@ -51,7 +51,7 @@ void database_free(struct database *database)
 	grouping_free(&database->objects_by_root);
 	grouping_free(&database->objects_by_owner);
 	grouping_free(&database->pointers_by_target);
-	free(database->holding_of_place);
+	free(database->retainer_of_place);
 	leaves_free(&database->leaves);
 	vector_each(path, &database->paths)
 		vector_free(&(*path)->steps);

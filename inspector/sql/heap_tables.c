@@ -59,11 +59,11 @@ static void group_objects(const struct ownership *ownership, struct grouping *gr
 	group_rows(grouping, keys, ownership->graph->object_count);
 }
 
-static const uint32_t *holding_of_place(struct database *database)
+static const uint32_t *retainer_of_place(struct database *database)
 {
-	if (!database->holding_of_place)
-		database->holding_of_place = holdings_by_place(&database->query.analysis->holdings);
-	return database->holding_of_place;
+	if (!database->retainer_of_place)
+		database->retainer_of_place = retainers_by_place(&database->query.analysis->retainers);
+	return database->retainer_of_place;
 }
 
 static struct row_set objects_by_type(struct database *database)
@@ -81,13 +81,13 @@ static struct row_set objects_by_type(struct database *database)
 
 static struct row_set objects_by_root(struct database *database)
 {
-	const struct holdings *holdings = &database->query.analysis->holdings;
+	const struct retainers *retainers = &database->query.analysis->retainers;
 	struct grouping *grouping = &database->objects_by_root;
 	if (!grouping->first) {
-		AUTO_FREE uint32_t *keys = NEW_ARRAY(uint32_t, holdings->list.count);
-		for (size_t i = 0; i < holdings->list.count; i++)
-			keys[i] = key_of_name(grouping, holdings->list.items[i].root.name);
-		group_objects(holdings->ownership, grouping, holding_of_place(database), keys);
+		AUTO_FREE uint32_t *keys = NEW_ARRAY(uint32_t, retainers->list.count);
+		for (size_t i = 0; i < retainers->list.count; i++)
+			keys[i] = key_of_name(grouping, retainers->list.items[i].root.name);
+		group_objects(retainers->ownership, grouping, retainer_of_place(database), keys);
 	}
 	return all_of(grouping);
 }
@@ -193,7 +193,7 @@ static struct cell object_cell(struct sql_cursor *cursor, uint32_t object, int c
 	case OWNER:
 		return address_cell(analysis, owner_of(analysis->ownership, place));
 	default:
-		return TEXT(analysis->holdings.list.items[holding_of_place(cursor->database)[place]].root.name);
+		return TEXT(analysis->retainers.list.items[retainer_of_place(cursor->database)[place]].root.name);
 	}
 }
 

@@ -68,7 +68,7 @@ struct database {
 
 	// Made on first use.
 	struct grouping objects_by_type, objects_by_root, objects_by_owner, pointers_by_target;
-	uint32_t *holding_of_place;
+	uint32_t *retainer_of_place;
 
 	// For the functions that read memory.
 	struct leaves leaves;

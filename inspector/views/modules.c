@@ -1,5 +1,5 @@
 // Which library or language module keeps the memory alive: the rows of `roots`, summed by module.
-// A row's item is the first of its holdings.
+// A row's item is the first of its retainers.
 #include "views/view.h"
 
 static const struct column columns[] = {
@@ -13,9 +13,9 @@ static struct error *answer(const struct query *query, struct table *table)
 {
 	AUTO_FREE struct total *totals = NULL;
 	TRY(query_root_totals(query, &totals));
-	const struct holdings *holdings = &query->analysis->holdings;
-	for (size_t i = 0; i < holdings->list.count; i++) {
-		const struct root *root = &holdings->list.items[i].root;
+	const struct retainers *retainers = &query->analysis->retainers;
+	for (size_t i = 0; i < retainers->list.count; i++) {
+		const struct root *root = &retainers->list.items[i].root;
 		const char *none = root->kind == ROOT_SHARED ? "(several modules)" : "(no module)";
 		if (totals[i].count)
 			table_sum(table, i, TEXT(root->module ? root->module : none), NUMBER(totals[i].count),

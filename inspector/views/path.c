@@ -51,7 +51,7 @@ static const char *name_step(const struct query *query, uint32_t place)
 	struct analysis *analysis = query->analysis;
 	const struct ownership *ownership = analysis->ownership;
 	if (!ownership_holder(ownership, place))
-		return analysis->holdings.list.items[holding_of_top(&analysis->holdings, place)].root.name;
+		return analysis->retainers.list.items[retainer_of_top(&analysis->retainers, place)].root.name;
 	return query_pointer_name(query, ownership->nodes[ownership_holder(ownership, place)],
 	                          pointer_to(ownership, place));
 }

@@ -25,14 +25,14 @@ static struct error *match_classes(const struct query *query, uint64_t **ret)
 	return error;
 }
 
-static struct error *match_holdings(const struct query *query, uint64_t **ret)
+static struct error *match_retainers(const struct query *query, uint64_t **ret)
 {
 	name_vector names = {0}, group_names = {0};
 	const struct analysis *both[] = {query->analysis, query->baseline};
 	for (size_t i = 0; i < LENGTH(both) && both[i]; i++) {
-		vector_each(holding, &both[i]->holdings.list) {
-			vector_push(&names, holding->root.name);
-			vector_push(&group_names, holding->root.group_name);
+		vector_each(retainer, &both[i]->retainers.list) {
+			vector_push(&names, retainer->root.name);
+			vector_push(&group_names, retainer->root.group_name);
 		}
 	}
 	struct error *error = pattern_match_either("--root", query->root, &names, &group_names, ret);
@@ -45,8 +45,8 @@ static struct error *match_holdings(const struct query *query, uint64_t **ret)
  * it. */
 static bool match_path(const struct query *query, uint64_t **ret)
 {
-	vector_each(holding, &query->analysis->holdings.list)
-		if (equal(holding->root.name, query->root))
+	vector_each(retainer, &query->analysis->retainers.list)
+		if (equal(retainer->root.name, query->root))
 			return false;
 	*ret = analysis_structures_named(query->analysis, query->root);
 	AUTO_FREE uint64_t *earlier = !*ret && query->baseline && query->baseline->ownership
@@ -67,19 +67,19 @@ static bool contains(const struct query *query, uint32_t place)
 struct error *query_select(const struct query *query, uint64_t **ret)
 {
 	const struct analysis *analysis = query->analysis;
-	AUTO_FREE uint64_t *classes = NULL, *holdings = NULL, *structures = NULL;
+	AUTO_FREE uint64_t *classes = NULL, *retainers = NULL, *structures = NULL;
 	*ret = NULL;
 	if (query->type)
 		TRY(match_classes(query, &classes));
 	if (query->root && !match_path(query, &structures))
-		TRY(match_holdings(query, &holdings));
+		TRY(match_retainers(query, &retainers));
 	if (!query_has_filter(query))
 		return NULL;
-	AUTO_FREE uint32_t *holding_of = holdings ? holdings_by_place(&analysis->holdings) : NULL;
+	AUTO_FREE uint32_t *retainer_of = retainers ? retainers_by_place(&analysis->retainers) : NULL;
 	*ret = bitmap_new(analysis->ownership->count);
 	for (uint32_t place = 1; place < analysis->ownership->count; place++)
 		if ((!classes || bitmap_get(classes, analysis->classes.of_place[place])) &&
-		    (!holdings || bitmap_get(holdings, holding_of[place])) &&
+		    (!retainers || bitmap_get(retainers, retainer_of[place])) &&
 		    (!structures || bitmap_get(structures, analysis->structures->of_place[place])) &&
 		    (!query->containing || contains(query, place)))
 			bitmap_set(*ret, place);
@@ -98,11 +98,11 @@ struct error *query_select_retained(const struct query *query, uint64_t **ret)
 
 struct error *query_root_totals(const struct query *query, struct total **ret)
 {
-	const struct holdings *holdings = &query->analysis->holdings;
+	const struct retainers *retainers = &query->analysis->retainers;
 	AUTO_FREE uint64_t *selected = NULL;
 	TRY(query_select_retained(query, &selected));
-	*ret = holdings_totals(holdings, selected);
-	(*ret)[holdings->garbage] = (*ret)[holdings->leaks] = (*ret)[holdings->unknown] = (struct total){0};
+	*ret = retainers_totals(retainers, selected);
+	(*ret)[retainers->garbage] = (*ret)[retainers->leaks] = (*ret)[retainers->unknown] = (struct total){0};
 	return NULL;
 }
 

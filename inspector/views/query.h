@@ -34,7 +34,7 @@ static inline bool query_has_filter(const struct query *query)
 struct error *query_select(const struct query *query, uint64_t **ret);
 /** The same, with all that those places retain. */
 struct error *query_select_retained(const struct query *query, uint64_t **ret);
-/** Sets *ret to what each holding retains of that; nothing for the garbage and the leaks. The caller frees it. */
+/** Sets *ret to what each retainer retains of that; nothing for the garbage and the leaks. The caller frees it. */
 struct error *query_root_totals(const struct query *query, struct total **ret);
 /** The node that the query is about. It fails without an address or a node. */
 struct error *query_node(const struct query *query, uint32_t *ret);

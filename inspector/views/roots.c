@@ -1,4 +1,4 @@
-// Which variable keeps the memory alive. A row's item is its holding.
+// Which variable keeps the memory alive. A row's item is its retainer.
 #include "views/view.h"
 
 static const struct column columns[] = {
@@ -17,9 +17,9 @@ static struct error *answer(const struct query *query, struct table *table)
 {
 	AUTO_FREE struct total *totals = NULL;
 	TRY(query_root_totals(query, &totals));
-	const struct holdings *holdings = &query->analysis->holdings;
-	for (size_t i = 0; i < holdings->list.count; i++) {
-		const struct root *root = &holdings->list.items[i].root;
+	const struct retainers *retainers = &query->analysis->retainers;
+	for (size_t i = 0; i < retainers->list.count; i++) {
+		const struct root *root = &retainers->list.items[i].root;
 		if (totals[i].count)
 			table_add(table, i, TEXT(root->name), TEXT(root_kind_name(root->kind)), TEXT(root->module),
 			          TEXT(root->type_name), number_if(root->address, root->address),

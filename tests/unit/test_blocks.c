@@ -47,7 +47,7 @@ static void assert_same(const struct blocks *table, const block_list *list)
 	assert_int_equal(table->count, list->count);
 	for (size_t i = 0; i < list->count; i++) {
 		const struct block *block = &list->items[i];
-		assert_int_equal(block_address(table, i), block->start + block->lead);
+		assert_int_equal(block_address(table, i), block->start + block->payload_offset);
 		assert_int_equal(block_end(table, i), block->end);
 		assert_int_equal(block_size(table, i), block->size);
 		assert_int_equal(table->heaps[i], block->heap);

@@ -16,7 +16,7 @@ void canvas_free(struct canvas *canvas)
 void pen_put(struct pen *pen, unsigned style, const char *literal)
 {
 	struct canvas *canvas = pen->canvas;
-	size_t start = canvas->text.count, length = bytes_that_fit(literal, pen_room(pen));
+	size_t start = canvas->text.count, length = bytes_that_fit(literal, pen_cells_left(pen));
 	if (!length)
 		return;
 	if (pen->is_selected)
@@ -29,7 +29,7 @@ void pen_put(struct pen *pen, unsigned style, const char *literal)
 void pen_repeat(struct pen *pen, unsigned style, const char *literal, int count)
 {
 	AUTO_TEXT run = {0};
-	for (int i = 0; i < count && i < pen_room(pen); i++)
+	for (int i = 0; i < count && i < pen_cells_left(pen); i++)
 		text_add(&run, literal);
 	pen_put(pen, style, text_string(&run));
 }
@@ -50,7 +50,7 @@ void pen_write(struct pen *pen, unsigned style, const char *text, shortener *sho
 	AUTO_TEXT escaped = {0};
 	escape_text(&escaped, text ? text : "", pen->canvas->is_utf8);
 	shorten_text(&escaped, LONGEST_TEXT);
-	shorten(&escaped, width < 0 ? 0 : min_u64(width, pen_room(pen)));
+	shorten(&escaped, width < 0 ? 0 : min_u64(width, pen_cells_left(pen)));
 	pen_put(pen, style, text_string(&escaped));
 }
 

@@ -44,7 +44,7 @@ static inline struct pen pen_at(struct canvas *canvas, int y)
 	return (struct pen){canvas, y, 0, canvas->width};
 }
 
-static inline int pen_room(const struct pen *pen)
+static inline int pen_cells_left(const struct pen *pen)
 {
 	return pen->end > pen->x ? pen->end - pen->x : 0;
 }

@@ -74,9 +74,9 @@ static void draw_title(const struct browser *browser, struct page *page, struct 
 	if (page->topic == TOPIC_SUMMARY && *browser->taken_at.text)
 		text_format(&title, ", snapshot of %s", browser->taken_at.text);
 	describe_position(page, &position);
-	int width = (int)min_u64(canvas_measure(pen.canvas, position.items), pen_room(&pen) / 2);
+	int width = (int)min_u64(canvas_measure(pen.canvas, position.items), pen_cells_left(&pen) / 2);
 	pen_write(&pen, STYLE_BOLD, title.items, is_path ? shorten_path : shorten_sentence,
-	          pen_room(&pen) - (width ? width + GAP : 0));
+	          pen_cells_left(&pen) - (width ? width + GAP : 0));
 	pen.x = pen.end - width;
 	pen_write(&pen, page->topic == TOPIC_SUMMARY || page->outline.filter ? STYLE_YELLOW : STYLE_PLAIN,
 	          position.items, shorten_text, width);
@@ -85,7 +85,7 @@ static void draw_title(const struct browser *browser, struct page *page, struct 
 static void draw_rule(struct box box, int y)
 {
 	struct pen pen = box_pen(box, y);
-	pen_repeat(&pen, STYLE_DIM, box.canvas->is_utf8 ? "─" : "-", pen_room(&pen));
+	pen_repeat(&pen, STYLE_DIM, box.canvas->is_utf8 ? "─" : "-", pen_cells_left(&pen));
 }
 
 // A first line that is too long goes on in the second, if that is empty or only a command.
@@ -121,7 +121,7 @@ static void draw_preview(struct browser *browser, struct box box)
 		browser->preview = page_of_object(&browser->source, place);
 	if (!browser->preview)
 		return;
-	pen_write(&pen, STYLE_BOLD, browser->preview->title, shorten_name, pen_room(&pen));
+	pen_write(&pen, STYLE_BOLD, browser->preview->title, shorten_name, pen_cells_left(&pen));
 	box.top++;
 	draw_page(browser->preview, box, false);
 }
@@ -156,13 +156,13 @@ struct key_hint {
 static void draw_hints(struct pen pen, const struct key_hint *hints, size_t count)
 {
 	bool is_shown[MOST_HINTS] = {0};
-	int room = pen_room(&pen) + GAP;
+	int available = pen_cells_left(&pen) + GAP;
 	for (unsigned rank = 0; rank < MOST_HINTS; rank++) {
 		for (size_t i = 0; i < count; i++) {
 			int width = (int)(strlen(hints[i].key.text) + 1 + strlen(hints[i].word)) + GAP;
-			if (hints[i].rank == rank && width <= room) {
+			if (hints[i].rank == rank && width <= available) {
 				is_shown[i] = true;
-				room -= width;
+				available -= width;
 			}
 		}
 	}
@@ -198,16 +198,16 @@ static void draw_prompt(const struct browser *browser, struct pen pen)
 {
 	struct canvas *canvas = pen.canvas;
 	pen_put(&pen, STYLE_BOLD, browser->prompt.label);
-	pen_write(&pen, STYLE_PLAIN, browser->prompt.answer.items, shorten_start, pen_room(&pen) - 1);
+	pen_write(&pen, STYLE_PLAIN, browser->prompt.answer.items, shorten_start, pen_cells_left(&pen) - 1);
 	canvas->has_cursor = true;
 	canvas->cursor_y = pen.y;
 	canvas->cursor_x = pen.x;
 	pen.x += GAP;
-	pen_write(&pen, STYLE_YELLOW, browser->message.items, shorten_text, pen_room(&pen));
+	pen_write(&pen, STYLE_YELLOW, browser->message.items, shorten_text, pen_cells_left(&pen));
 	AUTO_TEXT hint = {0};
 	if (browser->prompt.add_hint)
 		browser->prompt.add_hint(&hint);
-	pen_write(&pen, STYLE_DIM, hint.items, shorten_text, pen_room(&pen));
+	pen_write(&pen, STYLE_DIM, hint.items, shorten_text, pen_cells_left(&pen));
 }
 
 // A long message grows upwards, over the details.

@@ -70,7 +70,7 @@ static void draw_cell(struct pen *pen, unsigned style, const struct column *colu
 	int end = pen->x + width, needed = canvas_measure(pen->canvas, text);
 	if (is_number_column(column) && needed < width)
 		pen_pad(pen, end - needed);
-	if (!is_number_column(column) || needed <= pen_room(pen))
+	if (!is_number_column(column) || needed <= pen_cells_left(pen))
 		pen_write(pen, style, text, equal(column->name, "type") ? shorten_name : shorten_text, width);
 	pen_pad(pen, end + GAP);
 }

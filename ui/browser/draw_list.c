@@ -143,12 +143,12 @@ static void draw_name_and_note(struct pen *pen, const struct row *row, const cha
 {
 	unsigned style = tone_style(row->tone);
 	pen_write(pen, row->note && style == STYLE_DIM ? STYLE_PLAIN : style, name,
-	          row->is_path ? shorten_path : shorten_name, pen_room(pen));
-	if (pen_room(pen) < (int)min_u64(SHORTEST_NOTE, canvas_measure(pen->canvas, row->note)) + GAP)
+	          row->is_path ? shorten_path : shorten_name, pen_cells_left(pen));
+	if (pen_cells_left(pen) < (int)min_u64(SHORTEST_NOTE, canvas_measure(pen->canvas, row->note)) + GAP)
 		return;
 	pen_pad(pen, pen->x + GAP);
 	pen_write(pen, style ? style : STYLE_CYAN, row->note, is_sentence ? shorten_text : shorten_name,
-	          pen_room(pen));
+	          pen_cells_left(pen));
 }
 
 void draw_list_row(struct pen *pen, const struct page *page, const struct widths *widths, struct spot spot)

@@ -26,10 +26,10 @@ struct widths lay_out_sheet(const struct page *page, struct box box)
 		widths.note = (int)max_u64(widths.note, canvas_measure(box.canvas, row.note));
 		value = (int)max_u64(value, row.note ? canvas_measure(box.canvas, row.value) : 0);
 	}
-	int room = box.right - box.left - 1 - widths.figures[FIGURE_OTHER] - 1 - OPENER_WIDTH - 2 * GAP;
-	widths.name = (int)min_u64(widths.name, room * 2 / 5);
-	room -= widths.name;
-	widths.note = (int)min_u64(widths.note, room - min_u64(value, room * 11 / 20));
+	int available = box.right - box.left - 1 - widths.figures[FIGURE_OTHER] - 1 - OPENER_WIDTH - 2 * GAP;
+	widths.name = (int)min_u64(widths.name, available * 2 / 5);
+	available -= widths.name;
+	widths.note = (int)min_u64(widths.note, available - min_u64(value, available * 11 / 20));
 	return widths;
 }
 
@@ -41,7 +41,7 @@ static void draw_size(struct pen *pen, const struct row *row)
 
 static void draw_share(struct pen *pen, const struct page *page, const struct row *row)
 {
-	bool has_bar = pen_room(pen) >= WIDTH_FOR_BAR;
+	bool has_bar = pen_cells_left(pen) >= WIDTH_FOR_BAR;
 	uint64_t bytes = row_figure(row, FIGURE_RETAINED);
 	AUTO_FREE char *percent = string_format("%u%% ", percent_of(bytes, page->whole));
 	draw_size(pen, row);
@@ -52,7 +52,7 @@ static void draw_share(struct pen *pen, const struct page *page, const struct ro
 	}
 	pen_write(pen, STYLE_PLAIN, row->name, shorten_text, CATEGORY_WIDTH);
 	pen_put(pen, STYLE_PLAIN, *row->note ? ": " : "");
-	pen_write(pen, STYLE_PLAIN, row->note, shorten_text, pen_room(pen));
+	pen_write(pen, STYLE_PLAIN, row->note, shorten_text, pen_cells_left(pen));
 }
 
 // The note of a root is the path below it, which continues its name.
@@ -60,19 +60,20 @@ static void draw_sentence(struct pen *pen, const struct row *row)
 {
 	draw_size(pen, row);
 	pen_pad(pen, pen->x + GAP);
-	int room = pen_room(pen), note = canvas_measure(pen->canvas, row->note);
-	pen_write(pen, tone_style(row->tone), row->name, shorten_sentence, room - (int)min_u64(note, room / 2));
+	int available = pen_cells_left(pen), note = canvas_measure(pen->canvas, row->note);
+	pen_write(pen, tone_style(row->tone), row->name, shorten_sentence,
+	          available - (int)min_u64(note, available / 2));
 	pen_pad(pen, pen->x + (row->is_path ? 0 : GAP));
-	pen_write(pen, STYLE_CYAN, row->note, row->is_path ? shorten_path : shorten_name, pen_room(pen));
+	pen_write(pen, STYLE_CYAN, row->note, row->is_path ? shorten_path : shorten_name, pen_cells_left(pen));
 }
 
 // What a pointer leads to says more than its address, which the details repeat.
 static void draw_value(struct pen *pen, unsigned style, const char *value)
 {
 	const char *after_address = value + strspn(value, "0123456789abcdefx");
-	if (starts_with(after_address, " -> ") && canvas_measure(pen->canvas, value) > pen_room(pen))
+	if (starts_with(after_address, " -> ") && canvas_measure(pen->canvas, value) > pen_cells_left(pen))
 		value = after_address + 1;
-	pen_write(pen, style, value, strchr(value, '"') ? shorten_text : shorten_name, pen_room(pen));
+	pen_write(pen, style, value, strchr(value, '"') ? shorten_text : shorten_name, pen_cells_left(pen));
 }
 
 static void draw_member(struct pen *pen, const struct widths *widths, struct spot spot, const struct row *row)
@@ -92,14 +93,14 @@ static void draw_member(struct pen *pen, const struct widths *widths, struct spo
 	bool is_alone = !row->note && !row->value;
 	pen_write(pen, style, row->name,
 	          row->shape == SHAPE_STEP && !row->is_heading && !is_alone ? shorten_path : shorten_name,
-	          is_alone ? pen_room(pen) : name_end - pen->x);
+	          is_alone ? pen_cells_left(pen) : name_end - pen->x);
 	pen_pad(pen, name_end + GAP);
 	int type_end = pen->x + widths->note;
 	if (row->shape == SHAPE_STEP) {
-		bool has_address = pen_room(pen) > 2 * ADDRESS_WIDTH;
+		bool has_address = pen_cells_left(pen) > 2 * ADDRESS_WIDTH;
 		pen_write(pen, style, has_address ? row->value : NULL, shorten_text, ADDRESS_WIDTH + GAP);
 		pen_pad(pen, has_address ? (int)max_u64(name_end + GAP + ADDRESS_WIDTH, pen->x) + GAP : 0);
-		pen_write(pen, type_style, row->note, shorten_name, pen_room(pen));
+		pen_write(pen, type_style, row->note, shorten_name, pen_cells_left(pen));
 		return;
 	}
 	pen_write(pen, type_style, row->note, shorten_name, widths->note);
@@ -111,7 +112,7 @@ void draw_sheet_row(struct pen *pen, const struct page *page, const struct width
 {
 	struct row row = outline_row(&page->outline, spot);
 	if (row.shape == SHAPE_TITLE) {
-		pen_write(pen, STYLE_BOLD, row.name, shorten_text, pen_room(pen));
+		pen_write(pen, STYLE_BOLD, row.name, shorten_text, pen_cells_left(pen));
 		return;
 	}
 	pen_put(pen, STYLE_BOLD, pen->is_selected ? ">" : " ");

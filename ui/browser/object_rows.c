@@ -57,14 +57,14 @@ void describe_life(struct source *source, uint32_t branch, struct text *ret)
 		[STATE_LEAKED] = "leaked: no root reaches it",
 		[STATE_UNKNOWN] = "no root reaches it, but one may be missing: see the warnings",
 	};
-	const struct holding *holding = source_holding(source, source_branch(source, branch));
-	if (holding->state != STATE_REACHABLE) {
-		text_add(ret, fates[holding->state]);
-	} else if (holding->root.kind == ROOT_SHARED) {
+	const struct retainer *retainer = source_retainer(source, source_branch(source, branch));
+	if (retainer->state != STATE_REACHABLE) {
+		text_add(ret, fates[retainer->state]);
+	} else if (retainer->root.kind == ROOT_SHARED) {
 		text_format(ret, "alive through several roots: %s", source_branch_path(source, branch));
 	} else {
 		text_format(ret, "alive through %s", source_branch_path(source, branch));
-		describe_root(&holding->root, ret);
+		describe_root(&retainer->root, ret);
 	}
 }
 
@@ -134,7 +134,7 @@ static void list_branch(struct page *page, uint32_t number, u32_vector *ret)
 	}
 	for (uint32_t place = 1; place < source->analysis->ownership->count; place++) {
 		const struct branch *own = source_branch(source, source->tree->of_place[place]);
-		if (own->holding == branch->holding && own->class != ROOT_CLASS)
+		if (own->retainer == branch->retainer && own->class != ROOT_CLASS)
 			vector_push(ret, place);
 	}
 }

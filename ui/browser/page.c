@@ -59,7 +59,7 @@ struct page *page_of_topic(struct source *source, enum topic_id topic, int scree
 	struct page *page = page_new(source, topic);
 	page->table = table;
 	if (topic == TOPIC_LEAKS)
-		page->whole = source_branch(source, source->analysis->holdings.leaks + 1)->retained;
+		page->whole = source_branch(source, source->analysis->retainers.leaks + 1)->retained;
 	else if (topic != TOPIC_TYPES && topic != TOPIC_ROOTS && topic != TOPIC_MODULES)
 		page->whole = sum_of_column(table, topics[topic].figures[FIGURE_RETAINED].column);
 	if (table->omitted)
@@ -76,12 +76,12 @@ void query_narrow_to(const struct source *source, struct item group, bool wants_
 	const struct class *classes = source->analysis->classes.list.items;
 	if (group.kind == &objects_of_branch) {
 		const struct branch *branch = source_branch(source, group.id);
-		query->root = source_holding(source, branch)->root.name;
+		query->root = source_retainer(source, branch)->root.name;
 		query->type = wants_type ? classes[branch->class].name : query->type;
 	} else if (group.kind == &objects_of_class || group.kind == &leaks_of_class) {
 		query->type = classes[group.id].name;
 		if (group.kind == &leaks_of_class)
-			query->root = source_branch(source, source->analysis->holdings.leaks + 1)->label;
+			query->root = source_branch(source, source->analysis->retainers.leaks + 1)->label;
 	}
 }
 

@@ -42,9 +42,9 @@ static inline const struct branch *source_branch(const struct source *source, ui
 	return &source->tree->branches.items[branch];
 }
 
-static inline const struct holding *source_holding(const struct source *source, const struct branch *branch)
+static inline const struct retainer *source_retainer(const struct source *source, const struct branch *branch)
 {
-	return &source->analysis->holdings.list.items[branch->holding];
+	return &source->analysis->retainers.list.items[branch->retainer];
 }
 
 /** 0 for NO_NODE. */

@@ -101,7 +101,7 @@ static void add_owners(struct page *page, size_t wanted)
 	const struct branch *whole = source_branch(source, 0);
 	for (uint32_t i = 0, listed = 0; i < whole->child_count && listed < wanted; i++) {
 		const struct branch *top = tree_child(source->tree, whole, i), *branch = top;
-		if (source_holding(source, top)->state != STATE_REACHABLE)
+		if (source_retainer(source, top)->state != STATE_REACHABLE)
 			continue;
 		while (branch->child_count && 2 * tree_child(source->tree, branch, 0)->retained > top->retained)
 			branch = tree_child(source->tree, branch, 0);

@@ -197,8 +197,8 @@ static struct link link_to_root(const struct page *page, uint32_t id, const char
 	int thread = (int)table_cell(page->table, id, "thread").number;
 	for (uint32_t i = 0; i < whole->child_count; i++) {
 		const struct branch *top = tree_child(source->tree, whole, i);
-		if (source_holding(source, top)->root.thread == thread && strstr(top->label, part))
-			return (struct link){TOPIC_ROOTS, source->row_of_branch[top->holding + 1]};
+		if (source_retainer(source, top)->root.thread == thread && strstr(top->label, part))
+			return (struct link){TOPIC_ROOTS, source->row_of_branch[top->retainer + 1]};
 	}
 	return (struct link){0};
 }

@@ -38,15 +38,15 @@ static void get_branch(struct page *page, uint32_t id, struct row *ret)
 	}
 	if (number == NO_ROW || tree_table(page)->parents.items[id] != NO_ROW)
 		return;
-	const struct holding *holding = source_holding(source, source_branch(source, number));
-	const char *kind = root_kind_name(holding->root.kind);
-	ret->note = holding->state != STATE_REACHABLE ? NULL
-	            : holding->root.thread
-	                    ? pool_format(&source->scratch, "%s, thread %d", kind, holding->root.thread)
+	const struct retainer *retainer = source_retainer(source, source_branch(source, number));
+	const char *kind = root_kind_name(retainer->root.kind);
+	ret->note = retainer->state != STATE_REACHABLE ? NULL
+	            : retainer->root.thread
+	                    ? pool_format(&source->scratch, "%s, thread %d", kind, retainer->root.thread)
 	                    : kind;
 	ret->is_inferred = false;
-	ret->tone = holding->state == STATE_LEAKED ? TONE_ALARM : TONE_PLAIN;
-	if (holding->node == NO_NODE) // it is no variable, and so has no number
+	ret->tone = retainer->state == STATE_LEAKED ? TONE_ALARM : TONE_PLAIN;
+	if (retainer->node == NO_NODE) // it is no variable, and so has no number
 		ret->figures[FIGURE_COUNT] = NO_VALUE;
 }
 
@@ -103,20 +103,20 @@ static void explain_module(struct page *page, uint32_t id, const struct row *row
 	            plural(count), human_size(row_figure(row, FIGURE_RETAINED)).text);
 }
 
-// The item of a module's row is one of its holdings.
+// The item of a module's row is one of its retainers.
 static void list_module(struct page *page, uint32_t id, u32_vector *ret)
 {
 	const struct source *source = page->source;
-	const struct holdings *holdings = &source->analysis->holdings;
+	const struct retainers *retainers = &source->analysis->retainers;
 	if (page->table->items.items[id] == NO_ROW)
 		return;
-	const struct root *model = &holdings->list.items[page->table->items.items[id]].root;
-	for (size_t i = 0; i < holdings->list.count; i++) {
-		const struct root *root = &holdings->list.items[i].root;
+	const struct root *model = &retainers->list.items[page->table->items.items[id]].root;
+	for (size_t i = 0; i < retainers->list.count; i++) {
+		const struct root *root = &retainers->list.items[i].root;
 		bool is_alike = model->module || root->module
 		                        ? equal(model->module, root->module)
 		                        : (model->kind == ROOT_SHARED) == (root->kind == ROOT_SHARED);
-		if (is_alike && holdings->list.items[i].state == STATE_REACHABLE &&
+		if (is_alike && retainers->list.items[i].state == STATE_REACHABLE &&
 		    source->row_of_branch[i + 1] != NO_ROW)
 			vector_push(ret, source->row_of_branch[i + 1]);
 	}

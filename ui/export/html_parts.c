@@ -4,9 +4,9 @@
 
 #include <inttypes.h>
 
-void html_add_printable(struct text *page, const char *text, size_t room)
+void html_add_printable(struct text *page, const char *text, size_t limit)
 {
-	size_t end = page->count + room;
+	size_t end = page->count + limit;
 	for (; *text && (page->count < end || (*text & 0xc0) == 0x80); text++) {
 		const char *entity = *text == '<' ? "&lt;" : *text == '>' ? "&gt;" : *text == '&' ? "&amp;" : NULL;
 		text_add_part(page, entity ? entity : text, entity ? strlen(entity) : 1);
@@ -14,12 +14,12 @@ void html_add_printable(struct text *page, const char *text, size_t room)
 	text_add(page, *text ? "&hellip;" : "");
 }
 
-void html_add_element(struct text *page, const char *before, const char *text, size_t room, const char *after)
+void html_add_element(struct text *page, const char *before, const char *text, size_t limit, const char *after)
 {
 	AUTO_TEXT escaped = {0};
 	escape_for_file(&escaped, text ? text : "");
 	text_add(page, before);
-	html_add_printable(page, text_string(&escaped), room);
+	html_add_printable(page, text_string(&escaped), limit);
 	text_add(page, after);
 }
 
@@ -55,13 +55,13 @@ static void add_headings(struct text *page, const struct table *table)
 	}
 }
 
-void html_add_table(struct text *page, const char *attributes, const struct table *table, size_t room)
+void html_add_table(struct text *page, const char *attributes, const struct table *table, size_t limit)
 {
 	text_format(page, "<div class=scroll><table %s><thead><tr>", attributes);
 	add_headings(page, table);
 	text_add(page, "<tbody>\n");
 	size_t row = 0;
-	for (size_t end = page->count + room; row < table->row_count && page->count < end; row++) {
+	for (size_t end = page->count + limit; row < table->row_count && page->count < end; row++) {
 		struct cell cells[MAX_COLUMNS];
 		table_get_row(table, row, cells);
 		text_add(page, "<tr>");

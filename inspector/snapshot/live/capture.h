@@ -96,5 +96,6 @@ void capture_unwind_threads(struct capture *capture);
 struct error *capture_read_mappings(struct capture *capture);
 void capture_plan_pages(struct capture *capture);
 
-/** core_writer.c: all of the core that comes before its data, padded to a page and to at least `room` bytes. */
-void capture_write_headers(const struct capture *capture, size_t room, byte_vector *ret);
+/** core_writer.c: all of the core that comes before its data, padded to a page and to at least `least_size` bytes.
+ */
+void capture_write_headers(const struct capture *capture, size_t least_size, byte_vector *ret);

@@ -161,14 +161,14 @@ static void add_file_header(const struct machine *machine, uint64_t segment_coun
 		bytes_add(ret, &(Elf64_Shdr){.sh_size = 1, .sh_info = segment_count}, section_size);
 }
 
-void capture_write_headers(const struct capture *capture, size_t room, byte_vector *ret)
+void capture_write_headers(const struct capture *capture, size_t least_size, byte_vector *ret)
 {
 	unsigned word = capture->machine->word_size;
 	byte_vector notes = {0};
 	add_notes(capture, &notes);
 	add_file_header(capture->machine, capture->segments.count + 1, ret);
 	uint64_t notes_offset = ret->count + (capture->segments.count + 1) * elf_segment_size(word);
-	uint64_t data_offset = align_up(max_u64(notes_offset + notes.count, room), (uint64_t)getpagesize());
+	uint64_t data_offset = align_up(max_u64(notes_offset + notes.count, least_size), (uint64_t)getpagesize());
 
 	elf_add_segment(ret, word,
 	                &(Elf64_Phdr){PT_NOTE, .p_offset = notes_offset, .p_filesz = notes.count, .p_align = 4});

@@ -25,7 +25,7 @@ void image_free(struct image *image)
 	*image = (struct image){.fd = -1};
 }
 
-static struct error *no_room(uint64_t size, int cause)
+static struct error *no_space(uint64_t size, int cause)
 {
 	return error_new("no room for a copy of %s: %s; set TMPDIR to a directory on a disk with that much free",
 	                 human_size(size).text, strerror(cause));
@@ -35,9 +35,9 @@ static struct error *extend_file(struct image *image, uint64_t size)
 {
 	struct statvfs disk;
 	if (fstatvfs(image->fd, &disk) == 0 && disk.f_bavail * disk.f_frsize < size - image->size + DISK_RESERVE)
-		return no_room(size, ENOSPC);
+		return no_space(size, ENOSPC);
 	int cause = posix_fallocate(image->fd, 0, (off_t)size);
-	return cause ? no_room(size, cause) : NULL;
+	return cause ? no_space(size, cause) : NULL;
 }
 
 static struct error *resize(struct image *image, uint64_t size)
@@ -53,7 +53,7 @@ static struct error *resize(struct image *image, uint64_t size)
 	void *bytes = image->bytes ? mremap(image->bytes, image->size, size, MREMAP_MAYMOVE)
 	                           : mmap(NULL, size, PROT_READ | PROT_WRITE, sharing, image->fd, 0);
 	if (bytes == MAP_FAILED)
-		return no_room(size, errno);
+		return no_space(size, errno);
 	image->bytes = bytes;
 	image->size = size;
 	madvise(bytes, size, MADV_HUGEPAGE);
@@ -77,10 +77,10 @@ struct error *image_begin_with_data(struct image *image)
 {
 	image->header_size =
 		align_up(USUAL_HEADERS + image->size / BYTES_FOR_EACH_IN_HEADERS, (uint64_t)getpagesize());
-	return image_make_room(image, 0);
+	return image_reserve(image, 0);
 }
 
-struct error *image_make_room(struct image *image, uint64_t data_size)
+struct error *image_reserve(struct image *image, uint64_t data_size)
 {
 	if (image->header_size + data_size > image->size)
 		TRY(resize(image, align_up(image->header_size + data_size, HUGE_PAGE) + HUGE_PAGE));

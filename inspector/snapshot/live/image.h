@@ -20,7 +20,7 @@ struct error *image_fill(struct image *image, struct capture *capture);
 // Where the plan is not known beforehand, the data comes first, and the headers last.
 struct error *image_begin_with_data(struct image *image);
 /** Makes sure of that many bytes of data. The image may move. */
-struct error *image_make_room(struct image *image, uint64_t data_size);
+struct error *image_reserve(struct image *image, uint64_t data_size);
 struct error *image_write_headers(struct image *image, const struct capture *capture);
 
 static inline uint8_t *image_data(const struct image *image)

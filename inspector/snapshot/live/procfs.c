@@ -200,20 +200,20 @@ static uint64_t number_in_file(const char *root, const char *group, const char *
 }
 
 // Any ancestor may set the limit. In a container the root may be our own group, and the rest of the path absent.
-static uint64_t room_in_control_group(const struct hierarchy *hierarchy, const char *memberships)
+static uint64_t available_in_control_group(const struct hierarchy *hierarchy, const char *memberships)
 {
 	const char *line = strstr(memberships, hierarchy->tag);
 	AUTO_FREE char *group = string_copy(line ? line + strlen(hierarchy->tag) : "");
 	*strchrnul(group, '\n') = '\0';
-	uint64_t room = UINT64_MAX;
+	uint64_t available = UINT64_MAX;
 	for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
 		*end = '\0';
 		uint64_t limit = number_in_file(hierarchy->root, group, hierarchy->limit);
 		if (limit)
-			room = min_u64(room, limit - min_u64(limit, number_in_file(hierarchy->root, group,
-			                                                           hierarchy->usage)));
+			available = min_u64(available, limit - min_u64(limit, number_in_file(hierarchy->root, group,
+			                                                                     hierarchy->usage)));
 	}
-	return room;
+	return available;
 }
 
 uint64_t procfs_available_memory(void)
@@ -222,8 +222,8 @@ uint64_t procfs_available_memory(void)
 	file_read_text(&memory, "/proc/meminfo");
 	text_add(&memberships, "\n");
 	file_read_text(&memberships, "/proc/self/cgroup");
-	uint64_t room = number_field(&memory, "MemAvailable:") << 10;
+	uint64_t available = number_field(&memory, "MemAvailable:") << 10;
 	for (size_t i = 0; i < LENGTH(hierarchies); i++)
-		room = min_u64(room, room_in_control_group(&hierarchies[i], memberships.items));
-	return room;
+		available = min_u64(available, available_in_control_group(&hierarchies[i], memberships.items));
+	return available;
 }

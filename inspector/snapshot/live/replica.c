@@ -91,13 +91,13 @@ struct error *replica_add(struct replica *replica, const planned_copy_vector *co
 		}
 	}
 	add_runs(replica, ret);
-	return image_make_room(replica->image, replica->history.count * SMALLEST_PAGE);
+	return image_reserve(replica->image, replica->history.count * SMALLEST_PAGE);
 }
 
 struct error *replica_keep_spare(struct replica *replica, size_t bytes)
 {
 	size_t used = replica->history.count * SMALLEST_PAGE;
-	TRY(image_make_room(replica->image, used + bytes));
+	TRY(image_reserve(replica->image, used + bytes));
 	memset(image_data(replica->image) + used, 0, bytes);
 	vector_reserve(&replica->history, (used + bytes) / SMALLEST_PAGE);
 	return NULL;

@@ -44,14 +44,15 @@ struct type *vtables_class_at(struct vtables *vtables, uint32_t object, uint64_t
 	const struct graph *graph = vtables->values->graph;
 	if (!offset && !bitmap_get(graph->begins_in_module, object))
 		return NULL;
-	uint64_t vtable = graph_word(graph, object, offset), room = block_span(graph->objects, object) - offset;
+	uint64_t vtable = graph_word(graph, object, offset),
+		 available = block_span(graph->objects, object) - offset;
 	struct type *class = map_get_pointer(&vtables->classes, vtable);
 	if (!class && program_module_at(graph->heaps->program, vtable)) {
-		class = resolve(vtables->values, vtable, room);
+		class = resolve(vtables->values, vtable, available);
 		map_put_pointer(&vtables->classes, vtable,
 		                class = class ? class : vtables->values->types->void_type);
 	}
-	return !class || class->kind == TYPE_VOID || class->size > room ? NULL : class;
+	return !class || class->kind == TYPE_VOID || class->size > available ? NULL : class;
 }
 
 void vtables_free(struct vtables *vtables)

@@ -146,17 +146,17 @@ void weigh_array(struct judged *judged)
 {
 	struct sample *sample = judged->sample;
 	struct type *type = judged->candidate->type;
-	uint64_t offset = judged->candidate->offset, size = type->size, room = (sample->most - offset) / size;
-	uint64_t end = offset + room * size, count = count_in_header(sample, offset, size);
+	uint64_t offset = judged->candidate->offset, size = type->size, capacity = (sample->most - offset) / size;
+	uint64_t end = offset + capacity * size, count = count_in_header(sample, offset, size);
 	for (unsigned i = 0; i < judged->subject->fact_count; i++)
 		if (judged->subject->facts[i].offset == offset)
 			count = max_u64(count, count_beside(sample, &judged->subject->facts[i], offset, size));
 	weigh_count(judged, count, size);
-	if (room < 2 && end >= sample->least) {
+	if (capacity < 2 && end >= sample->least) {
 		judged_add(judged, WEIGHT_SIZE_FITS);
 		judged_add(judged, WEIGHT_ARRAY_OF_ONE);
 		weigh_rarity_of_size(judged);
-	} else if (room < 2 || end < sample_least_with_spare(sample)) {
+	} else if (capacity < 2 || end < sample_least_with_spare(sample)) {
 		judged_add(judged, WEIGHT_ARRAY_MISFIT);
 	} else {
 		judged_add(judged, WEIGHT_ARRAY);
@@ -166,8 +166,8 @@ void weigh_array(struct judged *judged)
 	}
 	bool is_base = type_is_record(type) && catalog_is_base(judged->catalog, type) &&
 	               !habits_know_arrays(judged->weigher->habits, type);
-	bool is_node =
-		(judged->outline->is_recursive || is_base) && !(judged->outline->is_link && room >= FEWEST_BUCKETS);
+	bool is_node = (judged->outline->is_recursive || is_base) &&
+	               !(judged->outline->is_link && capacity >= FEWEST_BUCKETS);
 	if (is_node || judged->outline->is_tail_open)
 		judged_add(judged, WEIGHT_ARRAY_OF_NODES);
 	weigh_intruders(judged);

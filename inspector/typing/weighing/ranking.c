@@ -77,7 +77,7 @@ static const struct shortlist *shortlist_for(struct ranker *ranker, struct subje
 	return shortlist;
 }
 
-struct contest {
+struct comparison {
 	struct ranker *ranker;
 	struct subject *samples;
 	unsigned count;
@@ -131,11 +131,11 @@ static bool is_stranger(struct catalog *catalog, const struct subject *subject, 
 // Many types match a little better than the true one, by having a typed pointer where that has a `void *`. So while
 // a declared type fills the block and no member objects, only types that are named too, or that add to it, may
 // compete.
-static bool may_compete(const struct contest *contest, const struct candidate *candidate)
+static bool may_compete(const struct comparison *comparison, const struct candidate *candidate)
 {
-	for (unsigned i = 0; i < contest->named.count; i++)
-		if (is_stranger(contest->ranker->weigher.catalog, contest->samples, &contest->named.list[i],
-		                candidate))
+	for (unsigned i = 0; i < comparison->named.count; i++)
+		if (is_stranger(comparison->ranker->weigher.catalog, comparison->samples,
+		                &comparison->named.list[i], candidate))
 			return false;
 	return true;
 }
@@ -146,20 +146,20 @@ static bool is_hopeless(const struct ranking *ranking, struct score first)
 	return ranking->count && first.bits + 2 * -weight_bits(WEIGHT_IMPOSSIBLE) < ranking->list[0].score.bits;
 }
 
-static void enter(struct contest *contest, const struct candidate *candidate)
+static void enter(struct comparison *comparison, const struct candidate *candidate)
 {
-	if (!candidate->form || !map_claim(&contest->entered, candidate_key(candidate)) ||
-	    !may_compete(contest, candidate))
+	if (!candidate->form || !map_claim(&comparison->entered, candidate_key(candidate)) ||
+	    !may_compete(comparison, candidate))
 		return;
 	struct ranked entry = {.candidate = *candidate};
-	for (unsigned i = 0; i < contest->count; i++) {
-		score_merge(&entry.score, weigh_block(&contest->ranker->weigher, candidate, &contest->samples[i],
-		                                      contest->circumstances));
-		if (!i && is_hopeless(contest->ranking, entry.score))
+	for (unsigned i = 0; i < comparison->count; i++) {
+		score_merge(&entry.score, weigh_block(&comparison->ranker->weigher, candidate,
+		                                      &comparison->samples[i], comparison->circumstances));
+		if (!i && is_hopeless(comparison->ranking, entry.score))
 			return;
 	}
-	entry.score.bits /= (float)contest->count;
-	insert(contest->ranking->list, &contest->ranking->count, MAX_RANKED, entry);
+	entry.score.bits /= (float)comparison->count;
+	insert(comparison->ranking->list, &comparison->ranking->count, MAX_RANKED, entry);
 }
 
 // The structs of a stripped program are in nobody's DWARF. One of a library that fits its block does so by chance.
@@ -169,15 +169,15 @@ static bool is_stripped(const struct ranker *ranker)
 	return executable && !executable->dwarf;
 }
 
-static void enter_shortlist(struct contest *contest, enum reach reach)
+static void enter_shortlist(struct comparison *comparison, enum reach reach)
 {
-	const struct shortlist *shortlist = shortlist_for(contest->ranker, contest->samples, reach);
+	const struct shortlist *shortlist = shortlist_for(comparison->ranker, comparison->samples, reach);
 	for (unsigned i = 0; i < shortlist->count; i++)
-		if (reach != REACH_ALL || !is_stripped(contest->ranker) ||
+		if (reach != REACH_ALL || !is_stripped(comparison->ranker) ||
 		    !type_is_system(shortlist->candidates[i].type))
-			enter(contest, &shortlist->candidates[i]);
+			enter(comparison, &shortlist->candidates[i]);
 	if (reach == REACH_NAMED)
-		contest->named = *contest->ranking;
+		comparison->named = *comparison->ranking;
 }
 
 /** Whether the best of the declared types leaves nothing to explain. */
@@ -201,14 +201,14 @@ static bool may_be_anything(const struct subject *subject)
 	return !subject->fact_count;
 }
 
-static void enter_bytes(struct contest *contest)
+static void enter_bytes(struct comparison *comparison)
 {
-	struct catalog *catalog = contest->ranker->weigher.catalog;
-	const struct sample *sample = &contest->samples->sample;
+	struct catalog *catalog = comparison->ranker->weigher.catalog;
+	const struct sample *sample = &comparison->samples->sample;
 	struct type *types[] = {catalog->types->char_type, catalog->types->byte_type};
 	for (size_t i = 0; i < LENGTH(types); i++) {
 		struct candidate candidate = candidate_array(catalog, sample, types[i], sample->start);
-		enter(contest, &candidate);
+		enter(comparison, &candidate);
 	}
 }
 
@@ -216,23 +216,23 @@ void rank_candidates(struct ranker *ranker, struct subject *samples, unsigned co
                      const struct circumstances *circumstances, const struct candidate *suggested,
                      struct ranking *ret)
 {
-	struct contest contest = {.ranker = ranker,
-	                          .samples = samples,
-	                          .count = count,
-	                          .circumstances = circumstances,
-	                          .ranking = ret};
+	struct comparison comparison = {.ranker = ranker,
+	                                .samples = samples,
+	                                .count = count,
+	                                .circumstances = circumstances,
+	                                .ranking = ret};
 	ret->count = 0;
-	enter_shortlist(&contest, REACH_NAMED);
-	enter_shortlist(&contest, REACH_RELATED);
+	enter_shortlist(&comparison, REACH_NAMED);
+	enter_shortlist(&comparison, REACH_RELATED);
 	for (; suggested->type; suggested++)
-		enter(&contest, suggested);
+		enter(&comparison, suggested);
 	bool is_open = may_be_anything(samples), is_held = circumstances->is_foreign || circumstances->is_system;
 	if (is_open && is_stripped(ranker))
-		enter_bytes(&contest);
+		enter_bytes(&comparison);
 	if (is_open ? !is_held || !is_stripped(ranker)
 	            : ranker->weigher.looks_ahead && !is_satisfying(ranker->weigher.catalog, ret, samples))
-		enter_shortlist(&contest, REACH_ALL);
-	map_free(&contest.entered);
+		enter_shortlist(&comparison, REACH_ALL);
+	map_free(&comparison.entered);
 }
 
 void ranker_free(struct ranker *ranker)
@@ -278,14 +278,14 @@ struct verdict ranking_verdict(const struct weigher *weigher, const struct ranki
                                const struct subject *subject, enum weight margin)
 {
 	if (!ranking->count)
-		return (struct verdict){.lead = -INFINITY};
+		return (struct verdict){.margin = -INFINITY};
 	const struct ranked *best = ranking->list, *end = ranking->list + ranking->count;
 	bool is_last = margin == WEIGHT_LEAST_MARGIN;
 	for (const struct ranked *other = best + 1; is_last && other < end; other++)
 		if (ranking->list[0].score.bits - other->score.bits < weight_bits(margin) &&
 		    is_safe_beside(weigher, subject, &other->candidate, &best->candidate))
 			best = other;
-	struct verdict verdict = {.lead = best->score.bits - weight_bits(WEIGHT_UNKNOWN)};
+	struct verdict verdict = {.margin = best->score.bits - weight_bits(WEIGHT_UNKNOWN)};
 	for (const struct ranked *other = ranking->list; other < end; other++) {
 		if (other == best || have_one_name(&best->candidate, &other->candidate))
 			continue;
@@ -294,8 +294,8 @@ struct verdict ranking_verdict(const struct weigher *weigher, const struct ranki
 			verdict.runner_up = other;
 		if (!is_last || !(have_one_type(&best->candidate, &other->candidate) ||
 		                  is_safe_beside(weigher, subject, &best->candidate, &other->candidate)))
-			verdict.lead = fminf(verdict.lead, best->score.bits - other->score.bits);
+			verdict.margin = fminf(verdict.margin, best->score.bits - other->score.bits);
 	}
-	verdict.winner = verdict.lead >= weight_bits(margin) && best->candidate.form != FORM_PART ? best : NULL;
+	verdict.winner = verdict.margin >= weight_bits(margin) && best->candidate.form != FORM_PART ? best : NULL;
 	return verdict;
 }

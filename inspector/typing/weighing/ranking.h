@@ -36,7 +36,7 @@ void ranking_sort(struct ranking *ranking);
 struct verdict {
 	const struct ranked *winner;    // NULL if there is no clear one
 	const struct ranked *runner_up; // the best that would give another name, and is likelier than none; or NULL
-	float lead;                     // of the best
+	float margin;                   // in bits, by which the best beats its nearest rival or "unknown"
 };
 
 /** With the least margin, a type that the subject's pointer names also wins against those that only add to it. */

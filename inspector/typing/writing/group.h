@@ -37,7 +37,7 @@ struct group {
 
 	struct ranking *ranking; // while it is undecided; else NULL
 	uint64_t ranked_at;      // how many labels had been written
-	float lead;
+	float margin;
 	struct vote votes[MAX_VOTES];
 
 	uint32_t label;      // 0 while it is undecided

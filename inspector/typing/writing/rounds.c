@@ -219,11 +219,12 @@ static void update_tag(struct groups *groups, struct family *family)
 	}
 }
 
-static int compare_leads(const void *left, const void *right, void *context)
+static int compare_margins(const void *left, const void *right, void *context)
 {
 	const struct group *list = context;
 	uint32_t one = *(const uint32_t *)left, other = *(const uint32_t *)right;
-	return list[one].lead != list[other].lead ? COMPARE(list[one].lead, list[other].lead) : COMPARE(other, one);
+	return list[one].margin != list[other].margin ? COMPARE(list[one].margin, list[other].margin)
+	                                              : COMPARE(other, one);
 }
 
 /** Ranks all that wait for the round, so that each has voted before any is judged. */
@@ -245,15 +246,15 @@ static void begin_round(struct groups *groups, enum round round)
 		if (count &&
 		    (!group->ranking || round == ROUND_CLEAR || group->ranked_at != groups->writer->written))
 			rank(groups, group, samples, count);
-		group->lead =
+		group->margin =
 			count ? ranking_verdict(&groups->ranker->weigher, group->ranking, samples, margins[round])
-					.lead
+					.margin
 			      : 0;
 		vector_push(ranked, *id);
 	}
 	vector_free(&waiting);
 	if (ranked->count)
-		qsort_r(ranked->items, ranked->count, sizeof *ranked->items, compare_leads, groups->list.items);
+		qsort_r(ranked->items, ranked->count, sizeof *ranked->items, compare_margins, groups->list.items);
 }
 
 bool rounds_judge_next(struct groups *groups, enum round last)

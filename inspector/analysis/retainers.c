@@ -1,36 +1,36 @@
-#include "analysis/holdings.h"
+#include "analysis/retainers.h"
 
 #include "base/bitmap.h"
 #include "base/text.h"
 
 // The frames of a recursive function give many roots of one name.
-static uint32_t find_or_add(struct holdings *holdings, struct map *known, struct holding holding)
+static uint32_t find_or_add(struct retainers *retainers, struct map *known, struct retainer retainer)
 {
-	const struct root *root = &holding.root;
+	const struct root *root = &retainer.root;
 	uint64_t key =
 		hash_pair(hash_bytes(root->name, strlen(root->name)), (uint64_t)root->thread << 8 | root->kind);
 	if (!map_get(known, key)) {
-		vector_push(&holdings->list, holding);
-		map_put(known, key, holdings->list.count);
+		vector_push(&retainers->list, retainer);
+		map_put(known, key, retainers->list.count);
 	}
 	return map_get(known, key) - 1;
 }
 
-static struct holding shared_holding(struct holdings *holdings, const struct shared_object *shared)
+static struct retainer shared_retainer(struct retainers *retainers, const struct shared_object *shared)
 {
-	const struct graph *graph = holdings->ownership->graph;
+	const struct graph *graph = retainers->ownership->graph;
 	const struct root *first = graph_root(graph, shared->roots[0]);
 	struct root root = {first->name, ROOT_SHARED, first->rank, first->module};
 	if (shared->roots[1] != NO_NODE) {
 		const struct root *second = graph_root(graph, shared->roots[1]);
 		bool has_more = shared->roots[2] != NO_NODE;
-		root.name = pool_format(&holdings->pool, "%s + %s%s", first->name, second->name,
+		root.name = pool_format(&retainers->pool, "%s + %s%s", first->name, second->name,
 		                        has_more ? " + more" : "");
 		if (!equal(first->module, second->module) ||
 		    (has_more && !equal(first->module, graph_root(graph, shared->roots[2])->module)))
 			root.module = NULL;
 	}
-	return (struct holding){root, NO_NODE};
+	return (struct retainer){root, NO_NODE};
 }
 
 static bool is_lone_pointer(const struct graph *graph, uint32_t node)
@@ -75,97 +75,97 @@ static uint32_t other_end(struct ownership *ownership, const struct object_group
 	return place && is_lone_pointer(graph, ownership->nodes[place]) ? ownership->nodes[place] : NO_NODE;
 }
 
-static void join_ends_of_lists(struct holdings *holdings, const struct object_groups *grouping)
+static void join_ends_of_lists(struct retainers *retainers, const struct object_groups *grouping)
 {
-	const struct graph *graph = holdings->ownership->graph;
+	const struct graph *graph = retainers->ownership->graph;
 	AUTO_MAP tried = {0};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
-		uint32_t other = other_end(holdings->ownership, grouping, node, &tried);
+		uint32_t other = other_end(retainers->ownership, grouping, node, &tried);
 		if (other == NO_NODE)
 			continue;
-		struct holding *holding = &holdings->list.items[holdings->of_root[other - graph->object_count]];
-		const char *near = holding->root.name, *far = graph_root(graph, node)->name;
-		if (holding->root.kind == ROOT_SHARED || equal(near, far))
+		struct retainer *retainer = &retainers->list.items[retainers->of_root[other - graph->object_count]];
+		const char *near = retainer->root.name, *far = graph_root(graph, node)->name;
+		if (retainer->root.kind == ROOT_SHARED || equal(near, far))
 			continue;
 		bool is_in_order = strcmp(near, far) < 0;
-		holding->root =
-			(struct root){.name = pool_format(&holdings->pool, "%s + %s", is_in_order ? near : far,
+		retainer->root =
+			(struct root){.name = pool_format(&retainers->pool, "%s + %s", is_in_order ? near : far,
 		                                          is_in_order ? far : near),
 		                      .kind = ROOT_SHARED,
-		                      .rank = holding->root.rank,
-		                      .module = holding->root.module};
-		holding->node = NO_NODE;
+		                      .rank = retainer->root.rank,
+		                      .module = retainer->root.module};
+		retainer->node = NO_NODE;
 	}
 }
 
-static uint32_t add_unreachable(struct holdings *holdings, enum state state)
+static uint32_t add_unreachable(struct retainers *retainers, enum state state)
 {
-	const char *name = pool_format(&holdings->pool, "(%s)", state_name(state));
-	vector_push(&holdings->list, (struct holding){{name}, NO_NODE, state});
-	return holdings->list.count - 1;
+	const char *name = pool_format(&retainers->pool, "(%s)", state_name(state));
+	vector_push(&retainers->list, (struct retainer){{name}, NO_NODE, state});
+	return retainers->list.count - 1;
 }
 
-void holdings_find(struct holdings *holdings, struct ownership *ownership, const struct object_groups *grouping)
+void retainers_find(struct retainers *retainers, struct ownership *ownership, const struct object_groups *grouping)
 {
 	const struct graph *graph = ownership->graph;
-	*holdings = (struct holdings){
+	*retainers = (struct retainers){
 		.ownership = ownership, .grouping = grouping, .of_root = NEW_ARRAY(uint32_t, graph->roots.count)};
 	struct map known = {0}, by_roots = {0};
 	for (size_t i = 0; i < graph->roots.count; i++)
-		holdings->of_root[i] = find_or_add(
-			holdings, &known, (struct holding){graph->roots.items[i], graph->object_count + i});
+		retainers->of_root[i] = find_or_add(
+			retainers, &known, (struct retainer){graph->roots.items[i], graph->object_count + i});
 	vector_each(shared, &ownership->shared) {
 		uint64_t key = hash_bytes(shared->roots, sizeof shared->roots);
 		if (!map_get(&by_roots, key))
 			map_put(&by_roots, key,
-			        find_or_add(holdings, &known, shared_holding(holdings, shared)) + 1);
-		map_put(&holdings->of_shared, shared->place, map_get(&by_roots, key));
+			        find_or_add(retainers, &known, shared_retainer(retainers, shared)) + 1);
+		map_put(&retainers->of_shared, shared->place, map_get(&by_roots, key));
 	}
-	join_ends_of_lists(holdings, grouping);
-	holdings->garbage = add_unreachable(holdings, STATE_GARBAGE);
-	holdings->leaks = add_unreachable(holdings, STATE_LEAKED);
-	holdings->unknown = add_unreachable(holdings, STATE_UNKNOWN);
+	join_ends_of_lists(retainers, grouping);
+	retainers->garbage = add_unreachable(retainers, STATE_GARBAGE);
+	retainers->leaks = add_unreachable(retainers, STATE_LEAKED);
+	retainers->unknown = add_unreachable(retainers, STATE_UNKNOWN);
 	map_free(&known);
 	map_free(&by_roots);
 }
 
-void holdings_free(struct holdings *holdings)
+void retainers_free(struct retainers *retainers)
 {
-	vector_free(&holdings->list);
-	free(holdings->of_root);
-	map_free(&holdings->of_shared);
-	pool_free(&holdings->pool);
+	vector_free(&retainers->list);
+	free(retainers->of_root);
+	map_free(&retainers->of_shared);
+	pool_free(&retainers->pool);
 }
 
-uint32_t holding_of_top(const struct holdings *holdings, uint32_t place)
+uint32_t retainer_of_top(const struct retainers *retainers, uint32_t place)
 {
-	const struct ownership *ownership = holdings->ownership;
+	const struct ownership *ownership = retainers->ownership;
 	enum state state = ownership_state(ownership, place);
 	if (state != STATE_REACHABLE)
-		return state == STATE_GARBAGE  ? holdings->garbage
-		       : state == STATE_LEAKED ? holdings->leaks
-		                               : holdings->unknown;
+		return state == STATE_GARBAGE  ? retainers->garbage
+		       : state == STATE_LEAKED ? retainers->leaks
+		                               : retainers->unknown;
 	if (ownership_is_object(ownership, place))
-		return map_get(&holdings->of_shared, place) - 1;
-	return holdings->of_root[ownership->nodes[place] - ownership->graph->object_count];
+		return map_get(&retainers->of_shared, place) - 1;
+	return retainers->of_root[ownership->nodes[place] - ownership->graph->object_count];
 }
 
-uint32_t *holdings_by_place(const struct holdings *holdings)
+uint32_t *retainers_by_place(const struct retainers *retainers)
 {
-	const struct ownership *ownership = holdings->ownership;
+	const struct ownership *ownership = retainers->ownership;
 	uint32_t *of_place = NEW_ARRAY(uint32_t, ownership->count);
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		uint32_t dominator = ownership->dominators[place];
-		of_place[place] = dominator ? of_place[dominator] : holding_of_top(holdings, place);
+		of_place[place] = dominator ? of_place[dominator] : retainer_of_top(retainers, place);
 	}
 	return of_place;
 }
 
-struct total *holdings_totals(const struct holdings *holdings, const uint64_t *selected)
+struct total *retainers_totals(const struct retainers *retainers, const uint64_t *selected)
 {
-	const struct ownership *ownership = holdings->ownership;
-	AUTO_FREE uint32_t *of_place = holdings_by_place(holdings);
-	struct total *totals = NEW_ARRAY(struct total, holdings->list.count);
+	const struct ownership *ownership = retainers->ownership;
+	AUTO_FREE uint32_t *of_place = retainers_by_place(retainers);
+	struct total *totals = NEW_ARRAY(struct total, retainers->list.count);
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		if (selected && !bitmap_get(selected, place))
 			continue;
