@@ -5,7 +5,8 @@
 
 #include <regex.h>
 
-struct error *pattern_match(const char *option, const char *pattern, const name_vector *names, uint64_t **ret)
+static struct error *pattern_match(const char *option, const char *pattern, const name_vector *names,
+                                   uint64_t **ret)
 {
 	uint64_t *matches = bitmap_new(names->count);
 	bool is_name = false;

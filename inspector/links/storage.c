@@ -1,15 +1,7 @@
-// Containers as findings need them: which one a pointer belongs to, and which objects only serve one.
+// Which objects only serve a container, and how many entries each has.
 #include "links/declared.h"
 
-bool typing_container_of(struct typing *typing, uint32_t holder, const struct pointer *pointer,
-                         struct typed_value *container, struct contents *contents)
-{
-	uint64_t offset = pointer_offset(typing->graph, pointer);
-	struct typed_value value;
-	return !pointer->is_precise && typing_value_at(typing, holder, offset, &value) &&
-	       value_container_at(typing->values, value, offset, container) &&
-	       value_contents(typing->values, *container, contents);
-}
+#include "values/contents.h"
 
 bool typing_storage_of(struct typing *typing, uint32_t object, struct type **entry, uint64_t *count)
 {

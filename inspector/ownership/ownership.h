@@ -11,8 +11,6 @@
 #include "base/sizes.h"
 #include "scan/graph.h"
 
-#define NO_PLACE UINT32_MAX
-
 enum state { STATE_REACHABLE, STATE_GARBAGE, STATE_LEAKED, STATE_UNKNOWN };
 
 /** The order in which the search trusts pointers. */

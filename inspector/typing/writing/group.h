@@ -25,7 +25,6 @@ struct group {
 	uint32_t source;
 	uint8_t round;
 	bool is_queued;
-	bool is_odd;   // its members did not match the winner of the group that they were in first
 	uint8_t start; // as in its members' samples
 	unsigned tag_version;
 	uint64_t tag_value;

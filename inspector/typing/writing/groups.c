@@ -70,8 +70,7 @@ static uint32_t find_group(struct groups *groups, struct subject *subject, uint3
 {
 	struct sample *sample = &subject->sample;
 	const struct family *family = groups_family(groups, source);
-	struct group model = {
-		.source = source, .is_odd = objections, .start = sample->start, .tag_version = family->tag_version};
+	struct group model = {.source = source, .start = sample->start, .tag_version = family->tag_version};
 	if (subject->fact_count)
 		model.first = fact_example(sample->object, subject->facts);
 	model.tag_value = tag_read(sample->graph, &family->tag, &model.first);
