@@ -77,7 +77,7 @@ static bool ask(const struct client *client, const char *servers, const struct b
 // The library remembers which files were not found, so each probe asks for a build that nobody has asked for.
 static bool answers(const struct client *client, const char *server, struct download *download)
 {
-	uint64_t unknown = hash_pair(hash_bytes(server, strlen(server)), (uint64_t)(seconds_now() * 1e9));
+	uint64_t unknown = hash_pair(hash_string(server), (uint64_t)(seconds_now() * 1e9));
 	struct build_id id;
 	build_id_set(&id, &unknown, sizeof unknown);
 	AUTO_FREE char *path = NULL;

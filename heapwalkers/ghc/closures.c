@@ -35,8 +35,7 @@ static enum closure_type plain_type(uint32_t type)
 
 static bool is_code(const struct program *program, uint64_t address)
 {
-	const struct module *module = program_module_at(program, address);
-	const Elf64_Phdr *segment = module ? module_segment_at(module, address) : NULL;
+	const Elf64_Phdr *segment = program_segment_at(program, address);
 	if (segment)
 		return segment->p_flags & PF_X;
 	const struct mapping *mapping = ranges_find(&program->snapshot->mappings, address); // GHCi makes its own

@@ -13,8 +13,7 @@ static const char *class_name(struct tally *tally, uint32_t object)
 /** Frames of one function in one thread share their roots. */
 static uint32_t root_number(struct tally *tally, struct root root)
 {
-	uint64_t key =
-		hash_pair(hash_bytes(root.name, strlen(root.name)), hash_pair((uintptr_t)root.module, root.thread));
+	uint64_t key = hash_pair(hash_string(root.name), hash_pair((uintptr_t)root.module, root.thread));
 	if (!map_get(&tally->root_ids, key))
 		map_put(&tally->root_ids, key, notes_add_root(tally->notes, root) + UINT64_C(1));
 	return map_get(&tally->root_ids, key) - 1;

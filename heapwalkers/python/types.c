@@ -7,11 +7,6 @@
 
 enum { FUNCTION_GLOBALS = 16, FUNCTION_GLOBALS_IN_3_9 = 24 };
 
-static uint64_t name_key(const char *name)
-{
-	return hash_bytes(name, strlen(name));
-}
-
 void tally_classify_module(struct tally *tally, uint64_t dict, const char *name, const char *library)
 {
 	const char *file = python_string(tally->python, python_lookup(tally->python, dict, "__file__"));
@@ -19,7 +14,7 @@ void tally_classify_module(struct tally *tally, uint64_t dict, const char *name,
 	if (is_standard && !equal(name, "__main__"))
 		return;
 	map_put(&tally->own_modules, dict, true);
-	map_put(&tally->own_modules, name_key(name), true);
+	map_put(&tally->own_modules, hash_string(name), true);
 }
 
 static uint32_t note_type(struct tally *tally, const char *name, bool is_own)
@@ -30,8 +25,9 @@ static uint32_t note_type(struct tally *tally, const char *name, bool is_own)
 static uint32_t type_of_class(struct tally *tally, struct class_info *class)
 {
 	if (!class->types[PART_NONE])
-		class->types[PART_NONE] = note_type(
-			tally, class->name, class->module && map_get(&tally->own_modules, name_key(class->module)));
+		class->types[PART_NONE] =
+			note_type(tally, class->name,
+		                  class->module && map_get(&tally->own_modules, hash_string(class->module)));
 	return class->types[PART_NONE];
 }
 

@@ -45,13 +45,13 @@ static void add_constant(struct constants *constants, struct schema *schema, str
 
 static bool has(const struct constants *constants, const char *name)
 {
-	return map_get(&constants->values, hash_bytes(name, strlen(name)));
+	return map_get(&constants->values, hash_string(name));
 }
 
 static uint32_t get(struct constants *constants, const char *name)
 {
 	constants->is_complete &= has(constants, name);
-	return map_get(&constants->values, hash_bytes(name, strlen(name))) - 1;
+	return map_get(&constants->values, hash_string(name)) - 1;
 }
 
 static void set_shapes(struct schema *schema, uint32_t first, uint32_t last, enum shape shape)

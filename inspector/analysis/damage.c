@@ -84,7 +84,7 @@ static void check_field(void *context, uint64_t offset)
 		return;
 	const char *type = typing_label(analysis->typing, search->holder)->name;
 	const char *field = name_field_at(analysis, search->holder, offset);
-	uint64_t key = hash_pair(hash_bytes(type, strlen(type)), hash_bytes(field, strlen(field)));
+	uint64_t key = hash_pair(hash_string(type), hash_string(field));
 	if (!map_get(&search->by_field, key)) {
 		vector_push(&search->found,
 		            (struct dangling){type, field, graph_start(graph, search->holder) + offset, value});

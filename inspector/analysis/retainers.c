@@ -7,8 +7,7 @@
 static uint32_t find_or_add(struct retainers *retainers, struct map *known, struct retainer retainer)
 {
 	const struct root *root = &retainer.root;
-	uint64_t key =
-		hash_pair(hash_bytes(root->name, strlen(root->name)), (uint64_t)root->thread << 8 | root->kind);
+	uint64_t key = hash_pair(hash_string(root->name), (uint64_t)root->thread << 8 | root->kind);
 	if (!map_get(known, key)) {
 		vector_push(&retainers->list, retainer);
 		map_put(known, key, retainers->list.count);

@@ -81,14 +81,22 @@ bool file_is_same(const char *first, const char *second)
 	return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-struct error *file_open_scratch(int *ret)
+// A relative path begins with ./, or SQLite could take it for a URI.
+struct error *file_open_named_scratch(char **path, int *ret)
 {
-	const char *directory = getenv("TMPDIR") ?: "/var/tmp";
-	AUTO_FREE char *path = string_format("%s/heapinspect-XXXXXX", directory);
-	*ret = mkostemp(path, O_CLOEXEC);
+	const char *chosen = getenv("TMPDIR"), *directory = chosen && *chosen ? chosen : "/var/tmp";
+	*path = string_format("%s%s/heapinspect-XXXXXX", directory[0] == '/' ? "" : "./", directory);
+	*ret = mkostemp(*path, O_CLOEXEC);
 	if (*ret < 0)
 		return error_new("cannot make a scratch file in %s: %s; set TMPDIR to a directory with room",
 		                 directory, strerror(errno));
+	return NULL;
+}
+
+struct error *file_open_scratch(int *ret)
+{
+	AUTO_FREE char *path = NULL;
+	TRY(file_open_named_scratch(&path, ret));
 	unlink(path);
 	return NULL;
 }

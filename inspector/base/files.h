@@ -25,6 +25,8 @@ bool file_is_same(const char *first, const char *second);
 
 /** A nameless file in $TMPDIR, else /var/tmp, which unlike /tmp is seldom memory. */
 struct error *file_open_scratch(int *ret);
+/** The same, but it still has its name. The caller unlinks *path, and frees it whatever the result. */
+struct error *file_open_named_scratch(char **path, int *ret);
 
 /**
  * A file that takes its name only once it is whole, and is no easier to read than the one that it replaces. A

@@ -10,6 +10,11 @@ uint64_t hash_bytes(const void *bytes, size_t size)
 	return XXH3_64bits(bytes, size);
 }
 
+uint64_t hash_string(const char *text)
+{
+	return hash_bytes(text, strlen(text));
+}
+
 static struct map_entry *place_for(const struct map *map, uint64_t key)
 {
 	for (size_t at = hash_number(key);; at++) {

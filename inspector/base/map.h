@@ -26,6 +26,8 @@ static inline uint64_t hash_pair(uint64_t first, uint64_t second)
 }
 
 uint64_t hash_bytes(const void *bytes, size_t size);
+/** The same as hash_bytes() of the text without its terminator. */
+uint64_t hash_string(const char *text);
 
 /** The key's value, or 0. */
 static inline uint64_t map_get(const struct map *map, uint64_t key)

@@ -75,7 +75,7 @@ static void index_external(struct dwarf_index *index, Dwarf_Die *die)
 	const char *name = dwarf_hasattr_integrate(die, DW_AT_external) && dwarf_hasattr_integrate(die, DW_AT_type)
 	                           ? die_symbol_name(die)
 	                           : NULL;
-	uint64_t key = name ? hash_bytes(name, strlen(name)) : 0;
+	uint64_t key = name ? hash_string(name) : 0;
 	if (!name || (dwarf_hasattr(die, DW_AT_declaration) && map_get(&index->externals_by_name, key)))
 		return;
 	vector_push(&index->externals, (struct placed){.entry = die->addr, .unit = die->cu});
@@ -244,7 +244,7 @@ static void compute_keys(struct dwarf_index *index)
 	for (struct scope *scope = index->scopes.items + 1; scope <= vector_last(&index->scopes); scope++)
 		if (scope->tag != DW_TAG_subprogram)
 			scope->key = hash_pair(index->scopes.items[scope->owner].key,
-			                       scope->name ? hash_bytes(scope->name, strlen(scope->name)) : 0);
+			                       scope->name ? hash_string(scope->name) : 0);
 }
 
 // A header's struct is defined again in every unit that includes it; only the first of each is listed.

@@ -104,7 +104,7 @@ static uint64_t layout_of(Dwarf_Die *die, const char **first_name)
 		const char *name = die_is_data_member(&child) ? dwarf_diename(&child) : NULL;
 		if (!name || starts_with(name, "_vptr")) // which gcc and clang spell differently
 			continue;
-		layout = hash_pair(layout, hash_bytes(name, strlen(name)));
+		layout = hash_pair(layout, hash_string(name));
 		*first_name = *first_name ? *first_name : name;
 	}
 	return layout;

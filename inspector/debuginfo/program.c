@@ -163,6 +163,12 @@ const Elf64_Phdr *module_segment_at(const struct module *module, uint64_t addres
 	return NULL;
 }
 
+const Elf64_Phdr *program_segment_at(const struct program *program, uint64_t address)
+{
+	const struct module *module = program_module_at(program, address);
+	return module ? module_segment_at(module, address) : NULL;
+}
+
 void module_pages(const struct module *module, range_vector *ret)
 {
 	vector_each(segment, &module->segments) {

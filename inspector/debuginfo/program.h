@@ -108,6 +108,8 @@ const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
 /** The loaded segment that holds the address, or NULL. */
 const Elf64_Phdr *module_segment_at(const struct module *module, uint64_t address);
 
+/** The same in whichever module holds the address. */
+const Elf64_Phdr *program_segment_at(const struct program *program, uint64_t address);
 /** Appends the pages of its segments. The kernel leaves the gaps between them free for other mappings. */
 void module_pages(const struct module *module, range_vector *ret);
 

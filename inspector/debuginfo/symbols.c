@@ -81,7 +81,7 @@ const symbol_vector *module_symbols(struct module *module)
 uint64_t module_find_symbol(struct module *module, const char *name)
 {
 	module_symbols(module);
-	return map_get(&module->symbols_by_name, hash_bytes(name, strlen(name)));
+	return map_get(&module->symbols_by_name, hash_string(name));
 }
 
 uint64_t program_find_symbol(struct program *program, const char *name)

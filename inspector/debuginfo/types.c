@@ -54,7 +54,7 @@ const char *type_bare_name(const struct type *type)
 struct type *type_intern(struct type_table *table, const struct type *model, uint64_t layout)
 {
 	const char *bare = type_bare_name(model); // so that C and C++ agree on a shared header's struct
-	uint64_t key = hash_pair(hash_pair(hash_bytes(bare, strlen(bare)), model->size << 8 | model->kind), layout);
+	uint64_t key = hash_pair(hash_pair(hash_string(bare), model->size << 8 | model->kind), layout);
 	struct type *type = map_get_pointer(&table->by_identity, key);
 	if (type)
 		return type;

@@ -93,8 +93,7 @@ bool program_tls_variable_at(struct program *program, struct module *module, uin
 
 bool program_is_code(struct program *program, uint64_t address)
 {
-	const struct module *module = program_module_at(program, address);
-	const Elf64_Phdr *segment = module ? module_segment_at(module, address) : NULL;
+	const Elf64_Phdr *segment = program_segment_at(program, address);
 	return segment && segment->p_flags & PF_X;
 }
 

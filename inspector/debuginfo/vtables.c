@@ -8,12 +8,6 @@
 
 enum { LONGEST_NAME = 4096 };
 
-static bool is_in_module(struct program *program, uint64_t address)
-{
-	const struct module *module = program_module_at(program, address);
-	return module && module_segment_at(module, address);
-}
-
 static const char *after_prefix(const char *text, const char *prefix)
 {
 	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
@@ -24,7 +18,8 @@ static const char *name_from_type_information(struct program *program, uint64_t 
 	char mangled[LONGEST_NAME] = "_ZTS";
 	char *name = mangled + strlen(mangled);
 	uint64_t text = program_word(program, information + program->snapshot->word_size);
-	if (!is_in_module(program, information) || !is_in_module(program, program_word(program, information)) ||
+	if (!program_segment_at(program, information) ||
+	    !program_segment_at(program, program_word(program, information)) ||
 	    !program_read_string(program, text, name, sizeof mangled - strlen(mangled)))
 		return NULL;
 	if (*name == '*') // the class is private to its file

@@ -16,15 +16,9 @@ enum {
 	FEWEST_METHODS = 3,
 };
 
-static const Elf64_Phdr *segment_at(const struct program *program, uint64_t address)
-{
-	const struct module *module = program_module_at(program, address);
-	return module ? module_segment_at(module, address) : NULL;
-}
-
 static const char *constant_string(struct describer *describer, uint64_t address)
 {
-	const Elf64_Phdr *segment = segment_at(describer->program, address);
+	const Elf64_Phdr *segment = program_segment_at(describer->program, address);
 	char text[LONGEST_NAME + 1];
 	if (!segment || segment->p_flags & PF_W ||
 	    !program_read_string(describer->program, address, text, sizeof text))
@@ -58,7 +52,7 @@ static unsigned count_methods(struct describer *describer, uint64_t record, cons
 	unsigned count = 0;
 	for (unsigned i = 0; i < METHOD_WORDS; i++) {
 		uint64_t word = record_word(describer, record, i);
-		const Elf64_Phdr *segment = segment_at(describer->program, word);
+		const Elf64_Phdr *segment = program_segment_at(describer->program, word);
 		if (!segment || !(segment->p_flags & PF_X) || constant_string(describer, word))
 			continue;
 		count++;

@@ -124,18 +124,12 @@ static struct range thread_locals_hull(struct program *program, const struct thr
 	return hull;
 }
 
-static bool is_in_a_module(const struct program *program, uint64_t address)
-{
-	const struct module *module = program_module_at(program, address);
-	return module && module_segment_at(module, address);
-}
-
 static void mark_threads(struct program *program, const range_vector *spaces, area_vector *marks)
 {
 	const struct snapshot *snapshot = program->snapshot;
 	vector_each(thread, &snapshot->threads) {
 		uint64_t pointer = thread_stack_pointer(snapshot, thread);
-		if (!ranges_find(spaces, pointer) && !is_in_a_module(program, pointer))
+		if (!ranges_find(spaces, pointer) && !program_segment_at(program, pointer))
 			mark_stack(snapshot, thread, pointer, marks);
 		if (thread->tid != snapshot->pid)
 			continue;
@@ -210,7 +204,7 @@ static void mark_module(struct program *program, struct module *module, area_vec
 	vector_free(&pages);
 	struct range record = {module->link_map,
 	                       module->link_map + (uint64_t)LINK_MAP_WORDS * program->snapshot->word_size};
-	if (record.start && !is_in_a_module(program, record.start))
+	if (record.start && !program_segment_at(program, record.start))
 		vector_push(marks, whole_pages(record, AREA_LOADER));
 }
 

@@ -2,11 +2,6 @@
 
 enum { FEWEST_ELEMENTS = 4, MOST_MEMBERS = 64, LARGEST_STRUCT = 4096 };
 
-static uint64_t name_key(const char *name)
-{
-	return hash_bytes(name, strlen(name));
-}
-
 void object_groups_find(struct object_groups *grouping, struct typing *typing)
 {
 	*grouping = (struct object_groups){.typing = typing, .of_label = NEW_ARRAY(uint32_t, typing->labels.count)};
@@ -15,11 +10,11 @@ void object_groups_find(struct object_groups *grouping, struct typing *typing)
 		const char *name = typing->labels.items[i].name;
 		if (!name)
 			continue;
-		if (!map_get(&by_name, name_key(name))) {
-			map_put(&by_name, name_key(name), SIZE_GROUPS + grouping->labels.count);
+		if (!map_get(&by_name, hash_string(name))) {
+			map_put(&by_name, hash_string(name), SIZE_GROUPS + grouping->labels.count);
 			vector_push(&grouping->labels, i);
 		}
-		grouping->of_label[i] = map_get(&by_name, name_key(name));
+		grouping->of_label[i] = map_get(&by_name, hash_string(name));
 	}
 	grouping->count = SIZE_GROUPS + grouping->labels.count;
 }
@@ -32,7 +27,7 @@ void object_groups_free(struct object_groups *grouping)
 
 uint64_t group_key(const struct object_groups *grouping, uint32_t group)
 {
-	return group_is_typed(group) ? name_key(group_label(grouping, group)->name) : group;
+	return group_is_typed(group) ? hash_string(group_label(grouping, group)->name) : group;
 }
 
 bool node_is_array(const struct object_groups *grouping, uint32_t node)

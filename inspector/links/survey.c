@@ -101,7 +101,7 @@ struct holder_fields survey_holder(const struct survey *survey, uint32_t node)
 	if (root) {
 		bool is_array = root->type && root->type->kind == TYPE_ARRAY;
 		return (struct holder_fields){.id = UINT64_C(1) << 32 | node,
-		                              .key = hash_bytes(root->name, strlen(root->name)),
+		                              .key = hash_string(root->name),
 		                              .period = is_array ? element_words(graph, root->type->target)
 		                                                 : has_many};
 	}

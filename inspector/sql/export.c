@@ -1,4 +1,5 @@
 // The tables as a database of their own, for other tools. It has the same indexes, but not our functions.
+#include "base/files.h"
 #include "sql/sql.h"
 #include "sql/tables.h"
 
@@ -24,12 +25,8 @@ PRINTF(2, 3) static struct error *execute(struct database *database, const char 
 // SQLite opens only files that have a name, but does not mind losing it while it keeps no journal.
 static struct error *attach_scratch_file(struct database *database, int *ret)
 {
-	const char *directory = getenv("TMPDIR") ?: "/var/tmp";
-	AUTO_FREE char *path = string_format("%s%s/heapinspect-XXXXXX", directory[0] == '/' ? "" : "./", directory);
-	*ret = mkostemp(path, O_CLOEXEC);
-	if (*ret < 0)
-		return error_new("cannot make a scratch file in %s: %s; set TMPDIR to a directory with room",
-		                 directory, strerror(errno));
+	AUTO_FREE char *path = NULL;
+	TRY(file_open_named_scratch(&path, ret));
 	char *quoted = sqlite3_mprintf("%Q", path);
 	struct error *error =
 		execute(database,

@@ -35,7 +35,7 @@ static void group_rows(struct grouping *grouping, const uint32_t *key_of_row, ui
 
 static uint32_t key_of_name(struct grouping *grouping, const char *name)
 {
-	uint64_t hash = name ? hash_bytes(name, strlen(name)) : 0;
+	uint64_t hash = name ? hash_string(name) : 0;
 	if (!map_get(&grouping->keys, hash))
 		map_put(&grouping->keys, hash, ++grouping->key_count);
 	return map_get(&grouping->keys, hash) - 1;

@@ -22,11 +22,6 @@ struct builder {
 	struct pointer_finder finder;
 };
 
-static uint64_t name_key(const char *name)
-{
-	return hash_bytes(name, strlen(name));
-}
-
 static uint32_t find_or_add(struct builder *builder, struct structure model, uint64_t own_key)
 {
 	struct structures *structures = builder->structures;
@@ -46,7 +41,7 @@ static uint32_t find_or_add(struct builder *builder, struct structure model, uin
 static uint32_t root_named(struct builder *builder, const char *name, enum state state)
 {
 	return find_or_add(builder, (struct structure){.kind = STRUCTURE_ROOT, .state = state, .name = name},
-	                   name_key(name));
+	                   hash_string(name));
 }
 
 static uint32_t field_of(struct builder *builder, uint32_t holder, const char *step, const char *declaration)
@@ -55,7 +50,7 @@ static uint32_t field_of(struct builder *builder, uint32_t holder, const char *s
 		builder,
 		(struct structure){
 			.kind = STRUCTURE_FIELD, .parent = holder, .name = step, .declaration = declaration},
-		name_key(step));
+		hash_string(step));
 }
 
 static uint32_t part_of(struct builder *builder, uint32_t field, uint32_t group)

@@ -104,7 +104,7 @@ const struct container *catalogue_find(struct catalogue *catalogue, struct type 
 	if (map_get(&set->by_type, type->id) || try_key(catalogue, key_of_name(type->name), type) ||
 	    ((type->language != LANGUAGE_C || type->kind == TYPE_OPAQUE) &&
 	     try_key(catalogue, KEY_OF_GAPS, type)) ||
-	    try_key(catalogue, hash_number(hash_bytes(first, strlen(first))), type))
+	    try_key(catalogue, hash_number(hash_string(first)), type))
 		return map_get_pointer(&set->by_type, type->id);
 	if (composition && composition->has_variants)
 		description_apply_variants(type, set);

@@ -216,7 +216,7 @@ static struct container *read_description(const struct description *description,
 		.container = container_new(set, (struct container){.is_closed = description->is_container,
 	                                                           .reads_rest = !description->is_container,
 	                                                           .is_made = type->kind == TYPE_OPAQUE}),
-		.identity = hash_pair(hash_bytes(description->body, strlen(description->body)), type->id)};
+		.identity = hash_pair(hash_string(description->body), type->id)};
 	parser->self_name = read_heading(parser, description->heading);
 	type->is_composed |= subject.container->is_made;
 	parse_statements(&subject);

@@ -66,8 +66,7 @@ uint64_t table_key(const struct table *table, const struct cell *cells, uint64_t
 {
 	for (size_t i = 0; i < table->column_count; i++)
 		if (table->columns[i].flags & COLUMN_KEY)
-			seed = hash_pair(seed,
-			                 cells[i].text ? hash_bytes(cells[i].text, strlen(cells[i].text)) : 0);
+			seed = hash_pair(seed, cells[i].text ? hash_string(cells[i].text) : 0);
 	return seed;
 }
 

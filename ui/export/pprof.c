@@ -79,7 +79,7 @@ static void put_field(struct profile *profile, unsigned field, const char *bytes
 
 static uint64_t string_index(struct profile *profile, const char *text)
 {
-	uint64_t key = hash_bytes(text, strlen(text));
+	uint64_t key = hash_string(text);
 	if (!map_get(&profile->strings, key)) {
 		put_field(profile, PROFILE_STRING, text, strlen(text));
 		map_put(&profile->strings, key, profile->strings.count + 1);

@@ -37,7 +37,7 @@ const struct datum *scope_signature(struct catalog *catalog, struct scope *scope
 
 static uint64_t item_key(const struct datum *signature, int kind, const char *name, const struct datum *stamp)
 {
-	return hash_pair(catalog_key("item", signature, stamp), hash_bytes(name, strlen(name)) + kind);
+	return hash_pair(catalog_key("item", signature, stamp), hash_string(name) + kind);
 }
 
 /** With a stamp, the item of exactly that identifier. */

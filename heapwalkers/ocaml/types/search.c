@@ -29,7 +29,7 @@ static uint64_t name_key(const char *name)
 	AUTO_FREE char *lower = string_copy(name);
 	for (char *at = lower; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
-	return hash_bytes(lower, strlen(lower));
+	return hash_string(lower);
 }
 
 static void add_file(struct search *search, const char *folder, const char *name)
@@ -59,8 +59,7 @@ static void search_local(struct search *search, const char *path, unsigned depth
 	vector_push(&queue, (struct folder){path, depth});
 	for (size_t next = 0; next < queue.count && search->entries < MAX_ENTRIES; next++) {
 		struct folder folder = queue.items[next];
-		uint64_t key = hash_bytes(folder.path, strlen(folder.path)),
-			 searched = map_get(&search->depths, key);
+		uint64_t key = hash_string(folder.path), searched = map_get(&search->depths, key);
 		if (searched > folder.depth)
 			continue;
 		map_put(&search->depths, key, folder.depth + 1);

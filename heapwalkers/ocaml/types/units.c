@@ -12,7 +12,7 @@ static const char damaged[] = "is damaged";
 
 struct ocaml_unit *catalog_unit(const struct catalog *catalog, const char *name)
 {
-	return map_get_pointer(&catalog->units, hash_bytes(name, strlen(name)));
+	return map_get_pointer(&catalog->units, hash_string(name));
 }
 
 struct ocaml_unit *catalog_add_unit(struct catalog *catalog, const char *name)
@@ -21,7 +21,7 @@ struct ocaml_unit *catalog_add_unit(struct catalog *catalog, const char *name)
 	if (!unit) {
 		unit = POOL_NEW(&catalog->pool, struct ocaml_unit);
 		*unit = (struct ocaml_unit){pool_intern(&catalog->pool, name), catalog_shown_name(catalog, name)};
-		map_put_pointer(&catalog->units, hash_bytes(name, strlen(name)), unit);
+		map_put_pointer(&catalog->units, hash_string(name), unit);
 	}
 	return unit;
 }

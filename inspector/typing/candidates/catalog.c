@@ -59,7 +59,7 @@ static uint64_t beginning_of(struct catalog *catalog, struct type *type)
 	const struct outline *outline = catalog_outline(catalog, type);
 	if (!outline->slot_count || outline->has_vtable || type_is_library(type))
 		return 0;
-	return hash_bytes(outline->slots->name, strlen(outline->slots->name)) | 1;
+	return hash_string(outline->slots->name) | 1;
 }
 
 // A standard library's inner workings have reserved names, and have the same layout as the type that they make up.
