@@ -13,13 +13,6 @@ static void put_escaped(FILE *out, const char *text)
 	fputs(text_string(&escaped), out);
 }
 
-static size_t start_of_character(const char *text, size_t at)
-{
-	while (at && (text[at] & 0xc0) == 0x80)
-		at--;
-	return at;
-}
-
 // Both ends of a long name tell more than its middle.
 static void put_shortened(FILE *out, const char *text, size_t length, size_t width)
 {
@@ -27,8 +20,7 @@ static void put_shortened(FILE *out, const char *text, size_t length, size_t wid
 		fwrite(text, 1, length, out);
 		return;
 	}
-	size_t head = start_of_character(text, width / 3),
-	       tail = start_of_character(text, length - (width - head - strlen("...")));
+	size_t head = utf8_start(text, width / 3), tail = utf8_start(text, length - (width - head - strlen("...")));
 	fprintf(out, "%.*s...%.*s", (int)head, text, (int)(length - tail), text + tail);
 }
 

@@ -67,5 +67,13 @@ static inline const char *path_base(const char *path)
 /** The directory that holds the path; the caller frees it. */
 char *path_directory(const char *path);
 
+/** The start of the UTF-8 character that has the byte at `at`: the nearest place at which a text can be cut. */
+static inline size_t utf8_start(const char *text, size_t at)
+{
+	for (unsigned back = 0; back < 3 && at && (text[at] & 0xc0) == 0x80; back++) // it may be no UTF-8
+		at--;
+	return at;
+}
+
 /** The length of the valid UTF-8 character at `bytes`, with its code point in *ret; 0 if there is none. */
 size_t utf8_decode(const char *bytes, size_t available, uint32_t *ret);

@@ -150,7 +150,7 @@ static void add_field(const struct query *query, const struct census_field *fiel
 	vector_each(value, &field->tally.values) {
 		if (query->is_for_reading && value->datum.kind == VALUE_TEXT &&
 		    value->datum.text.count > LONGEST_FOR_READING) {
-			text_truncate(&value->datum.text, LONGEST_FOR_READING);
+			text_truncate(&value->datum.text, utf8_start(value->datum.text.items, LONGEST_FOR_READING));
 			value->datum.is_cut = true;
 		}
 		AUTO_TEXT text = {0};

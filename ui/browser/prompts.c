@@ -18,14 +18,6 @@ static void finish(struct browser *browser, void (*handler)(struct browser *))
 		handler(browser);
 }
 
-static size_t without_last_character(const struct text *text)
-{
-	size_t length = text->count;
-	while (length && (text->items[--length] & 0xc0) == 0x80) {
-	}
-	return length;
-}
-
 void prompt_press(struct browser *browser, struct key key)
 {
 	struct prompt *prompt = &browser->prompt;
@@ -33,7 +25,7 @@ void prompt_press(struct browser *browser, struct key key)
 	if (key.is_character && before < LONGEST_ANSWER)
 		text_add(&prompt->answer, equal(key.name, "Space") ? " " : key.name);
 	else if (equal(key.name, "Backspace"))
-		text_truncate(&prompt->answer, without_last_character(&prompt->answer));
+		text_truncate(&prompt->answer, before ? utf8_start(prompt->answer.items, before - 1) : 0);
 	else if (equal(key.name, "^U"))
 		text_truncate(&prompt->answer, 0);
 
