@@ -18,8 +18,10 @@ struct session {
 	struct pool pool;
 };
 
-/** *ret begins zeroed, and the caller frees it whatever the result. The options must outlive it.
- * A browser can show any view, and so needs more of a baseline than the options ask for. */
+/**
+ * *ret begins zeroed, and the caller frees it whatever the result. The options must outlive it. A browser can show
+ * any view, and so needs more of a baseline than the options ask for.
+ */
 struct error *session_open(struct options *options, bool is_for_browser, struct session *ret);
 void session_free(struct session *session);
 

@@ -29,8 +29,7 @@ void warn_of_long_pause(struct live_request request)
 	double seconds = request.max_pause || !isatty(STDERR_FILENO) ? 0 : live_expected_pause(request);
 	if (seconds > LONG_PAUSE)
 		say("process %d will be stopped for about %.1f s; --max-pause MS copies it while it runs, and "
-		    "gives an "
-		    "approximate snapshot",
+		    "gives an approximate snapshot",
 		    request.pid, seconds);
 }
 

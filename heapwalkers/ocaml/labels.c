@@ -105,8 +105,10 @@ static const struct ocaml_function *function_of(struct ocaml *ocaml, uint64_t va
 	               : NULL;
 }
 
-/** The unit of the function, unless it is the standard library's, which says nothing about the values that it is
- * given. */
+/**
+ * The unit of the function, unless it is the standard library's, which says nothing about the values that it is
+ * given.
+ */
 static struct ocaml_unit *nearest_unit(const struct ocaml_function *function, struct ocaml_unit *outer)
 {
 	return function && function->unit && !ocaml_unit_is_standard(function->unit) ? function->unit : outer;

@@ -48,8 +48,10 @@ uint32_t v8_length(struct v8_reader *reader, struct v8_object array)
 	return is_small_integer(word) ? (uint32_t)small_integer(word) : (uint32_t)word;
 }
 
-/** The first offset from `least` on, in those steps, at which another object starts; 0 if there is none up to
- * `most`. */
+/**
+ * The first offset from `least` on, in those steps, at which another object starts; 0 if there is none up to
+ * `most`.
+ */
 static uint64_t next_object(struct v8_reader *reader, struct v8_object object, uint64_t least, uint64_t most,
                             unsigned step)
 {

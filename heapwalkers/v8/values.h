@@ -31,8 +31,10 @@ struct v8_class {
 	enum shape shape;
 
 	uint32_t noted_as; // the type of its objects, once known, if that is the same for all
-	/** Of the properties, by word of the object and then by index in its array of further ones. See
-	 * v8_properties(). */
+	/**
+	 * Of the properties, by word of the object and then by index in its array of further ones. See
+	 * v8_properties().
+	 */
 	const char **property_names;
 	uint32_t property_count;
 };

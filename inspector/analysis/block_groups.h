@@ -23,8 +23,10 @@ struct block_groups {
 	struct map numbers; // by field and size, from 1
 };
 
-/** Counts the pointer's target in its group, and returns the group's index. The holder is a node, and may have
- * NO_GROUP. */
+/**
+ * Counts the pointer's target in its group, and returns the group's index. The holder is a node, and may have
+ * NO_GROUP.
+ */
 uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, uint32_t holder_group,
                           const struct pointer *pointer);
 

@@ -147,8 +147,7 @@ static void warn_of_objects_in_transit(struct analysis *analysis)
 	if (count)
 		journal_warn(analysis->journal,
 		             "no root reaches %s object%s that a thread may have been taking or freeing inside the "
-		             "allocator, "
-		             "so the state is `unknown`; another snapshot would settle it",
+		             "allocator, so the state is `unknown`; another snapshot would settle it",
 		             human_count(count).text, plural(count));
 }
 

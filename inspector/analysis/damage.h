@@ -5,8 +5,10 @@
 
 struct analysis;
 
-/** Adds dangling pointers to the journal's problems, and to each overwritten header its likely cause. Warns of
- * objects that are unknown because an allocator was moving them. */
+/**
+ * Adds dangling pointers to the journal's problems, and to each overwritten header its likely cause. Warns of
+ * objects that are unknown because an allocator was moving them.
+ */
 void damage_find(struct analysis *analysis);
 
 /** The first pointer field of the object that points at freed memory; or NULL. */

@@ -60,15 +60,15 @@ void program_warn_of_missing_types(const struct program *program)
 {
 	const struct module *module = program->executable;
 	if (module->file.elf && !module->debug_obstacle)
-		journal_warn(program->journal,
-		             module->dwarf
-		                     ? "%s has debug information only for functions and lines, so its variables "
-		                       "and malloc "
-		                       "blocks have no types; build it with -g, or in Rust with debug = 2"
-		                     : "%s has no debug information, so its variables and malloc blocks have no "
-		                       "types; build it "
-		                       "with -g, install its debug package, or give --debug-dir or DEBUGINFOD_URLS",
-		             module->name);
+		journal_warn(
+			program->journal,
+			module->dwarf
+				? "%s has debug information only for functions and lines, so its variables and "
+				  "malloc blocks have no types; build it with -g, or in Rust with debug = 2"
+				: "%s has no debug information, so its variables and malloc blocks have no "
+				  "types; build it with -g, install its debug package, or give --debug-dir "
+				  "or DEBUGINFOD_URLS",
+			module->name);
 }
 
 static void index_new_modules(struct program *program)

@@ -22,8 +22,10 @@ struct field_path {
 /** The strings go in the pool. The caller frees ret->steps, whatever the result. */
 struct error *field_path_parse(const char *text, struct pool *pool, struct field_path *ret);
 
-/** The field of the value at the address; none if there is no such field, or if a pointer on the way leaves the
- * heap. */
+/**
+ * The field of the value at the address; none if there is no such field, or if a pointer on the way leaves the
+ * heap.
+ */
 void field_path_read(struct leaves *leaves, struct field_path *path, uint64_t address, struct field_value *ret);
 
 /** The string at the address: a string of the language, or else the bytes up to a zero or the end of the object. */

@@ -18,6 +18,8 @@ struct entry_visitor {
 /** Visits each entry of the value if it is a container of pairs, and else nothing. */
 void map_entries_visit(const struct entry_visitor *visitor, struct typed_value map);
 
-/** The same for a table of a runtime whose walker can name elements, or for a root that holds one.
- * Only the largest entries have their keys looked up; the key of the others is NULL. */
+/**
+ * The same for a table of a runtime whose walker can name elements, or for a root that holds one. Only the largest
+ * entries have their keys looked up; the key of the others is NULL.
+ */
 void runtime_entries_visit(const struct entry_visitor *visitor, uint32_t node);

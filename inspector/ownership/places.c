@@ -1,4 +1,4 @@
-// Questions about single places.
+// What is known of a single place: its node, its pointer from its holder, and its state.
 #include "ownership/ownership.h"
 
 uint32_t ownership_place(struct ownership *ownership, uint32_t node)

@@ -4,8 +4,9 @@
 #include "ownership/dominators.h"
 #include "ownership/ownership.h"
 
-/** Its members are numbered in the order of their places. The first is the origin, which leads to roots and
- * entries. */
+/**
+ * Its members are numbered in the order of their places. The first is the origin, which leads to roots and entries.
+ */
 struct skeleton {
 	uint32_t count;
 	uint32_t *places;

@@ -3,11 +3,9 @@
 #include "sql/sql.h"
 #include "sql/tables.h"
 
-#include <errno.h>
-#include <fcntl.h>
-
-/** `PRAGMA application_id` and `PRAGMA user_version`. The version rises only if a table or a column changes
- * meaning. */
+/**
+ * `PRAGMA application_id` and `PRAGMA user_version`. The version rises only if a table or a column changes meaning.
+ */
 enum { APPLICATION_ID = 0x48454150, FORMAT_VERSION = 1 };
 
 PRINTF(2, 3) static struct error *execute(struct database *database, const char *format, ...)

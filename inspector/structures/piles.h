@@ -13,8 +13,10 @@ static inline bool explains_most(uint64_t part, uint64_t whole)
 	return part >= whole / 100 * MOST_PERCENT;
 }
 
-/** The largest pile of at least `least` bytes that is a true part of a structure; 0 if it is one collection, or has
- * none. */
+/**
+ * The largest pile of at least `least` bytes that is a true part of a structure; 0 if it is one collection, or has
+ * none.
+ */
 uint32_t piles_largest_in(const struct weights *weights, uint32_t within, uint64_t least);
 
 static inline uint32_t piles_largest(const struct weights *weights, uint64_t least)

@@ -1,4 +1,4 @@
-// The bytes of each structure that count for a question.
+// How many bytes of each structure count: the live ones, the leaked ones, or those that are new since a baseline.
 #pragma once
 
 #include "structures/structures.h"
@@ -16,7 +16,7 @@ struct weights weights_of_live(const struct structures *structures);
 struct weights weights_of_state(const struct structures *structures, enum state state);
 void weights_free(struct weights *weights);
 
-/** A large block costs no memory until it is written to. A part that is mostly such room keeps only the rest. */
+/** A large block costs no memory until it is written to. A part that is mostly unwritten keeps only the rest. */
 void weights_drop_untouched(struct weights *weights);
 
 /** How many of `count` objects or entries of the part its weight stands for. */

@@ -66,8 +66,9 @@ struct reading {
 	const struct listener *listener;
 	void *context;
 
-	/** The step under way, and a hash of it and those around it, which tells the fields of the run's type
-	 * apart. */
+	/**
+	 * The step under way, and a hash of it and those around it, which tells the fields of the run's type apart.
+	 */
 	const struct step *step;
 	uint64_t path;
 

@@ -6,8 +6,10 @@
 
 enum { LONGEST_RUN_SHOWN = 4, PATHS_SHOWN = 5 };
 
-/** Every link of a chain ends a path of its own, so all in full would be quadratic. Later ones keep their last
- * steps. */
+/**
+ * Every link of a chain ends a path of its own, so all in full would be quadratic. Later ones keep their last
+ * steps.
+ */
 enum { ROWS_IN_FULL = 100000, LAST_STEPS = 8 };
 
 static const struct column columns[] = {

@@ -41,8 +41,9 @@ static struct error *match_retainers(const struct query *query, uint64_t **ret)
 	return error;
 }
 
-/** Whether --root is the path of a structure in either snapshot. Then sets *ret to a bitmap of our structures in
- * it. */
+/**
+ * Whether --root is the path of a structure in either snapshot. Then sets *ret to a bitmap of our structures in it.
+ */
 static bool match_path(const struct query *query, uint64_t **ret)
 {
 	vector_each(retainer, &query->analysis->retainers.list)

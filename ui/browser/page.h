@@ -70,8 +70,9 @@ struct report page_report(const struct page *page);
 /** The options that print the page's view: "--view objects --type 'char[]'". In the scratch pool. */
 const char *page_options(const struct page *page);
 
-/** Narrows a query as far as --type and --root can describe a group. A branch gives its type only if that is
- * wanted. */
+/**
+ * Narrows a query as far as --type and --root can describe a group. A branch gives its type only if that is wanted.
+ */
 void query_narrow_to(const struct source *source, struct item group, bool wants_type, struct query *query);
 
 // For the makers of pages.

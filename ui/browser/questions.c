@@ -8,8 +8,9 @@ static void push_answer(struct browser *browser, struct report question, const c
 	browser_push(browser, page_of_answer(&browser->source, question, title));
 }
 
-/** Narrows the query to the row's group, else to the type of its object or to its variable. False if it has
- * neither. */
+/**
+ * Narrows the query to the row's group, else to the type of its object or to its variable. False if it has neither.
+ */
 static bool choose_subject(const struct browser *browser, struct query *query)
 {
 	const struct page *page = browser_page(browser);

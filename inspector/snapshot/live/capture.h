@@ -67,8 +67,10 @@ struct capture {
 
 // ptrace ties a tracee to one thread of ours, so all that stops, reads or releases threads runs in the tracer.
 
-/** tracer.c: runs the function in a thread of its own, whose end releases whatever it still traces. The function
- * returns a `struct error *`. */
+/**
+ * tracer.c: runs the function in a thread of its own, whose end releases whatever it still traces. The function
+ * returns a `struct error *`.
+ */
 struct error *capture_run_tracer(struct capture *capture, void *(*trace)(void *), void *argument);
 /** Reaps the traced threads that have ended. Any thread of ours may call it. */
 void capture_reap_threads(const struct capture *capture);

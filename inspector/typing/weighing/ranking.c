@@ -92,8 +92,10 @@ static bool is_convincing(struct score score)
 	return !score.objections && score.bits >= weight_bits(WEIGHT_UNKNOWN) + weight_bits(WEIGHT_LEAST_MARGIN);
 }
 
-/** Whether pointers or a counter mark out the whole of a large block as an array of numbers. Stale bytes in its
- * unused part then prove nothing. */
+/**
+ * Whether pointers or a counter mark out the whole of a large block as an array of numbers. Stale bytes in its
+ * unused part then prove nothing.
+ */
 static bool is_measured_buffer(const struct subject *subject, const struct candidate *array)
 {
 	const struct sample *sample = &subject->sample;

@@ -23,8 +23,9 @@ struct ranker {
 	struct pool pool;
 };
 
-/** The samples have one size and the same facts. `suggested` is a list of further candidates, ended by an empty
- * one. */
+/**
+ * The samples have one size and the same facts. `suggested` is a list of further candidates, ended by an empty one.
+ */
 void rank_candidates(struct ranker *ranker, struct subject *samples, unsigned count,
                      const struct circumstances *circumstances, const struct candidate *suggested,
                      struct ranking *ret);

@@ -27,8 +27,10 @@ static inline bool groups_has_met(const struct groups *groups, uint32_t object)
 	return bitmap_get(groups->has_waited, object);
 }
 
-/** Records the fact, and puts the object in its group or gives it that group's verdict. Returns the group if it
- * waits. */
+/**
+ * Records the fact, and puts the object in its group or gives it that group's verdict. Returns the group if it
+ * waits.
+ */
 uint32_t groups_add_fact(struct groups *groups, uint32_t object, const struct fact *fact);
 /** The same for an object about which there is no fact. */
 void groups_add_unreached(struct groups *groups, uint32_t object, uint32_t source);

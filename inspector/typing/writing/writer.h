@@ -44,6 +44,8 @@ void writer_follow_run(struct writer *writer, const struct value_run *run, struc
 /** Follows the struct that the fact tells of, if it looks right, although no label stands for it. */
 void writer_follow_part(struct writer *writer, uint32_t object, const struct fact *fact);
 
-/** Leaves in typing->parts only what the labels do not stand for, notes them in untyped objects, and frees the
- * writer. */
+/**
+ * Leaves in typing->parts only what the labels do not stand for, notes them in untyped objects, and frees the
+ * writer.
+ */
 void writer_finish(struct writer *writer);
