@@ -35,29 +35,29 @@ struct layout {
 
 enum { RECORD_CAPACITY = 10, RECORD_RESERVED = 12, RECORD_FLAGS = 14, RECORD_FIRST_BLOCK = 48 };
 
-static uint64_t lead_of_2_1_0(uint64_t block_size)
+static uint64_t gap_of_2_1_0(uint64_t block_size)
 {
 	if (block_size <= 64)
 		return 3 * block_size;
 	return block_size <= 512 ? block_size : 0;
 }
 
-static uint64_t lead_of_2_0_9(uint64_t block_size)
+static uint64_t gap_of_2_0_9(uint64_t block_size)
 {
 	return block_size <= 1024 ? 384 : 0;
 }
 
-static uint64_t lead_of_2_0_5(uint64_t block_size)
+static uint64_t gap_of_2_0_5(uint64_t block_size)
 {
 	return block_size <= 1024 ? 128 : 0;
 }
 
 static const struct layout layouts[] = {
 	{96, 32, 40, {16, 24, 56}, 64},
-	{80, 24, 28, {16, 32, 40}, 48, lead_of_2_1_0},
-	{96, 24, 28, {16, 32, 40}, 48, lead_of_2_1_0}, // the copy in a free-threaded CPython
-	{80, 24, 28, {16, 32, 40}, 48, lead_of_2_0_9},
-	{80, 24, 28, {16, 32, 40}, 48, lead_of_2_0_5},
+	{80, 24, 28, {16, 32, 40}, 48, gap_of_2_1_0},
+	{96, 24, 28, {16, 32, 40}, 48, gap_of_2_1_0}, // the copy in a free-threaded CPython
+	{80, 24, 28, {16, 32, 40}, 48, gap_of_2_0_9},
+	{80, 24, 28, {16, 32, 40}, 48, gap_of_2_0_5},
 };
 
 static bool is_header_tail(const struct header_tail *tail)

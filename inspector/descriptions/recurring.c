@@ -35,7 +35,6 @@ static void count_run(struct poll *poll, const uint8_t *window, const uint8_t *r
 	const char *quote = letters >= SHORTEST_RUN - 1 ? text_quote(poll->pool, text) : NULL;
 	if (!quote)
 		return;
-	quote = pool_intern(poll->pool, quote);
 	if (!map_get(&poll->numbers, (uintptr_t)quote)) {
 		vector_push(&poll->candidates, (struct candidate){.quote = quote});
 		map_put(&poll->numbers, (uintptr_t)quote, poll->candidates.count);
@@ -83,9 +82,7 @@ void find_recurring_texts(const struct snapshot *snapshot, const range_vector *r
 			count_window(&poll, extent->bytes + offset, min_u64(WINDOW_BYTES, size - offset));
 		offset -= size;
 	}
-	if (poll.candidates.count)
-		qsort(poll.candidates.items, poll.candidates.count, sizeof *poll.candidates.items,
-		      compare_candidates);
+	vector_sort(&poll.candidates, compare_candidates);
 	vector_each(candidate, &poll.candidates)
 		if (candidate->windows >= FEWEST_WINDOWS)
 			vector_push(ret, candidate->quote);

@@ -1,7 +1,7 @@
 // A value reaches at most to the next word that anything points at, unless its type is larger. What lies between
 // the end of the type and that word may be a dead value, more elements of an array, or the rest of a larger struct.
 // One pointer cannot tell these apart, but all pointers of its field together do: a number beside the pointer that
-// always fits is a count, and a field whose targets often fill the room exactly points at single values.
+// always fits is a count, and a field whose targets often fill that gap exactly points at single values.
 #include "pools/extents.h"
 
 #include "debuginfo/vtables.h"
@@ -27,7 +27,7 @@ struct field_tally {
 struct place {
 	uint32_t node;
 	uint64_t offset;
-	uint64_t room; // up to the next word that is pointed at
+	uint64_t gap;  // up to the next word that is pointed at
 	uint64_t rest; // up to the end of the chunk
 };
 
@@ -55,17 +55,17 @@ static int weigh(struct extents *extents, struct type *type, uint32_t node, uint
 	return weight;
 }
 
-/** The arm of a union that fills the room; else the only one that fits it. */
+/** The arm of a union that fills the gap; else the only one that fits it. */
 static struct type *choose_arm(struct extents *extents, const struct step *step, struct place place)
 {
 	struct type *fitting = NULL;
 	unsigned count = 0;
 	for (const struct arm *arm = step->arms; arm < step->arms + step->arm_count; arm++) {
 		struct type *type = arm->type;
-		if (!type_is_record(type) || !type->size || type->size > place.room || type == fitting ||
+		if (!type_is_record(type) || !type->size || type->size > place.gap || type == fitting ||
 		    weigh(extents, type, place.node, place.offset) < 0)
 			continue;
-		if (place.room - type->size < extents->values->graph->word_size)
+		if (place.gap - type->size < extents->values->graph->word_size)
 			return type;
 		fitting = type;
 		count++;
@@ -104,7 +104,7 @@ static bool has_wider(struct extents *extents, struct type *type)
 
 /** The largest number beside the pointer that has so far been a count of its targets; or 0. */
 static uint64_t find_count(struct extents *extents, const struct pointer_field *field, struct type *type,
-                           uint64_t room)
+                           uint64_t gap)
 {
 	const struct graph *graph = extents->values->graph;
 	struct field_tally *tally = tally_of(extents, field->step);
@@ -116,8 +116,7 @@ static uint64_t find_count(struct extents *extents, const struct pointer_field *
 		uint64_t count = graph_number(graph, field->node, at, COUNT_SIZE);
 		if (count < 2)
 			continue;
-		bool fits =
-			count <= room / type->size && (!is_node || room - count * type->size <= LONGEST_PADDING);
+		bool fits = count <= gap / type->size && (!is_node || gap - count * type->size <= LONGEST_PADDING);
 		*(fits ? &tally->counts[i].fits : &tally->counts[i].misfits) += 1;
 		if (fits && tally->counts[i].misfits <= tally->counts[i].fits / MISFITS_ONE_IN)
 			best = max_u64(best, count);
@@ -125,11 +124,11 @@ static uint64_t find_count(struct extents *extents, const struct pointer_field *
 	return best;
 }
 
-/** With its terminator, if it has one within the room; 0 if it is no text. */
+/** With its terminator, if it has one within the gap; 0 if it is no text. */
 static uint64_t text_size(const struct graph *graph, struct place place)
 {
 	struct range rest = {graph_start(graph, place.node) + place.offset, 0};
-	rest.end = rest.start + place.room;
+	rest.end = rest.start + place.gap;
 	struct extent stored;
 	uint64_t start = rest.start, length = 0;
 	if (!snapshot_next_stored(graph->heaps->snapshot, &rest, &stored) || stored.start != start)
@@ -144,7 +143,7 @@ static uint64_t text_size(const struct graph *graph, struct place place)
 static uint64_t count_pointers(const struct graph *graph, struct place place)
 {
 	uint64_t count = 0;
-	for (; count < place.room / graph->word_size; count++) {
+	for (; count < place.gap / graph->word_size; count++) {
 		uint64_t word = graph_word(graph, place.node, place.offset + count * graph->word_size);
 		if (word && heaps_object_at(graph->heaps, word) == NO_OBJECT)
 			break;
@@ -167,18 +166,18 @@ static void measure_record(struct extents *extents, const struct pointer_field *
 	struct type *type = ret->type;
 	const struct layout *layout = layout_of(extents->values, type);
 	struct field_tally *tally = tally_of(extents, field->step);
-	bool is_exact = place.room <= type->size + LONGEST_PADDING,
+	bool is_exact = place.gap <= type->size + LONGEST_PADDING,
 	     is_usually_exact = 2 * tally->exact > tally->targets;
 	tally->targets++;
 	tally->exact += is_exact;
 	ret->may_go_on = layout->tail_element || layout->least_size < type->size || is_bare_link(extents, type);
 	if (ret->may_go_on) {
-		ret->size = min_u64(type->size, max_u64(layout->least_size, place.room));
+		ret->size = min_u64(type->size, max_u64(layout->least_size, place.gap));
 	} else if (!is_exact && !is_usually_exact && !layout->is_storage) {
-		bool is_array = !layout->is_recursive && place.room >= 2 * type->size &&
-		                place.room % type->size <= LONGEST_PADDING &&
+		bool is_array = !layout->is_recursive && place.gap >= 2 * type->size &&
+		                place.gap % type->size <= LONGEST_PADDING &&
 		                weigh(extents, type, place.node, place.offset + type->size) > 0;
-		ret->count = is_array ? place.room / type->size : 1;
+		ret->count = is_array ? place.gap / type->size : 1;
 		ret->size = ret->count * type->size;
 		ret->may_go_on = !is_array && has_wider(extents, type);
 	}
@@ -190,7 +189,7 @@ bool extents_measure(struct extents *extents, const struct pointer_field *field,
 	const struct graph *graph = extents->values->graph;
 	struct place place = {.node = chunk->object,
 	                      .offset = offset,
-	                      .room = chunk_next_place(extents->chunks, chunk, offset + 1) - offset,
+	                      .gap = chunk_next_place(extents->chunks, chunk, offset + 1) - offset,
 	                      .rest = chunk_span(extents->chunks, chunk) - offset};
 	struct type *type =
 		field->step->kind == STEP_CHOICE ? choose_arm(extents, field->step, place) : field->target;
@@ -210,7 +209,7 @@ bool extents_measure(struct extents *extents, const struct pointer_field *field,
 		return false;
 	uint64_t count = class || layout->is_storage || layout->tail_element
 	                         ? 0
-	                         : find_count(extents, field, type, place.room);
+	                         : find_count(extents, field, type, place.gap);
 	*ret = (struct extent_of_value){
 		.type = type, .count = count ? count : 1, .size = (count ? count : 1) * type->size};
 	if (class) {

@@ -25,20 +25,27 @@ static void point_at_header(struct graph *graph, uint32_t holder, uint64_t ancho
 			return;
 }
 
+struct root_range {
+	uint64_t start, end;
+	uint32_t node;
+};
+
 // The holder's pointer leads to some chunk. In the graph it leads to the object that stands for them all.
 static void attach_arenas(struct graph *graph)
 {
 	const struct heaps *heaps = graph->heaps;
-	VECTOR(struct space) roots = {0}; // with their nodes for arenas
+	VECTOR(struct root_range) roots = {0};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++) {
 		const struct root *root = graph_root(graph, node);
 		if (root->address && root->rank != RANK_RAW)
-			vector_push(&roots, (struct space){root->address, root->address + root->size, node});
+			vector_push(&roots, (struct root_range){.start = root->address,
+			                                        .end = root->address + root->size,
+			                                        .node = node});
 	}
 	ranges_make_disjoint(&roots);
 	vector_each(arena, &heaps->late->arenas) {
-		const struct space *root = ranges_find(&roots, arena->anchor);
-		uint32_t holder = root ? root->arena : heaps_object_at(heaps, arena->anchor);
+		const struct root_range *root = ranges_find(&roots, arena->anchor);
+		uint32_t holder = root ? root->node : heaps_object_at(heaps, arena->anchor);
 		if (holder != NO_NODE)
 			point_at_header(graph, holder, arena->anchor, heaps_object_at(heaps, arena->header));
 	}

@@ -162,12 +162,12 @@ static void tell_namesakes_apart(struct statics *statics)
 	struct graph *graph = statics->scan->graph;
 	struct map uses = {0};
 	vector_each(global, &statics->globals) {
-		uint64_t key = hash_bytes(global->variable.name, strlen(global->variable.name));
+		uint64_t key = hash_string(global->variable.name);
 		map_put(&uses, key, map_get(&uses, key) + 1);
 	}
 	vector_each(global, &statics->globals) {
 		struct root *root = &graph->roots.items[global->root];
-		if (map_get(&uses, hash_bytes(root->name, strlen(root->name))) < 2)
+		if (map_get(&uses, hash_string(root->name)) < 2)
 			continue;
 		const char *file = variable_file(&global->variable);
 		root->name = pool_format(&graph->pool, "%s@%s", root->name, file ? file : root->module);

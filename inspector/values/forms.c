@@ -15,10 +15,10 @@ bool clause_slots(const struct clause *clause, struct evaluation *evaluation, st
 	ret->length = evaluate_or(evaluation, clause->length, UINT64_MAX);
 	ret->capacity = evaluate_or(evaluation, clause->capacity, ret->length);
 	ret->from = evaluate_or(evaluation, clause->from, 0);
-	uint64_t room = ret->capacity * evaluate_or(evaluation, clause->per, 1), bytes;
-	return !evaluation->has_failed && ret->capacity < MAX_SLOTS && room < MAX_SLOTS && ret->from <= room &&
-	       (!clause->length || ret->length <= room) &&
-	       !__builtin_mul_overflow(room, clause->type->size, &bytes) && bytes < INT64_MAX / 2;
+	uint64_t slot_count = ret->capacity * evaluate_or(evaluation, clause->per, 1), bytes;
+	return !evaluation->has_failed && ret->capacity < MAX_SLOTS && slot_count < MAX_SLOTS &&
+	       ret->from <= slot_count && (!clause->length || ret->length <= slot_count) &&
+	       !__builtin_mul_overflow(slot_count, clause->type->size, &bytes) && bytes < INT64_MAX / 2;
 }
 
 uint64_t clause_length(const struct clause *clause, struct evaluation *evaluation, const struct slots *slots)
@@ -27,8 +27,8 @@ uint64_t clause_length(const struct clause *clause, struct evaluation *evaluatio
 		return slots->length;
 	const struct graph *graph = evaluation->graph;
 	uint32_t object = heaps_object_at(graph->heaps, slots->target);
-	uint64_t room = graph_span(graph, object == NO_OBJECT ? evaluation->node : object), length = 0;
-	for (uint64_t i = 0; i < min_u64(slots->capacity, room); i++)
+	uint64_t span = graph_span(graph, object == NO_OBJECT ? evaluation->node : object), length = 0;
+	for (uint64_t i = 0; i < min_u64(slots->capacity, span); i++)
 		length += clause_uses_slot(clause, evaluation, i);
 	return length;
 }

@@ -9,7 +9,7 @@ enum {
 	MOST_QUOTES = 5,
 	HOLDERS_TRIED = 8,
 	NEAR_HOLDERS = 4,
-	ROOM_FOR_TEXTS = 110, // bytes that further or farther names must leave
+	RESERVED_FOR_TEXTS = 110, // bytes that further or farther names must leave
 	MOST_NAMES = 3,
 	MOST_NAMES_OF_ONE = 2,
 };
@@ -107,8 +107,9 @@ static void add_label(struct finder *finder, const source_vector *sources, struc
 		sentence_add(sentence, "; it includes blocks%s", first);
 }
 
-/** Appends the quote to a list that begins with `lead`, unless the sentence has it or has no room for it. */
-static bool add_quote(struct finder *finder, const char *lead, const char *quote, struct text *sentence)
+/** Appends the quote to a list that begins with `introduction`, unless the sentence has it or has no room for it.
+ */
+static bool add_quote(struct finder *finder, const char *introduction, const char *quote, struct text *sentence)
 {
 	size_t before = sentence->count;
 	if (!quote)
@@ -117,15 +118,15 @@ static bool add_quote(struct finder *finder, const char *lead, const char *quote
 	// Two that differ only in their first character are one text behind a byte for its length.
 	if (!has_words(sentence, pool_format(finder->pool, "%.*s", (int)strcspn(words, "*"), words)) &&
 	    !has_words(sentence, pool_format(finder->pool, "%s\"", quote + 1)))
-		sentence_add(sentence, "%s\"%s\"", lead, quote);
+		sentence_add(sentence, "%s\"%s\"", introduction, quote);
 	return sentence->count > before;
 }
 
 typedef void text_finder(struct describer *describer, const uint32_t *objects, size_t count, name_vector *ret);
 
 // The sources take turns, so that the many headers of one do not crowd out the only key of another.
-static size_t add_quotes(struct finder *finder, const source_vector *sources, text_finder *find, const char *lead,
-                         size_t most, struct text *sentence)
+static size_t add_quotes(struct finder *finder, const source_vector *sources, text_finder *find,
+                         const char *introduction, size_t most, struct text *sentence)
 {
 	name_vector texts[FIELDS_TRIED] = {0};
 	size_t turns = 0, added = 0;
@@ -137,7 +138,7 @@ static size_t add_quotes(struct finder *finder, const source_vector *sources, te
 	for (size_t turn = 0; turn < turns; turn++)
 		for (size_t i = 0; i < sources->count && added < most; i++)
 			if (turn < texts[i].count)
-				added += add_quote(finder, added ? ", " : lead,
+				added += add_quote(finder, added ? ", " : introduction,
 				                   text_quote(finder->pool, texts[i].items[turn]), sentence);
 	for (size_t i = 0; i < sources->count; i++)
 		vector_free(&texts[i]);
@@ -154,9 +155,10 @@ void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, s
 	if (!is_named)
 		add_label(finder, &sources, sentence);
 	if (!finder->query->hides_values) {
-		const char *lead = has_words(sentence, " holding \"") ? "; other text in it: " : "; text in it: ";
+		const char *introduction =
+			has_words(sentence, " holding \"") ? "; other text in it: " : "; text in it: ";
 		size_t most = is_named ? 1 : MOST_QUOTES;
-		most -= add_quotes(finder, &sources, describe_texts, lead, most, sentence);
+		most -= add_quotes(finder, &sources, describe_texts, introduction, most, sentence);
 		if (!is_named && most)
 			add_quotes(finder, &sources, describe_target_texts, "; it points at ", most, sentence);
 	}
@@ -215,7 +217,7 @@ static void add_given_names(struct finder *finder, const u32_vector *holders, st
 		size_t most = is_declared ? 1 : min_u64(added + MOST_NAMES_OF_ONE, MOST_NAMES);
 		for (size_t i = 0; i < names.count && added < most; i++)
 			if ((!added && place - holders->items < NEAR_HOLDERS) ||
-			    sentence->count + ROOM_FOR_TEXTS <= LONGEST_EXPLANATION)
+			    sentence->count + RESERVED_FOR_TEXTS <= LONGEST_EXPLANATION)
 				added += add_quote(finder, added ? ", " : "; its holder has the text ",
 				                   names.items[i], sentence);
 		vector_free(&names);
@@ -246,7 +248,7 @@ void remark_on_owner(struct finder *finder, uint32_t structure, struct text *sen
 	size_t before = sentence->count;
 	if (!finder->query->hides_values)
 		add_given_names(finder, &holders, sentence);
-	if (sentence->count == before && before + ROOM_FOR_TEXTS <= LONGEST_EXPLANATION)
+	if (sentence->count == before && before + RESERVED_FOR_TEXTS <= LONGEST_EXPLANATION)
 		add_library(finder, &holders, sentence);
 	vector_free(&holders);
 }
