@@ -52,7 +52,11 @@ static uint32_t add_sure(struct tally *tally, uint32_t owner, uint32_t holder, u
 	uint32_t target = tally_count(tally, python_word(tally->python, slot));
 	bool lists_it =
 		target != NO_OBJECT && roles[owner] == (roles[target] == ROLE_MODULE ? ROLE_REGISTRY : ROLE_MODULE);
-	if (lists_it || !tally_is_loaded(tally, target))
+	// Up to 3.10 a traceback leads back to frames that still run. Those are their thread's.
+	if (target != NO_OBJECT && tally->python->layout.minor < 11 &&
+	    map_get(&tally->python->is_active, python_word(tally->python, slot)))
+		notes_add_weak_reference(tally->notes, holder, offset_in(tally, holder, slot), target);
+	else if (lists_it || !tally_is_loaded(tally, target))
 		notes_add_reference(tally->notes, holder, offset_in(tally, holder, slot), target);
 	return target;
 }
@@ -192,6 +196,19 @@ static void add_interned_strings(struct tally *tally, uint32_t dict)
 		                         tally_object(tally, python_word(tally->python, run_slot(&values, i))));
 }
 
+// A dead list waits on a free list for its next use, and still has the address of the items that it has freed.
+static void note_if_spare_list(struct tally *tally, uint32_t block)
+{
+	enum { GC_HEADER = 16 };
+	struct python *python = tally->python;
+	uint64_t address = python_payload(python, tally->heaps->objects.starts[block]) + GC_HEADER;
+	if (python_word(python, address) || address + OBJECT_HEADER >= block_end(&tally->heaps->objects, block) ||
+	    !python_has_shape(python, address, SHAPE_LIST))
+		return;
+	notes_set_type(tally->notes, block, notes_builtin_type(tally->notes, "spare list"));
+	notes_set_precise(tally->notes, block);
+}
+
 /** Gives each object its role, type and count. Lists the modules. */
 static void find_objects(struct tally *tally, u64_vector *modules)
 {
@@ -199,10 +216,13 @@ static void find_objects(struct tally *tally, u64_vector *modules)
 	const struct blocks *objects = &tally->heaps->objects;
 	for (uint32_t i = 0; i < objects->count; i++) {
 		struct instance instance;
-		if (objects->heaps[i] != python->heap->id ||
-		    !python_recognize(python, objects->starts[i], block_end(objects, i), &instance) ||
-		    instance.address != block_address(objects, i))
+		if (objects->heaps[i] != python->heap->id)
 			continue;
+		if (!python_recognize(python, objects->starts[i], block_end(objects, i), &instance) ||
+		    instance.address != block_address(objects, i)) {
+			note_if_spare_list(tally, i);
+			continue;
+		}
 		python->roles[i] = ROLE_OBJECT;
 		tally->unexplained[i] = python_reference_count(python, instance.address);
 		if (instance.class->shape == SHAPE_MODULE)

@@ -8,6 +8,7 @@ const text = (size) => Buffer.alloc(size, 'x').toString('latin1');
 
 class Outcome {
   constructor(size) { this.report = text(size); }
+  flush() {}
 }
 class Service {
   constructor() { this.stopped = new Promise((resolve) => { this.stop = resolve; }); }
@@ -29,7 +30,7 @@ function pile(count, add) {
   for (let n = 0; n < count; n++) add(PILE / count, n);
 }
 pile(100, (size, n) => setTimeout(expire, 1e8 + n, text(size)));
-pile(200, (size) => Promise.race([Promise.resolve(new Outcome(size)), service.stopped]));
+pile(200, (size) => service.stopped.then(Outcome.prototype.flush.bind(new Outcome(size))));
 pile(400, handle);
 pile(500, subscribe);
 

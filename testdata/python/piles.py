@@ -56,7 +56,7 @@ for payload in payloads(500):
 with open(sys.argv[1], "w") as truth:
     for words in (r"lookup\.__closure__\.memo keeps 100 bytes", r"collect\.__defaults__\.seen keeps 150 bytes",
                   r"state keeps .* under the key 'history'", r"timers\._queue keeps 300 .* refer to function expire",
-                  r"newest\S* keeps (399|400) __main__\.Link;",
+                  r"newest\S* keeps (399|400) [^,;]*__main__\.Link;",
                   r"^atexit callbacks.* 500 __main__\.Upload" if (3, 10) <= sys.version_info < (3, 14) else "Upload"):
         print("cause", words, PILE, 10, sep="\t", file=truth)
 print("ready", flush=True)
