@@ -114,6 +114,17 @@ os._exit(0)""")
     assert heapinspect("--csv", "--sql", query, core).stdout.split("\n")[-2] == f"near,{sum(range(500))}"
 
 
+def test_a_long_value_is_cut_between_characters(tmp_path):
+    (tmp_path / "p.py").write_text("""import os
+class Note:
+    def __init__(self): self.text = "a" + chr(0xe9) * 50
+notes = [Note() for _ in range(100)]
+os._exit(0)""")
+    shown = heapinspect("--view", "values", "--type", "__main__.Note", "--run", "--", "/usr/bin/python3", "-S",
+                        tmp_path / "p.py", env={"LC_ALL": "C.UTF-8"}).stdout
+    assert '"a' + "\xe9" * 29 + '"...' in shown
+
+
 def test_every_kind_of_field(chat):
     fields = {"state": "OPEN", "is_admin": 1, "balance": -3, "ratio": 0.25, "hits": 1, "peer.host": "near.example",
               "peer->port": 80, "deadline": 1005, "rooms": 3, "rooms[2]": 30, "rooms[3]": None, "corner[1]": 9,
