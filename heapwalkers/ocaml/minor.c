@@ -5,7 +5,7 @@
 
 enum { MAX_YOUNG_FIELDS = 256, MAX_UNFINISHED_WORDS = MAX_YOUNG_FIELDS + 1 };
 /** A runtime that pools its blocks of malloc puts two links before each. */
-enum { LARGEST_MALLOC_LEAD = 2 * WORD };
+enum { LARGEST_PAYLOAD_OFFSET = 2 * WORD };
 
 /** Whether blocks tile the heap from there to its end. Marks the words tried, which would fail again. */
 static bool is_tiled(struct ocaml *ocaml, struct range blocks, uint64_t start, uint64_t *tried)
@@ -31,7 +31,7 @@ static struct range entries_of_table(struct ocaml *ocaml, uint64_t table)
 	for (size_t i = 0; i < LENGTH(words); i++)
 		words[i] = ocaml_field(ocaml, table, i);
 	struct range block = heap_outer_block(ocaml->heap, words[BASE]);
-	bool is_table = block.end && words[BASE] - block.start <= LARGEST_MALLOC_LEAD &&
+	bool is_table = block.end && words[BASE] - block.start <= LARGEST_PAYLOAD_OFFSET &&
 	                words[BASE] < words[THRESHOLD] && words[THRESHOLD] < words[END] &&
 	                words[END] <= block.end && (words[LIMIT] == words[THRESHOLD] || words[LIMIT] == words[END]);
 	return is_table ? block : (struct range){0};
@@ -50,7 +50,7 @@ static void add_remembered_sets(struct ocaml *ocaml, const struct domain *domain
 		struct range block = heap_outer_block(heap, tables);
 		for (uint64_t n = 0; n < (ocaml->version->has_domains ? TABLES : 1) &&
 		                     tables + (n + 1) * TABLE_WORDS * WORD <= block.end &&
-		                     tables - block.start <= LARGEST_MALLOC_LEAD;
+		                     tables - block.start <= LARGEST_PAYLOAD_OFFSET;
 		     n++) {
 			struct range entries = entries_of_table(ocaml, tables + n * TABLE_WORDS * WORD);
 			if (!entries.end || !map_claim(&seen, entries.start))

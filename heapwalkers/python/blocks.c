@@ -2,7 +2,7 @@
 #include "heapwalkers/python/python.h"
 
 /** How far into its block a part can begin: attribute values follow a record of their order. */
-enum { MAX_PART_LEAD = 80 };
+enum { MAX_PART_OFFSET = 80 };
 
 static void take_over(struct python *python, struct range block, uint8_t payload_offset)
 {
@@ -18,7 +18,7 @@ static void claim_parts(struct python *python, const struct instance *instance)
 		    ranges_find(&python->arenas, run->block))
 			continue;
 		struct range block = heap_outer_block(python->heap, run->block);
-		if (block.end && run->block - block.start <= MAX_PART_LEAD &&
+		if (block.end && run->block - block.start <= MAX_PART_OFFSET &&
 		    map_claim(&python->claimed, block.start))
 			take_over(python, block, 0);
 	}

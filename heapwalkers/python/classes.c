@@ -50,7 +50,8 @@ static bool has_links_before(const struct python *python, const struct class_inf
 	return class->flags & CLASS_HAS_GC && !python->is_free_threaded;
 }
 
-struct class_info *python_class(struct python *python, uint64_t address)
+/** NULL unless a class is there. */
+static struct class_info *class_at(struct python *python, uint64_t address)
 {
 	struct class_info *class = map_get_pointer(&python->classes_by_address, address);
 	if (class || !is_class(python, address))
@@ -74,7 +75,7 @@ struct class_info *python_class(struct python *python, uint64_t address)
 
 struct class_info *python_class_of(struct python *python, uint64_t object)
 {
-	return python_class(python, python_member(python, object, OBJECT_TYPE));
+	return class_at(python, python_member(python, object, OBJECT_TYPE));
 }
 
 bool python_has_shape(struct python *python, uint64_t object, enum shape shape)

@@ -57,7 +57,7 @@ static void add_data(struct python *python, uint64_t pointer, enum part part)
 }
 
 // A table is a header, a hash index, and the entries in the order of their insertion.
-struct run python_table_keys(struct python *python, uint64_t table)
+static struct run run_of_keys(struct python *python, uint64_t table)
 {
 	struct run run = {RUN_KEYS, .stride = 3 * WORD, .part = table ? PART_TABLE : PART_NONE, .block = table};
 	if (python->layout.minor < 11) {
@@ -78,7 +78,7 @@ struct run python_table_keys(struct python *python, uint64_t table)
 /** Values that are kept apart from their keys, which the instances of a class share. */
 static struct run split_values(struct python *python, uint64_t values, uint64_t table)
 {
-	struct run keys = python_table_keys(python, table);
+	struct run keys = run_of_keys(python, table);
 	struct run run = {RUN_ATTRIBUTES, values,      keys.count,      WORD,
 	                  keys.start,     keys.stride, PART_ATTRIBUTES, values};
 	if (python->layout.minor >= 13) { // which begins them with their capacity
@@ -96,7 +96,7 @@ struct run python_dict_values(struct python *python, uint64_t dict)
 		run.pointer = python_place(python, dict, DICT_VALUES);
 		return run;
 	}
-	struct run run = python_table_keys(python, table);
+	struct run run = run_of_keys(python, table);
 	run.kind = RUN_VALUES;
 	run.names = run.start;
 	run.name_stride = run.stride;
@@ -107,7 +107,7 @@ struct run python_dict_values(struct python *python, uint64_t dict)
 
 static void add_keys(struct python *python, uint64_t pointer, enum part part)
 {
-	struct run run = python_table_keys(python, python_word(python, pointer));
+	struct run run = run_of_keys(python, python_word(python, pointer));
 	run.pointer = pointer;
 	run.part = run.block ? part : PART_NONE;
 	add_part(python, run);

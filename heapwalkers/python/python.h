@@ -253,8 +253,7 @@ const char *python_name_in_c(struct python *python, uint64_t class);
 
 // classes.c
 
-/** NULL unless a class is there. */
-struct class_info *python_class(struct python *python, uint64_t address);
+/** NULL unless the object has a class. */
 struct class_info *python_class_of(struct python *python, uint64_t object);
 bool python_has_shape(struct python *python, uint64_t object, enum shape shape);
 
@@ -274,8 +273,6 @@ bool python_recognize(struct python *python, uint64_t start, uint64_t end, struc
 const char *python_part_name(enum part part);
 /** Replaces python->runs. Parts that form a chain, which may be of any length, are left out unless asked for. */
 void python_find_runs(struct python *python, const struct instance *instance, bool with_chains);
-/** The entries of a dict's table, as the run of its keys. */
-struct run python_table_keys(struct python *python, uint64_t table);
 /** The run of a dict's values, with its keys for their names. */
 struct run python_dict_values(struct python *python, uint64_t dict);
 

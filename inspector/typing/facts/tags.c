@@ -69,8 +69,8 @@ struct search {
 	uint64_t *numbers; // by example: the member that is being tried
 	struct tag_bits best;
 	float best_saving;
-	float saving_by_source; // some bits that tell no more only differ between containers, as those of a hash
-	                        // may
+	// Bits that save no more than this may only tell containers apart, as those of a hash do.
+	float saving_by_source;
 };
 
 /** The bits that are saved by knowing that part of the numbers. */
