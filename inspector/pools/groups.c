@@ -202,9 +202,10 @@ static void survey_pointers(struct chunks *chunks, struct records *records, stru
 			chunk->is_held |= pointer->is_start && !chunk_of(chunks, node);
 			if (chunk->is_linked && !pointer->is_start && !chunk_of(chunks, node))
 				chunk->last_entry = max_u64(chunk->last_entry, pointer_depth(graph, node, pointer));
-			const char *type = chunk->arena_type || chunk_of(chunks, node)
-			                           ? NULL
-			                           : arena_type_around(types, node, pointer);
+			bool is_guessed = chunk_of(chunks, node) &&
+			                  typing_label(chunks->typing, node)->evidence < EVIDENCE_DECLARED;
+			const char *type =
+				chunk->arena_type || is_guessed ? NULL : arena_type_around(types, node, pointer);
 			if (type) {
 				chunk->arena_type = type;
 				chunk->arena_word = graph_start(graph, node) + pointer_offset(graph, pointer);
