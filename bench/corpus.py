@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("--misses", type=int, default=5, help="how many to list (default %(default)s)")
     options = parser.parse_args()
     os.environ[SESSION_VARIABLE] = str(KEPT / "builds")
-    os.environ["HEAPINSPECT_WITHOUT"] = "lua"  # its walker would name the objects, and leave nothing to infer
+    os.environ["HEAPINSPECT_WITHOUT"] = "lua,obstack"  # their walkers would leave nothing to infer
 
     grades = []
     for name in options.programs or sorted(path.stem for path in (TESTDATA / "corpus").glob("*.py")):

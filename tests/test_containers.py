@@ -53,7 +53,10 @@ def test_libstdcxx(standard):
 
 
 def test_libcxx(launch):
-    check(launch("containers/standard", CXX=str(TESTDATA / "corpus/oracle/clang-libcxx")))
+    target = launch("containers/standard", CXX=str(TESTDATA / "corpus/oracle/clang-libcxx"))
+    check(target)
+    [row] = target.view("types", "--type", "std::__shared_ptr_emplace<Holder>", via="save")  # the compiler's name
+    assert row["type"] == "std::shared_ptr<Holder> block"
 
 
 def test_glib_and_macro_lists(launch):

@@ -280,7 +280,7 @@ static void add_steps(struct values *values, struct layout *layout)
 		add_record(values, layout);
 }
 
-static void take_description(struct layout *layout, const struct container *container)
+static void take_description(struct values *values, struct layout *layout, const struct container *container)
 {
 	layout->container = container;
 	layout->name = container->name;
@@ -288,6 +288,14 @@ static void take_description(struct layout *layout, const struct container *cont
 	layout->is_storage = container->is_storage;
 	layout->most_extra = container->most_extra;
 	layout->stand_in = container->stand_in ? container->stand_in : layout->type;
+	if (container->stand_in)
+		map_put_pointer(&values->originals, container->stand_in->id, layout->type);
+}
+
+const char *values_compilers_name(const struct values *values, const struct type *type)
+{
+	const struct type *original = map_get_pointer(&values->originals, type->id);
+	return original ? original->name : ends_with(type->name, ".Frame") ? type->name : NULL;
 }
 
 static void finish(struct values *values, struct layout *layout)
@@ -314,7 +322,7 @@ const struct layout *layout_build(struct values *values, struct type *type)
 	                          .least_size = type->size,
 	                          .stand_in = type};
 	if (container)
-		take_description(layout, container);
+		take_description(values, layout, container);
 	if (++values->depth <= 2 * MAX_TYPE_DEPTH)
 		add_steps(values, layout);
 	else
@@ -353,6 +361,7 @@ void values_destroy(struct values *values)
 	vector_free(&values->rules);
 	catalogue_destroy(values->catalogue);
 	map_free(&values->erased);
+	map_free(&values->originals);
 	pool_free(&values->pool);
 	free(values);
 }

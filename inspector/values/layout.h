@@ -72,7 +72,8 @@ struct values {
 	VECTOR(struct layout *) layouts; // by type id
 	unsigned depth;
 	struct catalogue *catalogue;
-	struct map erased; // what erased.c has found out, by address
+	struct map erased;    // what erased.c has found out, by address
+	struct map originals; // by the id of a stand-in: the class that it stands for
 	struct pool pool;
 };
 
@@ -99,6 +100,9 @@ bool layout_contains(struct values *values, struct type *outer, uint64_t offset,
  * be meant. For a container that is the value or the element which it keeps in place there, with "" for a name.
  */
 bool layout_part_at(struct values *values, struct type *type, uint64_t offset, struct member *ret);
+
+/** What the compiler calls objects of the type, if we call them otherwise; else NULL. */
+const char *values_compilers_name(const struct values *values, const struct type *type);
 
 /** The type's own name, or the better one that its objects go by. */
 static inline const char *layout_name(const struct layout *layout)

@@ -12,9 +12,9 @@ static struct error *match_classes(const struct query *query, uint64_t **ret)
 	for (size_t i = 0; i < LENGTH(both) && both[i]; i++) {
 		vector_each(class, &both[i]->classes.list) {
 			const struct type *type = class->label ? class->label->type : NULL;
-			bool is_frame = type && ends_with(class->name, "() frame");
 			vector_push(&names, class->name ? class->name : "");
-			vector_push(&compilers_names, is_frame ? type->name : NULL);
+			vector_push(&compilers_names,
+			            type ? values_compilers_name(both[i]->typing->values, type) : NULL);
 		}
 	}
 	struct error *error = pattern_match_either("--type", query->type, &names, &compilers_names, ret);

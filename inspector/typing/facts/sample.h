@@ -92,6 +92,13 @@ static inline uint64_t sample_next_pointer(const struct sample *sample, uint64_t
 
 bool sample_is_zero(const struct sample *sample, uint64_t from, uint64_t to);
 
+/** Whether it is a small block of nothing but zeros. */
+static inline bool sample_is_blank(const struct sample *sample)
+{
+	return sample->most <= CACHED_WORDS * sizeof(uint64_t) &&
+	       sample_is_zero(sample, sample->start, sample->most);
+}
+
 enum { SHORTEST_TEXT = 3, LONGEST_TEXT_READ = 256 };
 
 /** The length, up to LONGEST_TEXT_READ, of the printable text there. Short text counts only if a zero ends it. */

@@ -319,6 +319,8 @@ static void weigh_contents(struct judged *judged)
 		weigh_header(judged);
 	if (!judged->is_named && habits_have_arrangement(judged->weigher->habits, candidate, sample))
 		judged_add(judged, WEIGHT_USUAL_ARRANGEMENT);
+	if (!judged->is_declared && sample_is_blank(sample)) // it is filled like no type, and like any
+		return;
 	struct score habits = habits_weigh(judged->weigher->habits, type, sample, candidate->offset);
 	judged->is_filled_as_usual = habits.bits > weight_bits(WEIGHT_USUAL_PATTERN);
 	score_merge(&judged->score, habits);

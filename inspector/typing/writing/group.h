@@ -25,6 +25,7 @@ struct group {
 	uint32_t source;
 	uint8_t round;
 	bool is_queued;
+	bool is_blank; // its samples have nothing but zeros
 	uint8_t start; // as in its members' samples
 	unsigned tag_version;
 	uint64_t tag_value;

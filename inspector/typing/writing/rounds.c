@@ -77,6 +77,9 @@ static void rank(struct groups *groups, struct group *group, struct subject *sam
 	struct circumstances circumstances = source->circumstances;
 	circumstances.has_varied_sizes = source->size_count >= VARIED_SIZES && !circumstances.is_unreached;
 	circumstances.is_rare = group->count < FEW_BLOCKS;
+	group->is_blank = true;
+	for (unsigned i = 0; i < count; i++)
+		group->is_blank &= sample_is_blank(&samples[i].sample);
 	AUTO_FREE char *word = tag_word(catalog->types, tag->type, group->tag_value);
 	circumstances.tag_word = word;
 

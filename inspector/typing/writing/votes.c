@@ -112,13 +112,13 @@ static bool has_other_scalars(const struct fact *fact)
 	return false;
 }
 
-// A few stragglers go with the majority, but a large group must stand on its own. A tag says more than a field
-// does.
+// A few stragglers go with the majority, and so do blanks, but a large group must stand on its own. A tag says
+// more than a field does.
 void votes_weigh(struct votes *votes, const struct group *group, struct ranking *ranking)
 {
 	const struct source *source = &votes->sources->list.items[group->source];
 	bool has_tag = votes->sources->families.items[source->family].is_tag_proven;
-	float own = (float)group->count;
+	float own = group->is_blank ? 1 : (float)group->count;
 	float all_of_source = others_with(votes, group, source_key(group, ANY_ANSWER), ANY_ANSWER);
 	float all_of_family = others_with(votes, group, family_key(votes, group, ANY_ANSWER), ANY_ANSWER);
 	for (struct ranked *entry = ranking->list; entry < ranking->list + ranking->count; entry++) {
