@@ -252,6 +252,8 @@ void ghc_annotate(struct heap *heap, struct notes *notes)
 	struct ghc *ghc = heap->state;
 	struct annotator annotator = {ghc, notes, notes_type(notes, "? garbage"),
 	                              notes_type(notes, "? garbage in pinned blocks")};
+	notes->types.items[notes_type(notes, "? garbage in pinned blocks")].remark =
+		"that live arrays keep in place";
 	annotate_objects(&annotator);
 	add_weak_pointers(&annotator);
 	vector_each(caf, &ghc->cafs)

@@ -79,6 +79,11 @@ void remark_on_runtime_names(struct finder *finder, const struct pile *pile, str
  * follows the live data, so it is no finding, unless the heap's walker has a remark on it.
  */
 bool is_collectors_headroom(const struct finder *finder, const struct heap *heap, uint64_t bytes);
+/**
+ * How a copying collector's room divides into free memory and garbage depends only on when it last ran. This gives
+ * the garbage of such a heap, or 0 if most of it has another reason to be there.
+ */
+uint64_t garbage_in_room_to_copy(const struct finder *finder, const struct heap *heap);
 /** The piles must have been found. */
 void remark_on_free_memory(struct finder *finder, const struct heap *heap, struct text *sentence);
 /** Puts each runtime that cannot be read before the other findings, and drops those about its mappings. */

@@ -17,19 +17,25 @@ static const char *name_free_arenas(struct finder *finder, const struct arena_us
 	                  : pool_format(finder->pool, "%s %s", worst->heap->walker->name, worst->arena->name);
 }
 
-static void find_fragmentation(struct finder *finder)
+/** Returns whether the finding includes the garbage. */
+static bool find_fragmentation(struct finder *finder)
 {
 	const struct totals *totals = &finder->totals;
 	const struct arena_usage *worst = NULL;
 	vector_each(arena, &analysis_usage(finder->analysis)->arenas)
 		worst = !worst || arena->free.resident > worst->free.resident ? arena : worst;
-	if (!worst || !is_notable(totals->free_resident, NOTABLE_RESIDENT, totals->resident, FREE_PERCENT) ||
-	    is_collectors_headroom(finder, worst->heap, totals->free_resident))
-		return;
+	if (!worst)
+		return false;
+	uint64_t garbage = garbage_in_room_to_copy(finder, worst->heap);
+	uint64_t bytes = totals->free_resident + garbage;
+	if (!is_notable(bytes, NOTABLE_RESIDENT, totals->resident, FREE_PERCENT) ||
+	    is_collectors_headroom(finder, worst->heap, bytes))
+		return false;
 	size_t count;
 	const char *arenas = name_free_arenas(finder, worst, &count);
 	AUTO_TEXT sentence = {0};
-	text_format(&sentence, "is free but resident, most of it in %s", arenas);
+	text_format(&sentence, "is free %s, most of it in %s", garbage > bytes / 20 ? "or garbage" : "but resident",
+	            arenas);
 	if (count > 1 && worst->heap->walker->is_malloc)
 		text_add(&sentence, ", each of which keeps its own peak");
 	if (worst->arena->can_trim && totals->trimmable > totals->free_resident / 10)
@@ -39,11 +45,12 @@ static void find_fragmentation(struct finder *finder)
 	remark_on_free_memory(finder, worst->heap, &sentence);
 	finder_add(finder,
 	           (struct finding){.kind = "fragmentation",
-	                            .bytes = totals->free_resident,
+	                            .bytes = bytes,
 	                            .subject = arenas,
 	                            .explanation = sentence_finish(finder, &sentence),
 	                            .next = {.view = totals->trimmable > totals->free_resident / 2 ? &heaps_view
 	                                                                                           : &waste_view}});
+	return garbage;
 }
 
 static void find_garbage(struct finder *finder)
@@ -75,8 +82,8 @@ static void find_garbage(struct finder *finder)
 
 void find_free_memory(struct finder *finder)
 {
-	find_fragmentation(finder);
-	find_garbage(finder);
+	if (!find_fragmentation(finder))
+		find_garbage(finder);
 }
 
 static bool is_explained(const struct finder *finder, uint32_t part)

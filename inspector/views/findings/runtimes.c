@@ -142,12 +142,33 @@ void remark_on_runtime_names(struct finder *finder, const struct pile *pile, str
 		remark_on_own_holder(finder, pile, sentence);
 }
 
-bool is_collectors_headroom(const struct finder *finder, const struct heap *heap, uint64_t bytes)
+static bool has_remark_on_free_memory(const struct finder *finder, const struct heap *heap)
 {
 	vector_each(remarks, &finder->analysis->heaps->notes.heap_remarks)
 		if (remarks->heap == heap)
-			return false;
-	return heap->walker->is_collected && bytes <= totals_live_bytes(&finder->totals) / 100 * HEADROOM_PERCENT;
+			return true;
+	return false;
+}
+
+uint64_t garbage_in_room_to_copy(const struct finder *finder, const struct heap *heap)
+{
+	if (!has_remark_on_free_memory(finder, heap))
+		return 0;
+	const struct ownership *ownership = finder->analysis->ownership;
+	uint64_t all = finder->totals.by_state[STATE_GARBAGE], passing = 0;
+	for (uint32_t place = ownership->garbage_start; place < ownership->leaks_start; place++) {
+		uint32_t node = ownership->nodes[place];
+		if (ownership_is_object(ownership, place) && heaps_heap_of(finder->analysis->heaps, node) == heap &&
+		    !graph_runtime_type(ownership->graph, node)->remark)
+			passing += ownership_size(ownership, place);
+	}
+	return explains_most(passing, all) ? all : 0;
+}
+
+bool is_collectors_headroom(const struct finder *finder, const struct heap *heap, uint64_t bytes)
+{
+	return heap->walker->is_collected && !has_remark_on_free_memory(finder, heap) &&
+	       bytes <= totals_live_bytes(&finder->totals) / 100 * HEADROOM_PERCENT;
 }
 
 void remark_on_free_memory(struct finder *finder, const struct heap *heap, struct text *sentence)
