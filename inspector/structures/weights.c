@@ -1,6 +1,9 @@
 #include "structures/weights.h"
 
-enum { LARGE_BLOCK = 64 << 10 };
+enum {
+	LARGE_BLOCK = 64 << 10,
+	LEAST_UNTOUCHED = 8, // one part in so many; less is not worth a figure that differs from that of `tree`
+};
 
 static struct weights weigh_states(const struct structures *structures, unsigned states)
 {
@@ -46,14 +49,15 @@ void weights_drop_untouched(struct weights *weights)
 		    heaps_is_mapping(graph->heaps, ownership->nodes[place]))
 			continue;
 		uint64_t start = graph_start(graph, ownership->nodes[place]),
-			 end = start + ownership_size(ownership, place);
+			 end = start + min_u64(ownership_size(ownership, place),
+		                               graph_span(graph, ownership->nodes[place]));
 		uint64_t touched = ranges_overlap(&residency->resident, start, end) +
 		                   ranges_overlap(&residency->swapped, start, end);
 		untouched[structures->of_place[place]] += end - start - min_u64(touched, end - start);
 	}
 	for (size_t id = 1; id < structures->list.count; id++) {
-		bool is_mostly_untouched = weights->shallow[id] && untouched[id] > weights->shallow[id] / 2;
-		untouched[id] = is_mostly_untouched ? min_u64(untouched[id], weights->shallow[id] - 1) : 0;
+		bool is_telling = weights->shallow[id] && untouched[id] > weights->shallow[id] / LEAST_UNTOUCHED;
+		untouched[id] = is_telling ? min_u64(untouched[id], weights->shallow[id] - 1) : 0;
 		weights->shallow[id] -= untouched[id];
 	}
 	for (size_t id = structures->list.count; --id;)

@@ -16,7 +16,7 @@ struct weights weights_of_live(const struct structures *structures);
 struct weights weights_of_state(const struct structures *structures, enum state state);
 void weights_free(struct weights *weights);
 
-/** A large block costs no memory until it is written to. A part that is mostly unwritten keeps only the rest. */
+/** A large block costs no memory until it is written to, so its untouched pages lose their weight. */
 void weights_drop_untouched(struct weights *weights);
 
 /** How many of `count` objects or entries of the part its weight stands for. */

@@ -22,7 +22,7 @@ static bool is_most(uint64_t part, uint64_t whole)
 
 static void remark_on_residency(const struct pile *pile, struct text *sentence)
 {
-	if (pile->untouched > pile->bytes / 4)
+	if (pile->untouched > pile->bytes / 16)
 		sentence_add(sentence, "; that is the resident part of %s",
 		             human_size(pile->bytes + pile->untouched).text);
 }
