@@ -196,8 +196,8 @@ static enum weight weigh_pointer(struct weighing *weighing, const struct slot *s
 		if (type->kind == TYPE_VOID)
 			return word.kind == WORD_SMALL || slot->is_optional ? WEIGHT_VOID_POINTER_IS_NUMBER
 			                                                    : WEIGHT_VOID_POINTER_IS_JUNK;
-		return llabs(sign_extend(word.value, 8 * slot->type->size)) <= LARGEST_MARK ? WEIGHT_POINTER_IS_MARK
-		                                                                            : WEIGHT_IMPOSSIBLE;
+		int64_t mark = sign_extend(word.value, 8 * slot->type->size);
+		return -LARGEST_MARK <= mark && mark <= LARGEST_MARK ? WEIGHT_POINTER_IS_MARK : WEIGHT_IMPOSSIBLE;
 	}
 	if (type->kind == TYPE_FUNCTION)
 		return weigh_function_pointer(weighing, type, word);
