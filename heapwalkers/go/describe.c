@@ -33,7 +33,8 @@ const char *go_name_reference(struct heap *heap, uint32_t object, uint64_t offse
 static const char *quoted(struct go *go, uint64_t address, uint64_t length, struct pool *pool)
 {
 	char text[LONGEST_VALUE + 1] = "";
-	program_read(go->binary.program, address, text, min_u64(length, LONGEST_VALUE));
+	program_read(go->binary.program, address, text, min_u64(length, LONGEST_VALUE + 1));
+	text[utf8_start(text, LONGEST_VALUE)] = '\0';
 	return pool_format(pool, "\"%s%s\"", text, strlen(text) < length ? "..." : "");
 }
 
@@ -101,17 +102,26 @@ const char *go_name_element(struct heap *heap, uint32_t object, uint64_t offset)
 /** For a stack, a closure or an object without a type: the words that point at objects. */
 static void describe_pointers(struct go *go, uint32_t object, struct pool *pool, field_vector *ret)
 {
-	uint64_t start = go->heap->all->objects.starts[object];
-	vector_each(reference, &go->notes->references) {
-		if (reference->holder != object || ret->count == MAX_FIELD_ROWS)
+	const struct blocks *objects = &go->heap->all->objects;
+	struct go_object holder = go_object(go, object);
+	uint64_t start = objects->starts[object];
+	go->slots.count = 0;
+	if (holder.span)
+		go_find_pointers(go, &holder, &go->slots);
+	for (uint64_t slot = start; bitmap_get(go->is_stack, object) && slot < block_end(objects, object);
+	     slot += WORD)
+		if (map_get(&go->stack_names, slot))
+			vector_push(&go->slots, slot);
+	vector_each(slot, &go->slots) {
+		uint32_t target = heaps_object_at(go->heap->all, read_u64(&go->reader, *slot));
+		if (target == NO_OBJECT || ret->count == MAX_FIELD_ROWS)
 			continue;
-		uint64_t offset = (uint64_t)reference->slot * WORD,
-			 target = block_address(&go->heap->all->objects, reference->target);
-		const char *name = map_get_pointer(&go->stack_names, start + offset);
-		const struct go_type *type = go->type_of[reference->target];
-		vector_push(ret, (struct field){offset, name ? name + 1 : NULL,
+		const char *name = go_name_reference(go->heap, object, *slot - start);
+		const struct go_type *type = go->type_of[target];
+		uint64_t address = block_address(objects, target);
+		vector_push(ret, (struct field){*slot - start, starts_with(name, ".") ? name + 1 : NULL,
 		                                type ? pool_format(pool, "*%s", type->name) : NULL,
-		                                pool_format(pool, "%#" PRIx64, target), target});
+		                                pool_format(pool, "%#" PRIx64, address), address});
 	}
 }
 

@@ -140,13 +140,13 @@ static const char *stored_name(const char *name)
 }
 
 // Values in a slice or a map are no objects, so their storage stands for them.
-static bool is_programs_own(const struct go_type *type)
+static bool is_programs_own(struct go *go, const struct go_type *type)
 {
 	static const char *const builtin[] = {"runtime.", "sync.",    "atomic.", "list.",    "ring.",  "unique.",
 	                                      "weak.",    "context.", "time.",   "strings.", "bytes.", "bufio.",
 	                                      "*",        "[",        "map[",    "chan ",    "func(",  "struct {"};
 	const char *name = stored_name(type->name);
-	bool has_values = type->kind == GO_ELEMENTS && !ends_with(name, " index");
+	bool has_values = type->kind == GO_ELEMENTS && go_stores_structs(&go->types, type->element);
 	name += starts_with(name, "func ") ? strlen("func ") : 0;
 	for (size_t i = 0; i < LENGTH(builtin); i++)
 		if (starts_with(name, builtin[i]))
@@ -158,7 +158,7 @@ static uint32_t noted_type(struct go *go, struct go_type *type)
 {
 	if (type->noted_as)
 		return type->noted_as;
-	type->noted_as = (is_programs_own(type) ? notes_type : notes_builtin_type)(go->notes, type->name);
+	type->noted_as = (is_programs_own(go, type) ? notes_type : notes_builtin_type)(go->notes, type->name);
 	go->notes->types.items[type->noted_as].is_declared = true;
 	return type->noted_as;
 }

@@ -178,6 +178,7 @@ static void add_word(struct stack_scan *scan, const struct go_frame *frame, uint
 	if (target == NO_OBJECT || (link != LINK_COUNTED && heaps_is_mapping(go->heap->all, target)) ||
 	    bitmap_get(go->is_stack, target))
 		return;
+	map_put_pointer(&go->stack_names, slot, "[]"); // unless a variable is there
 	name_word(go, frame, slot);
 	notes_add_link(go->notes, scan->stack, slot - scan->bounds.start, target,
 	               bitmap_get(go->is_goroutine, target) ? LINK_BORROWED : link);

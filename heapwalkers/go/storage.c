@@ -75,6 +75,19 @@ void go_adapt_bucket(struct go_types *types, struct go_type *type)
 	}
 }
 
+bool go_stores_structs(struct go_types *types, struct go_type *element)
+{
+	if (!element->is_storage || !go_complete(types, element)->field_count)
+		return element->kind == GO_STRUCT;
+	bool is_bucket = go_find_field(types, element, "(key)");
+	const struct go_field *array =
+		is_bucket ? go_find_field(types, element, "[]") : &element->fields[element->field_count - 1];
+	struct go_type *value = array ? go_complete(types, array->type)->element : NULL;
+	if (value && !is_bucket) // in a group each value follows its key
+		value = go_complete(types, value)->field_count ? value->fields[value->field_count - 1].type : NULL;
+	return value && value->kind == GO_STRUCT;
+}
+
 struct go_leaf go_map_key(struct go_types *types, struct go_type *bucket, uint64_t offset)
 {
 	const struct go_field *keys = go_find_field(types, bucket, "(key)"),

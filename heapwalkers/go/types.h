@@ -115,6 +115,8 @@ struct go_type *go_elements(struct go_types *types, struct go_type *element);
 struct go_type *go_storage(struct go_types *types, struct go_type *type);
 /** If the complete struct is a bucket or a group of a map, names it and its fields as a programmer knows them. */
 void go_adapt_bucket(struct go_types *types, struct go_type *type);
+/** Whether the element of a slice, or the values in a bucket or a group, are structs. */
+bool go_stores_structs(struct go_types *types, struct go_type *element);
 /** Where the key is of the entry at that offset of such a struct. */
 struct go_leaf go_map_key(struct go_types *types, struct go_type *bucket, uint64_t offset);
 /** The name of such a struct, by the compiler's; NULL for any other. */

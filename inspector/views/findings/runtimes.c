@@ -209,7 +209,9 @@ static void add_unread(struct finder *finder, const struct unread_runtime *runti
 {
 	uint32_t root = root_named(finder->structures, runtime->name);
 	const struct totals *totals = &finder->totals;
-	uint64_t bytes = root ? structure_at(finder->structures, root)->bytes : totals_live_bytes(totals);
+	AUTO(weights_free) struct weights weights = weights_of_live(finder->structures);
+	weights_drop_untouched(&weights);
+	uint64_t bytes = root ? weights.bytes[root] : totals_live_bytes(totals);
 	drop_mappings_under(finder, root);
 	AUTO_TEXT sentence = {0};
 	text_format(&sentence, "%s %s, which %s", root ? "is held by" : "is in the heaps of a program on",
