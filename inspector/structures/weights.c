@@ -36,6 +36,7 @@ void weights_free(struct weights *weights)
 	free(weights->untouched);
 }
 
+// A collector paces itself by its objects' whole sizes, so there untouched pages let as much garbage gather.
 void weights_drop_untouched(struct weights *weights)
 {
 	const struct structures *structures = weights->structures;
@@ -46,7 +47,8 @@ void weights_drop_untouched(struct weights *weights)
 	for (uint32_t place = 1; residency->known && place < ownership->count; place++) {
 		if (ownership_retained(ownership, place) < LARGE_BLOCK ||
 		    ownership_size(ownership, place) < LARGE_BLOCK ||
-		    heaps_is_mapping(graph->heaps, ownership->nodes[place]))
+		    heaps_is_mapping(graph->heaps, ownership->nodes[place]) ||
+		    heaps_heap_of(graph->heaps, ownership->nodes[place])->walker->is_collected)
 			continue;
 		uint64_t start = graph_start(graph, ownership->nodes[place]),
 			 end = start + min_u64(ownership_size(ownership, place),
