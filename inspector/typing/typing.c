@@ -224,7 +224,7 @@ static bool passes_on_foreign(const struct typing *typing, uint32_t object)
 	                                       heaps_heap_of(typing->graph->heaps, object)->pools));
 }
 
-// What a module or a global without DWARF holds is most likely of a type that we have never seen.
+// What a module, a global or a handle without DWARF holds is most likely of a type that we have never seen.
 static uint64_t *find_foreign(const struct typing *typing)
 {
 	const struct graph *graph = typing->graph;
@@ -236,6 +236,11 @@ static uint64_t *find_foreign(const struct typing *typing)
 		if (module ? !module->dwarf || (!root->type && root->rank == RANK_GLOBAL)
 		           : is_stripped(graph) && root->rank == RANK_RAW)
 			vector_push(&stack, node);
+	}
+	for (uint32_t object = 0; object < graph->object_count; object++) {
+		const struct type *type = typing_label(typing, object)->type;
+		if (type && type->kind == TYPE_OPAQUE)
+			vector_push(&stack, object);
 	}
 	while (stack.count) {
 		uint32_t node = vector_pop(&stack);

@@ -229,11 +229,11 @@ static void weigh_undeclared(struct judged *judged, bool is_particular)
 	judged_add(judged, circumstances->is_rare && !is_particular ? WEIGHT_UNDECLARED_AND_RARE : WEIGHT_NONE);
 	if (circumstances->is_unreached && !is_particular) {
 		judged_add(judged, WEIGHT_UNREACHED);
-		bool is_in_use =
-			!circumstances->is_rare && !circumstances->is_foreign && judged->is_filled_as_usual;
+		bool is_in_use = !circumstances->is_rare && judged->is_filled_as_usual;
 		judged_add(judged, is_in_use ? WEIGHT_UNREACHED_BUT_IN_USE : WEIGHT_NONE);
 	}
-	judged_add(judged, circumstances->is_foreign ? WEIGHT_FOREIGN : WEIGHT_NONE);
+	if (circumstances->is_foreign)
+		judged_add(judged, is_particular ? WEIGHT_FOREIGN : WEIGHT_VAGUE_AND_FOREIGN);
 
 	judged_add(judged, is_idle_wrapper(judged, TYPE_STRUCT) ? WEIGHT_WRAPPER : WEIGHT_NONE);
 	if (type == circumstances->argument)
@@ -331,6 +331,7 @@ struct score weigh_block(struct weigher *weigher, const struct candidate *candid
 {
 	struct weigher supposing = *weigher;
 	supposing.supposed = candidate;
+	supposing.doubts_lists = circumstances->is_foreign;
 	supposing.supposed_object = subject->sample.object;
 	struct judged judged = {.weigher = &supposing,
 	                        .catalog = weigher->catalog,

@@ -96,7 +96,8 @@ static enum weight weigh_untyped_target(struct weighing *weighing, struct type *
 		return WEIGHT_TARGET_IS_ODD;
 	if (fact_store_has(weigher->facts, target->object, depth, type))
 		return weigh_match(type);
-	if (weigher->looks_ahead && (type_is_record(type) || type->kind == TYPE_POINTER))
+	if (weigher->looks_ahead && (type_is_record(type) || type->kind == TYPE_POINTER) &&
+	    !(weigher->doubts_lists && type == weighing->type))
 		look_ahead(weighing, type, target, depth);
 	return is_start && type_is_record(type) && sample_ends_at(target, depth + type->size) ? WEIGHT_TARGET_FITS
 	                                                                                      : WEIGHT_POINTER;

@@ -12,7 +12,8 @@ struct weigher {
 	const struct typing *typing; // the labels so far
 	struct habits *habits;
 	struct methods *methods;
-	bool looks_ahead; // also into the untyped blocks that pointers lead to
+	bool looks_ahead;  // also into the untyped blocks that pointers lead to
+	bool doubts_lists; // but not into those of the same type: any list looks like any other
 
 	// The block that is being weighed counts as what it is supposed to be. NULL if there is none.
 	const struct candidate *supposed;
