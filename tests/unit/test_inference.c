@@ -29,6 +29,7 @@ struct point {
 	double x, y;
 };
 struct message {
+	double sent_at; // a length alone would have twins in the libraries
 	size_t length;
 	char text[];
 };
@@ -92,6 +93,7 @@ static void build_heap(void)
 		points[i] = (struct point){i + 0.5, -1.25};
 	*(point_after_header = (struct point *)make(4 * sizeof *points) + 3) = (struct point){1.5, 2.5};
 	message = make(sizeof *message + TEXT_LENGTH + 1);
+	message->sent_at = 12.5;
 	message->length = TEXT_LENGTH;
 	memset(message->text, 'm', TEXT_LENGTH);
 	values = make(VALUES * sizeof *values);
