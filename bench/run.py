@@ -188,10 +188,10 @@ class Bench:
         first = json.loads(path.read_text())["rows"][0]
         return first["subject"], first["bytes"], 1e3 * max(pauses_in(run.output))
 
-    def brief(self) -> None:
-        """A target of 4 GB, whose 8 threads allocate all the time and keep replacing its records."""
+    def brief(self, mode: str = "") -> None:
+        """A target of 4 GB, whose 8 threads allocate all the time. With a mode they also replace its records."""
         with started(["nice", self.compile("testdata/safety/churning.c")], RECORDS=str(self.scaled(4_000_000)),
-                     THREADS="8", MODE="table", TICK="1") as target:
+                     THREADS="8", MODE=mode, TICK="1") as target:
             subject, size, pause = self.first_finding("-p", target.pid)
             print(f"full pause: {pause:.0f} ms, {subject} keeps {size:,} bytes")
             for _ in range(self.runs):
@@ -199,6 +199,9 @@ class Bench:
                 other, other_size, pause = self.first_finding("--max-pause", 10, "-p", target.pid)
                 print(f"--max-pause 10: {pause:.0f} ms, {other} keeps {other_size / size:.2%} of that; the longest "
                       f"that a thread waited, for any reason, was {longest_wait(target):.0f} ms", flush=True)
+
+    def churn(self) -> None:
+        self.brief("table")
 
     def scaled(self, count: int) -> int:
         return round(count * self.size_factor)
@@ -279,8 +282,8 @@ class Bench:
 def main(arguments: Optional[Sequence[str]] = None) -> None:
     parts: dict[str, Callable[[Bench], None]] = {
         "scale": Bench.scale, "pause": Bench.pause, "shapes": Bench.shapes, "small": Bench.small,
-        "brief": Bench.brief, "real": Bench.real, "runtimes": Bench.runtimes, "views": Bench.views,
-        "query": Bench.query, "series": Bench.series,
+        "brief": Bench.brief, "churn": Bench.churn, "real": Bench.real, "runtimes": Bench.runtimes,
+        "views": Bench.views, "query": Bench.query, "series": Bench.series,
         "dwarf": Bench.dwarf, "limited": Bench.limited, "huge": Bench.huge}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART",
@@ -288,7 +291,7 @@ def main(arguments: Optional[Sequence[str]] = None) -> None:
     parser.add_argument("--binary", type=Path, default=ROOT / "build/heapinspect")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1,
-                        help="multiplies the sizes of brief, real, runtimes, views, query and series")
+                        help="multiplies the sizes of brief, churn, real, runtimes, views, query and series")
     options = parser.parse_args(arguments)
     if set(options.parts) - set(parts):
         parser.error(f"the parts are {', '.join(parts)}")

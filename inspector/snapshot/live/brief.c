@@ -17,7 +17,7 @@
 static const double SHARE_FOR_STOPPING = 0.4, SHARE_FOR_MAPPINGS = 0.15, SHARE_UNTIL_RELEASE = 0.65;
 
 enum {
-	MOST_STOPS = 5, // all but the last are given up if the threads are slow to come
+	MOST_STOPS = 20, // all but the last are given up if the threads are slow to come
 	MICROSECONDS_BETWEEN_STOPS = 50000,
 	SMALLEST_ROUND = 4096, // pages
 	ROUNDS_AT_SMALLEST = 3,
