@@ -9,6 +9,7 @@
 enum {
 	STEEP_FAN_OUT = 20, // child pools for each of many parents, which makes them the better explanation
 	LEAST_UNUSED_PERCENT = 33,
+	LEAST_UNTOUCHED_PERCENT = 30,
 	LEAST_CONTENTS_PERCENT = 25,
 	LEAST_REFERRER_PERCENT = 25,
 };
@@ -101,6 +102,31 @@ static struct pool_use measure_use(const struct finder *finder, const u32_vector
 		}
 	}
 	return use;
+}
+
+/** The pools' unused room that is neither resident nor swapped, if that is much of their size; else 0. */
+static uint64_t measure_untouched(const struct finder *finder, const struct pool_use *use)
+{
+	const struct residency *residency = &finder->analysis->snapshot->residency;
+	uint64_t untouched = 0;
+	vector_each(heap, &finder->analysis->heaps->list) {
+		if (!residency->known || !(*heap)->pools)
+			continue;
+		vector_each(space, &(*heap)->spaces) {
+			const struct memory_pool *pool = heap_pool_of_arena(*heap, space->arena);
+			uint32_t place = pool && pool->object != NO_OBJECT
+			                         ? ownership_place(finder->analysis->ownership, pool->object)
+			                         : 0;
+			uint64_t size = space->end - space->start;
+			if (place && bitmap_get(use->is_member, finder->structures->of_place[place]))
+				untouched += size - min_u64(size, ranges_overlap(&residency->resident, space->start,
+				                                                 space->end) +
+				                                          ranges_overlap(&residency->swapped,
+				                                                         space->start, space->end));
+		}
+	}
+	untouched = min_u64(untouched, use->unused);
+	return untouched > use->bytes / 100 * LEAST_UNTOUCHED_PERCENT ? untouched : 0;
 }
 
 static void pool_use_free(struct pool_use *use)
@@ -249,6 +275,8 @@ static const char *name_parent(const struct structures *structures, uint32_t poo
 static uint64_t count_pools(const struct weights *weights, uint32_t pools)
 {
 	const struct structure *part = structure_at(weights->structures, pools);
+	if (weights->untouched)
+		return part->count;
 	return max_u64(
 		(uint64_t)((double)part->count * (double)weights->bytes[pools] / (double)max_u64(part->bytes, 1) +
 	                   0.5),
@@ -296,6 +324,10 @@ bool take_pools(struct finder *finder, struct weights *weights, uint32_t pile, u
 	}
 	AUTO(pool_use_free) struct pool_use use = measure_use(finder, &taken);
 	vector_free(&taken);
+	uint64_t untouched = is_growth ? 0 : measure_untouched(finder, &use);
+	use.bytes -= untouched;
+	use.unused -= untouched;
+	bytes = untouched ? min_u64(bytes, use.bytes) : bytes;
 
 	const char *parent = name_parent(structures, pools);
 	AUTO_TEXT sentence = {0};
@@ -304,7 +336,10 @@ bool take_pools(struct finder *finder, struct weights *weights, uint32_t pile, u
 	text_format(&sentence, "%s %s %s", count > own_count ? ", most of it" : "", parent ? "under" : "at",
 	            parent ? parent : path);
 	remark_on_use(&use, &sentence);
-	sentence_add(&sentence, "%s", contents);
+	if (untouched)
+		sentence_add(&sentence, "; %s more is allocated but untouched", human_size(untouched).text);
+	else // its share is of what is allocated
+		sentence_add(&sentence, "%s", contents);
 	remark_on_texts(finder, pools, false, &sentence);
 	const char *referrer = find_referrer(finder, &use, part_type_name(structures, pools));
 	if (referrer && !equal(referrer, path))
