@@ -9,6 +9,8 @@ enum {
 	FEWEST_SHARED_LINKS = 8, // from the sample of a pile to another piece of it
 	FEWEST_IN_STEP = 500,    // entries, for equal counts to be no accident
 	IN_STEP_PERCENT = 98,
+	LARGEST_MULTIPLE = 8,
+	STEP_TOLERANCE = 32, // one part in so many
 	STANDS_OUT_PERCENT = 40,
 };
 
@@ -160,6 +162,30 @@ static void take_mixed_pile(struct selection *selection, uint32_t id, uint32_t l
 	vector_push(&selection->piles, whole);
 }
 
+bool counts_keep_step(uint64_t a, uint64_t b)
+{
+	uint64_t fewer = min_u64(a, b), more = max_u64(a, b);
+	uint64_t multiple = fewer ? (more + fewer / 2) / fewer : 0, expected = multiple * fewer;
+	return multiple && multiple <= LARGEST_MULTIPLE &&
+	       max_u64(more, expected) - min_u64(more, expected) <= more / STEP_TOLERANCE;
+}
+
+static bool holds_entries_of(const struct structures *structures, const struct pile *pile, const struct pile *other)
+{
+	vector_each(rival, &other->rivals)
+		if (structure_is_within(structures, rival->holder, pile->structure))
+			return true;
+	return false;
+}
+
+// As the nodes and the edges of one graph are.
+static bool are_interwoven(const struct structures *structures, const struct pile *a, const struct pile *b)
+{
+	return a->makeup.entries.count >= FEWEST_IN_STEP &&
+	       counts_keep_step(a->makeup.entries.count, b->makeup.entries.count) &&
+	       (holds_entries_of(structures, a, b) || holds_entries_of(structures, b, a));
+}
+
 static bool are_alike(const struct structures *structures, const struct entries *a, const struct entries *b)
 {
 	uint64_t fewer = min_u64(a->count, b->count), more = max_u64(a->count, b->count);
@@ -179,7 +205,8 @@ static void join_twins(const struct structures *structures, pile_vector *piles, 
 		return;
 	vector_each(other, piles) {
 		if (other == first || other->leader || !other->bytes ||
-		    !are_alike(structures, &first->makeup.entries, &other->makeup.entries))
+		    !(are_alike(structures, &first->makeup.entries, &other->makeup.entries) ||
+		      are_interwoven(structures, first, other)))
 			continue;
 		first->twin = first->twin ? first->twin : other->structure;
 		first->bytes += other->bytes;

@@ -20,6 +20,9 @@ struct pile {
 
 typedef VECTOR(struct pile) pile_vector;
 
+/** Whether one count is about the other, or a few times that, as with things that one event makes. */
+bool counts_keep_step(uint64_t a, uint64_t b);
+
 /** Has the first say about each pile. If it takes bytes out of the weights, it returns true. Zeroed, there is none.
  */
 struct pile_taker {

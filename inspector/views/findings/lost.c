@@ -2,7 +2,7 @@
 #include "analysis/cycles.h"
 #include "views/findings/finder.h"
 
-enum { NEARLY_ALL_PERCENT = 95, OWN_LEAK_PERCENT = 20, STEP_TOLERANCE = 32, LARGEST_MULTIPLE = 8 };
+enum { NEARLY_ALL_PERCENT = 95, OWN_LEAK_PERCENT = 20 };
 
 // Where nothing is counted, a way back is no reason for the leak.
 static const char *name_counted_cycle(struct finder *finder, uint32_t part)
@@ -48,15 +48,6 @@ static void add_unreached(struct finder *finder, const struct weights *weights, 
 	                                    .place = place});
 }
 
-// One forgotten call leaks several things, and each as often as the others, or a few times as often.
-static bool are_in_step(const struct structure *a, const struct structure *b)
-{
-	uint64_t fewer = min_u64(a->direct, b->direct), more = max_u64(a->direct, b->direct);
-	uint64_t multiple = fewer ? (more + fewer / 2) / fewer : 0, expected = multiple * fewer;
-	return multiple && multiple <= LARGEST_MULTIPLE &&
-	       max_u64(more, expected) - min_u64(more, expected) <= more / STEP_TOLERANCE;
-}
-
 /** The index of the leak with which the heads go. Untyped ones may differ only in size, and so go together. */
 static size_t leak_of(const struct structures *structures, const u32_vector *leaks, uint32_t heads)
 {
@@ -66,7 +57,8 @@ static size_t leak_of(const struct structures *structures, const u32_vector *lea
 			return i;
 	for (size_t i = 0; i < leaks->count; i++) {
 		const struct structure *other = structure_at(structures, leaks->items[i]);
-		if (are_in_step(part, other) || (!group_is_typed(part->group) && !group_is_typed(other->group)))
+		if (counts_keep_step(part->direct, other->direct) ||
+		    (!group_is_typed(part->group) && !group_is_typed(other->group)))
 			return i;
 	}
 	return leaks->count;
