@@ -47,6 +47,7 @@ static const char *command_tail(const struct options *options, struct pool *pool
 
 struct command command_to_ask_again(const struct options *options, struct pool *pool)
 {
-	return (struct command){command_head(options, pool), command_baseline(options, pool),
-	                        command_tail(options, pool)};
+	return (struct command){.head = command_head(options, pool),
+	                        .baseline = command_baseline(options, pool),
+	                        .tail = command_tail(options, pool)};
 }

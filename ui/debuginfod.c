@@ -115,11 +115,12 @@ static char *ask_working_servers(struct debuginfod *debuginfod, const struct bui
 		return NULL;
 	}
 	struct client client = {
-		dlsym(library, "debuginfod_begin"),
-		dlsym(library, "debuginfod_end"),
-		dlsym(library, kind == REMOTE_BINARY ? "debuginfod_find_executable" : "debuginfod_find_debuginfo"),
-		dlsym(library, "debuginfod_set_progressfn"),
-		dlsym(library, "debuginfod_set_user_data"),
+		.begin = dlsym(library, "debuginfod_begin"),
+		.end = dlsym(library, "debuginfod_end"),
+		.find = dlsym(library,
+	                      kind == REMOTE_BINARY ? "debuginfod_find_executable" : "debuginfod_find_debuginfo"),
+		.set_progress = dlsym(library, "debuginfod_set_progressfn"),
+		.set_data = dlsym(library, "debuginfod_set_user_data"),
 	};
 	const char *interrupted = journal->phase;
 	journal_phase(journal, "asking debuginfod");

@@ -146,5 +146,5 @@ static struct error *write_json(const struct report *report, FILE *out)
 	return NULL;
 }
 
-const struct format csv_output = {"csv", .write = write_csv};
-const struct format json_output = {"json", .write = write_json};
+const struct format csv_output = {.name = "csv", .write = write_csv};
+const struct format json_output = {.name = "json", .write = write_json};

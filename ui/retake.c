@@ -11,7 +11,9 @@ static const double FIRST_WAIT = 0.02;
 void sleep_until(double due)
 {
 	for (double left; (left = due - seconds_now()) > 0;)
-		nanosleep(&(struct timespec){(time_t)left, (long)((left - (double)(time_t)left) * 1e9)}, NULL);
+		nanosleep(&(struct timespec){.tv_sec = (time_t)left,
+		                             .tv_nsec = (long)((left - (double)(time_t)left) * 1e9)},
+		          NULL);
 }
 
 /** NULL if there is no other. Else the journal has begun again. */

@@ -131,7 +131,7 @@ static void put_row(struct page *page, const struct cell *cells)
 
 static void write_table(const struct table *table, size_t top, FILE *out)
 {
-	struct page page = {table, out, locale_is_utf8()};
+	struct page page = {.table = table, .out = out, .allows_utf8 = locale_is_utf8()};
 	choose_columns(&page);
 	measure(&page);
 	drop_spare_columns(&page);
@@ -174,4 +174,4 @@ static struct error *write_text(const struct report *report, FILE *out)
 	return NULL;
 }
 
-const struct format text_output = {"text", .write = write_text};
+const struct format text_output = {.name = "text", .write = write_text};

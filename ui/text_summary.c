@@ -79,7 +79,7 @@ static void put_memory(FILE *out, const struct overview *overview)
 // An estimate of what is resident cannot be compared with a measurement.
 static void put_change(FILE *out, const struct query *query, const struct totals *now)
 {
-	static const struct column change = {"", COLUMN_BYTES, COLUMN_DELTA};
+	static const struct column change = {.name = "", .kind = COLUMN_BYTES, .flags = COLUMN_DELTA};
 	struct totals before = *analysis_totals(query->baseline);
 	struct short_text buffer;
 	fprintf(out, "Since the baseline: %s in live objects",
@@ -110,7 +110,7 @@ struct error *write_text_summary(const struct report *report, FILE *out)
 {
 	AUTO(overview_free) struct overview overview = {0};
 	AUTO(table_free) struct table findings = {0}, roots = {0}, types = {0};
-	struct query now = {report->query.analysis};
+	struct query now = {.analysis = report->query.analysis};
 	TRY(overview_make(report->query.analysis, &overview));
 	size_t top = report->top ? report->top : DEFAULT_TOP;
 	TRY(report_answer(&(struct report){report->query, &findings_view, top}, &findings));

@@ -233,8 +233,10 @@ struct frame_rule frame_rule_at(uintptr_t pc)
 	    row.saved_return != -8 || row.saved_fp != (int16_t)row.saved_fp ||
 	    row.cfa_offset != (int32_t)row.cfa_offset)
 		return (struct frame_rule){.base = BASE_NONE, .is_known = true};
-	return (struct frame_rule){(int32_t)row.cfa_offset, (int16_t)row.saved_fp,
-	                           row.cfa_register == FP_REGISTER ? BASE_FP : BASE_SP, true};
+	return (struct frame_rule){.cfa_offset = (int32_t)row.cfa_offset,
+	                           .saved_fp = (int16_t)row.saved_fp,
+	                           .base = row.cfa_register == FP_REGISTER ? BASE_FP : BASE_SP,
+	                           .is_known = true};
 }
 
 #endif

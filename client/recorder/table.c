@@ -11,7 +11,8 @@ static uint64_t shadows[REGION_SLOTS], segments[MAX_SEGMENTS];
 static uint32_t buckets[1 << BUCKET_BITS];
 static uint64_t stack_units = 1; // no stack has the number 0
 
-__attribute__((used)) static volatile struct recording recording = {RECORDING_MAGIC, RECORDING_VERSION};
+__attribute__((used)) static volatile struct recording recording = {.magic = RECORDING_MAGIC,
+                                                                    .version = RECORDING_VERSION};
 
 // Fills an empty slot with a new mapping that begins with that word. Returns what the slot then holds.
 static uint64_t fill_slot(uint64_t *slot, size_t size, uint64_t first_word)

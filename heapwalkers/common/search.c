@@ -8,8 +8,9 @@ bool word_cursor_refill(struct word_cursor *cursor)
 	while (snapshot_next_stored(cursor->snapshot, &cursor->rest, &stored)) {
 		uint64_t size = cursor->snapshot->word_size, padding = -stored.start % size;
 		if (stored.end - stored.start >= padding + size) {
-			cursor->stored =
-				(struct extent){stored.start + padding, stored.end, stored.bytes + padding};
+			cursor->stored = (struct extent){.start = stored.start + padding,
+			                                 .end = stored.end,
+			                                 .bytes = stored.bytes + padding};
 			return true;
 		}
 	}

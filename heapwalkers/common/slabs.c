@@ -72,7 +72,7 @@ uint64_t slabs_follow(struct slabs *slabs, struct free_list list)
 		heap_add_in_transit(heap, list.head, list.head + 1);
 		return list.length;
 	}
-	struct reader reader = {heap->snapshot};
+	struct reader reader = {.snapshot = heap->snapshot};
 	uint64_t count = 0;
 	for (uint64_t block = list.head, holder = list.holder; block;) {
 		const struct slab *slab = slab_on_list(slabs, &list, block);

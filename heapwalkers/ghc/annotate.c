@@ -62,7 +62,8 @@ static void scan_bytes(const struct annotator *annotator)
 {
 	const struct closure *array = &annotator->closure;
 	struct range bytes = {array->address + BYTES_PAYLOAD, array->address + array->size};
-	for (struct word_cursor word = {annotator->ghc->heap->snapshot, bytes}; word_cursor_next(&word);)
+	for (struct word_cursor word = {.snapshot = annotator->ghc->heap->snapshot, .rest = bytes};
+	     word_cursor_next(&word);)
 		add_foreign(annotator, word.address - array->address, word.value);
 }
 
@@ -96,7 +97,8 @@ static void annotate_closure(struct annotator *annotator)
 	notes_set_precise(notes, annotator->holder);
 	if (info->type == ARR_WORDS)
 		scan_bytes(annotator);
-	ghc_visit_slots(annotator->ghc, &annotator->closure, &(struct slot_visitor){visit_slot, annotator});
+	ghc_visit_slots(annotator->ghc, &annotator->closure,
+	                &(struct slot_visitor){.visit = visit_slot, .context = annotator});
 }
 
 // Garbage is left to the conservative scan, so that C memory which waits for its finalizer is not called a leak.
@@ -123,7 +125,8 @@ static void add_weak_pointers(const struct annotator *annotator)
 {
 	struct ghc *ghc = annotator->ghc;
 	struct notes *notes = annotator->notes;
-	uint32_t root = notes_add_root(notes, (struct root){"weak pointers", ROOT_RUNTIME, RANK_LOCAL});
+	uint32_t root = notes_add_root(
+		notes, (struct root){.name = "weak pointers", .kind = ROOT_RUNTIME, .rank = RANK_LOCAL});
 	vector_each(weak, &ghc->weaks) {
 		uint64_t parts[] = {weak->address, ghc_word(ghc, weak->address + WEAK_VALUE),
 		                    ghc_word(ghc, weak->address + WEAK_FINALIZER)};
@@ -156,7 +159,11 @@ static void add_caf(const struct annotator *annotator, uint64_t caf)
 	const struct module *file = program_module_at(ghc->heap->program, caf);
 	struct site site = ghc_code_site(ghc, code_of_caf(ghc, file, caf));
 	uint64_t place = caf - (file ? file->bias : 0); // the same in every run, so that baselines match
-	struct root root = {site.function, ROOT_GLOBAL, RANK_GLOBAL, site.module, .address = caf};
+	struct root root = {.name = site.function,
+	                    .kind = ROOT_GLOBAL,
+	                    .rank = RANK_GLOBAL,
+	                    .module = site.module,
+	                    .address = caf};
 	if (!root.name && site.module)
 		root.name = pool_format(&ghc->heap->pool, "%s.<CAF %#" PRIx64 ">", site.module, place);
 	else if (!root.name)
@@ -226,7 +233,9 @@ static void add_stable_pointers(const struct annotator *annotator)
 {
 	struct ghc *ghc = annotator->ghc;
 	struct range table = ghc->stable_pointers;
-	uint32_t root = notes_add_root(annotator->notes, (struct root){"stable pointers", ROOT_RUNTIME, RANK_GLOBAL,
+	uint32_t root = notes_add_root(annotator->notes, (struct root){.name = "stable pointers",
+	                                                               .kind = ROOT_RUNTIME,
+	                                                               .rank = RANK_GLOBAL,
 	                                                               .address = table.start});
 	for (uint64_t at = table.start; at < table.end; at += WORD)
 		notes_add_root_reference(annotator->notes, root, NULL, object_of(annotator, ghc_word(ghc, at)));
@@ -250,8 +259,10 @@ static void add_remarks(struct ghc *ghc, struct notes *notes)
 void ghc_annotate(struct heap *heap, struct notes *notes)
 {
 	struct ghc *ghc = heap->state;
-	struct annotator annotator = {ghc, notes, notes_type(notes, "? garbage"),
-	                              notes_type(notes, "? garbage in pinned blocks")};
+	struct annotator annotator = {.ghc = ghc,
+	                              .notes = notes,
+	                              .garbage = notes_type(notes, "? garbage"),
+	                              .pinned_garbage = notes_type(notes, "? garbage in pinned blocks")};
 	notes->types.items[notes_type(notes, "? garbage in pinned blocks")].remark =
 		"that live arrays keep in place";
 	annotate_objects(&annotator);

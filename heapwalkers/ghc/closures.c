@@ -78,7 +78,11 @@ static struct info *read_info(struct ghc *ghc, uint64_t code)
 	    !table.type || table.type >= CLOSURE_TYPES)
 		return NULL;
 	struct info *info = POOL_NEW(&ghc->heap->pool, struct info);
-	*info = (struct info){code, plain_type(table.type), table.layout, table.layout, table.layout >> 32};
+	*info = (struct info){.code = code,
+	                      .type = plain_type(table.type),
+	                      .layout = table.layout,
+	                      .pointers = table.layout,
+	                      .words = table.layout >> 32};
 	if (info->type == CONSTR) // it has its tag in place of an SRT
 		read_constructor(ghc, info);
 	else if (table.srt)
@@ -183,7 +187,8 @@ bool ghc_closure(struct ghc *ghc, uint64_t address, struct closure *ret)
 {
 	uint64_t limit = limit_at(ghc, address);
 	struct info *info = limit ? ghc_info_of(ghc, address) : NULL;
-	*ret = (struct closure){address, info ? closure_words(ghc, address, info) * WORD : 0, info};
+	*ret = (struct closure){
+		.address = address, .size = info ? closure_words(ghc, address, info) * WORD : 0, .info = info};
 	return ret->size && ret->size <= limit - address;
 }
 

@@ -132,7 +132,8 @@ static void describe_slot(void *context, enum slot_kind kind, uint64_t address, 
 	}
 	const struct info *info = describer->closure.info;
 	uint64_t offset = address - describer->closure.address, elements = elements_of(info);
-	struct field row = {offset, elements ? element_name(offset - elements, describer->pool)
+	struct field row = {.offset = offset,
+	                    .name = elements ? element_name(offset - elements, describer->pool)
 	                                     : slot_name(info, offset, describer->pool) + 1};
 	AUTO_TEXT text = {0};
 	struct closure target;
@@ -161,25 +162,26 @@ static void describe_bytes(const struct describer *describer)
 {
 	AUTO_TEXT text = {0};
 	text_format(&text, "%" PRIu64, ghc_word(describer->ghc, describer->closure.address + WORD));
-	add_row(describer, (struct field){WORD, "size", "unboxed word"}, &text);
+	add_row(describer, (struct field){.offset = WORD, .name = "size", .type = "unboxed word"}, &text);
 	text_truncate(&text, 0);
 	ghc_show_bytes(describer->ghc, &describer->closure, &text);
-	add_row(describer, (struct field){BYTES_PAYLOAD, "bytes", "bytes"}, &text);
+	add_row(describer, (struct field){.offset = BYTES_PAYLOAD, .name = "bytes", .type = "bytes"}, &text);
 }
 
 void ghc_describe(struct heap *heap, uint32_t object, struct pool *pool, field_vector *ret)
 {
 	struct ghc *ghc = heap->state;
-	struct describer describer = {ghc, .pool = pool, .rows = ret};
+	struct describer describer = {.ghc = ghc, .pool = pool, .rows = ret};
 	const struct closure *closure = &describer.closure;
 	if (!closure_of(heap, object, &describer.closure))
 		return;
 	AUTO_TEXT text = {0};
 	ghc_show(ghc, closure->address, &text);
-	add_row(&describer, (struct field){0, "header", ghc_type_name(ghc, closure->info)}, &text);
+	add_row(&describer,
+	        (struct field){.offset = 0, .name = "header", .type = ghc_type_name(ghc, closure->info)}, &text);
 	if (closure->info->type == ARR_WORDS)
 		describe_bytes(&describer);
-	ghc_visit_slots(ghc, closure, &(struct slot_visitor){describe_slot, &describer});
+	ghc_visit_slots(ghc, closure, &(struct slot_visitor){.visit = describe_slot, .context = &describer});
 	if (describer.left_out)
 		vector_push(ret, field_for_rest(pool, vector_last(ret)->offset + WORD, describer.left_out, 0));
 }

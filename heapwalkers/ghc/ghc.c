@@ -56,7 +56,7 @@ static bool identify(struct ghc *ghc)
 static bool walk(struct heap *heap)
 {
 	struct ghc *ghc = heap->state = NEW(struct ghc);
-	*ghc = (struct ghc){heap, {heap->snapshot}};
+	*ghc = (struct ghc){.heap = heap, .reader = {.snapshot = heap->snapshot}};
 	if (!ghc_find_megablocks(ghc) || !identify(ghc))
 		return false;
 	ghc_read_groups(ghc);

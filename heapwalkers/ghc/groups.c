@@ -72,14 +72,21 @@ static bool read_group(struct ghc *ghc, uint64_t block, struct group *ret)
 		return false;
 	if (used_end == FREE_GROUP) {
 		// A free megablock's count may be from before its neighbours were used again.
-		*ret = (struct group){block, min_u64(block + size, megablock_end), block, .is_free = true};
+		*ret = (struct group){.start = block,
+		                      .end = min_u64(block + size, megablock_end),
+		                      .used_end = block,
+		                      .is_free = true};
 		return true;
 	}
 	if (size > (is_first ? ghc->megablocks.end : megablock_end) - block)
 		return false;
 	used_end = untag(min_u64(max_u64(used_end, block), block + size));
-	*ret = (struct group){block,   block + size, used_end, ghc_word(ghc, descriptor + DESCRIPTOR_GENERATION),
-	                      numbers, numbers >> 48};
+	*ret = (struct group){.start = block,
+	                      .end = block + size,
+	                      .used_end = used_end,
+	                      .generation = ghc_word(ghc, descriptor + DESCRIPTOR_GENERATION),
+	                      .generation_number = numbers,
+	                      .flags = numbers >> 48};
 	return true;
 }
 

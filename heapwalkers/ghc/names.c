@@ -82,7 +82,9 @@ struct site ghc_code_site(struct ghc *ghc, uint64_t code)
 	const char *source = module ? program_source_line(program, code) : NULL;
 	if (!name && source)
 		name = program_function_name(program, code);
-	return (struct site){name ? pool_format(&ghc->heap->pool, "%s.%s", module, name) : NULL, module, source};
+	return (struct site){.function = name ? pool_format(&ghc->heap->pool, "%s.%s", module, name) : NULL,
+	                     .module = module,
+	                     .source = source};
 }
 
 const char *ghc_function_at(struct ghc *ghc, uint64_t address)

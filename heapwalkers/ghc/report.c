@@ -13,11 +13,11 @@ static void add_arenas(struct ghc *ghc, const range_vector *returned)
 	ghc->allocated = allocated / MEGABLOCK;
 	ghc->peak = ghc_find_peak(ghc, ghc->allocated);
 	heap_add_arena(heap, (struct arena){.name = "block allocator", .peak_bytes = ghc->peak * MEGABLOCK});
-	heap_add_arena(heap, (struct arena){"nursery"});
-	heap_add_arena(heap, (struct arena){"large objects"});
-	heap_add_arena(heap, (struct arena){"pinned objects"});
+	heap_add_arena(heap, (struct arena){.name = "nursery"});
+	heap_add_arena(heap, (struct arena){.name = "large objects"});
+	heap_add_arena(heap, (struct arena){.name = "pinned objects"});
 	for (size_t i = 0; i < ghc->generations.count; i++)
-		heap_add_arena(heap, (struct arena){pool_format(&heap->pool, "generation %zu", i)});
+		heap_add_arena(heap, (struct arena){.name = pool_format(&heap->pool, "generation %zu", i)});
 }
 
 static unsigned arena_of(const struct group *group)
@@ -88,7 +88,7 @@ static void report_returned(struct ghc *ghc, const range_vector *returned)
 {
 	if (!returned->count)
 		return;
-	unsigned arena = heap_add_arena(ghc->heap, (struct arena){"returned", .is_returned = true});
+	unsigned arena = heap_add_arena(ghc->heap, (struct arena){.name = "returned", .is_returned = true});
 	vector_each(range, returned) {
 		heap_add_space(ghc->heap, arena, range->start, range->end);
 		heap_add_free(ghc->heap, range->start, range->end - range->start, 1);

@@ -29,12 +29,13 @@ struct walk {
 
 static struct word_map small_map(uint64_t packed)
 {
-	return (struct word_map){low_bits(packed, SMALL_BITMAP_SHIFT), packed >> SMALL_BITMAP_SHIFT};
+	return (struct word_map){.count = low_bits(packed, SMALL_BITMAP_SHIFT),
+	                         .bits = packed >> SMALL_BITMAP_SHIFT};
 }
 
 static struct word_map large_map(struct ghc *ghc, uint64_t address)
 {
-	return (struct word_map){ghc_word(ghc, address), .address = address + WORD};
+	return (struct word_map){.count = ghc_word(ghc, address), .address = address + WORD};
 }
 
 static struct word_map common_map(uint32_t pattern)
@@ -122,11 +123,11 @@ static bool read_frame(struct ghc *ghc, uint64_t address, uint64_t end, struct f
 		ret->map = large_map(ghc, info->code + (int32_t)info->layout);
 		break;
 	case RET_BCO:
-		*ret = (struct frame_shape){address + WORD, address + 2 * WORD};
+		*ret = (struct frame_shape){.closure = address + WORD, .payload = address + 2 * WORD};
 		ret->map = large_map(ghc, untag(ghc_word(ghc, ret->closure)) + BYTECODE_BITMAP);
 		break;
 	case RET_FUN:
-		*ret = (struct frame_shape){address + 2 * WORD, address + 3 * WORD};
+		*ret = (struct frame_shape){.closure = address + 2 * WORD, .payload = address + 3 * WORD};
 		ret->map = argument_map(ghc, ghc_word(ghc, ret->closure));
 		break;
 	default:
@@ -213,7 +214,7 @@ static bool visit_payload(const struct walk *walk, uint64_t address, const struc
 bool ghc_visit_slots(struct ghc *ghc, const struct closure *closure, const struct slot_visitor *visitor)
 {
 	uint64_t at = closure->address;
-	const struct walk *walk = &(struct walk){ghc, visitor, at + closure->size};
+	const struct walk *walk = &(struct walk){.ghc = ghc, .visitor = visitor, .end = at + closure->size};
 	switch (closure->info->type) {
 	case THUNK:
 	case THUNK_STATIC:

@@ -30,7 +30,7 @@ static struct range bss_of(const struct ghc *ghc, const Elf64_Phdr *segment)
 static void search(struct ghc *ghc, matcher *matches, u64_vector *ret)
 {
 	vector_each(segment, &ghc->runtime->segments)
-		for (struct word_cursor word = {ghc->heap->snapshot, bss_of(ghc, segment)};
+		for (struct word_cursor word = {.snapshot = ghc->heap->snapshot, .rest = bss_of(ghc, segment)};
 		     word_cursor_next(&word);)
 			if (matches(ghc, word.value))
 				vector_push(ret, word.value);
@@ -176,7 +176,7 @@ uint64_t ghc_find_peak(struct ghc *ghc, uint64_t allocated)
 	if (symbol)
 		return ghc_word(ghc, symbol);
 	vector_each(segment, &ghc->runtime->segments) {
-		for (struct word_cursor word = {ghc->heap->snapshot, bss_of(ghc, segment)};
+		for (struct word_cursor word = {.snapshot = ghc->heap->snapshot, .rest = bss_of(ghc, segment)};
 		     word_cursor_next(&word);) {
 			if (word.value != allocated)
 				continue;

@@ -74,7 +74,7 @@ static void scan(struct tracer *tracer, const struct closure *closure)
 	struct ghc *ghc = tracer->ghc;
 	tracer->locked += closure->info->type == WHITEHOLE;
 	reach_code(tracer, closure->info);
-	if (!ghc_visit_slots(ghc, closure, &(struct slot_visitor){visit_slot, tracer}))
+	if (!ghc_visit_slots(ghc, closure, &(struct slot_visitor){.visit = visit_slot, .context = tracer}))
 		note_damage(tracer, closure->address);
 	for (uint32_t next = map_get(&ghc->weaks_by_key, closure->address); next;
 	     next = ghc->weaks.items[next - 1].next)
@@ -177,7 +177,7 @@ static void report_doubts(const struct tracer *tracer)
 
 const char *ghc_trace(struct ghc *ghc)
 {
-	struct tracer tracer = {ghc};
+	struct tracer tracer = {.ghc = ghc};
 	ghc->starts = bitmap_new(ghc_bit(ghc, ghc->groups_end));
 	ghc->covered = bitmap_new(ghc_bit(ghc, ghc->groups_end));
 	trace_roots(&tracer);

@@ -34,7 +34,8 @@ static void list_open_slabs(struct election *election)
 static void note_pointers(struct election *election, struct range range)
 {
 	const struct gslice *gslice = election->gslice;
-	for (struct word_cursor word = {gslice->heap->snapshot, range}; word_cursor_next(&word);) {
+	for (struct word_cursor word = {.snapshot = gslice->heap->snapshot, .rest = range};
+	     word_cursor_next(&word);) {
 		uint64_t value = word.value;
 		if (value < election->hull.start || value >= election->hull.end || value & (gslice->granule - 1))
 			continue;
@@ -64,7 +65,7 @@ static void note_all_pointers(struct election *election)
 static void count_votes(const struct election *election, const struct slab *slab, unsigned *votes)
 {
 	const struct gslice *gslice = election->gslice;
-	struct reader reader = {gslice->heap->snapshot};
+	struct reader reader = {.snapshot = gslice->heap->snapshot};
 	for (uint64_t offset = 0; offset < slab->end - slab->start; offset += gslice->granule) {
 		uint64_t address = slab->start + offset, class;
 		const struct gtype *type =
@@ -91,7 +92,7 @@ static bool elect(const struct election *election, struct slab *slab)
 
 void gslice_infer_colours(struct gslice *gslice)
 {
-	struct election election = {gslice};
+	struct election election = {.gslice = gslice};
 	size_t unsure = 0;
 	list_open_slabs(&election);
 	if (!election.open_slabs.count)

@@ -120,7 +120,7 @@ static void annotate(struct heap *heap, struct notes *notes)
 	const struct gtypes *types = &gobjects->types;
 	const struct heaps *heaps = notes->heaps;
 	struct offset_table table = {0};
-	struct reader reader = {heap->snapshot};
+	struct reader reader = {.snapshot = heap->snapshot};
 	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, types->list.count);
 	vector_each(type, &types->list) {
 		uint32_t number = numbers[type - types->list.items] = notes_type(notes, type->name);

@@ -181,7 +181,7 @@ static bool find_allocator(struct gslice *gslice)
 static bool walk(struct heap *heap)
 {
 	uint64_t word = heap->snapshot->word_size;
-	struct gslice gslice = {heap, word, 2 * word};
+	struct gslice gslice = {.heap = heap, .word = word, .granule = 2 * word};
 	if (!find_allocator(&gslice))
 		return false;
 	gslice.size_classes = largest_chunk(&gslice) / gslice.granule;
@@ -190,7 +190,7 @@ static bool walk(struct heap *heap)
 	ranges_make_disjoint(&gslice.slabs);
 	mark_free_chunks(&gslice);
 	gslice_infer_colours(&gslice);
-	unsigned arena = heap_add_arena(heap, (struct arena){"slabs"});
+	unsigned arena = heap_add_arena(heap, (struct arena){.name = "slabs"});
 	vector_each(slab, &gslice.slabs)
 		report_slab(&gslice, slab, arena);
 	vector_free(&gslice.slabs);

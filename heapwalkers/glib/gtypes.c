@@ -92,12 +92,12 @@ static uint32_t add_type(const struct registry *registry, uint64_t node, uint32_
 	const struct snapshot *snapshot = registry->snapshot;
 	uint64_t data = snapshot_word(snapshot, node_field(registry, node, DATA_BACK));
 	uint64_t class_field = data + 6 * registry->word + 8, sizes = class_field + registry->word;
-	struct gtype type = {name_of(registry, node),
-	                     snapshot_word(snapshot, class_field),
-	                     read_number(snapshot, sizes + 2, 2),
-	                     read_number(snapshot, sizes, 2),
-	                     parent,
-	                     is_object};
+	struct gtype type = {.name = name_of(registry, node),
+	                     .class = snapshot_word(snapshot, class_field),
+	                     .private_size = read_number(snapshot, sizes + 2, 2),
+	                     .instance_size = read_number(snapshot, sizes, 2),
+	                     .parent = parent,
+	                     .is_object = is_object};
 	if (!data || !type.name || !type.class || type.instance_size < registry->word ||
 	    snapshot_word(snapshot, type.class) != snapshot_word(snapshot, node + registry->supers))
 		return 0;
@@ -137,7 +137,7 @@ bool gtypes_read(struct heap *heap, struct gtypes *ret)
 	const struct snapshot *snapshot = heap->snapshot;
 	const struct module *libglib = glib_module(heap->program, "libglib-2.0.so", "g_quark_to_string");
 	const struct module *libgobject = glib_module(heap->program, "libgobject-2.0.so", "g_type_create_instance");
-	struct registry registry = {heap, snapshot, snapshot->word_size};
+	struct registry registry = {.heap = heap, .snapshot = snapshot, .word = snapshot->word_size};
 	if (!libglib || !libgobject)
 		return true;
 	if (!glib_search_data(snapshot, libgobject, are_fundamentals, &registry) ||

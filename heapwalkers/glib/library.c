@@ -19,7 +19,8 @@ unsigned glib_minor_version(struct program *program, struct module *libglib)
 uint64_t glib_search_data(const struct snapshot *snapshot, const struct module *module,
                           bool (*matches)(void *context, uint64_t address), void *context)
 {
-	for (struct word_cursor word = {snapshot, module_statics(module)}; word_cursor_next(&word);)
+	for (struct word_cursor word = {.snapshot = snapshot, .rest = module_statics(module)};
+	     word_cursor_next(&word);)
 		if (matches(context, word.address))
 			return word.address;
 	return 0;

@@ -198,10 +198,12 @@ static void read_cache(struct glibc *glibc, const struct cache_layout *layout, u
 {
 	uint64_t heads = cache + (uint64_t)layout->bins * layout->count_size, capacity = 0;
 	for (uint64_t bin = 0; bin < layout->bins; bin++) {
-		ret[bin] = (struct list){
-			heads + bin * glibc->word,
-			bin < SMALL_BINS ? glibc->smallest_chunk + bin * glibc->alignment : 0, cache,
-			low_bits(glibc_word(glibc, cache + bin * layout->count_size), 8 * layout->count_size)};
+		ret[bin] =
+			(struct list){.head_address = heads + bin * glibc->word,
+		                      .size = bin < SMALL_BINS ? glibc->smallest_chunk + bin * glibc->alignment : 0,
+		                      .cache = cache,
+		                      .count = low_bits(glibc_word(glibc, cache + bin * layout->count_size),
+		                                        8 * layout->count_size)};
 		capacity = max_u64(capacity, ret[bin].count); // some bin is empty
 	}
 	for (unsigned bin = 0; layout->counts_free_slots && bin < layout->bins; bin++)
@@ -308,14 +310,16 @@ static void follow_fastbins(struct withdrawal *withdrawal, uint64_t arena)
 		return;
 	uint64_t count = glibc->word == 4 && glibc->alignment == 16 ? FASTBINS + 1 : FASTBINS;
 	for (uint64_t bin = 0; bin < count; bin++)
-		follow_list(withdrawal, &(struct list){arena + glibc->top_offset - (count - bin) * glibc->word,
-		                                       (bin + 2) * glibc->header_size});
+		follow_list(withdrawal,
+		            &(struct list){.head_address = arena + glibc->top_offset - (count - bin) * glibc->word,
+		                           .size = (bin + 2) * glibc->header_size});
 }
 
 void glibc_withdraw_cached(struct glibc *glibc)
 {
 	struct blocks *blocks = &glibc->heap->blocks;
-	struct withdrawal withdrawal = {glibc, blocks, .binned_count = glibc->heap->free_ranges.count};
+	struct withdrawal withdrawal = {
+		.glibc = glibc, .blocks = blocks, .binned_count = glibc->heap->free_ranges.count};
 	collect_thread_words(&withdrawal);
 	uint64_t smallest = SMALL_BINS * (1 + glibc->word),
 		 largest = MOST_BINS * (2 + glibc->word) + 2 * glibc->alignment;

@@ -222,7 +222,8 @@ void glibc_walk_run(struct glibc *glibc, const struct run *run)
 	}
 	uint64_t top = glibc->arenas.items[run->arena].top, chunk = run->first_chunk;
 	bool has_top = top >= chunk && top < run->end && run->end - top >= glibc->header_size;
-	struct walk walk = {run, has_top ? top : 0, has_top ? top : run->end - glibc->header_size};
+	struct walk walk = {
+		.run = run, .top = has_top ? top : 0, .limit = has_top ? top : run->end - glibc->header_size};
 	AUTO(glibc_survey_free) struct survey survey = {0};
 	while (chunk < walk.limit) {
 		uint64_t next = glibc_take_surveyed(glibc, &survey, chunk, walk.limit);

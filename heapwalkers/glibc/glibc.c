@@ -20,11 +20,13 @@ static void add_arenas(struct glibc *glibc)
 	vector_each(arena, &glibc->arenas) {
 		size_t number = arena - glibc->arenas.items;
 		const char *name = number ? pool_format(&heap->pool, "arena %zu", number) : "main";
-		heap_add_arena(heap,
-		               (struct arena){name, arena->system_bytes, arena->peak_bytes, .can_trim = true});
+		heap_add_arena(heap, (struct arena){.name = name,
+		                                    .system_bytes = arena->system_bytes,
+		                                    .peak_bytes = arena->peak_bytes,
+		                                    .can_trim = true});
 	}
 	if (glibc->mapped_bytes)
-		glibc->mapped_arena = heap_add_arena(heap, (struct arena){"mmapped", .can_trim = true});
+		glibc->mapped_arena = heap_add_arena(heap, (struct arena){.name = "mmapped", .can_trim = true});
 	uint64_t main_arena = glibc->arenas.items[0].address;
 	if (main_arena)
 		heap_exclude(heap, main_arena, main_arena + glibc->system_offset);
@@ -65,8 +67,8 @@ static bool walk(struct heap *heap)
 {
 	uint64_t word = heap->snapshot->word_size;
 	AUTO(glibc_free)
-	struct glibc glibc = {heap,
-	                      {heap->snapshot},
+	struct glibc glibc = {.heap = heap,
+	                      .reader = {.snapshot = heap->snapshot},
 	                      .word = word,
 	                      .header_size = 2 * word,
 	                      .alignment = 16,

@@ -62,7 +62,7 @@ static struct piece survey_piece(struct glibc glibc, struct stretch stretch, uin
 	for (; !is_good_guess(&glibc, &stretch, chunk); chunk += glibc.alignment)
 		if (chunk + glibc.alignment >= min_u64(start + LONGEST_SEARCH, end))
 			return (struct piece){0};
-	struct piece piece = {chunk};
+	struct piece piece = {.chunk = chunk};
 	snapshot_expect_reading(stretch.bytes + (chunk - stretch.start), end - chunk);
 	uintptr_t fetched = 0;
 	for (uint64_t size; chunk < end && (size = small_size(&glibc, &stretch, chunk)); chunk += size) {
@@ -86,13 +86,17 @@ static void survey_from(struct glibc *glibc, struct survey *survey, uint64_t chu
 	glibc_survey_free(survey);
 	const struct extent *extent = ranges_find(&glibc->heap->snapshot->extents, chunk);
 	uint64_t end = extent ? min_u64(extent->end, limit) : chunk;
-	*survey = (struct survey){chunk, end};
+	*survey = (struct survey){.start = chunk, .end = end};
 	if (!extent || !extent->bytes || end - chunk < (uint64_t)FEWEST_PIECES * PIECE_SIZE)
 		return;
-	struct stretch stretch = {chunk, end - 2 * glibc->header_size, extent->bytes + (chunk - extent->start)};
+	struct stretch stretch = {.start = chunk,
+	                          .end = end - 2 * glibc->header_size,
+	                          .bytes = extent->bytes + (chunk - extent->start)};
 	size_t count = min_u64((stretch.end - chunk + PIECE_SIZE - 1) / PIECE_SIZE, MOST_PIECES), chunks = 0;
-	*survey = (struct survey){chunk, chunk + min_u64(count * PIECE_SIZE, end - chunk),
-	                          NEW_ARRAY(struct piece, count), count};
+	*survey = (struct survey){.start = chunk,
+	                          .end = chunk + min_u64(count * PIECE_SIZE, end - chunk),
+	                          .pieces = NEW_ARRAY(struct piece, count),
+	                          .piece_count = count};
 #pragma omp parallel for schedule(dynamic) reduction(+ : chunks)
 	for (size_t i = 0; i < count; i++) {
 		survey->pieces[i] = survey_piece(*glibc, stretch, chunk + i * PIECE_SIZE);

@@ -94,7 +94,7 @@ static bool is_in_module(const struct go_binary *binary, struct range range)
 
 bool go_read_module_data(struct go_binary *binary)
 {
-	struct word_cursor cursor = {binary->program->snapshot, module_statics(binary->module)};
+	struct word_cursor cursor = {.snapshot = binary->program->snapshot, .rest = module_statics(binary->module)};
 	struct range module = {binary->module->start, binary->module->end};
 	do {
 		if (!word_cursor_next(&cursor))

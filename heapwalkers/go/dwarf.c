@@ -44,9 +44,12 @@ static struct go_type *type_of(struct go_types *types, Dwarf_Die *holder, unsign
 	if (!type && kind && kind <= GO_UNSAFE_POINTER && name) {
 		type = POOL_NEW(types->binary->pool, struct go_type);
 		uint64_t size = size_of(&die, kind);
-		*type = (struct go_type){pool_intern(types->binary->pool, name), kind, size,
-		                         kind >= GO_ARRAY ? size : 0,
-		                         .origin = {types->binary->module, die.addr, die.cu}};
+		*type = (struct go_type){
+			.name = pool_intern(types->binary->pool, name),
+			.kind = kind,
+			.size = size,
+			.pointer_bytes = kind >= GO_ARRAY ? size : 0,
+			.origin = {.module = types->binary->module, .entry = die.addr, .unit = die.cu}};
 	}
 	if (type)
 		map_put_pointer(&types->by_entry, (uintptr_t)die.addr, type);
@@ -71,9 +74,9 @@ void go_complete_from_dwarf(struct go_types *types, struct go_type *type)
 	VECTOR(struct go_field) fields = {0};
 	die_children_each(member, &die) {
 		const char *name = die_string(&member, DW_AT_name);
-		struct go_field field = {pool_intern(types->binary->pool, name ? name : ""),
-		                         die_number(&member, DW_AT_data_member_location, 0),
-		                         type_of(types, &member, DW_AT_type)};
+		struct go_field field = {.name = pool_intern(types->binary->pool, name ? name : ""),
+		                         .offset = die_number(&member, DW_AT_data_member_location, 0),
+		                         .type = type_of(types, &member, DW_AT_type)};
 		if (field.type && fields.count < MOST_MEMBERS)
 			vector_push(&fields, field);
 	}
@@ -107,7 +110,12 @@ void go_find_locals(struct go_types *types, uint64_t pc, go_local_vector *ret)
 	Dwarf_Die function;
 	const struct module *module = program_function_at(types->binary->program, pc, &function);
 	struct registers none = {0};
-	struct location_context context = {types->binary->program, module, &none, pc, any_frame, any_frame};
+	struct location_context context = {.program = types->binary->program,
+	                                   .module = module,
+	                                   .registers = &none,
+	                                   .pc = pc,
+	                                   .cfa = any_frame,
+	                                   .frame_base = any_frame};
 	if (module)
 		vector_push(&scopes, function);
 	for (size_t i = 0; i < scopes.count && i < MOST_SCOPES; i++) {

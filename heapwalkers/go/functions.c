@@ -14,7 +14,7 @@ static uint32_t u32_at(const struct go_binary *binary, uint64_t address)
 struct go_function go_function_at(const struct go_binary *binary, uint64_t pc)
 {
 	if (!range_holds(binary->text, pc))
-		return (struct go_function){binary};
+		return (struct go_function){.binary = binary};
 	uint64_t low = 0, high = binary->entry_count;
 	while (high - low > 1) {
 		uint64_t middle = low + (high - low) / 2;
@@ -24,10 +24,11 @@ struct go_function go_function_at(const struct go_binary *binary, uint64_t pc)
 			high = middle;
 	}
 	if (high >= binary->entry_count) // the last entry marks the end
-		return (struct go_function){binary};
+		return (struct go_function){.binary = binary};
 	uint64_t entry = binary->entries + low * WORD;
-	return (struct go_function){binary, binary->functions + u32_at(binary, entry + 4),
-	                            binary->text.start + u32_at(binary, entry)};
+	return (struct go_function){.binary = binary,
+	                            .record = binary->functions + u32_at(binary, entry + 4),
+	                            .entry = binary->text.start + u32_at(binary, entry)};
 }
 
 static const char *string_at(const struct go_binary *binary, uint64_t address)
@@ -101,7 +102,7 @@ struct stack_map go_stack_map(struct go_function function, uint64_t pc, enum fun
 	uint32_t count = u32_at(function.binary, maps + 4);
 	if (!maps || (count && index >= u32_at(function.binary, maps)))
 		return (struct stack_map){0};
-	return (struct stack_map){maps + WORD + index * ((count + UINT64_C(7)) / 8), count};
+	return (struct stack_map){.bits = maps + WORD + index * ((count + UINT64_C(7)) / 8), .count = count};
 }
 
 void go_calls_at(struct go_function function, uint64_t pc, go_call_vector *ret)

@@ -68,8 +68,11 @@ static bool is_static(const struct go *go, uint64_t address)
 static struct root root_named(struct go *go, const char *name, const char *user, uint64_t address)
 {
 	bool is_runtimes = starts_with(user, "runtime.");
-	return (struct root){name, is_runtimes ? ROOT_RUNTIME : ROOT_GLOBAL, is_runtimes ? RANK_RAW : RANK_GLOBAL,
-	                     go->binary.module->name, .address = address};
+	return (struct root){.name = name,
+	                     .kind = is_runtimes ? ROOT_RUNTIME : ROOT_GLOBAL,
+	                     .rank = is_runtimes ? RANK_RAW : RANK_GLOBAL,
+	                     .module = go->binary.module->name,
+	                     .address = address};
 }
 
 static void add_root_word(struct go *go, struct root root, const char *via, uint64_t slot)
@@ -191,7 +194,7 @@ static struct root unnamed_root(struct globals *globals, uint64_t slot)
 // A record outside the heap, in a list of its object's span, holds the function of a finalizer or a cleanup.
 static void add_finalizers(struct go *go)
 {
-	struct root root = {"finalizers", ROOT_RUNTIME, RANK_RAW};
+	struct root root = {.name = "finalizers", .kind = ROOT_RUNTIME, .rank = RANK_RAW};
 	const struct go_type *special = go_find_struct(&go->types, "runtime.special");
 	vector_each(span, &go->spans) {
 		uint64_t record = special ? read_u64(&go->reader, span->record + go->layout.span.specials) : 0;
@@ -205,7 +208,7 @@ static void add_finalizers(struct go *go)
 
 void go_note_globals(struct go *go)
 {
-	struct globals globals = {go};
+	struct globals globals = {.go = go};
 	list_slots(&globals, &go->binary.statics[0]);
 	list_slots(&globals, &go->binary.statics[1]);
 	globals.is_taken = bitmap_new(globals.slots.count);

@@ -30,7 +30,9 @@ static bool has_c_heap(const struct go *go)
 static bool walk(struct heap *heap)
 {
 	struct go *go = heap->state = NEW(struct go);
-	*go = (struct go){heap, {heap->snapshot}, {heap->program, .pool = &heap->pool}};
+	*go = (struct go){.heap = heap,
+	                  .reader = {.snapshot = heap->snapshot},
+	                  .binary = {.program = heap->program, .pool = &heap->pool}};
 	if (!go_identify(&go->binary))
 		return false;
 	if (heap->snapshot->machine->elf_machine != EM_X86_64)
@@ -108,7 +110,7 @@ static void visit_all(struct marker *marker)
 static void note_references(struct go *go)
 {
 	const struct blocks *objects = &go->heap->all->objects;
-	struct marker marker = {go, bitmap_new(objects->count)};
+	struct marker marker = {.go = go, .is_seen = bitmap_new(objects->count)};
 	vector_each(word, &go->root_words) {
 		if (word->slot)
 			go_infer(go, word->slot, word->place);
@@ -188,7 +190,8 @@ static void note_records(struct go *go)
 {
 	const struct heaps *heaps = go->heap->all;
 	uint32_t type = notes_builtin_type(go->notes, "Go runtime records");
-	uint32_t root = notes_add_root(go->notes, (struct root){"Go runtime", ROOT_RUNTIME, RANK_GLOBAL});
+	uint32_t root = notes_add_root(
+		go->notes, (struct root){.name = "Go runtime", .kind = ROOT_RUNTIME, .rank = RANK_GLOBAL});
 	AUTO_MAP noted = {0};
 	vector_each(span, &go->spans) {
 		uint64_t records[] = {span->record, read_u64(&go->reader, span->record + go->layout.span.allocated),

@@ -125,11 +125,11 @@ static const struct frame_plan *plan_at(struct stack_scan *scan, uint64_t pc)
 		return plan;
 	plan = POOL_NEW(&go->heap->pool, struct frame_plan);
 	const char *name = go_function_name(function);
-	*plan = (struct frame_plan){function,
-	                            go_frame_size(function, pc),
-	                            go_stack_map(function, pc, DATA_ARGUMENTS),
-	                            go_stack_map(function, pc, DATA_LOCALS),
-	                            go_function_is_outermost(function),
+	*plan = (struct frame_plan){.function = function,
+	                            .size = go_frame_size(function, pc),
+	                            .arguments = go_stack_map(function, pc, DATA_ARGUMENTS),
+	                            .locals = go_stack_map(function, pc, DATA_LOCALS),
+	                            .is_outermost = go_function_is_outermost(function),
 	                            .interrupts =
 	                                    equal(name, "runtime.asyncPreempt") || equal(name, "runtime.sigpanic")};
 	choose_place(scan, plan, pc);
@@ -337,8 +337,11 @@ static void add_goroutine(struct stack_scan *scan, const struct goroutine *gorou
 		pc = 0;
 	}
 	const char *place = unwind(scan, pc, sp, thread);
-	struct root root = {place ? place : "running goroutine", ROOT_STACK, RANK_LOCAL, go->binary.module->name,
-	                    "goroutine"};
+	struct root root = {.name = place ? place : "running goroutine",
+	                    .kind = ROOT_STACK,
+	                    .rank = RANK_LOCAL,
+	                    .module = go->binary.module->name,
+	                    .type_name = "goroutine"};
 	notes_add_root_reference(go->notes, named_root(go->notes, &go->roots, root), NULL, scan->stack);
 	notes_add_link(go->notes, scan->stack, 0, record, LINK_OWNING);
 	uint32_t type = notes_type(go->notes, "goroutine");
@@ -371,7 +374,7 @@ static const char *find_library(struct go *go)
 
 void go_note_goroutines(struct go *go)
 {
-	struct stack_scan scan = {go, .library = find_library(go)};
+	struct stack_scan scan = {.go = go, .library = find_library(go)};
 	struct go_type *type = go_find_struct(&go->types, "runtime.g");
 	vector_each(goroutine, &go->goroutines) {
 		uint32_t record = heaps_object_at(go->heap->all, goroutine->record);

@@ -122,7 +122,7 @@ static int try_object(struct trial *trial, const struct go_object *object, struc
 
 static int try_candidate(struct go *go, const struct go_object *object, struct go_type *type, uint64_t pointer)
 {
-	struct trial trial = {go, STEPS_FOR_A_CANDIDATE};
+	struct trial trial = {.go = go, .steps = STEPS_FOR_A_CANDIDATE};
 	int points =
 		go_can_be(go, object, type, pointer) ? try_object(&trial, object, type, pointer, 0) : CONTRADICTED;
 	go->inference->steps += STEPS_FOR_A_CANDIDATE + 1 - trial.steps;
@@ -138,8 +138,11 @@ static struct go_type *map_header(struct go *go, struct go_type *map)
 	if (!bucket->container) {
 		const char *name =
 			pool_intern_part(&go->heap->pool, bucket->name, strlen(bucket->name) - strlen(" entries"));
-		bucket->container =
-			go_new_type(&go->types, (struct go_type){name, GO_MAP, WORD, WORD, .element = bucket});
+		bucket->container = go_new_type(&go->types, (struct go_type){.name = name,
+		                                                             .kind = GO_MAP,
+		                                                             .size = WORD,
+		                                                             .pointer_bytes = WORD,
+		                                                             .element = bucket});
 	}
 	return go_storage(&go->types, bucket->container);
 }
@@ -202,7 +205,10 @@ static struct go_type *either(struct go *go, struct go_type *first, struct go_ty
 		return first;
 	const char *name =
 		pool_format(&go->heap->pool, "%.*s[...]%s", length, first->name, is_bucket ? " entries" : "");
-	return go_new_type(&go->types, (struct go_type){name, GO_STRUCT, WORD, .is_storage = first->is_storage,
+	return go_new_type(&go->types, (struct go_type){.name = name,
+	                                                .kind = GO_STRUCT,
+	                                                .size = WORD,
+	                                                .is_storage = first->is_storage,
 	                                                .is_open = true});
 }
 
@@ -240,8 +246,11 @@ static struct go_type *own_type(struct go *go, const struct go_object *object, u
 	    read_u64(&go->reader, object->address + WORD) > UINT32_MAX)
 		return NULL;
 	if (!element->container)
-		element->container =
-			go_new_type(&go->types, (struct go_type){"", GO_CHAN, WORD, WORD, .element = element});
+		element->container = go_new_type(&go->types, (struct go_type){.name = "",
+		                                                              .kind = GO_CHAN,
+		                                                              .size = WORD,
+		                                                              .pointer_bytes = WORD,
+		                                                              .element = element});
 	return go_storage(&go->types, element->container);
 }
 
@@ -252,7 +261,7 @@ static struct go_type *type_at_place(struct go *go, const struct go_object *obje
 	place = hash_pair(hash_pair(place, capacity ? 0 : object->size), capacity ? 0 : go_object_mask(go, object));
 	struct go_type *type = map_get_pointer(&inference->winners, place);
 	if (type && go_can_be(go, object, type, object->address) &&
-	    try_object(&(struct trial){go, STEPS_FOR_A_CANDIDATE / 8}, object, type, object->address,
+	    try_object(&(struct trial){.go = go, .steps = STEPS_FOR_A_CANDIDATE / 8}, object, type, object->address,
 	               DEEPEST_TRIAL - 1) != CONTRADICTED)
 		return type;
 	uint64_t searches = map_get(&inference->searches, place);
@@ -290,7 +299,7 @@ void go_infer(struct go *go, uint64_t slot, uint64_t place)
 	struct go_object object = go_object_at(go, pointer);
 	if (!object.span || go->type_of[object.index])
 		return;
-	struct go_type interface = {"", GO_INTERFACE, .is_complete = true};
+	struct go_type interface = {.name = "", .kind = GO_INTERFACE, .is_complete = true};
 	if (before && !go_object_at(go, before).span &&
 	    go_give_type(go, pointer, go_target_type(go, &interface, slot - WORD))) {
 		go_follow_types(go);

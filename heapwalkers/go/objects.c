@@ -9,15 +9,18 @@ enum { MARKS_IN_SPAN = 128 };
 struct go_object go_object(struct go *go, uint32_t index)
 {
 	if (index == NO_OBJECT)
-		return (struct go_object){index};
+		return (struct go_object){.index = index};
 	uint64_t start = go->heap->all->objects.starts[index];
 	const struct span *span = go->last_span;
 	if (!span || start < span->start || start >= span->end)
 		span = ranges_find(&go->spans, start);
 	if (!span || go->heap->all->objects.heaps[index] != go->heap->id)
-		return (struct go_object){index};
+		return (struct go_object){.index = index};
 	go->last_span = span;
-	return (struct go_object){index, span, start + span->header, span->object_size - span->header};
+	return (struct go_object){.index = index,
+	                          .span = span,
+	                          .address = start + span->header,
+	                          .size = span->object_size - span->header};
 }
 
 struct go_object go_object_at(struct go *go, uint64_t address)
@@ -119,7 +122,7 @@ static const struct type_bits *bits_of_type(struct go *go, uint64_t descriptor, 
 	if (go->binary.minor >= 24 && go_constant(&go->binary, descriptor + TYPE_FLAGS, 1) & IS_MADE_LATER)
 		bitmap = go_constant(&go->binary, bitmap, WORD);
 	type = pool_allocate(&go->heap->pool, sizeof *type + bytes);
-	*type = (struct type_bits){size / WORD, pointer_words};
+	*type = (struct type_bits){.words = size / WORD, .pointer_words = pointer_words};
 	if (!program_read(go->binary.program, bitmap, type->bits, bytes))
 		memset(type->bits, UINT8_MAX, bytes);
 	map_put_pointer(&go->masks, descriptor, type);
@@ -159,13 +162,13 @@ static uint64_t next_mask(struct mask_cursor *cursor)
 
 uint64_t go_object_mask(struct go *go, const struct go_object *object)
 {
-	return object->span->has_pointers ? next_mask(&(struct mask_cursor){go, object}) : 0;
+	return object->span->has_pointers ? next_mask(&(struct mask_cursor){.go = go, .object = object}) : 0;
 }
 
 void go_find_pointers(struct go *go, const struct go_object *object, u64_vector *ret)
 {
 	ret->count = 0;
-	for (struct mask_cursor cursor = {go, object, .has_ended = !object->span->has_pointers};
+	for (struct mask_cursor cursor = {.go = go, .object = object, .has_ended = !object->span->has_pointers};
 	     !cursor.has_ended;) {
 		uint64_t first = object->address + cursor.word * WORD;
 		for (uint64_t mask = next_mask(&cursor); mask; mask &= mask - 1) {

@@ -191,7 +191,7 @@ static void find_arenas(struct go *go)
 
 bool go_walk_spans(struct go *go)
 {
-	struct word_cursor cursor = {go->heap->snapshot, module_statics(go->binary.module)};
+	struct word_cursor cursor = {.snapshot = go->heap->snapshot, .rest = module_statics(go->binary.module)};
 	do {
 		if (!word_cursor_next(&cursor))
 			return false;
@@ -199,13 +199,14 @@ bool go_walk_spans(struct go *go)
 	go->span_list = cursor.address;
 	range_vector manual = {0};
 	uint64_t count = read_u64(&go->reader, go->span_list + WORD);
-	for (struct word_cursor list = {go->heap->snapshot, {cursor.value, cursor.value + count * WORD}};
+	for (struct word_cursor list = {.snapshot = go->heap->snapshot,
+	                               .rest = {cursor.value, cursor.value + count * WORD}};
 	     word_cursor_next(&list);)
 		add_span(go, list.value, &manual);
 	ranges_make_disjoint(&go->spans);
-	heap_add_arena(go->heap, (struct arena){"objects"});
-	heap_add_arena(go->heap, (struct arena){"stacks"});
-	heap_add_arena(go->heap, (struct arena){"free pages"});
+	heap_add_arena(go->heap, (struct arena){.name = "objects"});
+	heap_add_arena(go->heap, (struct arena){.name = "stacks"});
+	heap_add_arena(go->heap, (struct arena){.name = "free pages"});
 	vector_each(span, &go->spans)
 		add_objects(go, span);
 	go_find_goroutines(go);

@@ -21,8 +21,11 @@ struct go_type *go_elements(struct go_types *types, struct go_type *element)
 	if (!element->elements) {
 		const char *name = element->is_storage ? element->name
 		                                       : pool_format(types->binary->pool, "[]%s", element->name);
-		element->elements = go_new_type(types, (struct go_type){name, GO_ELEMENTS, element->size,
-		                                                        element->pointer_bytes, .is_storage = true,
+		element->elements = go_new_type(types, (struct go_type){.name = name,
+		                                                        .kind = GO_ELEMENTS,
+		                                                        .size = element->size,
+		                                                        .pointer_bytes = element->pointer_bytes,
+		                                                        .is_storage = true,
 		                                                        .element = element});
 	}
 	return element->elements;
@@ -30,7 +33,11 @@ struct go_type *go_elements(struct go_types *types, struct go_type *element)
 
 struct go_type *go_pointer_to(struct go_types *types, struct go_type *target)
 {
-	return go_new_type(types, (struct go_type){"pointer", GO_POINTER, WORD, WORD, .element = target});
+	return go_new_type(types, (struct go_type){.name = "pointer",
+	                                           .kind = GO_POINTER,
+	                                           .size = WORD,
+	                                           .pointer_bytes = WORD,
+	                                           .element = target});
 }
 
 /** Its fields are pointers. */
@@ -38,7 +45,11 @@ static struct go_type *new_record(struct go_types *types, const char *name, uint
                                   const struct go_field *fields, size_t count)
 {
 	return go_new_type(
-		types, (struct go_type){name, GO_STRUCT, size, fields[count - 1].offset + WORD, .is_storage = true,
+		types, (struct go_type){.name = name,
+	                                .kind = GO_STRUCT,
+	                                .size = size,
+	                                .pointer_bytes = fields[count - 1].offset + WORD,
+	                                .is_storage = true,
 	                                .fields = pool_copy(types->binary->pool, fields, count * sizeof *fields),
 	                                .field_count = count});
 }
@@ -59,7 +70,10 @@ static struct go_type *adapt_slots(struct go_types *types, struct go_type *array
 	struct go_field fields[] = {{"(key)", entry->fields[0].offset, entry->fields[0].type},
 	                            {"[]", entry->fields[1].offset, entry->fields[1].type}};
 	return go_new_type(types,
-	                   (struct go_type){array->name, GO_ARRAY, array->size, array->pointer_bytes,
+	                   (struct go_type){.name = array->name,
+	                                    .kind = GO_ARRAY,
+	                                    .size = array->size,
+	                                    .pointer_bytes = array->pointer_bytes,
 	                                    .element = new_record(types, entry->name, entry->size, fields, 2)});
 }
 
@@ -100,10 +114,10 @@ struct go_leaf go_map_key(struct go_types *types, struct go_type *bucket, uint64
 		return (struct go_leaf){0};
 	uint64_t index = (offset - array->offset) / entry->size;
 	if (!keys) // in a group each key lies before its value
-		return (struct go_leaf){entry->field_count ? entry->fields[0].type : NULL,
-		                        array->offset + index * entry->size};
+		return (struct go_leaf){.type = entry->field_count ? entry->fields[0].type : NULL,
+		                        .offset = array->offset + index * entry->size};
 	struct go_type *key = go_complete(types, keys->type)->element;
-	return (struct go_leaf){key, key ? keys->offset + index * key->size : 0};
+	return (struct go_leaf){.type = key, .offset = key ? keys->offset + index * key->size : 0};
 }
 
 // Buckets without pointers are not scanned, so the further ones are kept alive by a list.
@@ -114,9 +128,12 @@ static struct go_type *old_map(struct go_types *types, const char *name, struct 
 		       *buckets = go_pointer_to(types, go_elements(types, bucket));
 	link->name = part;
 	link->is_storage = true;
-	struct go_type *list =
-		go_pointer_to(types, go_new_type(types, (struct go_type){part, GO_SLICE, SLICE_SIZE, WORD,
-	                                                                 .is_storage = true, .element = link}));
+	struct go_type *list = go_pointer_to(types, go_new_type(types, (struct go_type){.name = part,
+	                                                                                .kind = GO_SLICE,
+	                                                                                .size = SLICE_SIZE,
+	                                                                                .pointer_bytes = WORD,
+	                                                                                .is_storage = true,
+	                                                                                .element = link}));
 	struct go_field extra[] = {{"", 0, list}, {"", WORD, list}, {"", 2 * (uint64_t)WORD, buckets}};
 	struct go_field fields[] = {
 		{"", MAP_STORAGE, buckets},
@@ -128,21 +145,28 @@ static struct go_type *old_map(struct go_types *types, const char *name, struct 
 static struct go_type *swiss_map(struct go_types *types, const char *name, struct go_type *group)
 {
 	const char *part = pool_format(types->binary->pool, "%s index", name);
-	struct go_field groups = {"", TABLE_GROUPS, go_pointer_to(types, go_elements(types, group))};
+	struct go_field groups = {
+		.name = "", .offset = TABLE_GROUPS, .type = go_pointer_to(types, go_elements(types, group))};
 	struct go_type *link = go_pointer_to(types, new_record(types, part, TABLE_SIZE, &groups, 1));
 	link->name = part;
 	link->is_storage = true;
 	struct go_field directory = {
-		"", MAP_STORAGE,
-		go_new_type(types, (struct go_type){"pointer", GO_MAP_DIRECTORY, WORD, WORD, .element = group,
-	                                            .storage = go_elements(types, link)})};
+		.name = "",
+		.offset = MAP_STORAGE,
+		.type = go_new_type(types, (struct go_type){.name = "pointer",
+	                                                    .kind = GO_MAP_DIRECTORY,
+	                                                    .size = WORD,
+	                                                    .pointer_bytes = WORD,
+	                                                    .element = group,
+	                                                    .storage = go_elements(types, link)})};
 	return new_record(types, name, MAP_SIZE, &directory, 1);
 }
 
 // Its size is left open: if the elements have no pointers, they follow it in the same object.
 static struct go_type *channel(struct go_types *types, const char *name, struct go_type *element)
 {
-	struct go_field buffer = {"", CHANNEL_BUFFER, go_pointer_to(types, go_elements(types, element))};
+	struct go_field buffer = {
+		.name = "", .offset = CHANNEL_BUFFER, .type = go_pointer_to(types, go_elements(types, element))};
 	struct go_type *record = new_record(types, name, CHANNEL_BUFFER + WORD, &buffer, 1);
 	record->is_open = true;
 	return record;

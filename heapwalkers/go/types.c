@@ -27,7 +27,7 @@ static bool is_descriptor(const uint8_t *bytes)
 // The runtime's own list has only the types without a name, so we find all by their shape.
 void go_types_init(struct go_types *types, const struct go_binary *binary)
 {
-	*types = (struct go_types){binary};
+	*types = (struct go_types){.binary = binary};
 	uint8_t page[SMALLEST_PAGE + TYPE_SIZE];
 	for (uint64_t start = align_down(binary->types.start, SMALLEST_PAGE); start < binary->types.end;
 	     start += SMALLEST_PAGE) {
@@ -42,7 +42,7 @@ void go_types_init(struct go_types *types, const struct go_binary *binary)
 								 at[TYPE_KIND] & KIND_BITS,
 								 load_number(at + TYPE_POINTER_BYTES, WORD) != 0});
 	}
-	struct go_type *byte = go_new_type(types, (struct go_type){"uint8", GO_UINT8, 1});
+	struct go_type *byte = go_new_type(types, (struct go_type){.name = "uint8", .kind = GO_UINT8, .size = 1});
 	types->bytes = go_elements(types, byte);
 	types->text = go_new_type(types, *types->bytes);
 	types->text->name = "string";
@@ -72,11 +72,11 @@ struct go_type *go_type_at(struct go_types *types, uint64_t address)
 	name += bytes[TYPE_FLAGS] & NAME_HAS_STAR && *name;
 	const char *bucket = go_bucket_name(types, name);
 	type = POOL_NEW(binary->pool, struct go_type);
-	*type = (struct go_type){bucket ? bucket : name,
-	                         bytes[TYPE_KIND] & KIND_BITS,
-	                         load_number(bytes, WORD),
-	                         load_number(bytes + TYPE_POINTER_BYTES, WORD),
-	                         address,
+	*type = (struct go_type){.name = bucket ? bucket : name,
+	                         .kind = bytes[TYPE_KIND] & KIND_BITS,
+	                         .size = load_number(bytes, WORD),
+	                         .pointer_bytes = load_number(bytes + TYPE_POINTER_BYTES, WORD),
+	                         .descriptor = address,
 	                         .is_storage = bucket};
 	map_put_pointer(&types->by_address, address, type);
 	return type;
@@ -118,9 +118,9 @@ static void read_fields(struct go_types *types, struct go_type *type)
 	count = count > MOST_FIELDS ? 0 : count;
 	type->fields = pool_allocate(binary->pool, (count + 1) * sizeof *type->fields);
 	for (; count--; record += FIELD_SIZE) {
-		struct go_field field = {name_at(types, go_constant(binary, record, WORD)),
-		                         go_constant(binary, record + FIELD_OFFSET, WORD),
-		                         type_behind(types, record + FIELD_TYPE)};
+		struct go_field field = {.name = name_at(types, go_constant(binary, record, WORD)),
+		                         .offset = go_constant(binary, record + FIELD_OFFSET, WORD),
+		                         .type = type_behind(types, record + FIELD_TYPE)};
 		if (field.type && field.offset <= type->size)
 			type->fields[type->field_count++] = field;
 	}
@@ -134,7 +134,7 @@ static void reveal_atomic_pointer(struct go_types *types, struct go_type *type)
 		return;
 	struct go_type *pointer = type_behind(types, type->fields[0].type->descriptor + TYPE_ELEMENT);
 	if (pointer)
-		type->fields[type->field_count - 1] = (struct go_field){"", 0, pointer};
+		type->fields[type->field_count - 1] = (struct go_field){.name = "", .offset = 0, .type = pointer};
 }
 
 // Up to Go 1.23 an entry of a sync.Map is an unsafe pointer to an interface, or an atomic one.
@@ -220,7 +220,7 @@ struct go_leaf go_leaf_at(struct go_types *types, struct go_type *type, uint64_t
 			start = offset - (offset - start) % type->element->size;
 			type = type->element;
 		} else {
-			return (struct go_leaf){offset - start < type->size ? type : NULL, start};
+			return (struct go_leaf){.type = offset - start < type->size ? type : NULL, .offset = start};
 		}
 	}
 	return (struct go_leaf){0};

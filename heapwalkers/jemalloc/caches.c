@@ -21,7 +21,7 @@ static bool read_packed_bin(const uint8_t *bin, struct stack *ret)
 {
 	uint64_t top = load_number(bin, 8);
 	uint16_t empty = top - load_number(bin + 18, 2), filled = load_number(bin + 20, 2) - top;
-	*ret = (struct stack){top - empty, top, top + filled};
+	*ret = (struct stack){.start = top - empty, .top = top, .end = top + filled};
 	return top > LARGEST_STACK && (top | empty | filled) % 8 == 0 && ret->start < ret->end;
 }
 
@@ -30,7 +30,7 @@ static bool read_counted_bin(const uint8_t *bin, struct stack *ret)
 {
 	int64_t low_water = sign_extend(load_number(bin, 4), 32), count = (int64_t)load_number(bin + 4, 4);
 	uint64_t end = load_number(bin + 16, 8);
-	*ret = (struct stack){0, end - 8 * count, end};
+	*ret = (struct stack){.start = 0, .top = end - 8 * count, .end = end};
 	return end > LARGEST_STACK && end % 8 == 0 && count < LARGEST_STACK / 8 && low_water >= -1 &&
 	       low_water <= count + 1;
 }

@@ -140,7 +140,8 @@ static void search_base_block(struct jemalloc *jemalloc, const struct base_block
 {
 	const struct snapshot *snapshot = jemalloc->heap->snapshot;
 	uint64_t previous = 0;
-	for (struct word_cursor word = {snapshot, {block->start, block->end}}; word_cursor_next(&word);) {
+	for (struct word_cursor word = {.snapshot = snapshot, .rest = {block->start, block->end}};
+	     word_cursor_next(&word);) {
 		uint64_t address = align_down(low_bits(word.value, 48), RECORD_ALIGNMENT);
 		struct record record;
 		if (!ranges_find(&jemalloc->base_blocks, address)) {

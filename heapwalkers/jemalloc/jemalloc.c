@@ -19,9 +19,9 @@ static void add_arenas(struct jemalloc *jemalloc, unsigned ret[NO_ARENA])
 		is_used[extent->arena] = true;
 	for (unsigned number = 0; number < NO_ARENA; number++)
 		if (is_used[number])
-			ret[number] =
-				heap_add_arena(heap, (struct arena){pool_format(&heap->pool, "arena %u", number),
-			                                            .can_trim = true});
+			ret[number] = heap_add_arena(
+				heap, (struct arena){.name = pool_format(&heap->pool, "arena %u", number),
+			                             .can_trim = true});
 }
 
 static void add_spaces(struct jemalloc *jemalloc)
@@ -43,7 +43,7 @@ static void add_spaces(struct jemalloc *jemalloc)
 	}
 	vector_each(arena, &heap->arenas)
 		arena->is_returned = !arena->system_bytes;
-	unsigned metadata = heap_add_arena(heap, (struct arena){"metadata"});
+	unsigned metadata = heap_add_arena(heap, (struct arena){.name = "metadata"});
 	vector_each(block, &jemalloc->base_blocks)
 		add_held_space(heap, metadata, block->start, block->end);
 }
@@ -97,7 +97,7 @@ static bool has_prefixed_copy(struct program *program)
 
 static bool walk(struct heap *heap)
 {
-	struct jemalloc jemalloc = {heap, .slabs = {heap}};
+	struct jemalloc jemalloc = {.heap = heap, .slabs = {.heap = heap}};
 	bool found = heap->snapshot->word_size == 8 && jemalloc_find_base_blocks(&jemalloc);
 	if (found) {
 		add_library_code(heap, "libjemalloc");

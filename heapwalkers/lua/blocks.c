@@ -30,7 +30,8 @@ static void add_object(struct lua *lua, struct object object, bool is_fixed)
 		if (state->layout->dialect != LUA_53 || run->role != ROLE_UPVALUES || !run->is_bare)
 			continue;
 		for (uint64_t i = 0; i < run->count; i++) {
-			struct object upvalue = {state, lua_run_value(state, run, i).bits, KIND_UPVALUE};
+			struct object upvalue = {
+				.state = state, .address = lua_run_value(state, run, i).bits, .kind = KIND_UPVALUE};
 			if (upvalue.address)
 				add(lua, state, lua_extent(upvalue), KIND_UPVALUE, false);
 		}
@@ -82,7 +83,8 @@ static void add_state(struct lua *lua, const struct lua_state *state)
 		uint64_t table = read_u64(&lua->reader, state->global + layout->global.strings);
 		uint64_t count = read_u32(&lua->reader, state->global + layout->global.string_buckets) +
 		                 (uint64_t)(layout->dialect == LUA_JIT);
-		struct word_cursor bucket = {lua->heap->snapshot, {table, table + count * WORD}};
+		struct word_cursor bucket = {.snapshot = lua->heap->snapshot,
+		                             .rest = {table, table + count * WORD}};
 		if (!is_mapped_array(lua->heap->snapshot, table, count, WORD))
 			report(lua, PROBLEM_DAMAGED_RECORD, state->global,
 			       "Lua's table of strings is out of bounds");

@@ -15,12 +15,14 @@ static struct ctype ctype_of(const struct lua_state *state, uint16_t number)
 {
 	struct reader *reader = state->reader;
 	uint64_t table = read_u64(reader, read_u64(reader, state->global + state->layout->global.ctypes));
-	struct ctype type = {C_ATTRIBUTE, number};
+	struct ctype type = {.kind = C_ATTRIBUTE, .info = number};
 	for (int i = 0; i < DEEPEST_TYPE && (type.kind == C_ATTRIBUTE || type.kind == C_TYPEDEF); i++) {
 		uint64_t entry = table + (uint64_t)(uint16_t)type.info * CTYPE_SIZE;
 		uint32_t info = read_u32(reader, entry + CTYPE_INFO);
-		type = (struct ctype){info >> KIND_SHIFT, info, read_u32(reader, entry + CTYPE_BYTES),
-		                      read_u64(reader, entry + CTYPE_NAME)};
+		type = (struct ctype){.kind = info >> KIND_SHIFT,
+		                      .info = info,
+		                      .size = read_u32(reader, entry + CTYPE_BYTES),
+		                      .name = read_u64(reader, entry + CTYPE_NAME)};
 	}
 	return type;
 }

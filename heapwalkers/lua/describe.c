@@ -96,7 +96,7 @@ static const char *name_at(struct lua *lua, uint32_t holder, uint64_t offset, bo
 	uint64_t address = lua->heap->all->objects.starts[holder] + offset;
 	if (owner == NO_OBJECT || lua->kinds[owner] == KIND_UPVALUE)
 		return "";
-	struct slot slot = {lua_object_at(lua, owner)};
+	struct slot slot = {.owner = lua_object_at(lua, owner)};
 	lua_find_runs(slot.owner, &lua->runs);
 	vector_each(run, &lua->runs) {
 		if (run->part && run->pointer == address)
@@ -169,10 +169,10 @@ void lua_describe(struct heap *heap, uint32_t object, struct pool *pool, field_v
 	uint32_t owner = owner_of(lua, object);
 	if (owner == NO_OBJECT)
 		return;
-	struct slot slot = {lua_object_at(lua, owner)};
+	struct slot slot = {.owner = lua_object_at(lua, owner)};
 	if (slot.owner.kind == KIND_STRING) {
 		AUTO_TEXT text = {0};
-		add_value(lua, (struct value){VALUE_OBJECT, slot.owner.address}, &text);
+		add_value(lua, (struct value){.form = VALUE_OBJECT, .bits = slot.owner.address}, &text);
 		vector_push(ret, (struct field){STRING_TEXT, "text", "string", pool_intern(pool, text.items)});
 	}
 	uint64_t left_out = 0, start = heap->all->objects.starts[object];

@@ -7,7 +7,7 @@ enum { JIT_FUNCTION_BELOW = 16, JIT_LINK_BELOW = 8, JIT_LINK_KIND = 3, JIT_LINK_
 static struct object function_in(const struct lua_state *state, uint64_t slot)
 {
 	struct value value = lua_value(state, slot);
-	return value.form == VALUE_OBJECT ? lua_object(state, value.bits) : (struct object){state};
+	return value.form == VALUE_OBJECT ? lua_object(state, value.bits) : (struct object){.state = state};
 }
 
 // While Lua code runs, the thread's own `top` is out of date.
@@ -68,7 +68,7 @@ void lua_find_frames(struct object thread, lua_frame_vector *ret)
 		if (slot <= stack || slot >= above)
 			return;
 		struct object function = function_in(thread.state, slot);
-		struct lua_frame frame = {function.address, slot + layout->value_size};
+		struct lua_frame frame = {.function = function.address, .base = slot + layout->value_size};
 		if (function.kind == KIND_FUNCTION) {
 			bool is_in_thread = layout->dialect == LUA_51 && !ret->count;
 			frame.pc = read_u64(reader,

@@ -20,8 +20,10 @@ struct object lua_object_at(const struct lua *lua, uint32_t index)
 {
 	const struct lua_state *state = &lua->states.items[lua->owners[index]];
 	enum kind kind = lua->kinds[index];
-	return (struct object){
-		state, kind == KIND_STATE ? state->thread : block_address(&lua->heap->all->objects, index), kind};
+	return (struct object){.state = state,
+	                       .address = kind == KIND_STATE ? state->thread
+	                                                     : block_address(&lua->heap->all->objects, index),
+	                       .kind = kind};
 }
 
 uint32_t lua_place_run(const struct lua *lua, uint32_t owner, struct run *run)
@@ -57,7 +59,7 @@ struct value lua_lookup(struct lua *lua, uint32_t table, const char *key)
 		if (value.form != VALUE_NIL && found.form == VALUE_OBJECT && lua_string_is(state, found.bits, key))
 			return value;
 	}
-	return (struct value){VALUE_NIL};
+	return (struct value){.form = VALUE_NIL};
 }
 
 const char *lua_name(struct lua *lua, struct range bytes)

@@ -13,7 +13,7 @@
 static bool walk(struct heap *heap)
 {
 	struct lua *lua = heap->state = NEW(struct lua);
-	*lua = (struct lua){heap, {heap->snapshot}};
+	*lua = (struct lua){.heap = heap, .reader = {.snapshot = heap->snapshot}};
 	if (heap->snapshot->word_size == 8)
 		lua_find_states(lua);
 	if (!lua->states.count)
@@ -21,7 +21,7 @@ static bool walk(struct heap *heap)
 	const char *version = lua->states.items[0].layout->name;
 	vector_each(state, &lua->states)
 		version = equal(state->layout->name, version) ? version : "Lua";
-	heap_add_arena(heap, (struct arena){version});
+	heap_add_arena(heap, (struct arena){.name = version});
 	lua_list_allocations(lua);
 	lua_claim_blocks(lua);
 	struct module *executable = heap->program->executable;

@@ -31,7 +31,9 @@ static enum kind kind_at(const struct lua_state *state, uint64_t address)
 
 struct object lua_object(const struct lua_state *state, uint64_t address)
 {
-	return (struct object){state, address, address == state->thread ? KIND_STATE : kind_at(state, address)};
+	return (struct object){.state = state,
+	                       .address = address,
+	                       .kind = address == state->thread ? KIND_STATE : kind_at(state, address)};
 }
 
 static uint64_t field(struct object object, unsigned offset, unsigned size)
@@ -41,12 +43,13 @@ static uint64_t field(struct object object, unsigned offset, unsigned size)
 
 static struct run bare_run(enum role role, uint64_t first, uint64_t count)
 {
-	return (struct run){role, first, count, WORD, .is_bare = true};
+	return (struct run){.role = role, .first = first, .count = count, .stride = WORD, .is_bare = true};
 }
 
 static struct run value_run(struct object object, enum role role, uint64_t first, uint64_t count)
 {
-	return (struct run){role, first, count, object.state->layout->value_size};
+	return (struct run){
+		.role = role, .first = first, .count = count, .stride = object.state->layout->value_size};
 }
 
 /** Makes the run a part of its own, to which the object's field at that offset leads. */
@@ -61,8 +64,9 @@ static struct run as_part(struct run run, enum kind part, struct object object, 
 /** A part that holds no references. */
 static struct run plain_part(enum kind part, struct object object, unsigned offset, uint64_t size)
 {
-	struct run run =
-		as_part((struct run){ROLE_NONE, field(object, offset, WORD), size, 1}, part, object, offset);
+	struct run run = as_part(
+		(struct run){.role = ROLE_NONE, .first = field(object, offset, WORD), .count = size, .stride = 1},
+		part, object, offset);
 	run.count = 0;
 	return run;
 }
@@ -111,8 +115,9 @@ struct run lua_nodes(struct object table)
 		count = field(table, layout->table.log_nodes, 4) + 1;
 	if (count == 1 && has_shared_node(table, nodes))
 		count = 0;
-	struct run run = as_part((struct run){ROLE_NODES, nodes, count, layout->node.size}, PART_HASH, table,
-	                         layout->table.nodes);
+	struct run run = as_part(
+		(struct run){.role = ROLE_NODES, .first = nodes, .count = count, .stride = layout->node.size},
+		PART_HASH, table, layout->table.nodes);
 	if (layout->dialect == LUA_55 && log >= LOG_WITH_PREFIX)
 		run.block.start -= WORD;
 	return run;
@@ -148,7 +153,10 @@ static struct run user_values_of(struct object userdata)
 	enum { COUNT_OR_TAG = 10, VALUE_53 = 32, VALUES_54 = 40 };
 	enum dialect dialect = userdata.state->layout->dialect;
 	if (dialect == LUA_53)
-		return (struct run){ROLE_USER_VALUES, userdata.address + VALUE_53, 1, WORD,
+		return (struct run){.role = ROLE_USER_VALUES,
+		                    .first = userdata.address + VALUE_53,
+		                    .count = 1,
+		                    .stride = WORD,
 		                    .tags = userdata.address + COUNT_OR_TAG};
 	bool has_values = dialect == LUA_54 || dialect == LUA_55;
 	return value_run(userdata, ROLE_USER_VALUES, userdata.address + VALUES_54,
@@ -222,8 +230,11 @@ static void add_pointer(run_vector *runs, struct object object, enum role role, 
 
 static void add_proto_array(run_vector *runs, struct object proto, struct proto_array array, enum role role)
 {
-	struct run run = {role, field(proto, array.pointer, WORD), array.pointer ? field(proto, array.count, 4) : 0,
-	                  array.item_size, .is_bare = role != ROLE_CONSTANTS};
+	struct run run = {.role = role,
+	                  .first = field(proto, array.pointer, WORD),
+	                  .count = array.pointer ? field(proto, array.count, 4) : 0,
+	                  .stride = array.item_size,
+	                  .is_bare = role != ROLE_CONSTANTS};
 	run = as_part(run, PART_CODE, proto, array.pointer);
 	run.count = role == ROLE_NONE ? 0 : run.count;
 	vector_push(runs, run);
@@ -294,7 +305,7 @@ static void add_thread(run_vector *runs, struct object thread)
 static void add_global_state(run_vector *runs, const struct lua_state *state)
 {
 	const struct lua_layout *layout = state->layout;
-	struct object global = {state, state->global};
+	struct object global = {.state = state, .address = state->global};
 	uint64_t buckets = field(global, layout->global.string_buckets, 4) + (layout->dialect == LUA_JIT);
 	vector_push(runs, plain_part(PART_STRING_TABLE, global, layout->global.strings, buckets * WORD));
 	vector_push(runs, value_run(global, ROLE_INTERNAL, state->global + layout->global.registry, 1));

@@ -76,7 +76,7 @@ static void visit_table_run(struct marker *marker, uint32_t table, uint32_t hold
 	bool has_ephemerons = class->has_weak_keys && layout->dialect != LUA_51 && layout->dialect != LUA_JIT;
 	for (uint64_t i = 0; i < run->count; i++) {
 		uint64_t slot = run_slot(run, i);
-		struct value value = lua_run_value(object.state, run, i), key = {VALUE_NIL};
+		struct value value = lua_run_value(object.state, run, i), key = {.form = VALUE_NIL};
 		if (value.form == VALUE_NIL)
 			continue;
 		if (run->role == ROLE_NODES)
@@ -138,7 +138,8 @@ static void mark_all(struct marker *marker)
 		for (size_t next = map_get(&marker->waiting, index); next;) {
 			struct ephemeron entry = marker->ephemerons.items[next - 1];
 			refer(marker, entry.holder, entry.slot,
-			      (struct value){VALUE_OBJECT, lua_object_at(lua, entry.value).address}, false);
+			      (struct value){.form = VALUE_OBJECT, .bits = lua_object_at(lua, entry.value).address},
+			      false);
 			next = entry.next;
 		}
 	}
@@ -157,8 +158,8 @@ static void mark_fixed(struct marker *marker)
 		struct object object = lua_object_at(lua, index);
 		uint32_t state = lua_index_of(lua, object.state->thread);
 		if (state != NO_OBJECT)
-			refer(marker, state, object.state->global, (struct value){VALUE_OBJECT, object.address},
-			      true);
+			refer(marker, state, object.state->global,
+			      (struct value){.form = VALUE_OBJECT, .bits = object.address}, true);
 	}
 }
 
@@ -179,7 +180,7 @@ static void add_roots(struct lua *lua)
 
 void lua_note_references(struct lua *lua)
 {
-	struct marker marker = {lua};
+	struct marker marker = {.lua = lua};
 	mark_fixed(&marker);
 	mark_all(&marker);
 	add_roots(lua);

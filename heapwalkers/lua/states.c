@@ -57,7 +57,10 @@ static void try_pointer(struct search *search, uint64_t field, uint64_t global)
 		return;
 	bool is_thread = false;
 	for (const struct lua_layout *layout = lua_layouts; layout->name; layout++) {
-		struct lua_state state = {layout, &lua->reader, field - layout->thread.global, global};
+		struct lua_state state = {.layout = layout,
+		                          .reader = &lua->reader,
+		                          .thread = field - layout->thread.global,
+		                          .global = global};
 		if (layout->dialect == LUA_JIT ? read_u8(&lua->reader, state.thread + JIT_GC_TAG) != JIT_TAG_THREAD
 		                               : read_u8(&lua->reader, state.thread + GC_TAG) != TAG_THREAD)
 			continue;
@@ -87,7 +90,7 @@ static void try_all_memory(struct search *search)
 {
 	const struct snapshot *snapshot = search->lua->heap->snapshot;
 	vector_each(mapping, &snapshot->mappings) {
-		struct word_cursor cursor = {snapshot, {mapping->start, mapping->end}};
+		struct word_cursor cursor = {.snapshot = snapshot, .rest = {mapping->start, mapping->end}};
 		while (mapping->flags & MAPPING_WRITE && word_cursor_next(&cursor))
 			try_pointer(search, cursor.address, cursor.value);
 	}
@@ -96,7 +99,7 @@ static void try_all_memory(struct search *search)
 void lua_find_states(struct lua *lua)
 {
 	struct heap *heap = lua->heap;
-	struct search search = {lua};
+	struct search search = {.lua = lua};
 	bool has_luajit = false;
 	vector_each(outer, &heap->all->list) {
 		const struct blocks *blocks = &(*outer)->blocks;

@@ -49,7 +49,8 @@ static uint32_t type_with(struct lua *lua, enum kind kind, const char *detail)
 
 static uint32_t prototype_index(struct lua *lua, struct object function)
 {
-	return lua_index_if(lua, (struct value){VALUE_OBJECT, lua_prototype(function)}, KIND_PROTOTYPE);
+	return lua_index_if(lua, (struct value){.form = VALUE_OBJECT, .bits = lua_prototype(function)},
+	                    KIND_PROTOTYPE);
 }
 
 // A chunk's name is a path after `@`, a label after `=`, or else the code itself, which may be the target's data.
@@ -60,7 +61,7 @@ const char *lua_source_of(struct lua *lua, struct object function)
 		return "?";
 	uint64_t source =
 		read_u64(&lua->reader, lua_object_at(lua, proto).address + function.state->layout->proto.source);
-	if (lua_index_if(lua, (struct value){VALUE_OBJECT, source}, KIND_STRING) == NO_OBJECT)
+	if (lua_index_if(lua, (struct value){.form = VALUE_OBJECT, .bits = source}, KIND_STRING) == NO_OBJECT)
 		return "?";
 	struct range bytes = lua_string_bytes(function.state, source);
 	char mark = (char)read_u8(&lua->reader, bytes.start++);
@@ -130,7 +131,8 @@ static const char *name_of_class(struct lua *lua, uint32_t table)
 const struct class *lua_class_of(struct lua *lua, struct object object)
 {
 	static const struct class none;
-	uint32_t metatable = lua_index_if(lua, (struct value){VALUE_OBJECT, lua_metatable(object)}, KIND_TABLE);
+	uint32_t metatable =
+		lua_index_if(lua, (struct value){.form = VALUE_OBJECT, .bits = lua_metatable(object)}, KIND_TABLE);
 	if (metatable == NO_OBJECT)
 		return &none;
 	struct class *class = map_get_pointer(&lua->classes, metatable);

@@ -12,16 +12,16 @@ static struct value jit_value(const struct lua_state *state, uint64_t word)
 {
 	uint64_t tag = ~word >> JIT_POINTER_BITS, bits = low_bits(word, JIT_POINTER_BITS);
 	if (tag > JIT_INTEGER)
-		return (struct value){VALUE_FLOAT, word};
+		return (struct value){.form = VALUE_FLOAT, .bits = word};
 	if (tag == JIT_INTEGER)
-		return (struct value){VALUE_INTEGER, sign_extend(word, 32)};
+		return (struct value){.form = VALUE_INTEGER, .bits = sign_extend(word, 32)};
 	if (tag > JIT_LIGHT_USERDATA)
-		return (struct value){VALUE_OBJECT, bits};
+		return (struct value){.form = VALUE_OBJECT, .bits = bits};
 	if (tag != JIT_LIGHT_USERDATA)
-		return (struct value){tag == JIT_NIL ? VALUE_NIL : VALUE_BOOLEAN, tag == JIT_TRUE};
+		return (struct value){.form = tag == JIT_NIL ? VALUE_NIL : VALUE_BOOLEAN, .bits = tag == JIT_TRUE};
 	uint64_t segments = read_u64(state->reader, state->global + state->layout->global.light_segments);
 	uint64_t high = read_u32(state->reader, segments + 4 * (bits >> JIT_LIGHT_BITS));
-	return (struct value){VALUE_POINTER, high << 32 | low_bits(bits, JIT_LIGHT_BITS)};
+	return (struct value){.form = VALUE_POINTER, .bits = high << 32 | low_bits(bits, JIT_LIGHT_BITS)};
 }
 
 static struct value tagged_value(const struct lua_state *state, uint64_t slot, uint64_t tag_address)
@@ -33,14 +33,16 @@ static struct value tagged_value(const struct lua_state *state, uint64_t slot, u
 	uint8_t tag = read_u8(state->reader, tag_address), base = tag & TAG_BASE;
 	bool is_variant = tag & TAG_VARIANT;
 	if (base == TAG_LIGHT_USERDATA || tag == TAG_LIGHT_FUNCTION)
-		return (struct value){VALUE_POINTER, bits};
+		return (struct value){.form = VALUE_POINTER, .bits = bits};
 	if (base >= TAG_STRING && base <= TAG_THREAD)
-		return (struct value){VALUE_OBJECT, bits};
+		return (struct value){.form = VALUE_OBJECT, .bits = bits};
 	if (base == TAG_BOOLEAN)
-		return (struct value){VALUE_BOOLEAN, dialect >= LUA_54 ? is_variant : (uint32_t)bits != 0};
+		return (struct value){.form = VALUE_BOOLEAN,
+		                      .bits = dialect >= LUA_54 ? is_variant : (uint32_t)bits != 0};
 	if (base == TAG_NUMBER)
-		return (struct value){is_variant != (dialect >= LUA_54) ? VALUE_INTEGER : VALUE_FLOAT, bits};
-	return (struct value){VALUE_NIL};
+		return (struct value){.form = is_variant != (dialect >= LUA_54) ? VALUE_INTEGER : VALUE_FLOAT,
+		                      .bits = bits};
+	return (struct value){.form = VALUE_NIL};
 }
 
 struct value lua_value(const struct lua_state *state, uint64_t slot)
@@ -54,7 +56,7 @@ struct value lua_run_value(const struct lua_state *state, const struct run *run,
 	if (!run->is_bare)
 		return tagged_value(state, slot, run->tags ? run->tags + index : slot + VALUE_TAG);
 	uint64_t pointer = read_u64(state->reader, slot);
-	return (struct value){pointer ? VALUE_OBJECT : VALUE_NIL, pointer + run->bias};
+	return (struct value){.form = pointer ? VALUE_OBJECT : VALUE_NIL, .bits = pointer + run->bias};
 }
 
 struct value lua_node_key(const struct lua_state *state, uint64_t node)

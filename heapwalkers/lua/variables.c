@@ -118,7 +118,11 @@ static void add_fields(struct lua *lua, struct entry namespace)
 		vector_each(field, &fields) {
 			const char *name = joined(lua, namespace.key, ".", field->key);
 			give_name(lua, field->value, is_module ? name : field->key);
-			add_variable(lua, (struct root){name, ROOT_GLOBAL, RANK_GLOBAL, namespace.key},
+			add_variable(lua,
+			             (struct root){.name = name,
+			                           .kind = ROOT_GLOBAL,
+			                           .rank = RANK_GLOBAL,
+			                           .module = namespace.key},
 			             namespace.value, field->value);
 		}
 	}
@@ -142,7 +146,11 @@ static void add_upvalues(struct lua *lua, uint32_t index)
 		uint32_t value = index_of_value(lua, lua_value(function.state, read_u64(&lua->reader, pointer)));
 		lua->flags[upvalue] |= has_roots(lua) ? HAS_ROOTS : 0;
 		give_name(lua, value, name);
-		add_variable(lua, (struct root){joined(lua, source, ": ", name), ROOT_GLOBAL, RANK_LOCAL, source},
+		add_variable(lua,
+		             (struct root){.name = joined(lua, source, ": ", name),
+		                           .kind = ROOT_GLOBAL,
+		                           .rank = RANK_LOCAL,
+		                           .module = source},
 		             upvalue, value);
 	}
 }
@@ -184,7 +192,11 @@ static void add_locals(struct lua *lua, uint32_t index)
 			const char *function = lua_function_name(lua, thread.state, frame->function);
 			const char *source = lua_source_of(lua, lua_object(thread.state, frame->function));
 			name = joined(lua, function, equal(function, source) ? ": " : "(): ", name);
-			add_variable(lua, (struct root){name, ROOT_STACK, RANK_LOCAL, source}, index, value);
+			add_variable(
+				lua,
+				(struct root){
+					.name = name, .kind = ROOT_STACK, .rank = RANK_LOCAL, .module = source},
+				index, value);
 		}
 	}
 }
@@ -195,7 +207,11 @@ void lua_find_variables(struct lua *lua)
 	vector_each(state, &lua->states)
 		find_namespaces(lua, state, &namespaces);
 	vector_each(namespace, &namespaces)
-		add_variable(lua, (struct root){namespace->key, ROOT_GLOBAL, RANK_GLOBAL, namespace->key},
+		add_variable(lua,
+		             (struct root){.name = namespace->key,
+		                           .kind = ROOT_GLOBAL,
+		                           .rank = RANK_GLOBAL,
+		                           .module = namespace->key},
 		             namespace->value, namespace->value);
 	vector_each(namespace, &namespaces)
 		add_fields(lua, *namespace);
@@ -206,6 +222,7 @@ void lua_find_variables(struct lua *lua)
 		if (index == NO_OBJECT)
 			continue;
 		add_locals(lua, index);
-		add_variable(lua, (struct root){"Lua state", ROOT_RUNTIME, RANK_GLOBAL}, index, index);
+		add_variable(lua, (struct root){.name = "Lua state", .kind = ROOT_RUNTIME, .rank = RANK_GLOBAL},
+		             index, index);
 	}
 }

@@ -59,7 +59,7 @@ static void walk_arena(struct heap *heap, struct reader *reader, uint64_t page, 
 	range_vector segments = {0};
 	if (list_segments(reader, page, &segments)) {
 		if (!heap->arenas.count)
-			heap_add_arena(heap, (struct arena){"segments"});
+			heap_add_arena(heap, (struct arena){.name = "segments"});
 		vector_each(segment, &segments) {
 			if (!map_claim(walked, segment->start))
 				continue;
@@ -82,7 +82,7 @@ static bool walk(struct heap *heap)
 {
 	if (heap->snapshot->word_size != 8)
 		return false;
-	struct reader reader = {heap->snapshot};
+	struct reader reader = {.snapshot = heap->snapshot};
 	range_vector unclaimed = {0}, direct = {0};
 	AUTO_MAP walked = {0};
 	find_unclaimed_memory(heap, &unclaimed);
@@ -96,7 +96,7 @@ static bool walk(struct heap *heap)
 		}
 	}
 	if (heap->arenas.count && direct.count) {
-		unsigned arena = heap_add_arena(heap, (struct arena){"large blocks"});
+		unsigned arena = heap_add_arena(heap, (struct arena){.name = "large blocks"});
 		vector_each(range, &direct) {
 			heap_add_space(heap, arena, range->start, range->end);
 			heap_add_block(heap, range->start + CHUNK_DATA,
@@ -112,7 +112,8 @@ static bool walk(struct heap *heap)
 static void annotate(struct heap *heap, struct notes *notes)
 {
 	uint32_t type = notes_type(notes, "LuaJIT buffer");
-	uint32_t root = notes_add_root(notes, (struct root){"LuaJIT allocator", ROOT_RUNTIME, RANK_RAW});
+	uint32_t root = notes_add_root(
+		notes, (struct root){.name = "LuaJIT allocator", .kind = ROOT_RUNTIME, .rank = RANK_RAW});
 	for (uint32_t object = 0; object < heap->all->objects.count; object++) {
 		if (heap->all->objects.heaps[object] != heap->id)
 			continue;

@@ -50,7 +50,7 @@ static void note_pointer(struct inquiry *inquiry, uint64_t holder, uint64_t valu
 static void note_pointers(struct inquiry *inquiry)
 {
 	vector_each(mapping, &inquiry->snapshot->mappings) {
-		struct word_cursor word = {inquiry->snapshot, {mapping->start, mapping->end}};
+		struct word_cursor word = {.snapshot = inquiry->snapshot, .rest = {mapping->start, mapping->end}};
 		while (mapping->flags & MAPPING_WRITE && word_cursor_next(&word))
 			if (bitmap_get(inquiry->may_be_marked, word.value / SLICE % FILTER_BITS))
 				note_pointer(inquiry, word.address, word.value);
@@ -65,7 +65,7 @@ static bool is_first_aligned(uint64_t start, uint64_t address)
 
 static bool holds_pointer(const struct inquiry *inquiry, const struct slab *slab, struct range range)
 {
-	for (struct word_cursor word = {inquiry->snapshot, range}; word_cursor_next(&word);) {
+	for (struct word_cursor word = {.snapshot = inquiry->snapshot, .rest = range}; word_cursor_next(&word);) {
 		if (is_link(slab, word.address, word.value)) {
 			size_t target = slab_block_number(slab, word.value);
 			if (slabs_is_used(inquiry->slabs, target) && !inquiry->lowest[target])
@@ -121,7 +121,7 @@ static void prepare(struct inquiry *inquiry)
 
 void mimalloc_find_aligned(const struct mimalloc *mimalloc, struct slabs *slabs)
 {
-	struct inquiry inquiry = {slabs, mimalloc->heap->snapshot};
+	struct inquiry inquiry = {.slabs = slabs, .snapshot = mimalloc->heap->snapshot};
 	vector_each(slab, &slabs->list)
 		if (mimalloc->pages.items[slab->record].has_aligned)
 			vector_push(&inquiry.marked, *slab);

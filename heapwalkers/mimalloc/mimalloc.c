@@ -13,8 +13,8 @@ enum { LARGEST_SURE_BIN = 64 << 10, LARGEST_ROUNDING = 4 << 20 };
 static void add_spaces(struct mimalloc *mimalloc)
 {
 	struct heap *heap = mimalloc->heap;
-	unsigned pages = heap_add_arena(heap, (struct arena){"pages"});
-	unsigned metadata = heap_add_arena(heap, (struct arena){"metadata"});
+	unsigned pages = heap_add_arena(heap, (struct arena){.name = "pages"});
+	unsigned metadata = heap_add_arena(heap, (struct arena){.name = "metadata"});
 	range_vector taken = {0};
 	struct range gap;
 	ranges_merge(&mimalloc->held);
@@ -43,7 +43,7 @@ static bool is_loaded_beside_malloc(struct program *program)
 
 static bool walk(struct heap *heap)
 {
-	struct mimalloc mimalloc = {heap};
+	struct mimalloc mimalloc = {.heap = heap};
 	enum mimalloc_finding finding = MIMALLOC_ABSENT;
 	if (heap->snapshot->word_size == 8)
 		finding = mimalloc_read_version_3(&mimalloc);

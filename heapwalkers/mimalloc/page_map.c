@@ -65,15 +65,16 @@ static struct mimalloc_page read_page(const struct snapshot *snapshot, const str
 		return (struct mimalloc_page){.record = address};
 	struct range memory = memory_of(snapshot, address + layout->memory_id_offset);
 	return (struct mimalloc_page){
-		memory.start,
-		memory.end,
-		address,
-		layout->counts_words ? address + 8 * low_bits(record.first_block, 32) : record.first_block,
-		record.block_size,
-		record.reserved,
-		record.capacity,
-		record.used,
-		{record.free, record.local_free, align_down(record.thread_free, 4)},
+		.start = memory.start,
+		.end = memory.end,
+		.record = address,
+		.first_block =
+			layout->counts_words ? address + 8 * low_bits(record.first_block, 32) : record.first_block,
+		.block_size = record.block_size,
+		.reserved = record.reserved,
+		.capacity = record.capacity,
+		.used = record.used,
+		.heads = {record.free, record.local_free, align_down(record.thread_free, 4)},
 		.has_aligned = record.thread & PAGE_HAS_ALIGNED,
 		.head_offsets = {offsetof(struct record, free), offsetof(struct record, local_free),
 	                         offsetof(struct record, thread_free)},
@@ -85,11 +86,11 @@ static void read_page_map(struct mimalloc *mimalloc, struct range root, u64_vect
 	const struct snapshot *snapshot = mimalloc->heap->snapshot;
 	struct map seen = {0};
 	vector_push(&mimalloc->metadata, root);
-	for (struct word_cursor leaf = {snapshot, root}; word_cursor_next(&leaf);) {
+	for (struct word_cursor leaf = {.snapshot = snapshot, .rest = root}; word_cursor_next(&leaf);) {
 		if (leaf.value % SMALLEST_PAGE || !is_mapped_array(snapshot, leaf.value, 1, LEAF_SIZE) ||
 		    !map_claim(&seen, leaf.value))
 			continue;
-		struct word_cursor entry = {snapshot, {leaf.value, leaf.value + LEAF_SIZE}};
+		struct word_cursor entry = {.snapshot = snapshot, .rest = {leaf.value, leaf.value + LEAF_SIZE}};
 		vector_push(&mimalloc->metadata, entry.rest);
 		while (word_cursor_next(&entry))
 			if (!ret->count || *vector_last(ret) != entry.value)
@@ -151,7 +152,8 @@ static enum mimalloc_finding read_heap(struct mimalloc *mimalloc, const struct m
 		if (mimalloc_page_fits(page))
 			vector_push(&mimalloc->held, (struct range){page->start, page->end});
 	ranges_merge(&mimalloc->held);
-	for (struct word_cursor word = {mimalloc->heap->snapshot, module_statics(module)}; word_cursor_next(&word);)
+	for (struct word_cursor word = {.snapshot = mimalloc->heap->snapshot, .rest = module_statics(module)};
+	     word_cursor_next(&word);)
 		try_arena(mimalloc, module, word.value);
 	ranges_merge(&mimalloc->arenas);
 	vector_each(arena, &mimalloc->arenas)
@@ -174,7 +176,8 @@ enum mimalloc_finding mimalloc_read_version_3(struct mimalloc *mimalloc)
 {
 	const struct snapshot *snapshot = mimalloc->heap->snapshot;
 	vector_each(module, &mimalloc->heap->program->modules) {
-		for (struct word_cursor word = {snapshot, module_statics(module)}; word_cursor_next(&word);) {
+		for (struct word_cursor word = {.snapshot = snapshot, .rest = module_statics(module)};
+		     word_cursor_next(&word);) {
 			struct range root = page_map_of(snapshot, word.address, word.value);
 			if (root.end)
 				return read_heap(mimalloc, module, root);

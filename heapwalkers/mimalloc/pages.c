@@ -47,7 +47,7 @@ static void mark_free_blocks(struct slabs *slabs, const struct slab *slab, const
 
 void mimalloc_walk_pages(struct mimalloc *mimalloc)
 {
-	struct slabs slabs = {mimalloc->heap};
+	struct slabs slabs = {.heap = mimalloc->heap};
 	vector_each(page, &mimalloc->pages)
 		if (!mimalloc_page_fits(page) || !slabs_add(&slabs, page->first_block, page->block_size,
 		                                            page->reserved, page - mimalloc->pages.items))
@@ -56,8 +56,9 @@ void mimalloc_walk_pages(struct mimalloc *mimalloc)
 	vector_each(slab, &slabs.list)
 		mark_free_blocks(&slabs, slab, &mimalloc->pages.items[slab->record]);
 	vector_each(holder, &mimalloc->delayed_lists)
-		slabs_follow(&slabs, (struct free_list){"list of delayed frees",
-		                                        snapshot_word(mimalloc->heap->snapshot, *holder), *holder});
+		slabs_follow(&slabs, (struct free_list){.name = "list of delayed frees",
+		                                        .head = snapshot_word(mimalloc->heap->snapshot, *holder),
+		                                        .holder = *holder});
 	mimalloc_find_aligned(mimalloc, &slabs);
 	slabs_finish(&slabs);
 }

@@ -75,7 +75,10 @@ static bool read_header_tail(const struct snapshot *snapshot, uint64_t address, 
 	if (!snapshot_read(snapshot, address, ret, sizeof *ret))
 		return false;
 	if (!is_header_tail(ret)) // early releases have the last two the other way round
-		*ret = (struct header_tail){ret->slices, ret->header_slices, ret->is_huge, .records = ret->thread,
+		*ret = (struct header_tail){.slices = ret->slices,
+		                            .header_slices = ret->header_slices,
+		                            .is_huge = ret->is_huge,
+		                            .records = ret->thread,
 		                            ret->records};
 	return is_header_tail(ret);
 }
@@ -224,7 +227,7 @@ static void try_arena(struct mimalloc *mimalloc, uint64_t address)
 static void find_arenas(struct mimalloc *mimalloc)
 {
 	vector_each(module, &mimalloc->heap->program->modules) {
-		struct word_cursor word = {mimalloc->heap->snapshot, module_statics(module)};
+		struct word_cursor word = {.snapshot = mimalloc->heap->snapshot, .rest = module_statics(module)};
 		while (word_cursor_next(&word)) {
 			if (word.value % 8)
 				continue;

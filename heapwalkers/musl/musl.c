@@ -72,7 +72,8 @@ static uint64_t find_first_area(struct program *program)
 		if (!module->is_executable && !starts_with(module->name, "ld-") &&
 		    !starts_with(module->name, "libc."))
 			continue;
-		for (struct word_cursor word = {snapshot, module_statics(module)}; word_cursor_next(&word);)
+		for (struct word_cursor word = {.snapshot = snapshot, .rest = module_statics(module)};
+		     word_cursor_next(&word);)
 			for (uint64_t back = 56; back <= 64 && word.value % AREA_SIZE == 0; back += 8)
 				if (read_area(snapshot, word.value, snapshot_word(snapshot, word.address - back),
 				              &area))
@@ -85,8 +86,10 @@ static void add_group(struct musl *musl, uint64_t address, const struct group_re
 {
 	const struct snapshot *snapshot = musl->heap->snapshot;
 	uint64_t mapped = (uint64_t)record->mapped_pages * AREA_SIZE;
-	struct group group = {record->memory, .slots = record->last_slot + 1,
-	                      .free_slots = record->available | record->freed, .is_mapped = mapped,
+	struct group group = {.start = record->memory,
+	                      .slots = record->last_slot + 1,
+	                      .free_slots = record->available | record->freed,
+	                      .is_mapped = mapped,
 	                      .is_changing = is_held(&musl->held, address, address + sizeof *record)};
 	if (mapped && group.slots == 1)
 		group.stride = mapped - UNIT;
@@ -186,8 +189,10 @@ static void walk_group(struct musl *musl, const struct group *group)
 			heap_add_in_transit(heap, block.start, block.start + 1);
 		// What malloc(0) gives has no size, but a pointer to it must still find it.
 		if (block.start)
-			blocks_add(&heap->blocks, &(struct block){block.start, max_u64(block.end, block.start + 1),
-			                                          block.end - block.start, .heap = heap->id});
+			blocks_add(&heap->blocks, &(struct block){.start = block.start,
+			                                          .end = max_u64(block.end, block.start + 1),
+			                                          .size = block.end - block.start,
+			                                          .heap = heap->id});
 	}
 }
 
@@ -207,7 +212,7 @@ static void end_before_next_mapping(struct musl *musl, struct group *group)
 static void walk_groups(struct musl *musl)
 {
 	struct heap *heap = musl->heap;
-	unsigned row = heap_add_arena(heap, (struct arena){"groups"});
+	unsigned row = heap_add_arena(heap, (struct arena){.name = "groups"});
 	uint64_t held_to = 0;
 	ranges_sort(&musl->groups);
 	vector_each(group, &musl->groups) {
@@ -226,11 +231,11 @@ static bool walk(struct heap *heap)
 	uint64_t first_area = heap->snapshot->word_size == 8 ? find_first_area(heap->program) : 0;
 	if (!first_area)
 		return false;
-	struct musl musl = {heap, {heap->snapshot}};
+	struct musl musl = {.heap = heap, .reader = {.snapshot = heap->snapshot}};
 	find_held_values(heap->snapshot, FRAMES_BYTES, &musl.held);
 	read_areas(&musl, first_area);
 	walk_groups(&musl);
-	unsigned row = heap_add_arena(heap, (struct arena){"metadata"});
+	unsigned row = heap_add_arena(heap, (struct arena){.name = "metadata"});
 	vector_each(area, &musl.areas)
 		add_held_space(heap, row, area->start, area->end);
 	vector_free(&musl.groups);

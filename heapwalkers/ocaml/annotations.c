@@ -82,8 +82,9 @@ static uint32_t site_of_function(struct annotator *annotator, const struct ocaml
 	if (!map_get(&annotator->known, (uintptr_t)function)) {
 		call_vector calls = {0};
 		program_calls_at(annotator->ocaml->heap->program, function->start, &calls);
-		struct site site = {function->name, function->module,
-		                    calls.count ? vector_last(&calls)->source : NULL};
+		struct site site = {.function = function->name,
+		                    .module = function->module,
+		                    .source = calls.count ? vector_last(&calls)->source : NULL};
 		map_put(&annotator->known, (uintptr_t)function, notes_site(annotator->ocaml->notes, site));
 		vector_free(&calls);
 	}
@@ -125,7 +126,8 @@ static uint32_t site_note(struct annotator *annotator, uint32_t object, struct l
 		return site_of_unit(annotator, unit);
 	if (!label->site_note && label->module) {
 		AUTO_FREE char *function = string_format("values of %s", label->module);
-		label->site_note = notes_site(ocaml->notes, (struct site){function, label->module});
+		label->site_note =
+			notes_site(ocaml->notes, (struct site){.function = function, .module = label->module});
 	}
 	return label->site_note;
 }

@@ -54,7 +54,8 @@ static void search_unit(struct ocaml *ocaml, const struct linked_unit *linked)
 		uint64_t header = stored_header(code.bytes + i);
 		for (enum circle circle = CIRCLE_ALL; header_fields(header) && circle <= innermost; circle++)
 			add_builder(ocaml, header, circle,
-			            (struct builder){ocaml_function_at(ocaml, linked->start + i), linked->unit});
+			            (struct builder){.function = ocaml_function_at(ocaml, linked->start + i),
+			                             .unit = linked->unit});
 	}
 }
 

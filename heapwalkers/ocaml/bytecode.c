@@ -29,8 +29,8 @@ static const struct datum *read_section(struct ocaml *ocaml, const byte_vector *
 		if (size > end)
 			return NULL;
 		if (memcmp(file->items + entry, name, 4) == 0)
-			return datum_read(&ocaml->catalog.pool,
-			                  &(struct input){file->items + end - size, file->items + end});
+			return datum_read(&ocaml->catalog.pool, &(struct input){.next = file->items + end - size,
+			                                                        .end = file->items + end});
 		end -= size;
 	}
 	return NULL;

@@ -38,9 +38,10 @@ void ocaml_walk_chunks(struct ocaml *ocaml)
 {
 	struct heap *heap = ocaml->heap;
 	uint64_t state = ocaml->domains.items[0].state, total = 0, last_end = 0;
-	unsigned arena =
-		heap_add_arena(heap, (struct arena){"major", ocaml_field(ocaml, state, STATE4_HEAP_WORDS) * WORD,
-	                                            ocaml_field(ocaml, state, STATE4_TOP_HEAP_WORDS) * WORD});
+	unsigned arena = heap_add_arena(
+		heap, (struct arena){.name = "major",
+	                             .system_bytes = ocaml_field(ocaml, state, STATE4_HEAP_WORDS) * WORD,
+	                             .peak_bytes = ocaml_field(ocaml, state, STATE4_TOP_HEAP_WORDS) * WORD});
 	// The list is in address order, so it cannot lead round.
 	for (uint64_t chunk = ocaml_search_variable(ocaml, "caml_heap_start", is_first_chunk); chunk > last_end;) {
 		uint64_t head = chunk - ocaml->version->chunk_head_size,
@@ -56,6 +57,6 @@ void ocaml_walk_chunks(struct ocaml *ocaml)
 	if (total != heap->arenas.items[arena].system_bytes) {
 		ocaml_report_damage(ocaml, PROBLEM_WRONG_TOTAL, last_end,
 		                    "the chunks of OCaml's major heap do not add up to the runtime's count");
-		heap->arenas.items[arena] = (struct arena){heap->arenas.items[arena].name};
+		heap->arenas.items[arena] = (struct arena){.name = heap->arenas.items[arena].name};
 	}
 }

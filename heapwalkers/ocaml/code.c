@@ -93,13 +93,15 @@ static struct ocaml_function name_function(struct ocaml *ocaml, const struct sym
 {
 	const struct linked_unit *unit = ranges_find(&ocaml->by_code, symbol->start);
 	if (!unit || unit->symbol[0] == '_')
-		return (struct ocaml_function){symbol->name, NULL, symbol->start};
+		return (struct ocaml_function){.name = symbol->name, .module = NULL, .start = symbol->start};
 	const char *name = NULL;
 	if (ends_with(symbol->name, "__entry") || ends_with(symbol->name, ".entry"))
 		name = pool_format(&ocaml->heap->pool, "%s.<top level>", unit->unit->shown_name);
 	name = name ? name : name_in_source(ocaml, symbol);
-	return (struct ocaml_function){name ? name : name_in_symbol(ocaml, symbol, unit), unit->unit->shown_name,
-	                               symbol->start, unit->unit};
+	return (struct ocaml_function){.name = name ? name : name_in_symbol(ocaml, symbol, unit),
+	                               .module = unit->unit->shown_name,
+	                               .start = symbol->start,
+	                               .unit = unit->unit};
 }
 
 /** Makes up the symbol that the function would have had, as far as its place tells. */

@@ -130,7 +130,7 @@ static void search_statics(struct collector *collector)
 {
 	struct ocaml *ocaml = collector->ocaml;
 	uint64_t last_table = ocaml_symbol(ocaml, "finalisable_last");
-	for (struct word_cursor word = {ocaml->heap->snapshot, module_statics(ocaml->runtime)};
+	for (struct word_cursor word = {.snapshot = ocaml->heap->snapshot, .rest = module_statics(ocaml->runtime)};
 	     word_cursor_next(&word);) {
 		if (word.value % WORD || ocaml_foreign_block(ocaml, word.value) == NO_OBJECT)
 			continue;

@@ -145,9 +145,10 @@ static struct field describe_field(struct ocaml *ocaml, uint32_t object, uint64_
 		 value = ocaml_field(ocaml, block, index);
 	struct ocaml_field field = ocaml_field_of(ocaml, holder, block, index);
 	bool is_array = holder ? holder->kind == OCAML_ARRAY : header_tag(header) == TAG_FLOAT_ARRAY;
-	struct field row = {field_offset(index),
-	                    field.label ? field.label
-	                                : pool_format(pool, is_array ? "[%" PRIu64 "]" : "%" PRIu64, index)};
+	struct field row = {.offset = field_offset(index),
+	                    .name = field.label
+	                                    ? field.label
+	                                    : pool_format(pool, is_array ? "[%" PRIu64 "]" : "%" PRIu64, index)};
 	AUTO_TEXT text = {0};
 	if (header_tag(header) == TAG_FLOAT_ARRAY) {
 		row.type = "float";

@@ -88,7 +88,7 @@ static void add_declarations(struct inference *inference, struct scope *scope, u
 	struct catalog *catalog = &inference->ocaml->catalog;
 	datum_each(item, scope_signature(catalog, scope)) {
 		if (datum_tag(item) == ITEM_TYPE)
-			add_declaration(inference, (struct scoped_item){scope, item}, seen);
+			add_declaration(inference, (struct scoped_item){.scope = scope, .item = item}, seen);
 		if (datum_tag(item) != ITEM_MODULE || depth == MAX_MODULE_DEPTH)
 			continue;
 		struct scope *nested = scope_of_item(catalog, scope, item);

@@ -84,7 +84,7 @@ bool ocaml_walk_minor_heap(struct ocaml *ocaml, const struct domain *domain)
 		name = pool_format(
 			&heap->pool, "minor of domain %u",
 			(uint32_t)ocaml_field(ocaml, domain->state, ocaml->version->domain.shared_heap + 1));
-	heap_add_space(heap, heap_add_arena(heap, (struct arena){name}), whole.start, whole.end);
+	heap_add_space(heap, heap_add_arena(heap, (struct arena){.name = name}), whole.start, whole.end);
 	heap_add_free(heap, whole.start, start - whole.start, 1);
 	for (uint64_t size; start < whole.end; start += size) {
 		size = header_bytes(ocaml_word(ocaml, start));

@@ -27,7 +27,8 @@ static bool give_up_for_now(struct ocaml *ocaml, const char *cause)
 static bool walk(struct heap *heap)
 {
 	struct ocaml *ocaml = heap->state = NEW(struct ocaml);
-	*ocaml = (struct ocaml){heap, .reader = {heap->snapshot}, .catalog.program = heap->program};
+	*ocaml = (struct ocaml){
+		.heap = heap, .reader = {.snapshot = heap->snapshot}, .catalog.program = heap->program};
 	if (!ocaml_find_runtime(ocaml))
 		return false;
 	const char *collection = ocaml_find_activity(ocaml);

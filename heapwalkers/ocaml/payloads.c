@@ -107,7 +107,8 @@ static void add_domain_states(struct ocaml *ocaml)
 	struct range entries = {symbol->start, symbol->end};
 	if (block != NO_OBJECT)
 		entries = (struct range){objects->starts[block], block_end(objects, block)};
-	for (struct word_cursor word = {ocaml->heap->snapshot, entries}; word_cursor_next(&word);)
+	for (struct word_cursor word = {.snapshot = ocaml->heap->snapshot, .rest = entries};
+	     word_cursor_next(&word);)
 		if (word.value == ocaml_word(ocaml, word.address + WORD)) // an entry has it twice
 			add_domain_state(ocaml, word.value);
 }

@@ -128,7 +128,7 @@ static bool looks_like_common_lists(struct ocaml *ocaml, uint64_t lists)
 static uint64_t find_common_lists(struct ocaml *ocaml)
 {
 	uint64_t lists = ocaml_symbol(ocaml, "pool_freelist");
-	struct word_cursor count = {ocaml->heap->snapshot, module_statics(ocaml->runtime)};
+	struct word_cursor count = {.snapshot = ocaml->heap->snapshot, .rest = module_statics(ocaml->runtime)};
 	while (!lists && word_cursor_next(&count)) {
 		uint64_t start = count.address - (COMMON_STATISTICS + POOL_WORDS_NOW) * WORD;
 		lists = looks_like_common_lists(ocaml, start) ? start : 0;
@@ -157,7 +157,7 @@ static int compare_addresses(const void *left, const void *right)
 void ocaml_walk_pools(struct ocaml *ocaml)
 {
 	struct heap *heap = ocaml->heap;
-	struct major_heap major = {ocaml, heap_add_arena(heap, (struct arena){"major"})};
+	struct major_heap major = {.ocaml = ocaml, .arena = heap_add_arena(heap, (struct arena){.name = "major"})};
 	vector_each(domain, &ocaml->domains) {
 		uint64_t own = ocaml_field(ocaml, domain->state, ocaml->version->domain.shared_heap);
 		list_pools(&major, own, OWN_LARGE);

@@ -56,7 +56,8 @@ static void visit_suspended(struct stack_visitor *visitor, uint64_t value, uint6
 static void add_continuation(struct ocaml *ocaml, uint32_t object, uint64_t value)
 {
 	uint64_t fiber = ocaml_field(ocaml, value, 0) - 1;
-	struct continuation continuation = {{visit_suspended, ocaml}, object};
+	struct continuation continuation = {.visitor = {.visit = visit_suspended, .ocaml = ocaml},
+	                                    .object = object};
 	notes_add_reference(ocaml->notes, object, field_offset(0), ocaml_foreign_object(ocaml, fiber));
 	if (ocaml_fiber_end(ocaml, fiber) && !ocaml_walk_fibers(&continuation.visitor, fiber, 0, NULL))
 		ocaml_report_damage(ocaml, PROBLEM_DAMAGED_RECORD, value,

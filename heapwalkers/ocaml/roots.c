@@ -38,7 +38,8 @@ static void list_entries(struct ocaml *ocaml, u64_vector *ret)
 	for (size_t i = 0; i < LENGTH(lists); i++)
 		add_list(ocaml, ocaml_variable(ocaml, lists[i]), &seen, ret);
 	struct range statics = ocaml->is_stripped ? module_statics(ocaml->runtime) : (struct range){0};
-	for (struct word_cursor word = {ocaml->heap->snapshot, statics}; word_cursor_next(&word);)
+	for (struct word_cursor word = {.snapshot = ocaml->heap->snapshot, .rest = statics};
+	     word_cursor_next(&word);)
 		if (!map_get(&seen, word.value) && is_list_of_roots(ocaml, word.value))
 			add_list(ocaml, word.value, &seen, ret);
 }
@@ -87,10 +88,13 @@ static void add_global_root(struct ocaml *ocaml, uint64_t cell, const char *name
 	struct program *program = ocaml->heap->program;
 	uint32_t object = ocaml_object(ocaml, ocaml_word(ocaml, cell)), holder = ocaml_foreign_object(ocaml, cell);
 	const struct symbol *symbol = program_symbol_at(program, cell);
-	struct root root = {name, ROOT_RUNTIME, RANK_GLOBAL, .address = cell};
+	struct root root = {.name = name, .kind = ROOT_RUNTIME, .rank = RANK_GLOBAL, .address = cell};
 	if (symbol)
-		root = (struct root){program_demangle(program, symbol->name), ROOT_GLOBAL, RANK_GLOBAL,
-		                     program_module_at(program, cell)->name, .address = cell};
+		root = (struct root){.name = program_demangle(program, symbol->name),
+		                     .kind = ROOT_GLOBAL,
+		                     .rank = RANK_GLOBAL,
+		                     .module = program_module_at(program, cell)->name,
+		                     .address = cell};
 	// Within a malloc block, the value belongs to whoever has that block. It lives even if nobody does.
 	if (!root.name && holder != NO_OBJECT)
 		notes_add_reference(ocaml->notes, holder, cell - ocaml->heap->all->objects.starts[holder], object);
@@ -101,8 +105,8 @@ static void add_global_root(struct ocaml *ocaml, uint64_t cell, const char *name
 
 void ocaml_add_global_roots(struct ocaml *ocaml)
 {
-	uint32_t unnamed =
-		notes_add_root(ocaml->notes, (struct root){"OCaml global roots", ROOT_RUNTIME, RANK_RAW});
+	uint32_t unnamed = notes_add_root(
+		ocaml->notes, (struct root){.name = "OCaml global roots", .kind = ROOT_RUNTIME, .rank = RANK_RAW});
 	AUTO_MAP names = {0};
 	name_runtime_cells(ocaml, &names);
 	u64_vector entries = {0};

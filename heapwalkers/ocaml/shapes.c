@@ -47,7 +47,7 @@ struct ocaml_field ocaml_field_of(struct ocaml *ocaml, const struct ocaml_type *
 {
 	if (type && (type->kind == OCAML_ARRAY ||
 	             (type->kind == OCAML_LAZY && header_tag(ocaml_header(ocaml, value)) == TAG_FORWARD)))
-		return (struct ocaml_field){NULL, type->arguments[0]};
+		return (struct ocaml_field){.label = NULL, .type = type->arguments[0]};
 	const struct constructor *constructor = ocaml_constructor_of(ocaml, type, value);
 	return constructor && index < constructor->count ? constructor->fields[index] : (struct ocaml_field){0};
 }

@@ -13,7 +13,8 @@ enum { LINK5_REGISTERS = 3, LINK5_SIZE };
 
 void ocaml_walk_words(struct stack_visitor *visitor, struct range words, uint64_t return_address)
 {
-	for (struct word_cursor word = {visitor->ocaml->heap->snapshot, words}; word_cursor_next(&word);)
+	for (struct word_cursor word = {.snapshot = visitor->ocaml->heap->snapshot, .rest = words};
+	     word_cursor_next(&word);)
 		visitor->visit(visitor, word.value, return_address, 0);
 }
 
@@ -34,15 +35,17 @@ static struct stack_place enter_run(struct ocaml *ocaml, uint64_t sp, uint64_t r
 	if (sp == end)
 		return (struct stack_place){0};
 	sp += ranges_find(&ocaml->descriptors, ocaml_word(ocaml, sp)) ? 0 : WORD;
-	return (struct stack_place){sp + WORD, ocaml_word(ocaml, sp), registers};
+	return (struct stack_place){
+		.sp = sp + WORD, .return_address = ocaml_word(ocaml, sp), .registers = registers};
 }
 
 static struct stack_place leave_run(struct ocaml *ocaml, uint64_t sp, uint64_t end)
 {
 	if (end)
 		return enter_run(ocaml, sp + LINK5_SIZE * WORD, ocaml_field(ocaml, sp, LINK5_REGISTERS), end);
-	return (struct stack_place){ocaml_field(ocaml, sp, LINK4_SP), ocaml_field(ocaml, sp, LINK4_RETURN_ADDRESS),
-	                            ocaml_field(ocaml, sp, LINK4_REGISTERS)};
+	return (struct stack_place){.sp = ocaml_field(ocaml, sp, LINK4_SP),
+	                            .return_address = ocaml_field(ocaml, sp, LINK4_RETURN_ADDRESS),
+	                            .registers = ocaml_field(ocaml, sp, LINK4_REGISTERS)};
 }
 
 bool ocaml_walk_frames(struct stack_visitor *visitor, struct stack_place place, uint64_t end)

@@ -89,7 +89,7 @@ uint64_t ocaml_search_variable(struct ocaml *ocaml, const char *name,
 {
 	if (!ocaml->is_stripped)
 		return ocaml_variable(ocaml, name);
-	for (struct word_cursor word = {ocaml->heap->snapshot, module_statics(ocaml->runtime)};
+	for (struct word_cursor word = {.snapshot = ocaml->heap->snapshot, .rest = module_statics(ocaml->runtime)};
 	     word_cursor_next(&word);)
 		if (word.value % WORD == 0 && matches(ocaml, word.value))
 			return word.value;

@@ -48,11 +48,12 @@ static struct saved_stack read_saved_stack(struct ocaml *ocaml, uint64_t address
 	const struct stack_layout *layout =
 		&(ocaml->version->has_domains ? layouts5 : layouts4[ocaml->global_data != 0])[is_record];
 #define READ(name) (layout->name ? ocaml_field(ocaml, address, layout->name) : 0)
-	return (struct saved_stack){{READ(sp), READ(return_address), READ(registers)},
-	                            READ(top),
-	                            READ(fiber),
-	                            READ(c_stack),
-	                            READ(local_roots)};
+	return (struct saved_stack){
+		.place = {.sp = READ(sp), .return_address = READ(return_address), .registers = READ(registers)},
+		.top = READ(top),
+		.fiber = READ(fiber),
+		.c_stack = READ(c_stack),
+		.local_roots = READ(local_roots)};
 #undef READ
 }
 
@@ -111,11 +112,13 @@ static void visit(struct stack_visitor *visitor, uint64_t value, uint64_t return
 	                                                : NULL;
 	if (function)
 		hold(roots,
-		     (struct root){function->name, .rank = roots->rank, function->module,
+		     (struct root){.name = function->name,
+		                   .rank = roots->rank,
+		                   function->module,
 		                   .frame = map_get(&roots->frames, sp)},
 		     function, object);
 	else
-		hold(roots, (struct root){"OCaml stack", .rank = roots->rank}, NULL, object);
+		hold(roots, (struct root){.name = "OCaml stack", .rank = roots->rank}, NULL, object);
 }
 
 // These are mostly the arguments of a C function, which its caller has too, so they rank below the frames.
@@ -128,7 +131,7 @@ static void add_local_roots(struct thread_roots *roots, uint64_t block)
 		for (uint64_t i = 0; i < tables * items; i++) {
 			uint64_t value =
 				ocaml_field(ocaml, ocaml_field(ocaml, block, LOCALS_TABLES + i / items), i % items);
-			hold(roots, (struct root){"locals of C stubs", .rank = RANK_RAW}, NULL,
+			hold(roots, (struct root){.name = "locals of C stubs", .rank = RANK_RAW}, NULL,
 			     ocaml_object(ocaml, value));
 		}
 	}
@@ -141,8 +144,9 @@ static void ignore(struct stack_visitor *visitor, uint64_t value, uint64_t retur
 /** Whether a chain of frames starts there. Its return address is the word below. */
 static bool starts_frames(struct ocaml *ocaml, uint64_t sp, uint64_t end)
 {
-	return sp && ocaml_walk_frames(&(struct stack_visitor){ignore, ocaml},
-	                               (struct stack_place){sp, ocaml_word(ocaml, sp - WORD)}, end);
+	return sp && ocaml_walk_frames(
+			     &(struct stack_visitor){.visit = ignore, .ocaml = ocaml},
+			     (struct stack_place){.sp = sp, .return_address = ocaml_word(ocaml, sp - WORD)}, end);
 }
 
 /** Where the running frame ends, or 0. The compiler's unwind tables are wrong at a few instructions. */
@@ -167,7 +171,7 @@ static bool visit_running_frame(struct thread_roots *roots, size_t index, struct
 	if (end && (sp < saved->fiber || sp > end)) // it is calling C, on the C stack
 		sp = frame->registers.values[SAVED_SP_REGISTER];
 	uint64_t caller = find_caller(ocaml, sp, frame->cfa, end);
-	saved->place = (struct stack_place){caller, ocaml_word(ocaml, caller - WORD)};
+	saved->place = (struct stack_place){.sp = caller, .return_address = ocaml_word(ocaml, caller - WORD)};
 	roots->rank = RANK_RAW;
 	for (const struct frame *inner = stack->items; inner <= frame; inner++)
 		for (unsigned i = 0; i < MAX_REGISTERS; i++)
@@ -197,8 +201,9 @@ static bool walk_stack(struct thread_roots *roots, struct saved_stack saved, con
 static void add_stack(struct ocaml *ocaml, struct saved_stack saved, const struct domain *running, struct map *seen)
 {
 	uint64_t on_c_stack = ocaml->global_data ? saved.local_roots : saved.fiber ? saved.c_stack : saved.place.sp;
-	struct thread_roots roots = {
-		{visit, ocaml}, running ? running->runner : thread_at(ocaml, on_c_stack), RANK_LOCAL};
+	struct thread_roots roots = {.visitor = {.visit = visit, .ocaml = ocaml},
+	                             .thread = running ? running->runner : thread_at(ocaml, on_c_stack),
+	                             .rank = RANK_LOCAL};
 	if (!ocaml_is_new(seen, ocaml->global_data ? saved.fiber + saved.top : (uintptr_t)roots.thread))
 		return;
 	const frame_vector *stack = roots.thread ? frames_of(ocaml, roots.thread) : &(frame_vector){0};
@@ -229,8 +234,9 @@ static bool is_thread_record(struct ocaml *ocaml, uint32_t object)
 static void add_waiting_threads(struct ocaml *ocaml, struct map *seen)
 {
 	const struct blocks *objects = &ocaml->heap->all->objects;
-	uint32_t root =
-		notes_add_root(ocaml->notes, (struct root){"OCaml threads", ROOT_RUNTIME, RANK_RAW, "Thread"});
+	uint32_t root = notes_add_root(
+		ocaml->notes,
+		(struct root){.name = "OCaml threads", .kind = ROOT_RUNTIME, .rank = RANK_RAW, .module = "Thread"});
 	size_t found = 0;
 	for (uint32_t object = 0; object < objects->count; object++) {
 		if (!is_thread_record(ocaml, object))

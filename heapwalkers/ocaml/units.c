@@ -20,7 +20,7 @@ static const struct datum *read_table(struct ocaml *ocaml, uint64_t address)
 		if (!program_read(ocaml->heap->program, address + done, bytes + done, part))
 			return NULL;
 	}
-	return datum_read(&ocaml->catalog.pool, &(struct input){bytes, bytes + size});
+	return datum_read(&ocaml->catalog.pool, &(struct input){.next = bytes, .end = bytes + size});
 }
 
 static uint64_t unit_symbol(struct module *module, const char *unit, const char *part)
@@ -34,9 +34,12 @@ static uint64_t unit_symbol(struct module *module, const char *unit, const char 
 static void link_unit(struct ocaml *ocaml, struct module *module, struct ocaml_unit *unit, const char *symbol)
 {
 	AUTO_FREE char *block = string_format("caml%s", symbol);
-	struct linked_unit linked = {
-		unit_symbol(module, symbol, "code_begin"), unit_symbol(module, symbol, "code_end"), unit, symbol,
-		module_find_symbol(module, block),         unit_symbol(module, symbol, "gc_roots")};
+	struct linked_unit linked = {.start = unit_symbol(module, symbol, "code_begin"),
+	                             .end = unit_symbol(module, symbol, "code_end"),
+	                             .unit = unit,
+	                             .symbol = symbol,
+	                             .block = module_find_symbol(module, block),
+	                             .root_blocks = unit_symbol(module, symbol, "gc_roots")};
 	vector_push(&ocaml->units, linked);
 	vector_push(&ocaml->by_code, linked);
 	ocaml_read_frame_table(ocaml, unit_symbol(module, symbol, "frametable"));

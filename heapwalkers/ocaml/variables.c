@@ -41,12 +41,12 @@ static bool holds_objects(struct ocaml *ocaml, uint64_t block)
 
 static void add_root(struct ocaml *ocaml, struct variable variable, uint64_t address)
 {
-	struct root root = {variable.name,
-	                    ROOT_GLOBAL,
-	                    RANK_GLOBAL,
-	                    variable.unit->shown_name,
-	                    variable.type ? variable.type->name : NULL,
-	                    address};
+	struct root root = {.name = variable.name,
+	                    .kind = ROOT_GLOBAL,
+	                    .rank = RANK_GLOBAL,
+	                    .module = variable.unit->shown_name,
+	                    .type_name = variable.type ? variable.type->name : NULL,
+	                    .address = address};
 	notes_add_root_reference(ocaml->notes, notes_add_root(ocaml->notes, root), NULL, variable.object);
 	vector_push(&ocaml->variables, variable);
 	bitmap_set(ocaml->is_variable, variable.object);
@@ -93,7 +93,10 @@ static void add_member(struct search *search, struct scoped_item member, struct 
 	if (is_module)
 		mark_as_module(ocaml, object);
 	add_root(ocaml,
-	         (struct variable){object, ocaml_type_of_value(&ocaml->catalog, member), search->unit, qualified},
+	         (struct variable){.object = object,
+	                           .type = ocaml_type_of_value(&ocaml->catalog, member),
+	                           .unit = search->unit,
+	                           .name = qualified},
 	         address);
 }
 
@@ -116,7 +119,7 @@ static void add_nested_modules(struct search *search)
 static void add_unit_members(struct search *search, const item_vector *members, size_t first, uint64_t block)
 {
 	for (size_t i = first; i < members->count; i++) {
-		add_member(search, members->items[i], (struct module_block){block}, i);
+		add_member(search, members->items[i], (struct module_block){.block = block}, i);
 		add_nested_modules(search);
 	}
 }
@@ -174,14 +177,19 @@ static void add_nameless(struct search *search, uint64_t block, const char *pref
 		if (looks_like_module(ocaml, value, &last_places, i))
 			bitmap_set(ocaml->is_module_code, object);
 		const char *name = pool_format(&ocaml->heap->pool, "%s.<field %" PRIu64 ">", prefix, i);
-		add_root(ocaml, (struct variable){object, NULL, search->unit, name, .is_nameless = true},
+		add_root(ocaml,
+		         (struct variable){.object = object,
+		                           .type = NULL,
+		                           .unit = search->unit,
+		                           .name = name,
+		                           .is_nameless = true},
 		         block + i * WORD);
 	}
 }
 
 static void add_native_variables(struct ocaml *ocaml)
 {
-	struct search search = {ocaml};
+	struct search search = {.ocaml = ocaml};
 	vector_each(linked, &ocaml->units) {
 		search.unit = linked->unit;
 		if (equal(linked->symbol, linked->unit->name) && holds_objects(ocaml, linked->block))
@@ -208,20 +216,31 @@ static void add_bytecode_module(struct ocaml *ocaml, const struct linked_unit *l
 	slots_exported(catalog, scope_of_unit(catalog, linked->unit), &members);
 	struct ocaml_type *type = NULL;
 	if (members.count && members.count == field_count(ocaml, linked->block)) {
-		struct constructor fields = {NULL, members.count,
-		                             pool_allocate(&catalog->pool, members.count * sizeof *fields.fields)};
+		struct constructor fields = {
+			.name = NULL,
+			.count = members.count,
+			.fields = pool_allocate(&catalog->pool, members.count * sizeof *fields.fields)};
 		for (size_t i = 0; i < members.count; i++)
-			fields.fields[i] = (struct ocaml_field){item_name(members.items[i].item),
-			                                        ocaml_type_of_value(catalog, members.items[i])};
+			fields.fields[i] =
+				(struct ocaml_field){.label = item_name(members.items[i].item),
+			                             .type = ocaml_type_of_value(catalog, members.items[i])};
 		type = ocaml_type_intern(
 			catalog, linked->unit,
-			(struct ocaml_type){OCAML_BLOCKS,
-		                            pool_format(&catalog->pool, "module %s", linked->unit->shown_name),
-		                            linked->unit->shown_name, .is_complete = true, .constructor_count = 1,
-		                            .constructors = pool_copy(&catalog->pool, &fields, sizeof fields)});
+			(struct ocaml_type){
+				.kind = OCAML_BLOCKS,
+				.name = pool_format(&catalog->pool, "module %s", linked->unit->shown_name),
+				.module = linked->unit->shown_name,
+				.is_complete = true,
+				.constructor_count = 1,
+				.constructors = pool_copy(&catalog->pool, &fields, sizeof fields)});
 	}
 	add_root(ocaml,
-	         (struct variable){object, type, linked->unit, linked->unit->shown_name, .is_nameless = !type}, 0);
+	         (struct variable){.object = object,
+	                           .type = type,
+	                           .unit = linked->unit,
+	                           .name = linked->unit->shown_name,
+	                           .is_nameless = !type},
+	         0);
 	vector_free(&members);
 }
 
@@ -234,7 +253,9 @@ static void add_bytecode_modules(struct ocaml *ocaml)
 		return;
 	mark_as_module(ocaml, table);
 	// It has the constants of the code as well, which belong to whoever uses them.
-	struct root root = {"caml_global_data", ROOT_RUNTIME, RANK_LOCAL,
+	struct root root = {.name = "caml_global_data",
+	                    .kind = ROOT_RUNTIME,
+	                    .rank = RANK_LOCAL,
 	                    .address = ocaml_symbol(ocaml, "caml_global_data")};
 	notes_add_root_reference(ocaml->notes, notes_add_root(ocaml->notes, root), NULL, table);
 }

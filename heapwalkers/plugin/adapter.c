@@ -57,7 +57,7 @@ static int64_t offset_of(struct heapinspect_heap *state, const char *name, const
 
 static void begin_arena(struct heapinspect_heap *state, const char *name)
 {
-	heap_add_arena(state->heap, (struct arena){name ? name : "main"});
+	heap_add_arena(state->heap, (struct arena){.name = name ? name : "main"});
 }
 
 static void reject(struct heapinspect_heap *state, uint64_t address)

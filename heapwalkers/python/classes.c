@@ -58,8 +58,8 @@ static struct class_info *class_at(struct python *python, uint64_t address)
 		return class;
 	class = POOL_NEW(&python->heap->pool, struct class_info);
 	*class = (struct class_info){
-		address,
-		python_member(python, address, TYPE_CLASS_FLAGS),
+		.address = address,
+		.flags = python_member(python, address, TYPE_CLASS_FLAGS),
 		.basic_size = python_member(python, address, TYPE_BASIC_SIZE),
 		.item_size = python_member(python, address, TYPE_ITEM_SIZE),
 		.dict_offset = (int64_t)python_member(python, address, TYPE_DICT_OFFSET),
@@ -153,7 +153,7 @@ bool python_recognize(struct python *python, uint64_t start, uint64_t end, struc
 		// In an array of references, an object at a low address can stand before a class.
 		if (count >= SMALLEST_PAGE && count % WORD == 0 && python_class_of(python, count))
 			return false;
-		*ret = (struct instance){start + payload_offset, end, class};
+		*ret = (struct instance){.address = start + payload_offset, .end = end, .class = class};
 		return fits_its_block(python, ret);
 	}
 	return false;

@@ -42,7 +42,13 @@ static struct run part_at(struct python *python, uint64_t pointer, enum part par
                           uint64_t count)
 {
 	uint64_t block = python_word(python, pointer);
-	return (struct run){kind, block, count, WORD, .part = block ? part : PART_NONE, block, pointer};
+	return (struct run){.kind = kind,
+	                    .start = block,
+	                    .count = count,
+	                    .stride = WORD,
+	                    .part = block ? part : PART_NONE,
+	                    block,
+	                    pointer};
 }
 
 static void add_part(struct python *python, struct run run)
@@ -59,7 +65,8 @@ static void add_data(struct python *python, uint64_t pointer, enum part part)
 // A table is a header, a hash index, and the entries in the order of their insertion.
 static struct run run_of_keys(struct python *python, uint64_t table)
 {
-	struct run run = {RUN_KEYS, .stride = 3 * WORD, .part = table ? PART_TABLE : PART_NONE, .block = table};
+	struct run run = {
+		.kind = RUN_KEYS, .stride = 3 * WORD, .part = table ? PART_TABLE : PART_NONE, .block = table};
 	if (python->layout.minor < 11) {
 		uint64_t size = python_word(python, table + 8);
 		unsigned width = size <= 0xff ? 1 : size <= 0xffff ? 2 : size <= 0xffffffff ? 4 : 8;
@@ -79,8 +86,14 @@ static struct run run_of_keys(struct python *python, uint64_t table)
 static struct run split_values(struct python *python, uint64_t values, uint64_t table)
 {
 	struct run keys = run_of_keys(python, table);
-	struct run run = {RUN_ATTRIBUTES, values,      keys.count,      WORD,
-	                  keys.start,     keys.stride, PART_ATTRIBUTES, values};
+	struct run run = {.kind = RUN_ATTRIBUTES,
+	                  .start = values,
+	                  .count = keys.count,
+	                  .stride = WORD,
+	                  .names = keys.start,
+	                  .name_stride = keys.stride,
+	                  .part = PART_ATTRIBUTES,
+	                  .block = values};
 	if (python->layout.minor >= 13) { // which begins them with their capacity
 		run.start += WORD;
 		run.count = min_u64(run.count, python_number(python, values, 1));
@@ -146,8 +159,13 @@ static void add_deque(struct python *python, uint64_t deque)
 	uint64_t left = chain_limit(python, python_member(python, deque, OBJECT_LENGTH), WORD);
 	while (block) {
 		uint64_t count = min_u64(left, DEQUE_BLOCK_ITEMS - index);
-		add(python, (struct run){RUN_MEMBERS, block + WORD + index * WORD, count, WORD, .part = PART_LINK,
-		                         block, python_place(python, deque, DEQUE_FIRST)});
+		add(python, (struct run){.kind = RUN_MEMBERS,
+		                         .start = block + WORD + index * WORD,
+		                         .count = count,
+		                         .stride = WORD,
+		                         .part = PART_LINK,
+		                         block,
+		                         python_place(python, deque, DEQUE_FIRST)});
 		left -= count;
 		index = 0;
 		block = left ? python_word(python, block + WORD + DEQUE_BLOCK_ITEMS * WORD) : 0;
@@ -250,7 +268,7 @@ static void add_managed_attributes(struct python *python, const struct instance 
 		values = python_number(python, values + 3, 1) ? values : 0; // whether they are still in use
 	}
 	if (slot)
-		add(python, (struct run){RUN_DICT, slot, 1, WORD});
+		add(python, (struct run){.kind = RUN_DICT, .start = slot, .count = 1, .stride = WORD});
 	if (!values)
 		return;
 	uint64_t table = python_member(python, instance->class->address, python->layout.shared_keys);
@@ -266,12 +284,18 @@ static void add_attributes(struct python *python, const struct instance *instanc
 	if (class->flags & CLASS_MANAGED_DICT) {
 		add_managed_attributes(python, instance);
 	} else if (class->dict_offset > 0) {
-		add(python, (struct run){RUN_DICT, instance->address + class->dict_offset, 1, WORD});
+		add(python, (struct run){.kind = RUN_DICT,
+		                         .start = instance->address + class->dict_offset,
+		                         .count = 1,
+		                         .stride = WORD});
 	} else if (class->dict_offset < 0) { // counted from the end of the items
 		uint64_t length = python_member(python, instance->address, OBJECT_LENGTH);
 		length = length >> 63 ? -length : length;
 		uint64_t size = align_up(class->basic_size + length * class->item_size, WORD);
-		add(python, (struct run){RUN_DICT, instance->address + size + class->dict_offset, 1, WORD});
+		add(python, (struct run){.kind = RUN_DICT,
+		                         .start = instance->address + size + class->dict_offset,
+		                         .count = 1,
+		                         .stride = WORD});
 	}
 }
 
@@ -279,10 +303,11 @@ static void add_unknown_items(struct python *python, const struct instance *inst
 {
 	const struct class_info *class = instance->class;
 	if (class->item_size && class->item_size % WORD == 0)
-		add(python, (struct run){RUN_UNSURE, instance->address + align_down(class->basic_size, WORD),
-		                         python_member(python, instance->address, OBJECT_LENGTH) *
-		                                 (class->item_size / WORD),
-		                         WORD});
+		add(python, (struct run){.kind = RUN_UNSURE,
+		                         .start = instance->address + align_down(class->basic_size, WORD),
+		                         .count = python_member(python, instance->address, OBJECT_LENGTH) *
+		                                  (class->item_size / WORD),
+		                         .stride = WORD});
 }
 
 void python_find_runs(struct python *python, const struct instance *instance, bool with_chains)

@@ -135,7 +135,8 @@ static void declare(struct class_info *class, uint64_t offset, const char *name,
 	while (class->attributes.count <= offset / WORD)
 		vector_push(&class->attributes, (struct attribute){0});
 	if (is_sure || !class->attributes.items[offset / WORD].is_sure)
-		class->attributes.items[offset / WORD] = (struct attribute){offset, is_sure, name};
+		class->attributes.items[offset / WORD] =
+			(struct attribute){.offset = offset, .is_sure = is_sure, .name = name};
 }
 
 static void declare_members(struct python *python, struct class_info *class, uint64_t base)

@@ -174,7 +174,7 @@ static void add_header(const struct listing *listing, uint32_t object, const str
 void python_describe(struct heap *heap, uint32_t object, struct pool *pool, field_vector *ret)
 {
 	struct python *python = heap->state;
-	struct listing listing = {python, pool, ret};
+	struct listing listing = {.python = python, .pool = pool, .fields = ret};
 	uint32_t owner = owner_of(python, object);
 	if (python->roles[owner] < ROLE_OBJECT)
 		return;

@@ -135,7 +135,7 @@ static void add_arena(struct pools *pools, struct range arena, uint64_t carved)
 	if (map_get(&pools->states, first))
 		return;
 	if (!python->arenas.count)
-		python->pooled_arena = heap_add_arena(python->heap, (struct arena){"pymalloc"});
+		python->pooled_arena = heap_add_arena(python->heap, (struct arena){.name = "pymalloc"});
 	heap_add_space(python->heap, python->pooled_arena, arena.start, arena.end);
 	vector_push(&python->arenas, arena);
 	for (uint64_t pool = first; pool < last; pool += pools->pool_size)
@@ -200,7 +200,7 @@ static void walk_arena(const struct pools *pools, struct range arena)
 
 void python_walk_pools(struct python *python)
 {
-	struct pools pools = {python, python->layout.minor >= 10 ? LARGE_POOL : SMALL_POOL};
+	struct pools pools = {.python = python, .pool_size = python->layout.minor >= 10 ? LARGE_POOL : SMALL_POOL};
 	find_arenas(&pools);
 	if (!python->arenas.count && pools.pool_size == LARGE_POOL) {
 		pools.pool_size = SMALL_POOL;

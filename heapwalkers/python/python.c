@@ -30,10 +30,10 @@ static void warn_if_empty(struct python *python)
 static bool walk(struct heap *heap)
 {
 	struct python *python = heap->state = NEW(struct python);
-	*python = (struct python){heap, {heap->snapshot}};
+	*python = (struct python){.heap = heap, .reader = {.snapshot = heap->snapshot}};
 	if (!python_identify(python))
 		return false;
-	python->malloc_arena = heap_add_arena(heap, (struct arena){"from malloc"});
+	python->malloc_arena = heap_add_arena(heap, (struct arena){.name = "from malloc"});
 	python_find_frames(python);
 	python_walk_pools(python);
 	python_claim_large_objects(python);

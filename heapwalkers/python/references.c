@@ -14,7 +14,8 @@ struct instance python_instance(struct python *python, uint32_t object)
 {
 	const struct blocks *objects = &python->heap->all->objects;
 	uint64_t address = block_address(objects, object);
-	return (struct instance){address, block_end(objects, object), python_class_of(python, address)};
+	return (struct instance){
+		.address = address, .end = block_end(objects, object), .class = python_class_of(python, address)};
 }
 
 uint32_t tally_object(const struct tally *tally, uint64_t address)
@@ -275,7 +276,8 @@ void python_annotate(struct heap *heap, struct notes *notes)
 {
 	struct python *python = heap->state;
 	size_t count = heap->all->objects.count;
-	struct tally tally = {python, heap->all, notes, NEW_ARRAY(uint32_t, count)};
+	struct tally tally = {
+		.python = python, .heaps = heap->all, .notes = notes, .unexplained = NEW_ARRAY(uint32_t, count)};
 	python->roles = NEW_ARRAY(uint8_t, count);
 	python->owners = NEW_ARRAY(uint32_t, count);
 	u64_vector modules = {0};

@@ -130,8 +130,10 @@ static void add_frame(struct tally *tally, const struct active_frame *frame)
 	uint64_t globals = python_word(python, frame->address + layout->frame_globals);
 	const char *function = python_string(python, python_member(python, code, layout->code_name));
 	AUTO_FREE char *prefix = string_format("%s(): ", function ? function : "<unnamed>");
-	struct root model = {prefix, ROOT_STACK, RANK_LOCAL,
-	                     python_string(python, python_lookup(python, globals, "__name__")),
+	struct root model = {.name = prefix,
+	                     .kind = ROOT_STACK,
+	                     .rank = RANK_LOCAL,
+	                     .module = python_string(python, python_lookup(python, globals, "__name__")),
 	                     .thread = frame->thread};
 	python->runs.count = 0;
 	python_add_frame_runs(python, frame->address, false, &python->runs);

@@ -18,7 +18,8 @@ struct recorder {
 
 static bool find_header(const struct snapshot *snapshot, const struct module *module, struct recording *ret)
 {
-	for (struct word_cursor word = {snapshot, module_statics(module)}; word_cursor_next(&word);)
+	for (struct word_cursor word = {.snapshot = snapshot, .rest = module_statics(module)};
+	     word_cursor_next(&word);)
 		if ((uint32_t)word.value == (uint32_t)RECORDING_MAGIC &&
 		    snapshot_read(snapshot, word.address, ret, sizeof *ret) && ret->magic == RECORDING_MAGIC)
 			return true;
@@ -109,7 +110,7 @@ static uint32_t site_of_entry(const struct heap *heap, struct site_finder *finde
 static void annotate(struct heap *heap, struct notes *notes)
 {
 	const struct heaps *heaps = notes->heaps;
-	struct site_finder finder = {heap->program, notes};
+	struct site_finder finder = {.program = heap->program, .notes = notes};
 	struct map sites = {0}; // by entry, each one higher
 	for (uint32_t object = 0; heap->state && object < heaps->objects.count; object++) {
 		// The first block of a pool has the address of the malloc block around it, but not its site.

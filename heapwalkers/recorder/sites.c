@@ -106,7 +106,10 @@ static struct verdict judge(struct program *program, uint64_t pc)
 	vector_each(call, &calls) {
 		enum standing standing = standing_of(program, module, call);
 		if (standing > best.standing)
-			best = (struct verdict){standing, {call->function, module->name, call->source}};
+			best = (struct verdict){.standing = standing,
+			                        .site = {.function = call->function,
+			                                 .module = module->name,
+			                                 .source = call->source}};
 	}
 	vector_free(&calls);
 	if (!best.site.function)

@@ -30,7 +30,9 @@ static void follow_batches(struct tcmalloc *tcmalloc, uint64_t size_class)
 	for (uint64_t batch = 0; batch < count; batch++) {
 		uint64_t holder = central + CENTRAL_BATCHES + batch * BATCH_SIZE;
 		slabs_follow(&tcmalloc->slabs,
-		             (struct free_list){"transfer cache", snapshot_word(snapshot, holder), holder,
+		             (struct free_list){.name = "transfer cache",
+		                                .head = snapshot_word(snapshot, holder),
+		                                .holder = holder,
 		                                .block_size = tcmalloc->classes.sizes[size_class]});
 	}
 }
@@ -56,10 +58,12 @@ static void follow_cache(struct tcmalloc *tcmalloc, uint64_t cache)
 	for (uint64_t size_class = 1;
 	     size_class < tcmalloc->classes.count && read_list(tcmalloc, cache, size_class, &list); size_class++) {
 		uint64_t holder = cache + size_class * sizeof list;
-		uint64_t found = slabs_follow(&tcmalloc->slabs,
-		                              (struct free_list){"thread cache", list.head, holder,
-		                                                 .block_size = list.block_size, .has_length = true,
-		                                                 .length = list.length});
+		uint64_t found = slabs_follow(&tcmalloc->slabs, (struct free_list){.name = "thread cache",
+		                                                                   .head = list.head,
+		                                                                   .holder = holder,
+		                                                                   .block_size = list.block_size,
+		                                                                   .has_length = true,
+		                                                                   .length = list.length});
 		if (found != list.length)
 			slabs_note_mismatch(&tcmalloc->slabs, holder);
 	}
@@ -71,7 +75,7 @@ static void follow_thread_caches(struct tcmalloc *tcmalloc)
 	struct map seen = {0};
 	vector_push(&to_search, tcmalloc->statics);
 	while (to_search.count) {
-		struct word_cursor word = {tcmalloc->heap->snapshot, vector_pop(&to_search)};
+		struct word_cursor word = {.snapshot = tcmalloc->heap->snapshot, .rest = vector_pop(&to_search)};
 		while (word_cursor_next(&word)) {
 			uint64_t cache = word.value,
 				 tail = cache + tcmalloc->classes.capacity * sizeof(struct cache_list);

@@ -37,7 +37,8 @@ bool tcmalloc_find_classes(struct tcmalloc *tcmalloc)
 {
 	const struct snapshot *snapshot = tcmalloc->heap->snapshot;
 	// The sizes begin 0, 8, 16, and have 4 bytes each.
-	for (struct word_cursor word = {snapshot, tcmalloc->statics}; word_cursor_next(&word);) {
+	for (struct word_cursor word = {.snapshot = snapshot, .rest = tcmalloc->statics};
+	     word_cursor_next(&word);) {
 		bool is_second = word.value == (UINT64_C(16) << 32 | 8);
 		if ((is_second || word.value == UINT64_C(8) << 32) &&
 		    read_classes(snapshot, word.address - (is_second ? 4 : 0), &tcmalloc->classes))
@@ -57,7 +58,8 @@ static bool are_central_lists(const struct tcmalloc *tcmalloc, uint64_t address)
 
 static uint64_t find_central_lists(const struct tcmalloc *tcmalloc)
 {
-	for (struct word_cursor word = {tcmalloc->heap->snapshot, tcmalloc->statics}; word_cursor_next(&word);) {
+	for (struct word_cursor word = {.snapshot = tcmalloc->heap->snapshot, .rest = tcmalloc->statics};
+	     word_cursor_next(&word);) {
 		uint64_t address = word.address - CENTRAL_CLASS - CENTRAL_SIZE;
 		if (word.value == 1 && are_central_lists(tcmalloc, address))
 			return address;
@@ -85,7 +87,8 @@ static uint64_t find_page_map(const struct tcmalloc *tcmalloc, uint64_t span)
 {
 	const struct snapshot *snapshot = tcmalloc->heap->snapshot;
 	uint64_t page = snapshot_word(snapshot, span), bits = tcmalloc_leaf_bits(tcmalloc);
-	for (struct word_cursor word = {snapshot, tcmalloc->statics}; word_cursor_next(&word);) {
+	for (struct word_cursor word = {.snapshot = snapshot, .rest = tcmalloc->statics};
+	     word_cursor_next(&word);) {
 		uint64_t root = word.address - 8 * (page >> bits);
 		if (root >= tcmalloc->statics.start &&
 		    root + 8 * tcmalloc_leaf_count(tcmalloc) <= tcmalloc->statics.end &&

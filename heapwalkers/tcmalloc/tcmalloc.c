@@ -42,10 +42,11 @@ static void read_page_map(struct tcmalloc *tcmalloc)
 {
 	const struct snapshot *snapshot = tcmalloc->heap->snapshot;
 	uint64_t root = tcmalloc->page_map, bits = tcmalloc_leaf_bits(tcmalloc), next_page = 0;
-	struct word_cursor leaf = {snapshot, {root, root + 8 * tcmalloc_leaf_count(tcmalloc)}};
+	struct word_cursor leaf = {.snapshot = snapshot, .rest = {root, root + 8 * tcmalloc_leaf_count(tcmalloc)}};
 	struct map seen = {0};
 	while (word_cursor_next(&leaf)) {
-		struct word_cursor entry = {snapshot, {leaf.value, leaf.value + (UINT64_C(8) << bits)}};
+		struct word_cursor entry = {.snapshot = snapshot,
+		                            .rest = {leaf.value, leaf.value + (UINT64_C(8) << bits)}};
 		if (!is_mapped_array(snapshot, leaf.value, 8, UINT64_C(1) << bits) ||
 		    !map_claim(&seen, leaf.value >> bits))
 			continue;
@@ -71,7 +72,9 @@ static void follow_span(struct tcmalloc *tcmalloc, const struct slab *slab)
 	if (!snapshot_read(tcmalloc->heap->snapshot, slab->record, &span, sizeof span) || !span.size_class)
 		return;
 	uint64_t holder = slab->record + offsetof(struct span, free_list);
-	uint64_t found = slabs_follow(&tcmalloc->slabs, (struct free_list){"span", span.free_list, holder, slab});
+	uint64_t found = slabs_follow(
+		&tcmalloc->slabs,
+		(struct free_list){.name = "span", .head = span.free_list, .holder = holder, .slab = slab});
 	slabs_check_count(&tcmalloc->slabs, slab, slab->record, slab_count(slab) - found, span.used_count);
 }
 
@@ -101,7 +104,7 @@ static void add_metadata(struct tcmalloc *tcmalloc)
 	vector_each(record, &tcmalloc->metadata)
 		*record = metadata_around(heap, *record);
 	ranges_merge(&tcmalloc->metadata);
-	unsigned row = heap_add_arena(heap, (struct arena){"metadata"});
+	unsigned row = heap_add_arena(heap, (struct arena){.name = "metadata"});
 	vector_each(range, &tcmalloc->metadata)
 		add_held_space(heap, row, range->start, range->end);
 	// A batch that was handed out leaves its pointers behind.
@@ -112,7 +115,7 @@ static void add_metadata(struct tcmalloc *tcmalloc)
 static void walk_tables(struct tcmalloc *tcmalloc)
 {
 	struct heap *heap = tcmalloc->heap;
-	heap_add_arena(heap, (struct arena){"page heap", .can_trim = true});
+	heap_add_arena(heap, (struct arena){.name = "page heap", .can_trim = true});
 	read_page_map(tcmalloc);
 	slabs_seal(&tcmalloc->slabs);
 	vector_each(slab, &tcmalloc->slabs.list) {
@@ -133,7 +136,8 @@ static bool walk(struct heap *heap)
 	if (heap->snapshot->word_size != 8)
 		return false;
 	vector_each(module, &heap->program->modules) {
-		struct tcmalloc tcmalloc = {heap, module_statics(module), .slabs = {heap}};
+		struct tcmalloc tcmalloc = {
+			.heap = heap, .statics = module_statics(module), .slabs = {.heap = heap}};
 		if (tcmalloc.statics.end - tcmalloc.statics.start < LEAST_STATICS ||
 		    !tcmalloc_find_classes(&tcmalloc))
 			continue;

@@ -16,7 +16,7 @@ struct slot {
 
 static struct slot named(const char *name)
 {
-	return (struct slot){name ? SLOT_NAMED : SLOT_INTERNAL, name};
+	return (struct slot){.form = name ? SLOT_NAMED : SLOT_INTERNAL, .name = name};
 }
 
 // After three counts and the buckets, each entry has its key, in a Map its value, and a link.
@@ -25,15 +25,15 @@ static struct slot slot_in_table(struct v8_reader *reader, struct v8_object tabl
 {
 	enum { BUCKET_COUNT = 32, BUCKETS = 40 };
 	if (owner == SHAPE_WEAK_COLLECTION)
-		return (struct slot){offset >= BUCKETS ? SLOT_ITEM : SLOT_INTERNAL};
+		return (struct slot){.form = offset >= BUCKETS ? SLOT_ITEM : SLOT_INTERNAL};
 	uint64_t first = BUCKETS + (uint64_t)(uint32_t)small_integer(v8_word(reader, table, BUCKET_COUNT)) * WORD;
 	uint64_t place = (offset - first) / WORD % (owner == SHAPE_JS_MAP ? 3 : 2);
 	if (offset < first || place == (owner == SHAPE_JS_MAP ? 2 : 1))
-		return (struct slot){SLOT_INTERNAL};
+		return (struct slot){.form = SLOT_INTERNAL};
 	if (owner == SHAPE_JS_SET)
-		return (struct slot){SLOT_ITEM};
-	return place ? (struct slot){SLOT_KEYED, .key = v8_word(reader, table, offset - WORD)}
-	             : (struct slot){SLOT_KEY};
+		return (struct slot){.form = SLOT_ITEM};
+	return place ? (struct slot){.form = SLOT_KEYED, .key = v8_word(reader, table, offset - WORD)}
+	             : (struct slot){.form = SLOT_KEY};
 }
 
 static struct slot slot_in_part(struct v8 *v8, struct v8_object part, struct v8_object owner, uint64_t offset)
@@ -41,10 +41,10 @@ static struct slot slot_in_part(struct v8 *v8, struct v8_object part, struct v8_
 	struct v8_reader *reader = &v8->reader;
 	uint64_t index = (offset - ARRAY_ITEMS) / WORD, value = part.address + STRONG_TAG;
 	if (offset < ARRAY_ITEMS)
-		return (struct slot){SLOT_INTERNAL};
+		return (struct slot){.form = SLOT_INTERNAL};
 	if (v8_word(reader, owner, OBJECT_ELEMENTS) == value) { // a sparse array has a hash table
 		bool is_dense = reader->schema.type_names[part.class->instance_type];
-		return (struct slot){is_dense ? SLOT_INDEXED : SLOT_ITEM, .key = index};
+		return (struct slot){.form = is_dense ? SLOT_INDEXED : SLOT_ITEM, .key = index};
 	}
 	if (v8_word(reader, owner, OBJECT_PROPERTIES) != value)
 		return slot_in_table(reader, part, owner.class->shape, offset);
@@ -57,12 +57,12 @@ static struct slot slot_in_part(struct v8 *v8, struct v8_object part, struct v8_
 	uint64_t place = (offset - DICTIONARY_ENTRIES) % DICTIONARY_ENTRY / WORD,
 		 key = v8_word(reader, part, offset - WORD);
 	if (offset < DICTIONARY_ENTRIES || place == 2 || owner.class->shape == SHAPE_GLOBAL)
-		return (struct slot){SLOT_INTERNAL};
+		return (struct slot){.form = SLOT_INTERNAL};
 	uint32_t type = owner.class->noted_as;
 	bool is_instance = type && !equal(v8->notes->types.items[type].name, "Object");
 	if (place && v8_length(reader, part) <= 3 * (is_instance ? LARGEST_INSTANCE : LARGEST_RECORD))
 		return named(v8_name(reader, v8_object(reader, key)));
-	return (struct slot){place ? SLOT_KEYED : SLOT_KEY, .key = key};
+	return (struct slot){.form = place ? SLOT_KEYED : SLOT_KEY, .key = key};
 }
 
 static struct slot slot_in_object(struct v8 *v8, uint32_t index, struct v8_object object, uint64_t offset)
@@ -85,19 +85,19 @@ static struct slot slot_in_object(struct v8 *v8, uint32_t index, struct v8_objec
 	if (offset == OBJECT_FIRST_FIELD + WORD && shape == SHAPE_GENERATOR)
 		return (struct slot){.form = SLOT_INTERNAL, .name = "(closure)"};
 	if (shape == SHAPE_ARRAY_BUFFER || (target != NO_OBJECT && v8->owners[target] == index + 1))
-		return (struct slot){SLOT_PART};
-	return (struct slot){SLOT_INTERNAL, shape == SHAPE_FUNCTION && offset == reader->schema.function_context
-	                                            ? "(closure)"
-	                                            : NULL};
+		return (struct slot){.form = SLOT_PART};
+	return (struct slot){
+		.form = SLOT_INTERNAL,
+		.name = shape == SHAPE_FUNCTION && offset == reader->schema.function_context ? "(closure)" : NULL};
 }
 
 static struct slot slot_at(struct v8 *v8, uint32_t index, uint64_t offset)
 {
 	struct v8_object object = v8_object_at(v8, index);
 	if (!object.class)
-		return (struct slot){SLOT_PART};
+		return (struct slot){.form = SLOT_PART};
 	if (!offset)
-		return (struct slot){SLOT_INTERNAL, "(class)"};
+		return (struct slot){.form = SLOT_INTERNAL, .name = "(class)"};
 	if (v8->owners[index])
 		return slot_in_part(v8, object, v8_object_at(v8, v8->owners[index] - 1), offset);
 	if (is_js_object(object))
@@ -108,7 +108,7 @@ static struct slot slot_at(struct v8 *v8, uint32_t index, uint64_t offset)
 		uint64_t slot = (offset - ARRAY_ITEMS) / WORD;
 		return named(slot < scope->slot_count ? scope->names[slot] : NULL);
 	}
-	return (struct slot){shape == SHAPE_STRING || shape == SHAPE_CELL ? SLOT_PART : SLOT_INTERNAL};
+	return (struct slot){.form = shape == SHAPE_STRING || shape == SHAPE_CELL ? SLOT_PART : SLOT_INTERNAL};
 }
 
 static const char *type_of_value(struct v8 *v8, uint64_t value)

@@ -126,7 +126,8 @@ static void step_down(struct descent *descent, u32_vector *blocks, uint64_t larg
 static void add_page_records(struct v8 *v8)
 {
 	enum { POINTERS_END = 320 };
-	uint32_t root = notes_add_root(v8->notes, (struct root){"V8 pages", ROOT_RUNTIME, RANK_RAW});
+	uint32_t root = notes_add_root(v8->notes,
+	                               (struct root){.name = "V8 pages", .kind = ROOT_RUNTIME, .rank = RANK_RAW});
 	vector_each(page, &v8->pages) {
 		uint64_t header = align_down(page->start, V8_PAGE);
 		for (uint64_t slot = header; slot < min_u64(page->start, header + POINTERS_END); slot += WORD)
@@ -137,7 +138,7 @@ static void add_page_records(struct v8 *v8)
 void v8_note_native_memory(struct v8 *v8)
 {
 	size_t count = v8->heap->all->objects.count;
-	struct descent descent = {v8, bitmap_new(count)};
+	struct descent descent = {.v8 = v8, .has_owner = bitmap_new(count)};
 	vector_each(isolate, &v8->isolates) {
 		uint32_t block = heaps_object_at(v8->heap->all, isolate->start);
 		if (block != NO_OBJECT)

@@ -22,7 +22,8 @@ static void add(struct v8 *v8, uint64_t value, enum outside_kind kind, int threa
 
 static void add_words(struct v8 *v8, struct range range, enum outside_kind kind, int thread)
 {
-	for (struct word_cursor cursor = {v8->heap->snapshot, range}; word_cursor_next(&cursor);)
+	for (struct word_cursor cursor = {.snapshot = v8->heap->snapshot, .rest = range};
+	     word_cursor_next(&cursor);)
 		add(v8, cursor.value, kind, thread);
 }
 
@@ -71,7 +72,8 @@ static void try_stack(struct v8 *v8, uint64_t frame)
 static void add_isolate(struct v8 *v8, struct range isolate)
 {
 	add_words(v8, isolate, HELD_BY_ISOLATE, 0);
-	for (struct word_cursor cursor = {v8->heap->snapshot, isolate}; word_cursor_next(&cursor);) {
+	for (struct word_cursor cursor = {.snapshot = v8->heap->snapshot, .rest = isolate};
+	     word_cursor_next(&cursor);) {
 		if (cursor.value % WORD)
 			continue;
 		struct range block = heap_outer_block(v8->heap, cursor.value);

@@ -23,8 +23,8 @@ static void try_page(struct v8 *v8, uint64_t address)
 	for (size_t i = 0; i < LENGTH(page_layouts); i++) {
 		uint64_t record =
 			page_layouts[i].record ? read_u64(memory, address + page_layouts[i].record) : address;
-		struct page page = {read_u64(memory, record + page_layouts[i].start),
-		                    read_u64(memory, record + page_layouts[i].end)};
+		struct page page = {.start = read_u64(memory, record + page_layouts[i].start),
+		                    .end = read_u64(memory, record + page_layouts[i].end)};
 		if (page.start <= address || page.start - address > LONGEST_PAGE_HEADER ||
 		    (page.start | page.end) % WORD || page.end <= page.start ||
 		    !snapshot_is_mapped(snapshot, address, page.end))
@@ -115,7 +115,7 @@ void v8_report_pages(struct v8 *v8)
 {
 	static const char *const names[SPACE_COUNT] = {"new space", "old space", "code space", "large objects"};
 	for (int space = 0; space < SPACE_COUNT; space++)
-		heap_add_arena(v8->heap, (struct arena){names[space]});
+		heap_add_arena(v8->heap, (struct arena){.name = names[space]});
 	vector_each(page, &v8->pages) {
 		heap_add_space(v8->heap, page->space, align_down(page->start, V8_PAGE),
 		               align_up(page->end, SMALLEST_PAGE));

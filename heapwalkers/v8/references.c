@@ -35,7 +35,8 @@ static void add_references(struct v8 *v8, uint32_t index, struct v8_object objec
 void v8_note_references(struct v8 *v8)
 {
 	// From V8 13 a function finds its code through a table outside the heap, which we do not read.
-	uint32_t code = notes_add_root(v8->notes, (struct root){"compiled code", ROOT_RUNTIME, RANK_RAW});
+	uint32_t code = notes_add_root(
+		v8->notes, (struct root){.name = "compiled code", .kind = ROOT_RUNTIME, .rank = RANK_RAW});
 	for (uint32_t index = 0; index < v8->heap->all->objects.count; index++) {
 		struct v8_object object = v8_object_at(v8, index);
 		if (!object.class)

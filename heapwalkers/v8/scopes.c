@@ -22,9 +22,10 @@ static struct scope_parts parts_of(struct v8_reader *reader, struct v8_object sc
 {
 	uint64_t flags = v8_word(reader, scope, SCOPE_FLAGS);
 	struct scope_parts parts = {
-		is_small_integer(flags) ? (uint32_t)small_integer(flags) : (uint32_t)flags,
-		min_u64((uint32_t)small_integer(v8_word(reader, scope, SCOPE_VARIABLE_COUNT)), MOST_VARIABLES),
-		reader->schema.scope_names};
+		.flags = is_small_integer(flags) ? (uint32_t)small_integer(flags) : (uint32_t)flags,
+		.count = min_u64((uint32_t)small_integer(v8_word(reader, scope, SCOPE_VARIABLE_COUNT)),
+	                         MOST_VARIABLES),
+		.names = reader->schema.scope_names};
 	if (parts.count &&
 	    is_small_integer(v8_word(reader, scope, parts.names))) // a module counts its exports first
 		parts.names += WORD;
@@ -182,7 +183,8 @@ const struct v8_class *v8_properties(struct v8_reader *reader, struct v8_class *
 	enum { DESCRIPTOR = 24, IS_NO_FIELD = 32 };
 	if (class->property_names)
 		return class;
-	struct v8_object map = {class->map, class}, descriptors = v8_field(reader, map, MAP_DESCRIPTORS);
+	struct v8_object map = {.address = class->map, .class = class},
+			 descriptors = v8_field(reader, map, MAP_DESCRIPTORS);
 	uint64_t count = has_shape(descriptors, SHAPE_DESCRIPTORS)
 	                         ? low_bits(v8_word(reader, map, MAP_FLAGS) >> COUNT_SHIFT, COUNT_BITS)
 	                         : 0;

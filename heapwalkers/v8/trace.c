@@ -40,7 +40,7 @@ static void trace_from(struct tracer *tracer, bool is_sure)
 	vector_each(reference, &v8->outside)
 		if ((reference->kind == HELD_BY_HANDLE) == is_sure)
 			reach(tracer, reference->value);
-	struct reader holder = {v8->heap->snapshot};
+	struct reader holder = {.snapshot = v8->heap->snapshot};
 	while (tracer->pending.count) {
 		struct v8_object object = v8_object(&v8->reader, vector_pop(&tracer->pending));
 		uint64_t size = v8_size(&v8->reader, object, v8_page_at(v8, object.address)->end);
@@ -53,7 +53,7 @@ static void trace_from(struct tracer *tracer, bool is_sure)
 
 bool v8_trace(struct v8 *v8)
 {
-	struct tracer tracer = {v8};
+	struct tracer tracer = {.v8 = v8};
 	trace_from(&tracer, true);
 	trace_from(&tracer, false);
 	vector_free(&tracer.pending);

@@ -17,7 +17,7 @@ static bool is_builtin(struct v8_reader *reader, struct v8_object function)
 // A map leads back through those that it was derived from to a function, which for a subclass is the base's.
 static struct v8_object constructor_of(struct v8_reader *reader, struct v8_class *class)
 {
-	struct v8_object map = {class->map, class};
+	struct v8_object map = {.address = class->map, .class = class};
 	struct v8_object constructor = v8_property(reader, v8_field(reader, map, MAP_PROTOTYPE), "constructor");
 	if (!has_shape(constructor, SHAPE_FUNCTION) || !v8_function_name(reader, constructor)) {
 		constructor = v8_field(reader, map, MAP_CONSTRUCTOR);

@@ -25,8 +25,10 @@ static bool walk(struct heap *heap)
 {
 	struct v8 *v8 = heap->state = NEW(struct v8);
 	v8->heap = heap;
-	v8->reader = (struct v8_reader){
-		{heap->snapshot}, {heap->snapshot}, .program = heap->program, .pool = &heap->pool};
+	v8->reader = (struct v8_reader){.memory = {.snapshot = heap->snapshot},
+	                                .maps = {.snapshot = heap->snapshot},
+	                                .program = heap->program,
+	                                .pool = &heap->pool};
 	struct schema *schema = &v8->reader.schema;
 	if (!v8_identify(heap->program, schema))
 		return false;

@@ -22,8 +22,10 @@ struct v8_class *v8_class_of(struct v8_reader *reader, uint64_t value)
 	    read_u64(&reader->maps, meta - STRONG_TAG) != meta)
 		return NULL;
 	class = POOL_NEW(reader->pool, struct v8_class);
-	*class = (struct v8_class){map, read_u8(&reader->maps, map + MAP_WORDS) * WORD, type,
-	                           reader->schema.shapes[type]};
+	*class = (struct v8_class){.map = map,
+	                           .size = read_u8(&reader->maps, map + MAP_WORDS) * WORD,
+	                           .instance_type = type,
+	                           .shape = reader->schema.shapes[type]};
 	map_put_pointer(&reader->classes, value, class);
 	return class;
 }
@@ -32,8 +34,8 @@ struct v8_object v8_object(struct v8_reader *reader, uint64_t value)
 {
 	if (!is_strong(value))
 		return (struct v8_object){0};
-	return (struct v8_object){value - STRONG_TAG,
-	                          v8_class_of(reader, read_u64(&reader->memory, value - STRONG_TAG))};
+	return (struct v8_object){.address = value - STRONG_TAG,
+	                          .class = v8_class_of(reader, read_u64(&reader->memory, value - STRONG_TAG))};
 }
 
 struct v8_object v8_field(struct v8_reader *reader, struct v8_object object, uint64_t offset)

@@ -219,14 +219,16 @@ static void add_outside_roots(struct v8 *v8)
 		uint32_t index = v8_index_of(v8, reference->value);
 		if (index == NO_OBJECT || bitmap_get(v8->is_rooted, index))
 			continue;
-		struct root root = {"V8 isolate", ROOT_RUNTIME, RANK_RAW};
+		struct root root = {.name = "V8 isolate", .kind = ROOT_RUNTIME, .rank = RANK_RAW};
 		if (reference->kind == HELD_BY_STACK) {
-			root = (struct root){"JavaScript stack", ROOT_STACK, RANK_LOCAL,
+			root = (struct root){.name = "JavaScript stack",
+			                     .kind = ROOT_STACK,
+			                     .rank = RANK_LOCAL,
 			                     .thread = reference->thread};
 		} else if (reference->kind == HELD_BY_HANDLE) {
 			text_truncate(&name, 0);
 			text_format(&name, "handle to %s", v8_type_name(v8, index));
-			root = (struct root){name.items, ROOT_RUNTIME, RANK_LOCAL};
+			root = (struct root){.name = name.items, .kind = ROOT_RUNTIME, .rank = RANK_LOCAL};
 		}
 		add_root(v8, root, index);
 	}
@@ -250,7 +252,11 @@ static void add_roots(struct finder *finder)
 		AUTO_FREE char *name = !variable->script ? string_format("globalThis.%s", variable->name)
 		                       : is_common       ? string_copy(variable->name)
 		                                   : string_format("%s: %s", variable->script, variable->name);
-		add_root(finder->v8, (struct root){name, ROOT_GLOBAL, variable->rank, variable->script},
+		add_root(finder->v8,
+		         (struct root){.name = name,
+		                       .kind = ROOT_GLOBAL,
+		                       .rank = variable->rank,
+		                       .module = variable->script},
 		         variable->value);
 		if (variable->rank == RANK_GLOBAL)
 			vector_push(&finder->pending, variable->value);
@@ -284,7 +290,7 @@ static int compare_contexts(const void *left, const void *right)
 
 void v8_note_variables(struct v8 *v8)
 {
-	struct finder finder = {v8};
+	struct finder finder = {.v8 = v8};
 	find_variables(&finder);
 	add_roots(&finder);
 	AUTO_FREE uint64_t *owned = bitmap_new(v8->heap->all->objects.count);

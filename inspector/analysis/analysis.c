@@ -17,7 +17,7 @@ struct error *analysis_open(struct snapshot *snapshot, const struct settings *se
                             struct analysis **ret)
 {
 	struct analysis *analysis = NEW(struct analysis);
-	*analysis = (struct analysis){settings, journal, snapshot};
+	*analysis = (struct analysis){.settings = settings, .journal = journal, .snapshot = snapshot};
 	journal->hides_values = settings->hides_values;
 	struct error *error = program_open(snapshot, &settings->paths, journal, &analysis->program);
 	if (!error) {

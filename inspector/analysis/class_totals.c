@@ -40,7 +40,8 @@ static inline uint32_t set_with(struct class_sets *sets, uint32_t set, uint32_t 
 {
 	struct recent_set *recent = &sets->recent[(set * 37 + class) % RECENT_SETS];
 	if (recent->set != set || recent->class != class || !recent->result)
-		*recent = (struct recent_set){set, class, find_set_with(sets, set, class)};
+		*recent =
+			(struct recent_set){.set = set, .class = class, .result = find_set_with(sets, set, class)};
 	return recent->result;
 }
 

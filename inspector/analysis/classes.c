@@ -190,12 +190,18 @@ void classes_find(struct classes *classes, struct typing *typing, const struct r
 {
 	const struct ownership *ownership = retainers->ownership;
 	const struct heaps *heaps = typing->graph->heaps;
-	*classes = (struct classes){ownership, retainers, typing, .of_place = NEW_ARRAY(uint32_t, ownership->count),
+	*classes = (struct classes){.ownership = ownership,
+	                            .retainers = retainers,
+	                            .typing = typing,
+	                            .of_place = NEW_ARRAY(uint32_t, ownership->count),
 	                            NEW_ARRAY(uint8_t, ownership->count)};
 	classes->describer = describer_create(typing);
 	vector_push(&classes->list, (struct class){0});
-	struct naming naming = {classes, name_labels(classes), .retainers = NEW_ARRAY(uint32_t, ownership->count),
-	                        .finder = {ownership}, .groups = {typing->graph}};
+	struct naming naming = {.classes = classes,
+	                        .label_names = name_labels(classes),
+	                        .retainers = NEW_ARRAY(uint32_t, ownership->count),
+	                        .finder = {.ownership = ownership},
+	                        .groups = {.graph = typing->graph}};
 	AUTO_FREE uint32_t *of_label = NEW_ARRAY(uint32_t, typing->labels.count * heaps->list.count);
 	gather_labels(classes);
 	for (uint32_t place = 1; place < ownership->count; place++) {
@@ -204,9 +210,10 @@ void classes_find(struct classes *classes, struct typing *typing, const struct r
 		uint32_t *known = &of_label[classes->of_place[place]];
 		uint32_t label = *known ? 0 : classes->of_place[place] / heaps->list.count; // dividing is slow
 		if (naming.label_names[label])
-			*known = class_named(&naming, (struct class){naming.label_names[label],
-			                                             heaps_heap_of(heaps, ownership->nodes[place]),
-			                                             &typing->labels.items[label]});
+			*known = class_named(&naming,
+			                     (struct class){.name = naming.label_names[label],
+			                                    .heap = heaps_heap_of(heaps, ownership->nodes[place]),
+			                                    .label = &typing->labels.items[label]});
 		classes->of_place[place] = *known ? *known : class_of_untyped(&naming, place);
 	}
 	name_groups(&naming);

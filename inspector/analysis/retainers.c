@@ -19,7 +19,7 @@ static struct retainer shared_retainer(struct retainers *retainers, const struct
 {
 	const struct graph *graph = retainers->ownership->graph;
 	const struct root *first = graph_root(graph, shared->roots[0]);
-	struct root root = {first->name, ROOT_SHARED, first->rank, first->module};
+	struct root root = {.name = first->name, .kind = ROOT_SHARED, .rank = first->rank, .module = first->module};
 	if (shared->roots[1] != NO_NODE) {
 		const struct root *second = graph_root(graph, shared->roots[1]);
 		bool has_more = shared->roots[2] != NO_NODE;
@@ -29,7 +29,7 @@ static struct retainer shared_retainer(struct retainers *retainers, const struct
 		    (has_more && !equal(first->module, graph_root(graph, shared->roots[2])->module)))
 			root.module = NULL;
 	}
-	return (struct retainer){root, NO_NODE};
+	return (struct retainer){.root = root, .node = NO_NODE};
 }
 
 static bool is_lone_pointer(const struct graph *graph, uint32_t node)
@@ -112,7 +112,8 @@ void retainers_find(struct retainers *retainers, struct ownership *ownership, co
 	struct map known = {0}, by_roots = {0};
 	for (size_t i = 0; i < graph->roots.count; i++)
 		retainers->of_root[i] = find_or_add(
-			retainers, &known, (struct retainer){graph->roots.items[i], graph->object_count + i});
+			retainers, &known,
+			(struct retainer){.root = graph->roots.items[i], .node = graph->object_count + i});
 	vector_each(shared, &ownership->shared) {
 		uint64_t key = hash_bytes(shared->roots, sizeof shared->roots);
 		if (!map_get(&by_roots, key))

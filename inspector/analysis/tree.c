@@ -130,12 +130,12 @@ struct tree *tree_merge(const struct classes *classes, enum tree_kind kind)
 {
 	const struct ownership *ownership = classes->ownership;
 	struct tree *tree = NEW(struct tree);
-	*tree = (struct tree){classes, .of_place = NEW_ARRAY(uint32_t, ownership->count)};
+	*tree = (struct tree){.classes = classes, .of_place = NEW_ARRAY(uint32_t, ownership->count)};
 	vector_push(&tree->branches, (struct branch){.label = ""});
 	for (uint32_t i = 0; i < classes->retainers->list.count; i++)
 		vector_push(&tree->branches,
 		            (struct branch){.retainer = i, .label = classes->retainers->list.items[i].root.name});
-	struct merging merging = {tree, ownership, .finder = {ownership}};
+	struct merging merging = {.tree = tree, .ownership = ownership, .finder = {.ownership = ownership}};
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		prefetch_ahead(&merging, place);
 		place_in_branch(&merging, place,

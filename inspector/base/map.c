@@ -41,7 +41,7 @@ void map_put(struct map *map, uint64_t key, uint64_t value)
 		grow(map);
 	struct map_entry *entry = place_for(map, key);
 	map->count += !entry->value;
-	*entry = (struct map_entry){key, value};
+	*entry = (struct map_entry){.key = key, .value = value};
 }
 
 void map_free(struct map *map)

@@ -27,7 +27,7 @@ struct indexer {
 static uint32_t add_scope(struct indexer *indexer, Dwarf_Die *die, int tag, uint32_t parent)
 {
 	struct dwarf_index *index = indexer->index;
-	struct scope scope = {die->addr, die->cu, .parent = parent, .owner = parent, .tag = tag};
+	struct scope scope = {.entry = die->addr, .unit = die->cu, .parent = parent, .owner = parent, .tag = tag};
 	if (tag == DW_TAG_subprogram) { // named only if someone asks
 		scope.key = (uintptr_t)die->addr;
 	} else {
@@ -357,7 +357,7 @@ void dwarf_index_build(struct module *module)
 	if (!module->dwarf)
 		return;
 	struct dwarf_index *index = module->index = NEW(struct dwarf_index);
-	struct indexer indexer = {module, index};
+	struct indexer indexer = {.module = module, .index = index};
 	vector_push(&index->scopes, (struct scope){0});
 	index_units(&indexer, false);
 	index_units(&indexer, true);

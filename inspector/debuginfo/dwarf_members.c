@@ -28,7 +28,7 @@ static bool is_reference(Dwarf_Die *member)
 static struct member read_member(struct type_table *table, struct module *module, Dwarf_Die *die)
 {
 	const char *name = dwarf_diename(die);
-	struct member member = {name ? name : "", die_type(table, module, die)};
+	struct member member = {.name = name ? name : "", .type = die_type(table, module, die)};
 	member.is_base = dwarf_tag(die) == DW_TAG_inheritance;
 	member.is_borrowed = member.type->kind == TYPE_POINTER && is_reference(die);
 	read_offset(die, &member);

@@ -31,7 +31,7 @@ static struct type model_of(struct loader loader, Dwarf_Die *die, enum type_kind
 		.kind = kind,
 		.language = dwarf_index_language(loader.module->index, &declaration),
 		.size = die_number(die, DW_AT_byte_size, 0),
-		.origin = {loader.module, die->addr, die->cu},
+		.origin = {.module = loader.module, .entry = die->addr, .unit = die->cu},
 	};
 }
 
@@ -265,10 +265,10 @@ static struct type *load(struct loader loader, Dwarf_Die *die)
 
 struct type *die_as_type(struct type_table *table, struct module *module, Dwarf_Die *die)
 {
-	return load((struct loader){table, module}, die);
+	return load((struct loader){.table = table, .module = module}, die);
 }
 
 struct type *die_type(struct type_table *table, struct module *module, Dwarf_Die *die)
 {
-	return load_attribute((struct loader){table, module}, die);
+	return load_attribute((struct loader){.table = table, .module = module}, die);
 }

@@ -82,7 +82,11 @@ static void replace_contents(const struct packed_section *packed)
 	header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
 	header.sh_size = packed->header.ch_size;
 	if (gelf_update_shdr(packed->section, &header))
-		*packed->data = (Elf_Data){packed->plain, ELF_T_BYTE, EV_CURRENT, header.sh_size, .d_align = 1};
+		*packed->data = (Elf_Data){.d_buf = packed->plain,
+		                           .d_type = ELF_T_BYTE,
+		                           .d_version = EV_CURRENT,
+		                           .d_size = header.sh_size,
+		                           .d_align = 1};
 }
 
 static int compare_largest_first(const void *left, const void *right)

@@ -54,8 +54,10 @@ static void add_variables(struct program *program, const struct location_context
 		pieces.count = 0;
 		location_evaluate(context, &die, DW_AT_location, &pieces);
 		vector_each(piece, &pieces) {
-			struct local local = {die_qualified_name(&program->types, module, function),
-			                      dwarf_diename(&die), die_type(&program->types, module, &die), *piece};
+			struct local local = {.function = die_qualified_name(&program->types, module, function),
+			                      .name = dwarf_diename(&die),
+			                      .type = die_type(&program->types, module, &die),
+			                      .piece = *piece};
 			local.piece.size = piece->size ? piece->size : local.type->size;
 			if (local.piece.size >= program->snapshot->word_size)
 				vector_push(ret, local);
@@ -70,7 +72,11 @@ void frame_locals(struct program *program, const struct frame *frame, local_vect
 	find_scopes(program, frame->pc, &scopes);
 	if (!scopes.count)
 		return;
-	struct location_context context = {program, scopes.module, &frame->registers, frame->pc, frame->cfa};
+	struct location_context context = {.program = program,
+	                                   .module = scopes.module,
+	                                   .registers = &frame->registers,
+	                                   .pc = frame->pc,
+	                                   .cfa = frame->cfa};
 	piece_vector base = {0};
 	location_evaluate(&context, &scopes.dies[0], DW_AT_frame_base, &base);
 	context.frame_base = base.count ? base.items[0].value : 0;
@@ -94,7 +100,8 @@ static struct origin scope_origin(const struct open_scopes *scopes, size_t index
 {
 	if (index >= scopes->count)
 		return (struct origin){0};
-	return (struct origin){scopes->module, scopes->dies[index].addr, scopes->dies[index].cu};
+	return (struct origin){
+		.module = scopes->module, .entry = scopes->dies[index].addr, .unit = scopes->dies[index].cu};
 }
 
 void program_calls_at(struct program *program, uint64_t address, call_vector *ret)

@@ -103,7 +103,7 @@ static void try_remote(struct search *search, const struct module *module, enum 
 
 bool locate_any_build(struct program *program, const char *path, struct elf_file *ret)
 {
-	try_target_path(&(struct search){program, .found = ret}, "", path);
+	try_target_path(&(struct search){.program = program, .found = ret}, "", path);
 	return ret->elf != NULL;
 }
 
@@ -125,7 +125,11 @@ static void open_vdso(struct program *program, struct module *module)
 	size_t size = mapping ? min_u64(mapping->end - module->start, 1 << 20) : 0;
 	uint8_t *bytes = pool_allocate(&program->pool, size);
 	if (size && snapshot_read(program->snapshot, module->start, bytes, size))
-		module->file = (struct elf_file){elf_memory((char *)bytes, size), -1, module->path, bytes, size};
+		module->file = (struct elf_file){.elf = elf_memory((char *)bytes, size),
+		                                 .fd = -1,
+		                                 .path = module->path,
+		                                 .bytes = bytes,
+		                                 .size = size};
 }
 
 static void report_missing_binary(struct program *program, const struct module *module, const char *mismatch)
@@ -142,7 +146,7 @@ static void report_missing_binary(struct program *program, const struct module *
 static void locate_binary(struct program *program, struct module *module)
 {
 	const struct snapshot *snapshot = program->snapshot;
-	struct search search = {program, &module->build_id, .found = &module->file};
+	struct search search = {.program = program, .id = &module->build_id, .found = &module->file};
 	if (module->is_executable && program->paths->executable) {
 		try_path(&search, "%s", program->paths->executable);
 		return;
@@ -177,7 +181,8 @@ static void try_debug_link(struct search *search, const char *binary, const char
 
 static void locate_debug_file(struct program *program, struct module *module)
 {
-	struct search search = {program, &module->build_id, .wants_dwarf = true, .found = &module->debug_file};
+	struct search search = {
+		.program = program, .id = &module->build_id, .wants_dwarf = true, .found = &module->debug_file};
 	try_build_id(&search, ".debug");
 	GElf_Word checksum;
 	const char *link = module->file.elf ? dwelf_elf_gnu_debuglink(module->file.elf, &checksum) : NULL;
@@ -243,7 +248,7 @@ void locate_shared_dwarf(struct program *program, struct module *module)
 		return;
 	struct build_id id;
 	build_id_set(&id, bytes, size);
-	struct search search = {program, &id, .found = &module->shared_debug_file};
+	struct search search = {.program = program, .id = &id, .found = &module->shared_debug_file};
 	if (name[0] == '/')
 		try_target_path(&search, "", name);
 	AUTO_FREE char *real = realpath(module_dwarf_file(module)->path, NULL);

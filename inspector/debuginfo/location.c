@@ -120,7 +120,7 @@ static void finish_piece(struct evaluation *evaluation, uint64_t offset, uint64_
 	uint64_t value = low_bits(pop(evaluation), 8 * evaluation->context->program->snapshot->word_size);
 	if (!evaluation->failed)
 		vector_push(ret, (struct piece){offset, size, !evaluation->is_value, value});
-	*evaluation = (struct evaluation){evaluation->context, evaluation->attribute};
+	*evaluation = (struct evaluation){.context = evaluation->context, .attribute = evaluation->attribute};
 }
 
 void location_evaluate(const struct location_context *context, Dwarf_Die *die, unsigned attribute,
@@ -132,7 +132,7 @@ void location_evaluate(const struct location_context *context, Dwarf_Die *die, u
 	if (!dwarf_attr(die, attribute, &location) ||
 	    dwarf_getlocation_addr(&location, context->pc - context->module->bias, &operations, &count, 1) != 1)
 		return;
-	struct evaluation evaluation = {context, &location};
+	struct evaluation evaluation = {.context = context, .attribute = &location};
 	uint64_t offset = 0;
 	for (size_t i = 0; i < count; i++) {
 		if (operations[i].atom == DW_OP_bit_piece)

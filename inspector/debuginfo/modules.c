@@ -40,7 +40,7 @@ static void read_build_id(const struct snapshot *snapshot, struct module *module
 {
 	vector_each(segment, &module->segments) {
 		uint8_t bytes[512];
-		struct cursor notes = {bytes, min_u64(segment->p_filesz, sizeof bytes)};
+		struct cursor notes = {.bytes = bytes, .left = min_u64(segment->p_filesz, sizeof bytes)};
 		if (segment->p_type != PT_NOTE ||
 		    !snapshot_read(snapshot, module->bias + segment->p_vaddr, bytes, notes.left))
 			continue;
@@ -92,7 +92,7 @@ static bool read_file_headers(struct program *program, struct module *module, co
 {
 	AUTO(elf_file_close) struct elf_file file = {0};
 	if (locate_any_build(program, path, &file) &&
-	    read_headers(program->snapshot, module, (struct cursor){file.bytes, file.size}))
+	    read_headers(program->snapshot, module, (struct cursor){.bytes = file.bytes, .left = file.size}))
 		return true;
 	vector_free(&module->segments);
 	return false;
@@ -106,8 +106,8 @@ static void add_mapped_module(struct program *program, const struct mapping *map
 	bool found = false;
 	if (extent && extent->bytes)
 		found = read_headers(snapshot, &module,
-		                     (struct cursor){extent->bytes + (mapping->start - extent->start),
-		                                     extent->end - mapping->start});
+		                     (struct cursor){.bytes = extent->bytes + (mapping->start - extent->start),
+		                                     .left = extent->end - mapping->start});
 	else if (mapping_is_file(mapping) && !(mapping->flags & MAPPING_SHARED))
 		found = read_file_headers(program, &module, mapping->path);
 	if (found)
@@ -122,7 +122,7 @@ static void add_unseen_executable(struct program *program)
 	AUTO(elf_file_close) struct elf_file file = {0};
 	struct module module = {0};
 	if (elf_file_open(&file, program->paths->executable, &program->pool) &&
-	    read_headers(program->snapshot, &module, (struct cursor){file.bytes, file.size}))
+	    read_headers(program->snapshot, &module, (struct cursor){.bytes = file.bytes, .left = file.size}))
 		add_module(program, &module,
 		           align_down(program->snapshot->program_headers, SMALLEST_PAGE) - module.start,
 		           program->paths->executable);

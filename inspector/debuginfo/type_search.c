@@ -19,7 +19,8 @@ static void name_module_stem(struct type_table *table, struct module *module, ui
 		Dwarf_Die die = scope_die(&index->scopes.items[scope]);
 		uintptr_t name = (uintptr_t)die_qualified_name(table, module, &die);
 		struct named_scope *named = POOL_NEW(&table->pool, struct named_scope);
-		*named = (struct named_scope){module, scope, map_get_pointer(&table->by_name, name)};
+		*named = (struct named_scope){
+			.module = module, .scope = scope, .next = map_get_pointer(&table->by_name, name)};
 		map_put_pointer(&table->by_name, name, named);
 	}
 }

@@ -104,7 +104,10 @@ static int take_frame(Dwfl_Frame *state, void *argument)
 static Dwfl *attach(struct unwinding *unwinding)
 {
 	static const Dwfl_Callbacks files = {.find_elf = give_elf, .find_debuginfo = give_no_debug_file};
-	static const Dwfl_Thread_Callbacks state = {list_no_thread, give_thread, give_word, give_registers};
+	static const Dwfl_Thread_Callbacks state = {.next_thread = list_no_thread,
+	                                            .get_thread = give_thread,
+	                                            .memory_read = give_word,
+	                                            .set_initial_registers = give_registers};
 	Dwfl *dwfl = dwfl_begin(&files);
 	if (!dwfl)
 		return NULL;
@@ -127,7 +130,7 @@ frame_vector *stacks_unwind(struct program *program)
 	const struct snapshot *snapshot = program->snapshot;
 	unsigned sp_register = snapshot->machine->sp_register;
 	frame_vector *stacks = NEW_ARRAY(frame_vector, snapshot->threads.count);
-	struct unwinding unwinding = {program};
+	struct unwinding unwinding = {.program = program};
 	Dwfl *dwfl = attach(&unwinding);
 	for (size_t i = 0; i < snapshot->threads.count; i++) {
 		const struct thread *thread = unwinding.thread = &snapshot->threads.items[i];

@@ -15,7 +15,7 @@ static struct variable from_entry(struct program *program, struct module *module
 		.end = !type->size && symbol && symbol->start == start ? symbol->end : start + type->size,
 		.name = die_qualified_name(&program->types, module, &die),
 		.type = type->kind == TYPE_VOID ? NULL : type,
-		.origin = {module, die.addr, die.cu},
+		.origin = {.module = module, .entry = die.addr, .unit = die.cu},
 	};
 }
 
@@ -61,7 +61,9 @@ static bool describe(struct program *program, struct module *module, bool is_tls
 	if (!symbol || symbol->is_function)
 		return false;
 	if (!symbol->is_global || !describe_external(program, symbol, ret))
-		*ret = (struct variable){symbol->start, symbol->end, program_demangle(program, symbol->name)};
+		*ret = (struct variable){.start = symbol->start,
+		                         .end = symbol->end,
+		                         .name = program_demangle(program, symbol->name)};
 	return true;
 }
 

@@ -81,7 +81,9 @@ static bool look_through(struct typing *typing, struct position *at)
 	struct contents contents;
 	if (type->kind == TYPE_POINTER)
 		return go_to(typing, graph_word(typing->graph, at->node, at->member.offset), type->target, at);
-	if (!value_contents(typing->values, (struct typed_value){at->node, at->member.offset, type}, &contents))
+	if (!value_contents(typing->values,
+	                    (struct typed_value){.node = at->node, .offset = at->member.offset, .type = type},
+	                    &contents))
 		return at->has_declared_type ? take_own_type(typing, at)
 		                             : member_unwrap(typing->values, &at->member);
 	if (contents.kind == CONTENTS_POINTER)
@@ -131,7 +133,9 @@ static bool take_element(struct typing *typing, uint64_t index, struct position 
 		at->member.offset += is_there ? index * at->member.type->size : 0;
 		return is_there;
 	}
-	return value_contents(typing->values, (struct typed_value){at->node, at->member.offset, type}, &contents) &&
+	return value_contents(typing->values,
+	                      (struct typed_value){.node = at->node, .offset = at->member.offset, .type = type},
+	                      &contents) &&
 	       contents.kind == CONTENTS_ELEMENTS && contents.is_contiguous && index < contents.length &&
 	       go_to(typing, contents.address + index * contents.entry->size, contents.entry, at);
 }

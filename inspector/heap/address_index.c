@@ -27,9 +27,10 @@ static void fill_region(const struct address_index *index, struct index_region *
 
 void address_index_build(struct address_index *index, const struct blocks *objects, unsigned word_size)
 {
-	*index = (struct address_index){objects, .word_shift = __builtin_ctz(word_size)};
+	*index = (struct address_index){.objects = objects, .word_shift = __builtin_ctz(word_size)};
 	for (size_t next = 0; next < objects->count;) {
-		struct index_region region = {objects->starts[next], block_end(objects, next), next};
+		struct index_region region = {
+			.start = objects->starts[next], .end = block_end(objects, next), .first_object = next};
 		bool is_alone = region.end - region.start >= LARGE;
 		for (next++; !is_alone && next < objects->count && objects->sizes[next] < LARGE &&
 		             objects->starts[next] - region.end < LARGE;

@@ -31,7 +31,9 @@ static bool is_anonymous(const struct mapping *mapping)
 
 static struct area whole_pages(struct range range, enum area_kind kind)
 {
-	return (struct area){align_down(range.start, SMALLEST_PAGE), align_up(range.end, SMALLEST_PAGE), kind};
+	return (struct area){.start = align_down(range.start, SMALLEST_PAGE),
+	                     .end = align_up(range.end, SMALLEST_PAGE),
+	                     .kind = kind};
 }
 
 static bool has_guard_below(const struct snapshot *snapshot, const struct mapping *mapping)
@@ -103,7 +105,7 @@ static void mark_stack(const struct snapshot *snapshot, const struct thread *thr
 	const struct mapping *mapping = ranges_find(&snapshot->mappings, inside);
 	if (!mapping || !is_anonymous(mapping))
 		return;
-	struct area stack = {mapping->start, mapping->end, AREA_STACK, .thread = thread};
+	struct area stack = {.start = mapping->start, .end = mapping->end, .kind = AREA_STACK, .thread = thread};
 	bool is_first = snapshot->first_stack
 	                        ? snapshot->first_stack >= stack.start && snapshot->first_stack < stack.end
 	                        : thread->tid == snapshot->pid;

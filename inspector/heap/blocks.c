@@ -11,8 +11,11 @@ struct packed_block {
 
 static struct packed_block get(const struct blocks *blocks, size_t index)
 {
-	return (struct packed_block){blocks->starts[index], blocks->sizes[index], blocks->heaps[index],
-	                             blocks->payload_offsets ? blocks->payload_offsets[index] : 0};
+	return (struct packed_block){.start = blocks->starts[index],
+	                             .size = blocks->sizes[index],
+	                             .heap = blocks->heaps[index],
+	                             .payload_offset =
+	                                     blocks->payload_offsets ? blocks->payload_offsets[index] : 0};
 }
 
 static inline void put(struct blocks *blocks, size_t index, struct packed_block block)
@@ -53,8 +56,10 @@ void blocks_add(struct blocks *blocks, const struct block *block)
 		blocks->is_unsorted = true;
 	reserve(blocks, blocks->count + 1);
 	put(blocks, blocks->count++,
-	    (struct packed_block){block->start, is_unusual ? UNUSUAL_SIZE : block->size, block->heap,
-	                          block->payload_offset});
+	    (struct packed_block){.start = block->start,
+	                          .size = is_unusual ? UNUSUAL_SIZE : block->size,
+	                          .heap = block->heap,
+	                          .payload_offset = block->payload_offset});
 }
 
 uint64_t blocks_add_adjacent(struct blocks *blocks, uint8_t heap, uint64_t start, const uint16_t *distances,

@@ -8,8 +8,12 @@
 static struct heap *heap_new(struct heaps *heaps, const struct heap_walker *walker)
 {
 	struct heap *heap = NEW(struct heap);
-	*heap = (struct heap){walker, heaps->snapshot,  heaps->program, heaps->program->journal,
-	                      heaps,  heaps->list.count};
+	*heap = (struct heap){.walker = walker,
+	                      .snapshot = heaps->snapshot,
+	                      .program = heaps->program,
+	                      .journal = heaps->program->journal,
+	                      .all = heaps,
+	                      .id = heaps->list.count};
 	return heap;
 }
 
@@ -89,8 +93,10 @@ static bool walk_unclaimed_mappings(struct heap *heap)
 			snapshot_resident_ranges(heap->snapshot, gap, &resident);
 			uint64_t size = ranges_overlap(&resident, gap.start, gap.end);
 			if (size || ranges_overlap(&heap->snapshot->residency.swapped, gap.start, gap.end))
-				blocks_add(&heap->blocks,
-				           &(struct block){gap.start, gap.end, size, .heap = heap->id});
+				blocks_add(&heap->blocks, &(struct block){.start = gap.start,
+				                                          .end = gap.end,
+				                                          .size = size,
+				                                          .heap = heap->id});
 		}
 	}
 	vector_free(&resident);

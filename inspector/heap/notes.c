@@ -41,7 +41,8 @@ uint32_t notes_builtin_type(struct notes *notes, const char *name)
 void notes_add_type_part(struct notes *notes, uint32_t type, uint64_t offset, struct type *part)
 {
 	struct type_part **parts = &notes->types.items[type].parts;
-	*parts = pool_copy(&notes->pool, &(struct type_part){part, offset, *parts}, sizeof **parts);
+	*parts = pool_copy(&notes->pool, &(struct type_part){.type = part, .offset = offset, .next = *parts},
+	                   sizeof **parts);
 }
 
 void notes_set_type(struct notes *notes, uint32_t object, uint32_t type)
@@ -53,7 +54,9 @@ void notes_set_type(struct notes *notes, uint32_t object, uint32_t type)
 
 uint32_t notes_site(struct notes *notes, struct site site)
 {
-	site = (struct site){copy(notes, site.function), copy(notes, site.module), copy(notes, site.source)};
+	site = (struct site){.function = copy(notes, site.function),
+	                     .module = copy(notes, site.module),
+	                     .source = copy(notes, site.source)};
 	uint64_t key = hash_bytes(&site, sizeof site);
 	if (!notes->sites.count)
 		vector_push(&notes->sites, (struct site){0});

@@ -105,7 +105,11 @@ void heap_add_space(struct heap *heap, unsigned arena, uint64_t start, uint64_t 
 static inline void heap_add_block(struct heap *heap, uint64_t start, uint64_t size, uint8_t payload_offset)
 {
 	if (start + size > start)
-		blocks_add(&heap->blocks, &(struct block){start, start + size, size, payload_offset, heap->id});
+		blocks_add(&heap->blocks, &(struct block){.start = start,
+		                                          .end = start + size,
+		                                          .size = size,
+		                                          .payload_offset = payload_offset,
+		                                          .heap = heap->id});
 }
 
 /** One free block, or a run of `count`. */

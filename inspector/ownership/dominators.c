@@ -12,7 +12,8 @@ enum { LOOK_AHEAD = 16 };
 
 static struct adjacency adjacency_begin(uint32_t node_count, size_t edge_count)
 {
-	return (struct adjacency){NEW_ARRAY(uint32_t, (size_t)node_count + 2), NEW_ARRAY(uint32_t, edge_count)};
+	return (struct adjacency){.first = NEW_ARRAY(uint32_t, (size_t)node_count + 2),
+	                          .nodes = NEW_ARRAY(uint32_t, edge_count)};
 }
 
 // Counts are kept two places on, so that filling in moves each start to its own place.
@@ -122,7 +123,7 @@ static uint32_t *find_semidominators(uint32_t count, const uint32_t *parent, con
 			lowest = candidate < lowest ? candidate : lowest;
 		}
 		semi[node] = lowest;
-		forest[node] = (struct forest_node){parent[node], lowest};
+		forest[node] = (struct forest_node){.ancestor = parent[node], .lowest = lowest};
 	}
 	vector_free(&path);
 	return semi;
@@ -143,13 +144,14 @@ static void climb_to_dominators(uint32_t count, uint32_t *tree, const uint32_t *
 		tree[node] = above;
 		struct rung first = rungs[above], second = rungs[first.jump];
 		bool is_even = first.depth - second.depth == second.depth - rungs[second.jump].depth;
-		rungs[node] = (struct rung){is_even ? second.jump : above, first.depth + 1};
+		rungs[node] = (struct rung){.jump = is_even ? second.jump : above, .depth = first.depth + 1};
 	}
 }
 
 uint32_t *dominators_find(uint32_t node_count, const struct adjacency *successors)
 {
-	struct search search = {NEW_ARRAY(uint32_t, node_count), NEW_ARRAY(uint32_t, node_count)};
+	struct search search = {.number = NEW_ARRAY(uint32_t, node_count),
+	                        .parent = NEW_ARRAY(uint32_t, node_count)};
 	search_depth_first(&search, node_count, successors);
 	struct adjacency predecessors = adjacency_of_successors(node_count, &search.other_edges);
 	vector_free(&search.other_edges);

@@ -9,7 +9,7 @@ static void gather_part(const struct graph *graph, const uint32_t *nodes, uint32
 {
 	const uint32_t *first = graph->first;
 	const struct pointer *pointers = graph->pointers.items;
-	held_vector part = {ret->items, 0, ret->capacity};
+	held_vector part = {.items = ret->items, .count = 0, .capacity = ret->capacity};
 	for (uint32_t place = start; place < end; place++) {
 		if (end - place > FAR_AHEAD) {
 			const uint32_t *near = &first[nodes[place + NEAR_AHEAD]];
@@ -27,10 +27,10 @@ static void gather_part(const struct graph *graph, const uint32_t *nodes, uint32
 		if (count <= FEW && (size_t)from + FEW <= graph->pointers.count)
 #pragma GCC unroll 3
 			for (uint32_t i = 0; i < FEW; i++)
-				into[i] = (struct held_pointer){place, pointers[from + i]};
+				into[i] = (struct held_pointer){.place = place, .pointer = pointers[from + i]};
 		else
 			for (uint32_t i = 0; i < count; i++)
-				into[i] = (struct held_pointer){place, pointers[from + i]};
+				into[i] = (struct held_pointer){.place = place, .pointer = pointers[from + i]};
 		part.count += count;
 	}
 	*ret = part;

@@ -108,7 +108,7 @@ struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ma
                                    const uint64_t *ignored)
 {
 	struct ownership *ownership = NEW(struct ownership);
-	*ownership = (struct ownership){graph, graph->node_count + 1};
+	*ownership = (struct ownership){.graph = graph, .count = graph->node_count + 1};
 	ownership->nodes = NEW_FULL_ARRAY(uint32_t, ownership->count);
 	ownership->dominators = NEW_FULL_ARRAY(uint32_t, ownership->count);
 	edge_vector extra = {0};

@@ -35,8 +35,9 @@ static void mark_paths(const struct ownership *ownership, const struct marks *ma
 
 static struct marks mark(const struct ownership *ownership, const edge_vector *extra)
 {
-	struct marks marks = {bitmap_new(ownership->count), bitmap_new(ownership->count),
-	                      bitmap_new(ownership->count)};
+	struct marks marks = {.is_on_path = bitmap_new(ownership->count),
+	                      .is_member = bitmap_new(ownership->count),
+	                      .is_target = bitmap_new(ownership->count)};
 	bitmap_set(marks.is_target, 0);
 	vector_each(edge, extra) {
 		add_way_on(&marks, edge->from);
@@ -56,8 +57,11 @@ struct skeleton skeleton_build(const struct ownership *ownership, edge_vector *e
 	AUTO_FREE uint32_t *ranks = bitmap_ranks(marks.is_on_path, ownership->count);
 	uint32_t on_path = bitmap_rank(marks.is_on_path, ranks, ownership->count);
 	AUTO_FREE uint32_t *member_above = NEW_ARRAY(uint32_t, on_path); // by rank: itself, if it is one
-	struct skeleton skeleton = {1, NEW_ARRAY(uint32_t, on_path), NEW_ARRAY(uint32_t, on_path), *extra,
-	                            bitmap_new(on_path)};
+	struct skeleton skeleton = {.count = 1,
+	                            .places = NEW_ARRAY(uint32_t, on_path),
+	                            .parents = NEW_ARRAY(uint32_t, on_path),
+	                            .others = *extra,
+	                            .is_joined = bitmap_new(on_path)};
 	*extra = (edge_vector){0};
 	uint32_t rank = 0;
 	bitmap_each(place, marks.is_on_path, ownership->count) {

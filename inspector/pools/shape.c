@@ -45,7 +45,7 @@ static unsigned sample_self_pointers(const struct chunks *chunks, const struct c
 {
 	uint64_t start = chunk_start(chunks, chunk), span = chunk_span(chunks, chunk),
 		 word = chunks->graph->word_size;
-	struct reader reader = {chunks->graph->heaps->snapshot};
+	struct reader reader = {.snapshot = chunks->graph->heaps->snapshot};
 	unsigned count = 0;
 	for (uint64_t at = 0, value; at < min_u64(span, WORDS_SAMPLED * word); at += word)
 		count += reader_word(&reader, start + at, &value) && value - start < span &&

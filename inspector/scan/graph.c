@@ -3,7 +3,10 @@
 struct error *graph_scan(const struct heaps *heaps, struct graph **ret)
 {
 	struct graph *graph = NEW(struct graph);
-	*graph = (struct graph){heaps, &heaps->objects, heaps->snapshot->word_size, heaps->index.word_shift,
+	*graph = (struct graph){.heaps = heaps,
+	                        .objects = &heaps->objects,
+	                        .word_size = heaps->snapshot->word_size,
+	                        .word_shift = heaps->index.word_shift,
 	                        .object_count = heaps->objects.count};
 	vector_reserve(&graph->pointers, 1);
 	journal_phase(heaps->program->journal, "finding pointers");

@@ -112,7 +112,8 @@ static inline __attribute__((always_inline)) void scan_words(struct task *task, 
 		for (uint64_t end = min_u64(count, i + WORDS_AT_ONCE); i < end; i++) {
 			uint64_t value = load_number(bytes + i * word_size, word_size);
 			if (value - lowest < breadth)
-				*into++ = (struct candidate){value, object, min_u64(slot + i, LAST_SLOT)};
+				*into++ = (struct candidate){
+					.value = value, .holder = object, .slot = min_u64(slot + i, LAST_SLOT)};
 		}
 		task->waiting_count = into - task->waiting;
 		if (task->waiting_count >= MAX_WAITING)
@@ -167,16 +168,19 @@ static struct noted sort_noted(const struct graph *graph)
 	const reference_vector *references = &graph->heaps->notes.references;
 	if (!references->count)
 		return (struct noted){0};
-	struct noted noted = {NEW_ARRAY(uint32_t, (size_t)graph->object_count + 2),
-	                      NEW_ARRAY(struct pointer, references->count)};
+	struct noted noted = {.first = NEW_ARRAY(uint32_t, (size_t)graph->object_count + 2),
+	                      .pointers = NEW_ARRAY(struct pointer, references->count)};
 	vector_each(reference, references)
 		noted.first[reference->holder + 2]++;
 	for (size_t i = 0; i < graph->object_count; i++)
 		noted.first[i + 2] += noted.first[i + 1];
 	vector_each(reference, references)
 		noted.pointers[noted.first[reference->holder + 1]++] =
-			(struct pointer){reference->target, .slot = min_u64(reference->slot, LAST_SLOT),
-		                         .is_start = true, .link = reference->link, .is_precise = true};
+			(struct pointer){.target = reference->target,
+		                         .slot = min_u64(reference->slot, LAST_SLOT),
+		                         .is_start = true,
+		                         .link = reference->link,
+		                         .is_precise = true};
 	return noted;
 }
 
@@ -287,7 +291,8 @@ void scan_objects(struct graph *graph)
 			for (size_t i = 0; i < count; i++) {
 				size_t start = task->pointers.count;
 				scan_batch(task, &noted, batch_objects(graph, done + i));
-				batches[i] = (struct batch){task, start, task->pointers.count - start};
+				batches[i] = (struct batch){
+					.task = task, .start = start, .count = task->pointers.count - start};
 			}
 #pragma omp single
 			reserve_pointers(graph, batches, count);

@@ -71,7 +71,9 @@ static void add_noted_roots(struct root_scan *scan)
 		drafts[reference->holder].root = notes->roots.items[reference->holder];
 		root_scan_add(scan, &drafts[reference->holder],
 		              (uint64_t)reference->slot << scan->graph->word_shift,
-		              (struct pointer){reference->target, .link = LINK_COUNTED, .is_start = true,
+		              (struct pointer){.target = reference->target,
+		                               .link = LINK_COUNTED,
+		                               .is_start = true,
 		                               .is_precise = true});
 	}
 }
@@ -98,8 +100,11 @@ static void scan_other_area(struct root_scan *scan, const struct area *area)
 	} else if (area->kind != AREA_FILE && area->kind != AREA_SHARED) {
 		return;
 	}
-	struct draft draft = {
-		{name, ROOT_MAPPING, RANK_RAW, .address = area->start, .size = area->end - area->start}};
+	struct draft draft = {.root = {.name = name,
+	                               .kind = ROOT_MAPPING,
+	                               .rank = RANK_RAW,
+	                               .address = area->start,
+	                               .size = area->end - area->start}};
 	root_scan_memory(scan, &draft, range);
 }
 
@@ -109,8 +114,11 @@ static void scan_generated_code(struct root_scan *scan, const struct area *area)
 	const struct heaps *heaps = scan->graph->heaps;
 	unsigned word = scan->graph->word_size;
 	struct range rest = {area->start, area->end};
-	struct draft draft = {{"generated code", ROOT_MAPPING, RANK_RAW, .address = area->start,
-	                       .size = area->end - area->start}};
+	struct draft draft = {.root = {.name = "generated code",
+	                               .kind = ROOT_MAPPING,
+	                               .rank = RANK_RAW,
+	                               .address = area->start,
+	                               .size = area->end - area->start}};
 	struct pointer pointer;
 	for (struct extent stored; snapshot_next_stored(scan->snapshot, &rest, &stored);)
 		for (uint64_t at = 0; at + word <= stored.end - stored.start; at++)
@@ -130,9 +138,12 @@ static void add_mapping_roots(struct root_scan *scan)
 	for (const uint8_t *at = heap_ids; at < end && (at = memchr(at, (int)heaps->list.count - 1, end - at));
 	     at++) {
 		uint32_t object = at - heap_ids;
-		struct draft draft = {
-			{"anonymous mapping", ROOT_MAPPING, RANK_RAW, .address = heaps->objects.starts[object]}};
-		root_scan_add(scan, &draft, 0, (struct pointer){object, .link = LINK_PLAIN, .is_start = true});
+		struct draft draft = {.root = {.name = "anonymous mapping",
+		                               .kind = ROOT_MAPPING,
+		                               .rank = RANK_RAW,
+		                               .address = heaps->objects.starts[object]}};
+		root_scan_add(scan, &draft, 0,
+		              (struct pointer){.target = object, .link = LINK_PLAIN, .is_start = true});
 	}
 }
 
@@ -157,7 +168,8 @@ static void join_roots(struct root_scan *scan)
 
 void scan_roots(struct graph *graph)
 {
-	struct root_scan scan = {graph, graph->heaps->program, graph->heaps->snapshot};
+	struct root_scan scan = {
+		.graph = graph, .program = graph->heaps->program, .snapshot = graph->heaps->snapshot};
 	add_noted_roots(&scan);
 	scan_statics(&scan);
 	scan_stacks(&scan);

@@ -8,7 +8,8 @@ static inline struct pointer scan_pointer(const struct heaps *heaps, uint64_t va
 {
 	// malloc's stale links point at a chunk's header, which is the last word of the block before it.
 	bool is_last_word = !is_start && value + heaps->snapshot->word_size == block_end(&heaps->objects, target);
-	return (struct pointer){target, .is_start = is_start, .link = is_last_word ? LINK_STALE : LINK_PLAIN};
+	return (struct pointer){
+		.target = target, .is_start = is_start, .link = is_last_word ? LINK_STALE : LINK_PLAIN};
 }
 
 /** Fills in the objects' pointers. */

@@ -80,8 +80,12 @@ static void scan_locals(struct root_scan *scan, const struct thread *thread, con
 			continue;
 		locals.count = 0;
 		frame_locals(scan->program, frame, &locals);
-		struct draft draft = {{NULL, ROOT_STACK, RANK_LOCAL, module_name_at(scan, frame->pc),
-		                       .thread = thread->tid, .frame = frame - frames->items + 1}};
+		struct draft draft = {.root = {.name = NULL,
+		                               .kind = ROOT_STACK,
+		                               .rank = RANK_LOCAL,
+		                               .module = module_name_at(scan, frame->pc),
+		                               .thread = thread->tid,
+		                               .frame = frame - frames->items + 1}};
 		for (size_t next = 0, count; next < locals.count; next += count) {
 			count = count_pieces(&locals.items[next], locals.items + locals.count);
 			scan_local(scan, draft, &locals.items[next], count);
@@ -93,8 +97,13 @@ static void scan_locals(struct root_scan *scan, const struct thread *thread, con
 static void scan_raw(struct root_scan *scan, const struct thread *thread, const frame_vector *frames, size_t frame,
                      struct range range)
 {
-	struct draft draft = {{"stack", ROOT_STACK, RANK_RAW, .address = range.start, .thread = thread->tid,
-	                       .size = range.end - range.start, .frame = min_u64(frame + 1, frames->count)}};
+	struct draft draft = {.root = {.name = "stack",
+	                               .kind = ROOT_STACK,
+	                               .rank = RANK_RAW,
+	                               .address = range.start,
+	                               .thread = thread->tid,
+	                               .size = range.end - range.start,
+	                               .frame = min_u64(frame + 1, frames->count)}};
 	root_scan_memory(scan, &draft, range);
 	if (!draft.number || frame >= frames->count)
 		return;
@@ -134,8 +143,13 @@ static void scan_registers(struct root_scan *scan, const struct thread *thread)
 	bytes_add_number(&bytes, thread->thread_pointer, word);
 	bytes_add(&bytes, thread->vectors.bytes, align_down(thread->vectors.left, word));
 	bytes_add(&bytes, thread->wide_vectors.bytes, thread->wide_vectors.left);
-	struct draft draft = {{"registers", ROOT_REGISTER, RANK_RAW, .thread = thread->tid, .size = bytes.count,
-	                       .bytes = bytes.items, .frame = 1}};
+	struct draft draft = {.root = {.name = "registers",
+	                               .kind = ROOT_REGISTER,
+	                               .rank = RANK_RAW,
+	                               .thread = thread->tid,
+	                               .size = bytes.count,
+	                               .bytes = bytes.items,
+	                               .frame = 1}};
 	root_scan_bytes(scan, &draft);
 	vector_free(&bytes);
 }

@@ -41,9 +41,13 @@ static bool find_variable(struct program *program, const struct segment *segment
 
 static struct draft draft_in(const struct segment *segment, const char *name, struct range range)
 {
-	return (struct draft){{name, segment->thread ? ROOT_TLS : ROOT_GLOBAL, RANK_GLOBAL, segment->module->name,
-	                       .address = range.start, .thread = segment->thread ? segment->thread->tid : 0,
-	                       .size = range.end - range.start}};
+	return (struct draft){.root = {.name = name,
+	                               .kind = segment->thread ? ROOT_TLS : ROOT_GLOBAL,
+	                               .rank = RANK_GLOBAL,
+	                               .module = segment->module->name,
+	                               .address = range.start,
+	                               .thread = segment->thread ? segment->thread->tid : 0,
+	                               .size = range.end - range.start}};
 }
 
 // A program that is not position-independent has its heap at addresses that are everyday numbers too.
@@ -147,7 +151,7 @@ static void scan_module_data(struct statics *statics)
 		const struct area *area = &areas->items[i];
 		if (area->kind != AREA_DATA)
 			continue;
-		struct segment segment = {area->module, .range = {area->start, area->end}};
+		struct segment segment = {.module = area->module, .range = {area->start, area->end}};
 		for (; i + 1 < areas->count && areas->items[i + 1].kind == AREA_DATA &&
 		       areas->items[i + 1].module == area->module && areas->items[i + 1].start == segment.range.end;
 		     i++)
@@ -179,7 +183,9 @@ static void scan_thread_locals(struct statics *statics, const struct thread *thr
 {
 	struct root_scan *scan = statics->scan;
 	vector_each(module, &scan->program->modules) {
-		struct segment segment = {module, thread, program_tls_block(scan->program, module, thread)};
+		struct segment segment = {.module = module,
+		                          .thread = thread,
+		                          .range = program_tls_block(scan->program, module, thread)};
 		if (segment.range.start == segment.range.end)
 			continue;
 		scan_segment(statics, &segment);
@@ -192,15 +198,19 @@ static void scan_thread_locals(struct statics *statics, const struct thread *thr
 static void scan_control_block(struct root_scan *scan, const struct thread *thread)
 {
 	struct range range = thread_control_block(scan->snapshot, thread);
-	struct draft draft = {{"thread-specific data", ROOT_TLS, RANK_LOCAL, .address = range.start,
-	                       .thread = thread->tid, .size = range.end - range.start}};
+	struct draft draft = {.root = {.name = "thread-specific data",
+	                               .kind = ROOT_TLS,
+	                               .rank = RANK_LOCAL,
+	                               .address = range.start,
+	                               .thread = thread->tid,
+	                               .size = range.end - range.start}};
 	if (heaps_object_at(scan->graph->heaps, thread->thread_pointer) == NO_OBJECT)
 		root_scan_memory(scan, &draft, range);
 }
 
 void scan_statics(struct root_scan *scan)
 {
-	struct statics statics = {scan};
+	struct statics statics = {.scan = scan};
 	scan_module_data(&statics);
 	tell_namesakes_apart(&statics);
 	vector_each(thread, &scan->snapshot->threads)

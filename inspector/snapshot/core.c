@@ -36,7 +36,8 @@ static void core_free(struct core *core)
 static struct cursor part_of_image(const struct snapshot *snapshot, uint64_t offset, uint64_t size)
 {
 	offset = min_u64(offset, snapshot->image_size);
-	return (struct cursor){snapshot->image + offset, min_u64(size, snapshot->image_size - offset)};
+	return (struct cursor){.bytes = snapshot->image + offset,
+	                       .left = min_u64(size, snapshot->image_size - offset)};
 }
 
 static struct error *cut_in_headers(const struct core *core)
@@ -120,8 +121,11 @@ static void derive_mappings(struct core *core)
 	mapping_vector *mappings = &core->snapshot->mappings, unstored = {0};
 	ranges_make_disjoint(&core->files);
 	vector_each(load, &core->loads) {
-		struct mapping mapping = {load->p_vaddr, load->p_vaddr + load->p_memsz, 0, "",
-		                          mapping_flags_of(load)};
+		struct mapping mapping = {.start = load->p_vaddr,
+		                          .end = load->p_vaddr + load->p_memsz,
+		                          .file_offset = 0,
+		                          .path = "",
+		                          .flags = mapping_flags_of(load)};
 		const struct mapping *file = ranges_find(&core->files, mapping.start);
 		if (file) {
 			mapping.end = max_u64(mapping.end, file->end);

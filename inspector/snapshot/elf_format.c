@@ -90,8 +90,14 @@ void elf_add_segment(byte_vector *bytes, unsigned word_size, const Elf64_Phdr *s
 		bytes_add(bytes, segment, sizeof *segment);
 		return;
 	}
-	Elf32_Phdr narrow = {segment->p_type,   segment->p_offset, segment->p_vaddr, segment->p_paddr,
-	                     segment->p_filesz, segment->p_memsz,  segment->p_flags, segment->p_align};
+	Elf32_Phdr narrow = {.p_type = segment->p_type,
+	                     .p_offset = segment->p_offset,
+	                     .p_vaddr = segment->p_vaddr,
+	                     .p_paddr = segment->p_paddr,
+	                     .p_filesz = segment->p_filesz,
+	                     .p_memsz = segment->p_memsz,
+	                     .p_flags = segment->p_flags,
+	                     .p_align = segment->p_align};
 	bytes_add(bytes, &narrow, sizeof narrow);
 }
 
@@ -99,8 +105,8 @@ bool elf_take_note(struct cursor *cursor, struct elf_note *ret)
 {
 	uint64_t owner_size = cursor_number(cursor, 4), size = cursor_number(cursor, 4);
 	ret->type = cursor_number(cursor, 4);
-	struct cursor owner = {cursor_bytes(cursor, align_up(owner_size, 4)), owner_size};
-	ret->content = (struct cursor){cursor_bytes(cursor, size), size};
+	struct cursor owner = {.bytes = cursor_bytes(cursor, align_up(owner_size, 4)), .left = owner_size};
+	ret->content = (struct cursor){.bytes = cursor_bytes(cursor, size), .left = size};
 	if (cursor->overran)
 		return false;
 	ret->owner = cursor_string(&owner);

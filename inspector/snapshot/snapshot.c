@@ -76,8 +76,9 @@ bool snapshot_next_stored(const struct snapshot *snapshot, struct range *rest, s
 		if (!extent->bytes)
 			continue;
 		uint64_t start = max_u64(extent->start, rest->start);
-		*ret = (struct extent){start, min_u64(extent->end, rest->end),
-		                       extent->bytes + (start - extent->start)};
+		*ret = (struct extent){.start = start,
+		                       .end = min_u64(extent->end, rest->end),
+		                       .bytes = extent->bytes + (start - extent->start)};
 		rest->start = ret->end;
 		return true;
 	}

@@ -14,7 +14,7 @@ enum { UNSEEN = 1, AMBIGUOUS };
 
 static void find_candidates(const struct snapshot *snapshot, struct range range, u64_vector *ret)
 {
-	struct reader reader = {snapshot};
+	struct reader reader = {.snapshot = snapshot};
 	for (uint64_t at = align_up(range.start, CONTROL_BYTES), vector; at < range.end; at += CONTROL_BYTES)
 		if (reader_word(&reader, at, &vector) && vector && !snapshot_word(snapshot, at + 8) &&
 		    snapshot_word(snapshot, vector - VECTOR_ENTRY) - 1 < MOST_MODULES &&

@@ -55,8 +55,8 @@ static bool zstd_begin(struct stream *stream)
 
 static enum step zstd_step(struct stream *stream)
 {
-	ZSTD_inBuffer in = {stream->in, stream->in_left, 0};
-	ZSTD_outBuffer out = {stream->out, stream->out_left, 0};
+	ZSTD_inBuffer in = {.src = stream->in, .size = stream->in_left, .pos = 0};
+	ZSTD_outBuffer out = {.dst = stream->out, .size = stream->out_left, .pos = 0};
 	size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
 	advance(stream, in.pos, out.pos);
 	return ZSTD_isError(result) ? STEP_DAMAGED : result ? STEP_MORE : STEP_FRAME_DONE;
@@ -263,7 +263,12 @@ struct error *unpack_if_needed(const char *name, int *fd, struct journal *journa
 
 	journal_phase(journal, "unpacking the core");
 	AUTO_FREE uint8_t *buffers = allocate(2, BUFFER_SIZE);
-	struct unpacking job = {name, *fd, -1, buffers, buffers + BUFFER_SIZE, .is_whole = true};
+	struct unpacking job = {.name = name,
+	                        .source = *fd,
+	                        .scratch = -1,
+	                        .input = buffers,
+	                        .output = buffers + BUFFER_SIZE,
+	                        .is_whole = true};
 	TRY(file_open_scratch(&job.scratch));
 	struct error *error = unpack(&job, journal);
 	close(*fd);

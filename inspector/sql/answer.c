@@ -103,7 +103,7 @@ static void add_columns(sqlite3_stmt *statement, struct table *table)
 		name = table_column(table, name) < 0 ? pool_intern(&table->pool, name)
 		                                     : pool_format(&table->pool, "%s:%d", name, i + 1);
 		table->columns[table->column_count++] =
-			(struct column){name, kind == COLUMN_TEXT ? COLUMN_MIXED : kind};
+			(struct column){.name = name, .kind = kind == COLUMN_TEXT ? COLUMN_MIXED : kind};
 	}
 }
 

@@ -99,7 +99,7 @@ static void describe_scalar(const struct holder *holder, const struct member *me
 		uint64_t bits;
 		double wide;
 		float narrow;
-	} number = {value};
+	} number = {.bits = value};
 	if (type->size > 8)
 		describe_characters(holder, member->offset, type->size, ret);
 	else if (type->kind == TYPE_POINTER)

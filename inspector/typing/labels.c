@@ -44,9 +44,10 @@ void typing_sort_partly_used(struct typing *typing)
 struct range typing_used_part(const struct typing *typing, uint32_t object)
 {
 	const struct partly_used *part =
-		!typing->partly_used.count ? NULL
-					   : bsearch(&(struct partly_used){object}, typing->partly_used.items,
-	                                             typing->partly_used.count, sizeof *part, compare_objects);
+		!typing->partly_used.count
+			? NULL
+			: bsearch(&(struct partly_used){.object = object}, typing->partly_used.items,
+	                          typing->partly_used.count, sizeof *part, compare_objects);
 	if (part)
 		return (struct range){part->start, part->end};
 	const struct label *label = typing_label(typing, object);

@@ -29,8 +29,13 @@ enum origin_key { ORIGIN_RUNTIME = 1, ORIGIN_VTABLE, ORIGIN_SITE, ORIGIN_UNREACH
 
 static struct label runtime_label(const struct runtime_type *type)
 {
-	struct label label = {NULL, FORM_RUNTIME, EVIDENCE_EXACT, 0, type->name, "its runtime records its type",
-	                      true};
+	struct label label = {.type = NULL,
+	                      .form = FORM_RUNTIME,
+	                      .evidence = EVIDENCE_EXACT,
+	                      .offset = 0,
+	                      .name = type->name,
+	                      .reason = "its runtime records its type",
+	                      .is_certain = true};
 	if (type->name[0] == '?') {
 		label.evidence = EVIDENCE_NONE;
 		label.reason = "no declaration reaches it";

@@ -22,9 +22,10 @@ void table_add_delta_columns(struct table *table)
 	for (size_t i = 0, count = table->column_count; i < count; i++) {
 		struct column column = table->columns[i];
 		if (column.flags & COLUMN_COMPARED)
-			table->columns[table->column_count++] =
-				(struct column){pool_format(&table->pool, "%s_delta", column.name), column.kind,
-			                        COLUMN_DELTA | (column.flags & (COLUMN_RANKS | COLUMN_DETAIL))};
+			table->columns[table->column_count++] = (struct column){
+				.name = pool_format(&table->pool, "%s_delta", column.name),
+				.kind = column.kind,
+				.flags = COLUMN_DELTA | (column.flags & (COLUMN_RANKS | COLUMN_DETAIL))};
 	}
 }
 

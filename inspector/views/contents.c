@@ -95,7 +95,7 @@ static uint64_t *find_kinds(struct analysis *analysis, const uint64_t *selected)
 			graph_has_pointers(graph, ownership->nodes[place]) ? LINKED_PART - 1 : -1;
 	uint64_t *kinds = NEW_ARRAY(uint64_t, ownership->count);
 	AUTO_MAP counts = {0};
-	struct pointer_finder finder = {ownership};
+	struct pointer_finder finder = {.ownership = ownership};
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		uint32_t object = ownership->nodes[place];
 		if (!is_chosen(ownership, selected, place))
@@ -167,5 +167,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view contents_view = {"contents", "what do the blocks look like, and what text do they share?",
-                                   VIEW_FILTERS, columns, answer};
+const struct view contents_view = {.name = "contents",
+                                   .question = "what do the blocks look like, and what text do they share?",
+                                   .flags = VIEW_FILTERS,
+                                   .columns = columns,
+                                   .answer = answer};

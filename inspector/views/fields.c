@@ -79,5 +79,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view fields_view = {"fields", "what is in --address?", VIEW_ADDRESS | VIEW_UNRANKED | VIEW_ORDERED,
-                                 columns, answer};
+const struct view fields_view = {.name = "fields",
+                                 .question = "what is in --address?",
+                                 .flags = VIEW_ADDRESS | VIEW_UNRANKED | VIEW_ORDERED,
+                                 .columns = columns,
+                                 .answer = answer};

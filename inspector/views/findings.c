@@ -52,5 +52,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return error;
 }
 
-const struct view findings_view = {"findings", "what should I look at first?", VIEW_READS_BASELINE, columns,
-                                   answer};
+const struct view findings_view = {.name = "findings",
+                                   .question = "what should I look at first?",
+                                   .flags = VIEW_READS_BASELINE,
+                                   .columns = columns,
+                                   .answer = answer};

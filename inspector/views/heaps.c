@@ -32,5 +32,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view heaps_view = {"heaps", "how full is each arena or generation?", VIEW_OBJECTS_ONLY | VIEW_COMPARES,
-                                columns, answer};
+const struct view heaps_view = {.name = "heaps",
+                                .question = "how full is each arena or generation?",
+                                .flags = VIEW_OBJECTS_ONLY | VIEW_COMPARES,
+                                .columns = columns,
+                                .answer = answer};

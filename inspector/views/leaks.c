@@ -50,7 +50,7 @@ static struct error *answer(const struct query *query, struct table *table)
 	TRY(query_select(query, &selected));
 	table->if_empty = explain_no_rows(analysis->journal->blind_spot, selected);
 	if (notes->site_of && !query->baseline)
-		table->columns[table->column_count++] = (struct column){"site"};
+		table->columns[table->column_count++] = (struct column){.name = "site"};
 	if (ownership->leaks_start == ownership->count)
 		return NULL;
 
@@ -72,5 +72,9 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view leaks_view = {"leaks", "what can no root reach?", VIEW_FILTERS | VIEW_COMPARES, columns,
-                                answer,  .optional_column = "site"};
+const struct view leaks_view = {.name = "leaks",
+                                .question = "what can no root reach?",
+                                .flags = VIEW_FILTERS | VIEW_COMPARES,
+                                .columns = columns,
+                                .answer = answer,
+                                .optional_column = "site"};

@@ -34,9 +34,9 @@ static void add_arena(struct sums *sums, const struct arena_usage *arena)
 	add(sums, "heap-used", name, arena->used);
 	add(sums, "heap-free", name, arena->free);
 	add(sums, "heap-overhead", name,
-	    (struct amount){left_of(arena->all.virtual, arena->used.virtual, arena->free.virtual),
-	                    left_of(arena->all.resident, arena->used.resident, arena->free.resident),
-	                    left_of(arena->all.swapped, arena->used.swapped, arena->free.swapped)});
+	    (struct amount){.virtual = left_of(arena->all.virtual, arena->used.virtual, arena->free.virtual),
+	                    .resident = left_of(arena->all.resident, arena->used.resident, arena->free.resident),
+	                    .swapped = left_of(arena->all.swapped, arena->used.swapped, arena->free.swapped)});
 }
 
 static const char *name_stack(const struct snapshot *snapshot, struct pool *pool, const struct thread *thread)
@@ -77,9 +77,9 @@ static void take_records(struct sums *sums, struct analysis *analysis, const str
 			usage_add(analysis_usage(analysis), &amount, max_u64(records->items[i].start, area->start),
 			          min_u64(records->items[i].end, area->end));
 		add(sums, "heap-overhead", (*heap)->walker->name, amount);
-		*rest = (struct amount){left_of(rest->virtual, amount.virtual, 0),
-		                        left_of(rest->resident, amount.resident, 0),
-		                        left_of(rest->swapped, amount.swapped, 0)};
+		*rest = (struct amount){.virtual = left_of(rest->virtual, amount.virtual, 0),
+		                        .resident = left_of(rest->resident, amount.resident, 0),
+		                        .swapped = left_of(rest->swapped, amount.swapped, 0)};
 	}
 }
 
@@ -92,7 +92,7 @@ static struct error *answer(const struct query *query, struct table *table)
 		table->caveat = "a core from the kernel or gcore does not record residency, so a page counts as "
 				"resident if it is not all zero; "
 				"a snapshot made with -p and --save is exact";
-	struct sums sums = {table, is_known};
+	struct sums sums = {.table = table, .knows_swap = is_known};
 	vector_each(arena, &usage->arenas)
 		add_arena(&sums, arena);
 	vector_each(area, &analysis->heaps->areas) {
@@ -105,5 +105,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view memory_view = {"memory", "what is every resident byte?", VIEW_OBJECTS_ONLY | VIEW_COMPARES,
-                                 columns, answer};
+const struct view memory_view = {.name = "memory",
+                                 .question = "what is every resident byte?",
+                                 .flags = VIEW_OBJECTS_ONLY | VIEW_COMPARES,
+                                 .columns = columns,
+                                 .answer = answer};

@@ -24,5 +24,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view modules_view = {"modules", "which library or language module keeps it alive?",
-                                  VIEW_FILTERS | VIEW_COMPARES, columns, answer};
+const struct view modules_view = {.name = "modules",
+                                  .question = "which library or language module keeps it alive?",
+                                  .flags = VIEW_FILTERS | VIEW_COMPARES,
+                                  .columns = columns,
+                                  .answer = answer};

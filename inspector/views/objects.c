@@ -48,5 +48,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view objects_view = {"objects", "which objects are there?", VIEW_FILTERS | VIEW_ADDRESS, columns,
-                                  answer};
+const struct view objects_view = {.name = "objects",
+                                  .question = "which objects are there?",
+                                  .flags = VIEW_FILTERS | VIEW_ADDRESS,
+                                  .columns = columns,
+                                  .answer = answer};

@@ -63,7 +63,7 @@ static void add_share(struct overview *overview, const char *category, uint64_t 
 static void keep_largest_shares(struct overview *overview)
 {
 	vector_sort(&overview->shares, compare_shares);
-	struct share rest = {"all the rest", 0, ""};
+	struct share rest = {.category = "all the rest", .bytes = 0, .remark = ""};
 	size_t kept = 0, others = 0;
 	vector_each(share, &overview->shares) {
 		if (*share->remark || (share->bytes && ++others < SHARES_NAMED))

@@ -69,13 +69,13 @@ static void add_path_to(const struct query *query, struct table *table, uint32_t
 	for (size_t left = places.count; left; left--) {
 		uint32_t place = places.items[left - 1];
 		size_t step = places.count - left, run = 0;
-		add_step(table, analysis, (struct path){1, 1}, step, name_step(query, place),
+		add_step(table, analysis, (struct path){.number = 1, .count = 1}, step, name_step(query, place),
 		         analysis->ownership->nodes[place]);
 		while (query->is_for_reading && run + 1 < left &&
 		       class_of[places.items[left - 2 - run]] == class_of[place])
 			run++;
 		if (run > LONGEST_RUN_SHOWN) {
-			add_step(table, analysis, (struct path){1, 1}, step + 1,
+			add_step(table, analysis, (struct path){.number = 1, .count = 1}, step + 1,
 			         pool_format(&table->pool, "(%s more of that type)", human_count(run - 1).text),
 			         NO_NODE);
 			left -= run - 1;
@@ -123,7 +123,8 @@ static void add_commonest_paths(const struct query *query, struct table *table, 
 	for (uint32_t place = analysis->ownership->count; --place;) {
 		struct ending *ending = &endings[tree->of_place[place]];
 		if ((!selected || bitmap_get(selected, place)) && ownership_is_object(analysis->ownership, place))
-			*ending = (struct ending){ending->count + 1, tree->of_place[place], place};
+			*ending = (struct ending){
+				.count = ending->count + 1, .branch = tree->of_place[place], .example = place};
 	}
 	AUTO_FREE uint32_t *lengths = NEW_ARRAY(uint32_t, tree->branches.count);
 	for (size_t branch = 1; branch < tree->branches.count; branch++)
@@ -134,8 +135,8 @@ static void add_commonest_paths(const struct query *query, struct table *table, 
 			table->caption = "Those are the commonest paths; --csv lists all.";
 			break;
 		}
-		add_merged_path(analysis, table, tree, (struct path){i + 1, endings[i].count}, &endings[i],
-		                lengths[endings[i].branch]);
+		add_merged_path(analysis, table, tree, (struct path){.number = i + 1, .count = endings[i].count},
+		                &endings[i], lengths[endings[i].branch]);
 	}
 	tree_destroy(tree);
 }
@@ -155,6 +156,9 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view path_view = {"path", "why is --address, or --type, alive?",
-                               VIEW_FILTERS | VIEW_ADDRESS | VIEW_UNRANKED | VIEW_NEEDS_SUBJECT | VIEW_ORDERED,
-                               columns, answer};
+const struct view path_view = {.name = "path",
+                               .question = "why is --address, or --type, alive?",
+                               .flags = VIEW_FILTERS | VIEW_ADDRESS | VIEW_UNRANKED | VIEW_NEEDS_SUBJECT |
+                                        VIEW_ORDERED,
+                               .columns = columns,
+                               .answer = answer};

@@ -45,4 +45,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view problems_view = {"problems", "what is corrupt or missing?", 0, columns, answer};
+const struct view problems_view = {.name = "problems",
+                                   .question = "what is corrupt or missing?",
+                                   .flags = 0,
+                                   .columns = columns,
+                                   .answer = answer};

@@ -32,4 +32,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view referrers_view = {"referrers", "what points at --address?", VIEW_ADDRESS, columns, answer};
+const struct view referrers_view = {.name = "referrers",
+                                    .question = "what points at --address?",
+                                    .flags = VIEW_ADDRESS,
+                                    .columns = columns,
+                                    .answer = answer};

@@ -29,5 +29,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view roots_view = {"roots", "which variable keeps it alive?", VIEW_FILTERS | VIEW_COMPARES, columns,
-                                answer};
+const struct view roots_view = {.name = "roots",
+                                .question = "which variable keeps it alive?",
+                                .flags = VIEW_FILTERS | VIEW_COMPARES,
+                                .columns = columns,
+                                .answer = answer};

@@ -41,5 +41,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view sites_view = {"sites", "which function allocated what is live?", VIEW_FILTERS | VIEW_COMPARES,
-                                columns, answer};
+const struct view sites_view = {.name = "sites",
+                                .question = "which function allocated what is live?",
+                                .flags = VIEW_FILTERS | VIEW_COMPARES,
+                                .columns = columns,
+                                .answer = answer};

@@ -49,5 +49,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view summary_view = {"summary", "where is the memory?",
-                                  VIEW_READS_BASELINE | VIEW_UNRANKED | VIEW_ORDERED, columns, answer};
+const struct view summary_view = {.name = "summary",
+                                  .question = "where is the memory?",
+                                  .flags = VIEW_READS_BASELINE | VIEW_UNRANKED | VIEW_ORDERED,
+                                  .columns = columns,
+                                  .answer = answer};

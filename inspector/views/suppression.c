@@ -8,7 +8,8 @@ static void select_suppressed(struct analysis *analysis, const name_vector *patt
 {
 	vector_each(pattern, patterns) {
 		AUTO_FREE uint64_t *selected = NULL;
-		struct error *error = query_select(&(struct query){analysis, .type = *pattern}, &selected);
+		struct error *error =
+			query_select(&(struct query){.analysis = analysis, .type = *pattern}, &selected);
 		if (error) {
 			journal_warn(analysis->journal,
 			             "--suppress '%s' is neither a type here nor a regular expression", *pattern);

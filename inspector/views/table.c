@@ -132,7 +132,8 @@ static struct ranked_row *sort_rows(const struct table *table)
 	struct ranked_row *rows = NEW_ARRAY(struct ranked_row, table->row_count);
 	for (size_t row = 0; row < table->row_count; row++) {
 		struct ranked_row *ranked = &rows[row];
-		*ranked = (struct ranked_row){table->is_tree ? table->parents.items[row] + 1 : 0, row};
+		*ranked = (struct ranked_row){.parent = table->is_tree ? table->parents.items[row] + 1 : 0,
+		                              .row = row};
 		for (size_t i = 0; i < table->column_count; i++) {
 			if (table->columns[i].flags & COLUMN_RANKS) {
 				ranked->second_weight = ranked->weight;

@@ -57,4 +57,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view threads_view = {"threads", "what does each thread's stack hold?", VIEW_UNRANKED, columns, answer};
+const struct view threads_view = {.name = "threads",
+                                  .question = "what does each thread's stack hold?",
+                                  .flags = VIEW_UNRANKED,
+                                  .columns = columns,
+                                  .answer = answer};

@@ -57,4 +57,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view tree_view = {"tree", "who owns what?", VIEW_FILTERS | VIEW_COMPARES | VIEW_TREE, columns, answer};
+const struct view tree_view = {.name = "tree",
+                               .question = "who owns what?",
+                               .flags = VIEW_FILTERS | VIEW_COMPARES | VIEW_TREE,
+                               .columns = columns,
+                               .answer = answer};

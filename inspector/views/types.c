@@ -29,5 +29,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view types_view = {"types", "how many of each type, and how much do they keep alive?",
-                                VIEW_FILTERS | VIEW_COMPARES, columns, answer};
+const struct view types_view = {.name = "types",
+                                .question = "how many of each type, and how much do they keep alive?",
+                                .flags = VIEW_FILTERS | VIEW_COMPARES,
+                                .columns = columns,
+                                .answer = answer};

@@ -149,7 +149,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	TRY(query_select(query, &selected));
 	AUTO_FREE struct waste *wastes = NEW_ARRAY(struct waste, analysis->classes.list.count * KIND_COUNT);
 	AUTO_FREE uint32_t *class_of = classes_by_object(analysis, selected);
-	struct survey survey = {analysis, class_of, wastes, query->is_stopped};
+	struct survey survey = {
+		.analysis = analysis, .class_of = class_of, .wastes = wastes, .is_stopped = query->is_stopped};
 	find_duplicates(&survey);
 	find_unused_bytes(&survey);
 	find_pinned_pages(&survey);
@@ -162,4 +163,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	return NULL;
 }
 
-const struct view waste_view = {"waste", "what could be smaller?", VIEW_FILTERS | VIEW_COMPARES, columns, answer};
+const struct view waste_view = {.name = "waste",
+                                .question = "what could be smaller?",
+                                .flags = VIEW_FILTERS | VIEW_COMPARES,
+                                .columns = columns,
+                                .answer = answer};

@@ -163,7 +163,7 @@ static inline void made_mapped_chunk(struct made *made)
 
 static inline void made_build(struct made *made, const struct release *release)
 {
-	*made = (struct made){release};
+	*made = (struct made){.release = release};
 	uint64_t word = release->word, second = MADE_HEAP + (release->cache_bins > 64 ? 6 : 4) * word;
 	made_put(made, MADE_HEAP, second);
 	made_put(made, MADE_HEAP + 2 * word, MADE_SIZE);
@@ -207,11 +207,18 @@ static inline void made_core(const struct made *made, bool has_thread_pointer, b
 		bytes_add_number(ret, fields[i][0], fields[i][1]);
 	bytes_add(ret, NULL, 64 - ret->count);
 	uint64_t notes_offset = 64 + (MADE_MAPPINGS + 1) * (uint64_t)elf_segment_size(word), data_offset = 1024;
-	elf_add_segment(ret, word, &(Elf64_Phdr){PT_NOTE, 0, notes_offset, .p_filesz = notes.count});
+	elf_add_segment(
+		ret, word,
+		&(Elf64_Phdr){.p_type = PT_NOTE, .p_flags = 0, .p_offset = notes_offset, .p_filesz = notes.count});
 	for (uint64_t i = 0; i < MADE_MAPPINGS; i++)
 		elf_add_segment(ret, word,
-		                &(Elf64_Phdr){PT_LOAD, PF_R | PF_W, data_offset + i * MADE_SIZE,
-		                              (i + 1) * MADE_STRIDE, 0, MADE_SIZE, MADE_SIZE});
+		                &(Elf64_Phdr){.p_type = PT_LOAD,
+		                              .p_flags = PF_R | PF_W,
+		                              .p_offset = data_offset + i * MADE_SIZE,
+		                              .p_vaddr = (i + 1) * MADE_STRIDE,
+		                              .p_paddr = 0,
+		                              .p_filesz = MADE_SIZE,
+		                              .p_memsz = MADE_SIZE});
 	bytes_add(ret, notes.items, notes.count);
 	bytes_add(ret, NULL, data_offset - ret->count);
 	bytes_add(ret, made->memory, sizeof made->memory);

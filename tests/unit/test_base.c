@@ -105,7 +105,7 @@ static void overlapping_ranges_yield_to_the_first_and_longest(void **state)
 {
 	struct range items[] = {{30, 40}, {10, 15}, {10, 20}, {19, 30}, {25, 25}, {20, 22}};
 	const struct range expected[] = {{10, 20}, {20, 22}, {30, 40}};
-	range_vector ranges = {items, LENGTH(items)};
+	range_vector ranges = {.items = items, .count = LENGTH(items)};
 	ranges_make_disjoint(&ranges);
 	assert_int_equal(ranges.count, LENGTH(expected));
 	assert_memory_equal(items, expected, sizeof expected);

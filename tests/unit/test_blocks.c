@@ -121,9 +121,9 @@ static void overlapping_and_misaligned_blocks_are_dropped(void **state)
 {
 	struct block given[] = {{16, 48, 32}, {40, 56, 16}, {48, 64, 16}, {65, 70, 5}};
 	struct block sound[] = {given[0], given[2]};
-	struct blocks table = table_of(&(block_list){given, LENGTH(given)});
+	struct blocks table = table_of(&(block_list){.items = given, .count = LENGTH(given)});
 	assert_int_equal(blocks_drop_overlaps(&table, 8), 2);
-	assert_same(&table, &(block_list){sound, LENGTH(sound)});
+	assert_same(&table, &(block_list){.items = sound, .count = LENGTH(sound)});
 	blocks_free(&table);
 }
 

@@ -16,9 +16,14 @@ static void tree_make(struct made_tree *tree, uint64_t *seed, uint32_t count, ui
 	struct ownership *ownership = &tree->ownership;
 	struct classes *classes = &tree->classes;
 	tree->graph = (struct graph){.object_count = count};
-	*ownership = (struct ownership){&tree->graph, count, .nodes = NEW_ARRAY(uint32_t, count),
-	                                .dominators = NEW_ARRAY(uint32_t, count), .retained = sizes_new(count)};
-	*classes = (struct classes){ownership, .list.count = class_count, .of_place = NEW_ARRAY(uint32_t, count),
+	*ownership = (struct ownership){.graph = &tree->graph,
+	                                .count = count,
+	                                .nodes = NEW_ARRAY(uint32_t, count),
+	                                .dominators = NEW_ARRAY(uint32_t, count),
+	                                .retained = sizes_new(count)};
+	*classes = (struct classes){.ownership = ownership,
+	                            .list.count = class_count,
+	                            .of_place = NEW_ARRAY(uint32_t, count),
 	                            .evidence = NEW_ARRAY(uint8_t, count)};
 	tree->sizes = NEW_ARRAY(uint64_t, count);
 	tree->retained = NEW_ARRAY(uint64_t, count);

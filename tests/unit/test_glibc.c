@@ -70,7 +70,10 @@ static void cores_that_lost_the_main_arena(void **state)
 		struct made made;
 		made_build(&made, release);
 		if (release->top == 8) // without its arena, nothing tells a fastbin's chunks from those in use
-			check(&made, (struct trial){false, 2 * (size_t)MADE_SIZE, "missing-memory", MADE_DATA});
+			check(&made, (struct trial){.lacks_thread_pointer = false,
+			                            .lost_bytes = 2 * (size_t)MADE_SIZE,
+			                            .problem = "missing-memory",
+			                            .address = MADE_DATA});
 	}
 }
 

@@ -87,11 +87,12 @@ static void build_heap(void)
 	*(handler_of_27 = make(sizeof *handler)) = (struct handler){0};
 	memset(&handler_of_27->is_armed, 27, 1);
 	waiter = make(sizeof *waiter);
-	*waiter = (struct waiter){.deadline = 2.5, .id = 9, .ring = {&waiter->ring, &waiter->ring}};
+	*waiter = (struct waiter){
+		.deadline = 2.5, .id = 9, .ring = {.next = &waiter->ring, .previous = &waiter->ring}};
 	points = make(5 * sizeof *points);
 	for (int i = 0; i < 5; i++)
-		points[i] = (struct point){i + 0.5, -1.25};
-	*(point_after_header = (struct point *)make(4 * sizeof *points) + 3) = (struct point){1.5, 2.5};
+		points[i] = (struct point){.x = i + 0.5, .y = -1.25};
+	*(point_after_header = (struct point *)make(4 * sizeof *points) + 3) = (struct point){.x = 1.5, .y = 2.5};
 	message = make(sizeof *message + TEXT_LENGTH + 1);
 	message->sent_at = 12.5;
 	message->length = TEXT_LENGTH;

@@ -12,12 +12,13 @@ static void the_finder_gives_the_pointer_that_the_search_took(void **state)
 		uint32_t count = 1 + round % MAX_POINTERS, first[HOLDER + 2] = {[HOLDER + 1] = count};
 		struct pointer pointers[MAX_POINTERS];
 		for (uint32_t i = 0; i < count; i++)
-			pointers[i] = (struct pointer){random_below(&seed, count), .slot = i,
+			pointers[i] = (struct pointer){.target = random_below(&seed, count),
+			                               .slot = i,
 			                               .link = random_below(&seed, 2) ? LINK_STALE : LINK_PLAIN};
 		uint32_t nodes[MAX_POINTERS + 2] = {NO_NODE, HOLDER}, holders[MAX_POINTERS + 2] = {0};
-		struct graph graph = {.first = first, .pointers = {pointers, count}};
-		struct ownership ownership = {&graph, 2, .nodes = nodes, .dominators = holders};
-		struct pointer_finder finder = {&ownership};
+		struct graph graph = {.first = first, .pointers = {.items = pointers, .count = count}};
+		struct ownership ownership = {.graph = &graph, .count = 2, .nodes = nodes, .dominators = holders};
+		struct pointer_finder finder = {.ownership = &ownership};
 		uint64_t reached = 0;
 		for (uint32_t i = 0; i < 2 * count; i++) {
 			const struct pointer *taken = &pointers[i % count];

@@ -61,7 +61,8 @@ static void saved_frames_serve_when_the_binaries_are_missing(void **state)
 {
 	struct child child;
 	child_inspect(&child, wait_deep_down);
-	struct program without_modules = {child.snapshot, &child.paths, &child.journal};
+	struct program without_modules = {
+		.snapshot = child.snapshot, .paths = &child.paths, .journal = &child.journal};
 	frame_vector *frames = stacks_unwind(&without_modules);
 	assert_int_equal(count_frames_in(child.program, frames, "descend"), DEPTH);
 	stacks_destroy(frames, 1);

@@ -19,7 +19,7 @@ static void build_heap(int ready)
 {
 	for (int i = 0; i < LIVE_CELLS; i++) {
 		void *next = i + 1 < LIVE_CELLS ? (void *)&rows[NURSERY][i + 1].next : rows[BLOCKS - 1];
-		rows[NURSERY][i] = (struct cell){true, next};
+		rows[NURSERY][i] = (struct cell){.is_live = true, .next = next};
 	}
 	*(void *volatile *)&first_cell = &rows[NURSERY][0].next;
 	child_wait(ready);
@@ -27,7 +27,7 @@ static void build_heap(int ready)
 
 static bool walk_rows(struct heap *heap)
 {
-	unsigned arena = heap_add_arena(heap, (struct arena){"rows"});
+	unsigned arena = heap_add_arena(heap, (struct arena){.name = "rows"});
 	heap_add_space(heap, arena, (uintptr_t)rows, (uintptr_t)(rows + BLOCKS));
 	for (int i = BLOCKS; i--;)
 		heap_add_block(heap, (uintptr_t)rows[i], sizeof rows[i], 0);
@@ -37,7 +37,7 @@ static bool walk_rows(struct heap *heap)
 static bool walk_cells(struct heap *heap)
 {
 	struct range nursery = heap_outer_block(heap, snapshot_word(heap->snapshot, (uintptr_t)&first_cell));
-	heap_add_space(heap, heap_add_arena(heap, (struct arena){"nursery"}), nursery.start, nursery.end);
+	heap_add_space(heap, heap_add_arena(heap, (struct arena){.name = "nursery"}), nursery.start, nursery.end);
 	for (uint64_t cell = nursery.start; cell < nursery.end; cell += sizeof(struct cell)) {
 		if (snapshot_word(heap->snapshot, cell))
 			heap_add_block(heap, cell, sizeof(struct cell), offsetof(struct cell, next));
@@ -65,7 +65,8 @@ static void annotate_cells(struct heap *heap, struct notes *notes)
 		if (heaps_heap_of(heap->all, next) != heap)
 			notes_set_type(notes, next, notes_type(notes, "payload"));
 	}
-	uint32_t root = notes_add_root(notes, (struct root){"cell list", ROOT_RUNTIME, RANK_GLOBAL});
+	uint32_t root = notes_add_root(
+		notes, (struct root){.name = "cell list", .kind = ROOT_RUNTIME, .rank = RANK_GLOBAL});
 	notes_add_root_reference(notes, root, ".first", target_of(heap, (uintptr_t)&first_cell));
 }
 
@@ -80,10 +81,10 @@ static void free_state(struct heap *heap)
 	free(heap->state);
 }
 
-static const struct heap_walker absent = {"absent", .walk = walk_nothing, .destroy = free_state};
-static const struct heap_walker outer = {"rows", .is_malloc = true, .walk = walk_rows};
-static const struct heap_walker inner = {"cells", .is_collected = true, .walk = walk_cells,
-                                         .annotate = annotate_cells};
+static const struct heap_walker absent = {.name = "absent", .walk = walk_nothing, .destroy = free_state};
+static const struct heap_walker outer = {.name = "rows", .is_malloc = true, .walk = walk_rows};
+static const struct heap_walker inner = {
+	.name = "cells", .is_collected = true, .walk = walk_cells, .annotate = annotate_cells};
 
 static struct child target;
 

@@ -13,7 +13,7 @@ bool browser_is_wanted(const struct options *options)
 
 static struct short_text describe_time(time_t taken)
 {
-	struct short_text result = {""};
+	struct short_text result = {.text = ""};
 	struct tm then, now;
 	if (taken && localtime_r(&taken, &then) && localtime_r(&(time_t){time(NULL)}, &now)) {
 		bool is_today = then.tm_year == now.tm_year && then.tm_yday == now.tm_yday;
@@ -46,7 +46,7 @@ static void answer_key(struct browser *browser, struct watcher *watcher, struct 
 
 struct error *browser_run(const struct options *options, struct session *session)
 {
-	AUTO(browser_free) struct browser browser = {options, session};
+	AUTO(browser_free) struct browser browser = {.options = options, .session = session};
 	browser.taken_at = describe_time(session->report.query.analysis->snapshot->time);
 	TRY(source_open(&session->report.query, &browser.progress, &browser.source));
 	struct terminal *terminal = terminal_open();
@@ -54,10 +54,10 @@ struct error *browser_run(const struct options *options, struct session *session
 		return report_write(&session->report, &text_output, NULL);
 	session->journal.on_phase = session->baseline_journal.on_phase = NULL; // they would write over the screen
 
-	struct watcher watcher = {terminal, &browser.progress};
+	struct watcher watcher = {.terminal = terminal, .progress = &browser.progress};
 	browser.screen_height = terminal_canvas(terminal).height;
 	browser_show_topic(&browser, TOPIC_SUMMARY);
-	answer_key(&browser, &watcher, (struct key){"Resize"});
+	answer_key(&browser, &watcher, (struct key){.name = "Resize"});
 	while (!browser.is_done)
 		answer_key(&browser, &watcher, watcher_next_key(&watcher));
 	vector_free(&watcher.waiting);

@@ -41,7 +41,7 @@ struct pen {
 
 static inline struct pen pen_at(struct canvas *canvas, int y)
 {
-	return (struct pen){canvas, y, 0, canvas->width};
+	return (struct pen){.canvas = canvas, .y = y, .x = 0, .end = canvas->width};
 }
 
 static inline int pen_cells_left(const struct pen *pen)

@@ -111,7 +111,7 @@ static void draw_preview(struct browser *browser, struct box box)
 {
 	struct pen pen = box_pen(box, box.top);
 	for (int y = box.top; y < box.bottom; y++) {
-		struct pen edge = {box.canvas, y, box.left - GAP, box.left};
+		struct pen edge = {.canvas = box.canvas, .y = y, .x = box.left - GAP, .end = box.left};
 		pen_put(&edge, STYLE_DIM, box.canvas->is_utf8 ? "│" : "|");
 	}
 	uint32_t place = browser_selection(browser).place;
@@ -237,7 +237,12 @@ static void draw_covering_document(struct browser *browser, struct box box)
 
 void draw_browser(struct browser *browser, struct canvas *canvas)
 {
-	struct box screen = {canvas, 0, canvas->height, 0, canvas->width}, body = screen;
+	struct box screen = {.canvas = canvas,
+	                     .top = 0,
+	                     .bottom = canvas->height,
+	                     .left = 0,
+	                     .right = canvas->width},
+		   body = screen;
 	if (canvas->width < SMALLEST_WIDTH || canvas->height < SMALLEST_HEIGHT) {
 		draw_wrapped(screen, 0, STYLE_PLAIN, "too small: it needs 40x8");
 		return;

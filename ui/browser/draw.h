@@ -13,7 +13,7 @@ struct box {
 
 static inline struct pen box_pen(struct box box, int y)
 {
-	return (struct pen){box.canvas, y, box.left, box.right};
+	return (struct pen){.canvas = box.canvas, .y = y, .x = box.left, .end = box.right};
 }
 
 /** draw_page.c: the rows that fit, scrolled so that the cursor is among them. */

@@ -104,8 +104,9 @@ static void draw_figures(struct pen *pen, const struct page *page, const struct 
 	for (enum figure figure = 0; figure < FIGURES; figure++) {
 		if (!widths->figures[figure])
 			continue;
-		struct column column = {NULL, page_heading(page, figure).kind,
-		                        figure == FIGURE_GROWTH ? COLUMN_DELTA : 0};
+		struct column column = {.name = NULL,
+		                        .kind = page_heading(page, figure).kind,
+		                        .flags = figure == FIGURE_GROWTH ? COLUMN_DELTA : 0};
 		struct short_text buffer;
 		bool is_shown = figure != FIGURE_GROWTH || row_figure(row, figure);
 		pen_put_right(pen, STYLE_PLAIN,

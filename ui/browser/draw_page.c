@@ -58,7 +58,8 @@ void draw_page(struct page *page, struct box box, bool shows_cursor)
 	                                 : lay_out_list(page, box.right - box.left);
 	if (!is_sheet)
 		(is_grid ? draw_grid_heading : draw_list_heading)(
-			&(struct pen){box.canvas, box.top - 1, box.left, box.right}, page, &widths);
+			&(struct pen){.canvas = box.canvas, .y = box.top - 1, .x = box.left, .end = box.right},
+			page, &widths);
 	size_t row = outline->scroll;
 	for (int y = box.top; y < box.bottom && row < outline_height(outline); y++, row++) {
 		struct pen pen = box_pen(box, y);

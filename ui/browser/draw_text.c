@@ -32,7 +32,7 @@ static int draw_paragraphs(const struct document *document, struct box box, int 
 	texts.left += (int)min_u64(widest + 1 + GAP, (box.right - box.left) / 2);
 	int y = first_y;
 	vector_each(paragraph, &document->paragraphs) {
-		struct pen pen = {box.canvas, y, box.left + 1, texts.left - 1};
+		struct pen pen = {.canvas = box.canvas, .y = y, .x = box.left + 1, .end = texts.left - 1};
 		if (y >= box.top && y < box.bottom)
 			pen_put(&pen, STYLE_BOLD | STYLE_CYAN, paragraph->label);
 		y += (int)max_u64(draw_wrapped(texts, y, STYLE_PLAIN, paragraph->text), 1);

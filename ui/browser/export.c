@@ -42,7 +42,8 @@ static void write_export(struct browser *browser)
 {
 	const struct page *page = browser_page(browser);
 	const char *path = browser->export_path.items;
-	struct export export = {page_report(page), format_of(path), &browser->progress};
+	struct export export = {
+		.report = page_report(page), .format = format_of(path), .progress = &browser->progress};
 	bool is_whole = export.format->is_export;
 	if (is_whole)
 		export.report = browser->session->report;
@@ -76,7 +77,8 @@ static void accept_path(struct browser *browser)
 	if (equal(answer, "-") || (exists && !S_ISREG(status.st_mode)))
 		browser_say(browser, "%s is no regular file; name one.", answer);
 	else if (exists)
-		prompt_open(browser, (struct prompt){"That file exists. Replace it? (y/n) ", .takes_one_key = true,
+		prompt_open(browser, (struct prompt){.label = "That file exists. Replace it? (y/n) ",
+		                                     .takes_one_key = true,
 		                                     .on_accept = replace_if_confirmed});
 	else
 		write_export(browser);
@@ -90,5 +92,6 @@ static void add_extensions(struct text *ret)
 
 void ask_export(struct browser *browser, int unused)
 {
-	prompt_open(browser, (struct prompt){"Export to: ", .on_accept = accept_path, .add_hint = add_extensions});
+	prompt_open(browser,
+	            (struct prompt){.label = "Export to: ", .on_accept = accept_path, .add_hint = add_extensions});
 }

@@ -50,7 +50,7 @@ static void push_object(struct browser *browser, struct spot spot, const struct 
 	if (page && spot_item(spot).kind->is_object)
 		page->peers = (struct peers){.index = spot.index, spot.node->ids.count};
 	else if (page && row->objects.kind && row_figure(row, FIGURE_COUNT) > 1)
-		page->peers = (struct peers){row->objects, .count = row_figure(row, FIGURE_COUNT)};
+		page->peers = (struct peers){.group = row->objects, .count = row_figure(row, FIGURE_COUNT)};
 	browser_push(browser, page);
 }
 
@@ -106,10 +106,10 @@ static uint64_t bytes_at(const struct outline *outline, struct spot spot)
 
 static struct spot biggest_child(const struct outline *outline, struct node *node)
 {
-	struct spot biggest = {node};
+	struct spot biggest = {.node = node};
 	if (outline->order.column == FIGURE_RETAINED && !outline->order.is_reversed)
 		return biggest;
-	for (struct spot spot = {node}; spot.index < node->ids.count; spot.index++)
+	for (struct spot spot = {.node = node}; spot.index < node->ids.count; spot.index++)
 		biggest = bytes_at(outline, spot) > bytes_at(outline, biggest) ? spot : biggest;
 	return biggest;
 }
@@ -211,7 +211,7 @@ static struct node *find_peers(struct page *page)
 		peers->list = page_of_objects(page->source, peers->group);
 		if (!peers->list)
 			return NULL;
-		outline_follow(&peers->list->outline, &(trail){&page->place, 1});
+		outline_follow(&peers->list->outline, &(trail){.items = &page->place, .count = 1});
 		peers->index = peers->list->outline.cursor;
 		peers->count = outline_height(&peers->list->outline);
 	}
@@ -239,7 +239,7 @@ void step_to_peer(struct browser *browser, int step)
 	page->peers.list = NULL;
 	browser_go_back(browser);
 	if (!next->peers.list)
-		outline_select(&browser_page(browser)->outline, (struct spot){peers, index});
+		outline_select(&browser_page(browser)->outline, (struct spot){.node = peers, .index = index});
 	browser_push(browser, next);
 }
 
@@ -260,13 +260,15 @@ void sort_by_next(struct browser *browser, int unused)
 	do
 		column = (column + 1) % (BY_NAME + 1);
 	while (column != BY_NAME && !page_heading(page, column).title);
-	outline_arrange(&page->outline, (struct order){column}, page->outline.filter);
+	outline_arrange(&page->outline, (struct order){.column = column}, page->outline.filter);
 }
 
 void reverse_order(struct browser *browser, int unused)
 {
 	struct outline *outline = &browser_page(browser)->outline;
 	if (can_sort(browser))
-		outline_arrange(outline, (struct order){outline->order.column, !outline->order.is_reversed},
-		                outline->filter);
+		outline_arrange(
+			outline,
+			(struct order){.column = outline->order.column, .is_reversed = !outline->order.is_reversed},
+			outline->filter);
 }

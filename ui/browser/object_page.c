@@ -44,7 +44,7 @@ static void add_step(struct page *page, const struct table *path, size_t step, u
 		return;
 	line->row.figures[FIGURE_OTHER] = step_range(page, path, step, step + 1);
 	uint32_t last = source_place(source, path->items.items[step + 1]);
-	line->row.objects = (struct item){&objects_of_branch, source->tree->of_place[last]};
+	line->row.objects = (struct item){.kind = &objects_of_branch, .id = source->tree->of_place[last]};
 	line->details[0] = "Objects of one type that lead to each other, as in a list.";
 }
 
@@ -126,7 +126,7 @@ struct page *page_of_object(struct source *source, uint32_t place)
 	if (ownership_retained(ownership, place) != ownership_size(ownership, place))
 		text_format(&title, ", keeps %s", human_size(ownership_retained(ownership, place)).text);
 	page->title = pool_intern(&page->pool, title.items);
-	page->peers.group = (struct item){&objects_of_branch, source->tree->of_place[place]};
+	page->peers.group = (struct item){.kind = &objects_of_branch, .id = source->tree->of_place[place]};
 
 	struct table *path = &page->own_tables[0], *fields = &page->own_tables[1];
 	source_answer(source, &path_view, &page->query, path);
@@ -143,7 +143,7 @@ struct page *page_of_object(struct source *source, uint32_t place)
 			table_cell(fields, row, "offset").number == UNKNOWN_NUMBER; // such as the type's reason
 		first_field += is_remark && first_field + 1 == page->lines.count && row + 1 < fields->row_count;
 	}
-	page = page_start(page, (struct item){&whole_sheet});
+	page = page_start(page, (struct item){.kind = &whole_sheet});
 	if (page)
 		outline_move(&page->outline, (int64_t)(first_to_select(page, first_field) - page->outline.cursor));
 	return page;

@@ -150,9 +150,15 @@ static void list_site(struct page *page, uint32_t site, u32_vector *ret)
 	}
 }
 
-const struct kind object_kind = {get_object, explain_object, .plural = "objects", true, figure_of_object};
-const struct kind owned_kind = {get_owned, explain_object, list_owned,      &owned_kind,
-                                "objects", true,           figure_of_object};
+const struct kind object_kind = {
+	.get = get_object, .explain = explain_object, .plural = "objects", true, figure_of_object};
+const struct kind owned_kind = {.get = get_owned,
+                                .explain = explain_object,
+                                .list = list_owned,
+                                .child = &owned_kind,
+                                .plural = "objects",
+                                .is_object = true,
+                                .figure = figure_of_object};
 
 const struct kind objects_of_class = {.list = list_class, &object_kind};
 const struct kind leaks_of_class = {.list = list_leaks, &object_kind};

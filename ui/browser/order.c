@@ -51,7 +51,7 @@ void order_sort(struct order order, struct page *page, const struct kind *kind, 
 	AUTO_FREE struct key *keys = NEW_ARRAY(struct key, count), *merged = NEW_ARRAY(struct key, count);
 	progress_begin(progress, "Sorting");
 	for (size_t i = 0; i < count && progress_goes_on(progress, i, 2 * count); i++)
-		keys[i] = key_of(order, page, (struct item){kind, ids->items[i]});
+		keys[i] = key_of(order, page, (struct item){.kind = kind, .id = ids->items[i]});
 	for (size_t pass = 0, run = 1; pass < passes; pass++, run *= 2) {
 		if (!progress_goes_on(progress, (passes + pass) * PROGRESS_STRIDE, work))
 			return;

@@ -32,7 +32,8 @@ static void node_destroy(struct node *node)
 static struct node *node_new(const struct outline *outline, struct spot spot)
 {
 	struct node *node = NEW(struct node);
-	*node = (struct node){spot.node, spot.index, spot_item(spot), spot.node->depth + 1};
+	*node = (struct node){
+		.parent = spot.node, .index = spot.index, .item = spot_item(spot), .depth = spot.node->depth + 1};
 	struct row row = row_of(outline->page, node->item);
 	node->is_inside_match = spot.node->is_inside_match || row_matches(&row, outline->filter);
 	return node;
@@ -48,7 +49,7 @@ static void apply_filter(const struct outline *outline, struct node *node)
 	size_t kept = 0, count = node->ids.count;
 	progress_begin(outline->progress, "Filtering");
 	for (size_t i = 0; i < count && progress_goes_on(outline->progress, i, count); i++)
-		if (search_below(outline, spot_item((struct spot){node, i}), outline->filter))
+		if (search_below(outline, spot_item((struct spot){.node = node, .index = i}), outline->filter))
 			node->ids.items[kept++] = node->ids.items[i];
 	node->ids.count = kept;
 }
@@ -60,7 +61,7 @@ static void hide_small_rows(const struct outline *outline, struct node *node)
 	bool is_by_size = outline->order.column == FIGURE_RETAINED && !outline->order.is_reversed;
 	size_t count = node->ids.count;
 	for (size_t i = 0; i < count && progress_goes_on(outline->progress, i, 0); i++) {
-		struct item item = spot_item((struct spot){node, i});
+		struct item item = spot_item((struct spot){.node = node, .index = i});
 		uint64_t bytes = item_figure(outline->page, item, FIGURE_RETAINED);
 		bool is_small = i >= MOST_SHOWN || (is_by_size && i >= FEWEST_SHOWN && 100 * bytes < whole);
 		if (is_small && node->shown == count && i + 1 < count)
@@ -107,7 +108,7 @@ static struct node *grow(const struct outline *outline, struct node *first)
 	for (size_t i = 0; i < nodes.count && !outline->progress->is_stopped; i++) {
 		struct node *node = nodes.items[i];
 		list_children(outline, node);
-		for (struct spot spot = {node}; node->item.kind->child->list && spot.index < node->shown;
+		for (struct spot spot = {.node = node}; node->item.kind->child->list && spot.index < node->shown;
 		     spot.index++) {
 			if (begins_open(outline, spot)) {
 				vector_push(&node->open, node_new(outline, spot));
@@ -191,7 +192,7 @@ struct spot outline_spot(const struct outline *outline, size_t row)
 		node = child;
 		i = 0;
 	}
-	return (struct spot){node, row};
+	return (struct spot){.node = node, .index = row};
 }
 
 size_t spot_row(struct spot spot)
@@ -300,7 +301,7 @@ void outline_follow(struct outline *outline, const trail *ids)
 {
 	struct node *node = outline->top;
 	for (size_t step = 0; node && step < ids->count; step++) {
-		struct spot spot = {node};
+		struct spot spot = {.node = node};
 		while (spot.index < node->ids.count && node->ids.items[spot.index] != ids->items[step])
 			spot.index++;
 		if (spot.index == node->ids.count)

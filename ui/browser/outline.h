@@ -75,12 +75,12 @@ static inline bool spot_is_more(struct spot spot)
 
 static inline struct item spot_item(struct spot spot)
 {
-	return (struct item){spot.node->item.kind->child, spot.node->ids.items[spot.index]};
+	return (struct item){.kind = spot.node->item.kind->child, .id = spot.node->ids.items[spot.index]};
 }
 
 static inline struct spot spot_above(const struct node *node)
 {
-	return (struct spot){node->parent, node->index};
+	return (struct spot){.node = node->parent, .index = node->index};
 }
 
 /** The row's node if it is open; else NULL. */

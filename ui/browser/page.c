@@ -7,10 +7,10 @@
 struct page *page_new(struct source *source, enum topic_id topic)
 {
 	struct page *page = NEW(struct page);
-	*page = (struct page){topic,
-	                      source,
+	*page = (struct page){.topic = topic,
+	                      .source = source,
 	                      .title = topics[topic].title,
-	                      .outline = {page, source->progress},
+	                      .outline = {.page = page, .progress = source->progress},
 	                      .query = source->query,
 	                      .whole = source_branch(source, 0)->retained};
 	return page;
@@ -65,9 +65,9 @@ struct page *page_of_topic(struct source *source, enum topic_id topic, int scree
 	if (table->omitted)
 		page->title = pool_format(&page->pool, "%s (%s more are not listed)", page->title,
 		                          human_count(table->omitted).text);
-	page = page_start(page, (struct item){topics[topic].top});
+	page = page_start(page, (struct item){.kind = topics[topic].top});
 	if (page && topic == TOPIC_THREADS && outline_height(&page->outline))
-		outline_open(&page->outline, (struct spot){page->outline.top, 0});
+		outline_open(&page->outline, (struct spot){.node = page->outline.top, .index = 0});
 	return page;
 }
 
@@ -152,8 +152,8 @@ struct page *page_of_owned(struct source *source, uint32_t place)
 	page->title = pool_format(&page->pool, "What %s owns", page_set_place(page, place));
 	page->whole = ownership_retained(source->analysis->ownership, place);
 	page->query.node = 0;
-	narrow_query(page, (struct item){&objects_of_branch, source->tree->of_place[place]});
-	return page_start(page, (struct item){&owned_kind, place});
+	narrow_query(page, (struct item){.kind = &objects_of_branch, .id = source->tree->of_place[place]});
+	return page_start(page, (struct item){.kind = &owned_kind, .id = place});
 }
 
 struct page *page_of_referrers(struct source *source, uint32_t place)
@@ -162,7 +162,7 @@ struct page *page_of_referrers(struct source *source, uint32_t place)
 	page->title = pool_format(&page->pool, "What points at %s", page_set_place(page, place));
 	source_answer(source, &referrers_view, &page->query, page->own_tables);
 	page->table = page->own_tables;
-	return page_start(page, (struct item){&all_referrers});
+	return page_start(page, (struct item){.kind = &all_referrers});
 }
 
 struct heading page_heading(const struct page *page, enum figure figure)
@@ -170,7 +170,7 @@ struct heading page_heading(const struct page *page, enum figure figure)
 	for (size_t i = 0; figure == FIGURE_GROWTH && page->table && i < page->table->column_count; i++) {
 		const struct column *column = &page->table->columns[i];
 		if (column->flags & COLUMN_DELTA && column->flags & COLUMN_RANKS)
-			return (struct heading){"GROWTH", column->name, COLUMN_BYTES};
+			return (struct heading){.title = "GROWTH", .column = column->name, .kind = COLUMN_BYTES};
 	}
 	return topics[page->topic].figures[figure];
 }

@@ -72,8 +72,9 @@ static void cancel_search(struct browser *browser)
 void ask_search(struct browser *browser, int unused)
 {
 	outline_mark(&browser_page(browser)->outline);
-	prompt_open(browser,
-	            (struct prompt){"Search: ", .on_change = search_as_typed, accept_search, cancel_search});
+	prompt_open(
+		browser,
+		(struct prompt){.label = "Search: ", .on_change = search_as_typed, accept_search, cancel_search});
 }
 
 void search_again(struct browser *browser, int direction)
@@ -100,8 +101,9 @@ static void cancel_filter(struct browser *browser)
 void ask_filter(struct browser *browser, int unused)
 {
 	const char *filter = browser_page(browser)->outline.filter;
-	prompt_open(browser,
-	            (struct prompt){"Filter: ", .on_change = filter_as_typed, filter_as_typed, cancel_filter});
+	prompt_open(
+		browser,
+		(struct prompt){.label = "Filter: ", .on_change = filter_as_typed, filter_as_typed, cancel_filter});
 	text_add(&browser->prompt.answer, filter ? filter : "");
 }
 
@@ -116,5 +118,5 @@ static void go_to_address(struct browser *browser)
 
 void ask_address(struct browser *browser, int unused)
 {
-	prompt_open(browser, (struct prompt){"Address or variable: ", .on_accept = go_to_address});
+	prompt_open(browser, (struct prompt){.label = "Address or variable: ", .on_accept = go_to_address});
 }

@@ -38,7 +38,7 @@ static bool holds_match(const struct outline *outline, struct item item, const c
 		ids.count = 0;
 		item.kind->list(outline->page, item.id, &ids);
 		for (size_t i = 0; i < ids.count && !is_found; i++) {
-			struct item child = {item.kind->child, ids.items[i]};
+			struct item child = {.kind = item.kind->child, .id = ids.items[i]};
 			struct row row = row_of(outline->page, child);
 			is_found = row_matches(&row, text);
 			if (can_look_inside(child, &row))
@@ -70,10 +70,10 @@ static struct spot step_forward(struct outline *outline, struct spot spot, const
 {
 	struct node *inner = way_in(outline, spot, text);
 	if (inner)
-		return (struct spot){inner, 0};
+		return (struct spot){.node = inner, .index = 0};
 	while (spot.index + 1 == spot.node->ids.count && spot.node->parent)
 		spot = spot_above(spot.node);
-	return (struct spot){spot.node, (spot.index + 1) % spot.node->ids.count};
+	return (struct spot){.node = spot.node, .index = (spot.index + 1) % spot.node->ids.count};
 }
 
 static struct spot step_backward(struct outline *outline, struct spot spot, const char *text)
@@ -82,7 +82,7 @@ static struct spot step_backward(struct outline *outline, struct spot spot, cons
 		return spot_above(spot.node);
 	spot.index = (spot.index ? spot.index : spot.node->ids.count) - 1;
 	for (struct node *inner; (inner = way_in(outline, spot, text));)
-		spot = (struct spot){inner, inner->ids.count - 1};
+		spot = (struct spot){.node = inner, .index = inner->ids.count - 1};
 	return spot;
 }
 

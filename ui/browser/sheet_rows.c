@@ -39,5 +39,6 @@ static void list_outer_lines(struct page *page, uint32_t unused, u32_vector *ret
 	list_level(page, 0, 0, ret);
 }
 
-static const struct kind line_kind = {get_line, explain_line, list_inner_lines, &line_kind};
+static const struct kind line_kind = {
+	.get = get_line, .explain = explain_line, .list = list_inner_lines, .child = &line_kind};
 const struct kind whole_sheet = {.list = list_outer_lines, &line_kind};

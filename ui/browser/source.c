@@ -36,7 +36,7 @@ static void index_tree(struct source *source)
 
 struct error *source_open(const struct query *query, struct progress *progress, struct source *ret)
 {
-	*ret = (struct source){*query, query->analysis, progress};
+	*ret = (struct source){.query = *query, .analysis = query->analysis, .progress = progress};
 	ret->query.is_for_reading = true;
 	ret->query.allows_utf8 = locale_is_utf8();
 	ret->query.is_stopped = &progress->is_stopped;

@@ -25,7 +25,7 @@ static void add_title(struct page *page, const char *title)
 static struct link link_to(struct source *source, enum topic_id topic, const char *column, const char *text)
 {
 	const struct table *table = source_table(source, topic);
-	return (struct link){topic, table ? source_find_row(table, column, text) : 0};
+	return (struct link){.topic = topic, .row = table ? source_find_row(table, column, text) : 0};
 }
 
 static void add_shares(struct page *page)
@@ -43,8 +43,8 @@ static void add_shares(struct page *page)
 
 static void point_at_branch(struct source *source, uint32_t branch, struct row *row)
 {
-	row->link = (struct link){TOPIC_ROOTS, source->row_of_branch[branch]};
-	row->objects = (struct item){&objects_of_branch, branch};
+	row->link = (struct link){.topic = TOPIC_ROOTS, .row = source->row_of_branch[branch]};
+	row->objects = (struct item){.kind = &objects_of_branch, .id = branch};
 	row->place = largest_in_branch(source, branch);
 }
 
@@ -53,7 +53,7 @@ static struct link link_of_finding(struct source *source, const struct finding *
 	static const enum topic_id candidates[] = {TOPIC_LEAKS, TOPIC_HEAPS, TOPIC_WASTE, TOPIC_PROBLEMS};
 	for (size_t i = 0; i < LENGTH(candidates); i++)
 		if (finding->next.view == topics[candidates[i]].view)
-			return (struct link){candidates[i]};
+			return (struct link){.topic = candidates[i]};
 	if (finding->next.view == &memory_view)
 		return link_to(source, TOPIC_MEMORY, "category", finding->kind);
 	if (equal(finding->kind, "debug-info"))
@@ -128,9 +128,9 @@ static void add_types(struct page *page, size_t wanted)
 	struct page *types = page_of_topic(page->source, TOPIC_TYPES, 0);
 	if (!types)
 		return;
-	outline_arrange(&types->outline, (struct order){FIGURE_SHALLOW}, NULL);
-	for (struct spot spot = {types->outline.top}; spot.index < spot.node->ids.count && spot.index < wanted;
-	     spot.index++) {
+	outline_arrange(&types->outline, (struct order){.column = FIGURE_SHALLOW}, NULL);
+	for (struct spot spot = {.node = types->outline.top};
+	     spot.index < spot.node->ids.count && spot.index < wanted; spot.index++) {
 		if (!spot.index)
 			add_title(page, "Largest types, by their own bytes");
 		struct item item = spot_item(spot);
@@ -163,7 +163,7 @@ struct page *page_of_summary(struct source *source, int screen_height)
 	wanted = wanted < FEWEST_LISTED ? FEWEST_LISTED : wanted > MOST_LISTED ? MOST_LISTED : wanted;
 	add_owners(page, wanted);
 	add_types(page, wanted);
-	page = page_start(page, (struct item){&whole_sheet});
+	page = page_start(page, (struct item){.kind = &whole_sheet});
 	if (page)
 		outline_move(&page->outline, (int64_t)(after_shares - page->outline.cursor));
 	return page;

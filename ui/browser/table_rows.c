@@ -38,7 +38,7 @@ void describe_group(const struct row *row, const char *type, const char *evidenc
 
 static uint32_t read_own_row(struct page *page, uint32_t id, struct row *ret)
 {
-	return read_table_row(page, (struct link){page->topic, id}, ret);
+	return read_table_row(page, (struct link){.topic = page->topic, .row = id}, ret);
 }
 
 static uint32_t place_of_example(const struct page *page, uint32_t id)
@@ -103,7 +103,7 @@ static void explain_plain(struct page *page, uint32_t id, const struct row *row,
 	text_add(&ret[1], meaning ? meaning : caveat ? caveat : "");
 }
 
-static const struct kind plain_kind = {get_plain, explain_plain, .plural = "rows"};
+static const struct kind plain_kind = {.get = get_plain, .explain = explain_plain, .plural = "rows"};
 const struct kind all_plain_rows = {.list = list_table_rows, &plain_kind};
 
 static void get_waste(struct page *page, uint32_t id, struct row *ret)
@@ -112,7 +112,7 @@ static void get_waste(struct page *page, uint32_t id, struct row *ret)
 		ret->place = place_of_example(page, id);
 }
 
-static const struct kind waste_kind = {get_waste, explain_plain, .plural = "rows"};
+static const struct kind waste_kind = {.get = get_waste, .explain = explain_plain, .plural = "rows"};
 const struct kind all_waste = {.list = list_table_rows, &waste_kind};
 
 static void get_site(struct page *page, uint32_t id, struct row *ret)
@@ -120,10 +120,10 @@ static void get_site(struct page *page, uint32_t id, struct row *ret)
 	uint32_t site = read_own_row(page, id, ret);
 	ret->note = ret->note ? ret->note : table_cell(page->table, id, "module").text;
 	if (site != NO_ROW)
-		ret->objects = (struct item){&objects_of_site, site};
+		ret->objects = (struct item){.kind = &objects_of_site, .id = site};
 }
 
-static const struct kind site_kind = {get_site, explain_plain, .plural = "sites"};
+static const struct kind site_kind = {.get = get_site, .explain = explain_plain, .plural = "sites"};
 const struct kind all_sites = {.list = list_table_rows, &site_kind};
 
 static void get_leak(struct page *page, uint32_t id, struct row *ret)
@@ -132,7 +132,7 @@ static void get_leak(struct page *page, uint32_t id, struct row *ret)
 	ret->note = table_cell(page->table, id, "cycle").text ? "in a cycle" : NULL;
 	if (class == NO_ROW)
 		return;
-	ret->objects = (struct item){&leaks_of_class, class};
+	ret->objects = (struct item){.kind = &leaks_of_class, .id = class};
 	ret->place = place_of_example(page, id);
 	mark_by_object(page->source, ret);
 }
@@ -155,7 +155,7 @@ static void explain_leak(struct page *page, uint32_t id, const struct row *row, 
 		text_format(&ret[1], "; allocated in %s", site);
 }
 
-static const struct kind leak_kind = {get_leak, explain_leak, .plural = "types"};
+static const struct kind leak_kind = {.get = get_leak, .explain = explain_leak, .plural = "types"};
 const struct kind all_leaks = {.list = list_table_rows, &leak_kind};
 
 static void get_problem(struct page *page, uint32_t id, struct row *ret)
@@ -172,7 +172,7 @@ static void explain_problem(struct page *page, uint32_t id, const struct row *ro
 	text_format(&ret[0], "%s%s%s%s", *address ? "At " : "", address, *address ? ": " : "", row->note);
 }
 
-static const struct kind problem_kind = {get_problem, explain_problem};
+static const struct kind problem_kind = {.get = get_problem, .explain = explain_problem};
 const struct kind all_problems = {.list = list_table_rows, &problem_kind};
 
 static void get_referrer(struct page *page, uint32_t id, struct row *ret)
@@ -186,7 +186,7 @@ static void explain_referrer(struct page *page, uint32_t id, const struct row *r
 	object_kind.explain(page, row->place, row, ret);
 }
 
-static const struct kind referrer_kind = {get_referrer, explain_referrer};
+static const struct kind referrer_kind = {.get = get_referrer, .explain = explain_referrer};
 const struct kind all_referrers = {.list = list_table_rows, &referrer_kind};
 
 /** The row in Roots of the thread's largest root whose name has that part; else no link. */
@@ -198,7 +198,7 @@ static struct link link_to_root(const struct page *page, uint32_t id, const char
 	for (uint32_t i = 0; i < whole->child_count; i++) {
 		const struct branch *top = tree_child(source->tree, whole, i);
 		if (source_retainer(source, top)->root.thread == thread && strstr(top->label, part))
-			return (struct link){TOPIC_ROOTS, source->row_of_branch[top->retainer + 1]};
+			return (struct link){.topic = TOPIC_ROOTS, .row = source->row_of_branch[top->retainer + 1]};
 	}
 	return (struct link){0};
 }
@@ -224,7 +224,7 @@ static void explain_frame(struct page *page, uint32_t id, const struct row *row,
 		text_add(&ret[1], "It owns nothing; what a global reaches too counts for the global.");
 }
 
-static const struct kind frame_kind = {get_frame, explain_frame};
+static const struct kind frame_kind = {.get = get_frame, .explain = explain_frame};
 
 // A thread's id is its first row.
 static void list_frames(struct page *page, uint32_t id, u32_vector *ret)
@@ -263,5 +263,9 @@ static void explain_thread(struct page *page, uint32_t id, const struct row *row
 	explain_frame(page, id, &innermost, ret);
 }
 
-static const struct kind thread_kind = {get_thread, explain_thread, list_frames, &frame_kind, "threads"};
+static const struct kind thread_kind = {.get = get_thread,
+                                        .explain = explain_thread,
+                                        .list = list_frames,
+                                        .child = &frame_kind,
+                                        .plural = "threads"};
 const struct kind all_threads = {.list = list_threads, &thread_kind};

@@ -141,7 +141,7 @@ void terminal_close(struct terminal *terminal)
 
 struct canvas terminal_canvas(const struct terminal *terminal)
 {
-	return (struct canvas){COLS, LINES, locale_is_utf8()};
+	return (struct canvas){.width = COLS, .height = LINES, .is_utf8 = locale_is_utf8()};
 }
 
 static void set_style(const struct terminal *terminal, unsigned style)

@@ -17,10 +17,10 @@ uint32_t largest_in_branch(const struct source *source, uint32_t number)
 /** Returns its branch, or NO_ROW if it is in the baseline only. */
 static uint32_t read_tree_row(struct page *page, uint32_t id, struct row *ret)
 {
-	uint32_t branch = read_table_row(page, (struct link){TOPIC_ROOTS, id}, ret);
+	uint32_t branch = read_table_row(page, (struct link){.topic = TOPIC_ROOTS, .row = id}, ret);
 	ret->figures[FIGURE_SHALLOW] = table_cell(tree_table(page), id, "shallow_bytes");
 	if (branch != NO_ROW) {
-		ret->objects = (struct item){&objects_of_branch, branch};
+		ret->objects = (struct item){.kind = &objects_of_branch, .id = branch};
 		ret->place = largest_in_branch(page->source, branch);
 		mark_by_object(page->source, ret);
 	}
@@ -88,12 +88,16 @@ static void list_roots(struct page *page, uint32_t unused, u32_vector *ret)
 	list_subtrees(page->source, 0, tree_table(page)->row_count, ret);
 }
 
-static const struct kind branch_kind = {get_branch, explain_branch, list_branches, &branch_kind, "rows"};
+static const struct kind branch_kind = {.get = get_branch,
+                                        .explain = explain_branch,
+                                        .list = list_branches,
+                                        .child = &branch_kind,
+                                        .plural = "rows"};
 const struct kind all_roots = {.list = list_roots, &branch_kind};
 
 static void get_module(struct page *page, uint32_t id, struct row *ret)
 {
-	ret->has_children = read_table_row(page, (struct link){TOPIC_MODULES, id}, ret) != NO_ROW;
+	ret->has_children = read_table_row(page, (struct link){.topic = TOPIC_MODULES, .row = id}, ret) != NO_ROW;
 }
 
 static void explain_module(struct page *page, uint32_t id, const struct row *row, struct text ret[DETAIL_LINES])
@@ -122,7 +126,11 @@ static void list_module(struct page *page, uint32_t id, u32_vector *ret)
 	}
 }
 
-static const struct kind module_kind = {get_module, explain_module, list_module, &branch_kind, "modules"};
+static const struct kind module_kind = {.get = get_module,
+                                        .explain = explain_module,
+                                        .list = list_module,
+                                        .child = &branch_kind,
+                                        .plural = "modules"};
 const struct kind all_modules = {.list = list_table_rows, &module_kind};
 
 static void get_owner(struct page *page, uint32_t id, struct row *ret)
@@ -137,18 +145,22 @@ static void list_owned_objects(struct page *page, uint32_t id, u32_vector *ret)
 	objects_of_branch.list(page, tree_table(page)->items.items[id], ret);
 }
 
-static const struct kind owner_kind = {get_owner, explain_branch, list_owned_objects, &object_kind, "owners"};
+static const struct kind owner_kind = {.get = get_owner,
+                                       .explain = explain_branch,
+                                       .list = list_owned_objects,
+                                       .child = &object_kind,
+                                       .plural = "owners"};
 
 static void get_type(struct page *page, uint32_t id, struct row *ret)
 {
-	uint32_t class = read_table_row(page, (struct link){TOPIC_TYPES, id}, ret);
+	uint32_t class = read_table_row(page, (struct link){.topic = TOPIC_TYPES, .row = id}, ret);
 	const char *evidence = table_cell(page->table, id, "evidence").text;
 	ret->is_inferred = equal(evidence, evidence_name(EVIDENCE_INFERRED));
 	ret->tone = equal(evidence, evidence_name(EVIDENCE_NONE)) ? TONE_UNTYPED : TONE_PLAIN;
 	if (class == NO_ROW)
 		return;
 	ret->has_children = page->source->first_owner[class] != NO_ROW;
-	ret->objects = (struct item){&objects_of_class, class};
+	ret->objects = (struct item){.kind = &objects_of_class, .id = class};
 	ret->place = page->source->largest_of_class[class];
 }
 
@@ -170,5 +182,6 @@ static void list_owners(struct page *page, uint32_t id, u32_vector *ret)
 		vector_push(ret, row);
 }
 
-static const struct kind type_kind = {get_type, explain_type, list_owners, &owner_kind, "types"};
+static const struct kind type_kind = {
+	.get = get_type, .explain = explain_type, .list = list_owners, .child = &owner_kind, .plural = "types"};
 const struct kind all_types = {.list = list_table_rows, &type_kind};

@@ -39,7 +39,7 @@ static void note_key(struct watcher *watcher, struct key key)
 
 static bool is_woken(const struct watcher *watcher, int milliseconds)
 {
-	return poll(&(struct pollfd){watcher->wake_fd, POLLIN}, 1, milliseconds) > 0;
+	return poll(&(struct pollfd){.fd = watcher->wake_fd, .events = POLLIN}, 1, milliseconds) > 0;
 }
 
 static void *watch(void *argument)

@@ -33,4 +33,4 @@ static struct error *write_folded(const struct report *report, FILE *out)
 	return NULL;
 }
 
-const struct format folded_output = {"folded", .is_export = true, .write = write_folded};
+const struct format folded_output = {.name = "folded", .is_export = true, .write = write_folded};

@@ -111,7 +111,8 @@ struct error *frames_make(const struct report *report, size_t most, struct frame
 	now.baseline = NULL;
 	AUTO(table_free) struct table tree = {0};
 	TRY(view_answer(&tree_view, &now, &tree));
-	struct builder builder = {ret, .top = report->top ? report->top : SIZE_MAX,
+	struct builder builder = {.frames = ret,
+	                          .top = report->top ? report->top : SIZE_MAX,
 	                          .depth = report->depth ? report->depth : DEFAULT_DEPTH};
 	find_least_bytes(&builder, &tree, most);
 	vector_push(&ret->list, (struct export_frame){.name = "all", .field = ""});

@@ -199,5 +199,5 @@ static struct error *write_html(const struct report *report, FILE *out)
 	return NULL;
 }
 
-const struct format html_output = {"html", .is_export = true, .compares = true, .shows_history = true,
-                                   .write = write_html};
+const struct format html_output = {
+	.name = "html", .is_export = true, .compares = true, .shows_history = true, .write = write_html};

@@ -112,4 +112,5 @@ static struct error *write_massif(const struct report *report, FILE *out)
 	return NULL;
 }
 
-const struct format massif_output = {"massif", .is_export = true, .shows_history = true, .write = write_massif};
+const struct format massif_output = {
+	.name = "massif", .is_export = true, .shows_history = true, .write = write_massif};

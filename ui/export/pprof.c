@@ -151,7 +151,7 @@ static struct error *write_pprof(const struct report *report, FILE *out)
 		return error_new("a pprof profile is binary, and would garble the terminal; name a file with -o");
 	AUTO(frames_free) struct frames frames = {0};
 	TRY(frames_make(report, SIZE_MAX, &frames));
-	struct profile profile = {out};
+	struct profile profile = {.out = out};
 	if (deflateInit2(&profile.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
 	                 Z_DEFAULT_STRATEGY) != Z_OK)
 		return error_new("cannot compress the profile; free some memory");
@@ -167,4 +167,4 @@ static struct error *write_pprof(const struct report *report, FILE *out)
 	return NULL;
 }
 
-const struct format pprof_output = {"pprof", .is_export = true, .write = write_pprof};
+const struct format pprof_output = {.name = "pprof", .is_export = true, .write = write_pprof};

@@ -51,13 +51,17 @@ static const struct builtin builtins[] = {
 };
 
 // A functor's key comes after the arguments that its type is written with.
-static const struct builtin map_node = {"Map",
-                                        OCAML_BLOCKS,
-                                        {"Empty"},
-                                        "Node",
-                                        {{"l", "self"}, {"v", "'b"}, {"d", "'a"}, {"r", "self"}, {"h", "int"}}};
-static const struct builtin set_node = {
-	"Set", OCAML_BLOCKS, {"Empty"}, "Node", {{"l", "self"}, {"v", "'a"}, {"r", "self"}, {"h", "int"}}};
+static const struct builtin map_node = {
+	.name = "Map",
+	.kind = OCAML_BLOCKS,
+	.constants = {"Empty"},
+	.constructor = "Node",
+	.fields = {{"l", "self"}, {"v", "'b"}, {"d", "'a"}, {"r", "self"}, {"h", "int"}}};
+static const struct builtin set_node = {.name = "Set",
+                                        .kind = OCAML_BLOCKS,
+                                        .constants = {"Empty"},
+                                        .constructor = "Node",
+                                        .fields = {{"l", "self"}, {"v", "'a"}, {"r", "self"}, {"h", "int"}}};
 
 static const char *const abbreviations[][2] = {
 	{"Int.t", "int"},     {"Char.t", "char"},     {"String.t", "string"}, {"Bytes.t", "bytes"},
@@ -167,7 +171,7 @@ void builtin_complete(struct catalog *catalog, struct ocaml_type *type)
 		                                          field_type(catalog, type, builtin->fields[i].type)});
 	if (!fields.count)
 		return;
-	struct constructor constructor = {builtin->constructor, fields.count};
+	struct constructor constructor = {.name = builtin->constructor, .count = fields.count};
 	constructor.fields = pool_adopt(&catalog->pool, &fields);
 	type->constructors = pool_copy(&catalog->pool, &constructor, sizeof constructor);
 	type->constructor_count = 1;

@@ -13,12 +13,12 @@ static void add_constructor(struct completion *completion, const struct bindings
                             const struct datum *fields, bool has_labels)
 {
 	struct catalog *catalog = completion->catalog;
-	struct constructor constructor = {name};
+	struct constructor constructor = {.name = name};
 	constructor.fields = pool_allocate(&catalog->pool, datum_length(fields) * sizeof *constructor.fields);
 	datum_each(field, fields)
 		constructor.fields[constructor.count++] = (struct ocaml_field){
-			has_labels ? item_name(field) : NULL,
-			expression_evaluate(
+			.label = has_labels ? item_name(field) : NULL,
+			.type = expression_evaluate(
 				catalog, bindings,
 				has_labels ? datum_at(field, LABEL_TYPE + catalog->format->has_labelled_tuples)
 					   : field)};
@@ -77,7 +77,7 @@ void ocaml_type_complete(struct catalog *catalog, struct ocaml_type *type)
 		builtin_complete(catalog, type);
 	if (!type->definition || type->kind == OCAML_ABSTRACT)
 		return;
-	struct completion completion = {catalog};
+	struct completion completion = {.catalog = catalog};
 	if (type->kind == OCAML_POLYMORPHIC)
 		add_polymorphic(&completion, type);
 	else if (!type->is_tuple && datum_tag(type->definition) == (int)catalog->format->variant_tag)

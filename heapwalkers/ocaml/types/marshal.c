@@ -86,7 +86,7 @@ static const struct datum *take_string(struct decoder *decoder, uint64_t size)
 	if (!bytes)
 		return NULL;
 	struct datum *string = pool_allocate(decoder->pool, sizeof *string + size + 1);
-	*string = (struct datum){size, DATUM_STRING};
+	*string = (struct datum){.size = size, .tag = DATUM_STRING};
 	memcpy(string->fields, bytes, size);
 	return *vector_push(&decoder->seen, string);
 }
@@ -98,7 +98,7 @@ static const struct datum *begin_block(struct decoder *decoder, unsigned tag, ui
 	if (decoder->fields_owed > bytes_left(decoder))
 		return NULL;
 	struct datum *block = pool_allocate(decoder->pool, sizeof *block + size * sizeof(void *));
-	*block = (struct datum){size, tag};
+	*block = (struct datum){.size = size, .tag = tag};
 	if (size) {
 		vector_push(&decoder->seen, block);
 		vector_push(&decoder->unfilled, (struct unfilled){block});
@@ -156,7 +156,8 @@ static const struct datum *take_item(struct decoder *decoder)
 
 static const struct datum *read_body(struct pool *pool, const uint8_t *bytes, size_t size, bool was_compressed)
 {
-	struct decoder decoder = {pool, {bytes, bytes + size}, .counts_from_start = was_compressed};
+	struct decoder decoder = {
+		.pool = pool, .input = {.next = bytes, .end = bytes + size}, .counts_from_start = was_compressed};
 	const struct datum *whole = take_item(&decoder), *item = whole;
 	while (item && !decoder.has_failed && decoder.unfilled.count) {
 		struct unfilled *top = vector_last(&decoder.unfilled);
@@ -195,7 +196,7 @@ static const struct datum *read_plain(struct decoder *header)
 
 const struct datum *datum_read(struct pool *pool, struct input *input)
 {
-	struct decoder header = {pool, *input};
+	struct decoder header = {.pool = pool, .input = *input};
 	uint64_t magic = take_number(&header, 4);
 	const struct datum *datum = NULL;
 	if (magic == MAGIC_SMALL)

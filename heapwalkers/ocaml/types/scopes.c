@@ -23,8 +23,8 @@ static struct scope *scope_new(struct catalog *catalog, struct scope *outer, con
 struct scope *scope_of_unit(struct catalog *catalog, struct ocaml_unit *unit)
 {
 	if (unit && !unit->scope)
-		unit->scope =
-			pool_copy(&catalog->pool, &(struct scope){unit->shown_name, unit}, sizeof(struct scope));
+		unit->scope = pool_copy(&catalog->pool, &(struct scope){.name = unit->shown_name, .unit = unit},
+		                        sizeof(struct scope));
 	return unit ? unit->scope : NULL;
 }
 
@@ -77,7 +77,7 @@ struct scoped_item scope_find_included(struct catalog *catalog, struct scope *sc
 		struct scope *included =
 			scope_of_source(catalog, scope, datum_at(datum_at(what, 0), 0), scope->name);
 		const struct datum *item = scope_find(catalog, included, kind, name);
-		found = item ? (struct scoped_item){included, item} : found;
+		found = item ? (struct scoped_item){.scope = included, .item = item} : found;
 	}
 	return found;
 }
@@ -87,11 +87,11 @@ static struct scoped_item find_identifier(struct catalog *catalog, struct scope 
 {
 	for (; scope; scope = scope->outer) {
 		if (kind == ITEM_MODULE && scope->argument && identifiers_equal(scope->parameter, identifier))
-			return (struct scoped_item){scope->argument};
+			return (struct scoped_item){.scope = scope->argument};
 		const struct datum *item =
 			find_item(catalog, scope, kind, identifier_name(identifier), datum_at(identifier, 1));
 		if (item)
-			return (struct scoped_item){scope, item};
+			return (struct scoped_item){.scope = scope, .item = item};
 	}
 	return (struct scoped_item){0};
 }
@@ -104,7 +104,8 @@ struct scoped_item scope_resolve(struct catalog *catalog, struct scope *scope, e
 	if (datum_tag(path) != PATH_DOT)
 		return (struct scoped_item){0};
 	struct scope *holder = resolve_module(catalog, scope, datum_at(path, 0));
-	return (struct scoped_item){holder, scope_find(catalog, holder, kind, datum_text(datum_at(path, 1)))};
+	return (struct scoped_item){.scope = holder,
+	                            .item = scope_find(catalog, holder, kind, datum_text(datum_at(path, 1)))};
 }
 
 static struct scope *functor_new(struct catalog *catalog, struct scope *outer, const char *name,

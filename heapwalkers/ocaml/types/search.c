@@ -36,7 +36,8 @@ static void add_file(struct search *search, const char *folder, const char *name
 {
 	struct catalog *catalog = search->catalog;
 	struct catalog_file *file = POOL_NEW(&catalog->pool, struct catalog_file);
-	*file = (struct catalog_file){pool_format(&catalog->pool, "%s/%s", folder, name), search->is_installed};
+	*file = (struct catalog_file){.path = pool_format(&catalog->pool, "%s/%s", folder, name),
+	                              .is_installed = search->is_installed};
 	struct catalog_file *last = map_get_pointer(&catalog->files, name_key(name));
 	while (last && last->next)
 		last = last->next;
@@ -184,7 +185,7 @@ static void search_libraries(struct search *search, const name_vector *switches)
 static void list_files(struct catalog *catalog)
 {
 	struct program *program = catalog->program;
-	struct search search = {catalog};
+	struct search search = {.catalog = catalog};
 	name_vector switches = {0}; // folders in which opam built a library
 	vector_each(folder, &program->paths->debug_dirs)
 		search_local(&search, *folder, BUILD_DEPTH);

@@ -58,7 +58,7 @@ static struct nested nested_in(struct catalog *catalog, struct scope *scope, con
 		expression = datum_at(datum_at(expression, 0), 0);
 	if (datum_tag(datum_at(expression, 0)) != MODULE_STRUCTURE)
 		return (struct nested){0};
-	return (struct nested){scope_of_source(catalog, scope, expression, name), last};
+	return (struct nested){.scope = scope_of_source(catalog, scope, expression, name), .last_identifier = last};
 }
 
 /** Appends the items of a list up to that identifier, or all of them; returns the rest. */

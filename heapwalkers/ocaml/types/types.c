@@ -49,7 +49,7 @@ static void match(struct bindings *bindings, const struct datum *parameters, con
 const struct bindings *bindings_new(struct catalog *catalog, struct scope *scope, const struct datum *parameters,
                                     const struct ocaml_type *arguments)
 {
-	struct bindings bindings = {scope};
+	struct bindings bindings = {.scope = scope};
 	match(&bindings, parameters, arguments, true);
 	uint64_t key = hash_bytes(&bindings, sizeof bindings);
 	if (!map_get(&catalog->known, key))
@@ -217,8 +217,9 @@ static struct ocaml_type *instantiate(struct catalog *catalog, struct scoped_ite
 
 struct ocaml_type *ocaml_type_named(struct catalog *catalog, struct scope *scope, const char *name)
 {
-	return instantiate(catalog, (struct scoped_item){scope, scope_find(catalog, scope, ITEM_TYPE, name)}, name,
-	                   &(struct ocaml_type){0});
+	return instantiate(
+		catalog, (struct scoped_item){.scope = scope, .item = scope_find(catalog, scope, ITEM_TYPE, name)},
+		name, &(struct ocaml_type){0});
 }
 
 static struct ocaml_type *evaluate_named(struct catalog *catalog, const struct bindings *bindings,
@@ -262,7 +263,7 @@ static struct ocaml_type *evaluate_variant(struct catalog *catalog, const struct
 	datum_each(tag, datum_at(datum_at(form, 0), 0))
 		if (count++ < SHOWN)
 			text_format(&name, "%s`%s", name.count ? " | " : "", datum_text(datum_at(tag, 0)));
-	struct ocaml_type model = {OCAML_POLYMORPHIC, .definition = form, .bindings = bindings};
+	struct ocaml_type model = {.kind = OCAML_POLYMORPHIC, .definition = form, .bindings = bindings};
 	memcpy(model.arguments, bindings->values, sizeof model.arguments); // so that instances differ
 	model.name = pool_format(&catalog->pool, "[ %s%s ]", text_string(&name), count > SHOWN ? " | ..." : "");
 	return ocaml_type_intern(catalog, form, model);
@@ -273,9 +274,11 @@ static struct ocaml_type *evaluate_form(struct catalog *catalog, const struct bi
 {
 	switch (datum_tag(form)) {
 	case FORM_ARROW:
-		return ocaml_type_intern(catalog, NULL, (struct ocaml_type){OCAML_FUNCTION, "_ -> _"});
+		return ocaml_type_intern(catalog, NULL,
+		                         (struct ocaml_type){.kind = OCAML_FUNCTION, .name = "_ -> _"});
 	case FORM_OBJECT:
-		return ocaml_type_intern(catalog, NULL, (struct ocaml_type){OCAML_OBJECT, "< .. >"});
+		return ocaml_type_intern(catalog, NULL,
+		                         (struct ocaml_type){.kind = OCAML_OBJECT, .name = "< .. >"});
 	case FORM_TUPLE:
 		return evaluate_tuple(catalog, bindings, form);
 	case FORM_NAMED:

@@ -20,7 +20,8 @@ struct ocaml_unit *catalog_add_unit(struct catalog *catalog, const char *name)
 	struct ocaml_unit *unit = catalog_unit(catalog, name);
 	if (!unit) {
 		unit = POOL_NEW(&catalog->pool, struct ocaml_unit);
-		*unit = (struct ocaml_unit){pool_intern(&catalog->pool, name), catalog_shown_name(catalog, name)};
+		*unit = (struct ocaml_unit){.name = pool_intern(&catalog->pool, name),
+		                            .shown_name = catalog_shown_name(catalog, name)};
 		map_put_pointer(&catalog->units, hash_string(name), unit);
 	}
 	return unit;
@@ -156,7 +157,8 @@ static const struct catalog_file *read_first(struct catalog *catalog, struct oca
 		byte_vector bytes = {0};
 		const char *fault =
 			catalog_read_file(file->path, &bytes)
-				? parse(catalog, unit, (struct input){bytes.items, bytes.items + bytes.count})
+				? parse(catalog, unit,
+		                        (struct input){.next = bytes.items, .end = bytes.items + bytes.count})
 				: "cannot be read";
 		vector_free(&bytes);
 		if (!fault)

@@ -170,8 +170,9 @@ void capture_write_headers(const struct capture *capture, size_t least_size, byt
 	uint64_t notes_offset = ret->count + (capture->segments.count + 1) * elf_segment_size(word);
 	uint64_t data_offset = align_up(max_u64(notes_offset + notes.count, least_size), (uint64_t)getpagesize());
 
-	elf_add_segment(ret, word,
-	                &(Elf64_Phdr){PT_NOTE, .p_offset = notes_offset, .p_filesz = notes.count, .p_align = 4});
+	elf_add_segment(
+		ret, word,
+		&(Elf64_Phdr){.p_type = PT_NOTE, .p_offset = notes_offset, .p_filesz = notes.count, .p_align = 4});
 	vector_each(segment, &capture->segments) {
 		Elf64_Phdr load = {
 			.p_type = PT_LOAD,

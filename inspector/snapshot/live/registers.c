@@ -9,7 +9,7 @@ enum { MAX_WIDE_VECTOR_SET = 16 << 10 };
 
 static size_t read_register_set(int tid, uintptr_t note, void *ret, size_t size)
 {
-	struct iovec buffer = {ret, size};
+	struct iovec buffer = {.iov_base = ret, .iov_len = size};
 	return ptrace(PTRACE_GETREGSET, tid, (void *)note, &buffer) < 0 ? 0 : buffer.iov_len;
 }
 

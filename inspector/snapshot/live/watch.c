@@ -17,7 +17,8 @@ struct call {
 	long native, i386;
 };
 
-static const struct call EXIT = {SYS_exit, 1}, EXECVE = {SYS_execve, 11}, EXECVEAT = {SYS_execveat, 358};
+static const struct call EXIT = {.native = SYS_exit, .i386 = 1}, EXECVE = {.native = SYS_execve, .i386 = 11},
+			 EXECVEAT = {.native = SYS_execveat, .i386 = 358};
 
 struct watch {
 	struct capture *capture;

@@ -19,10 +19,11 @@ void advise_on_problems(struct finder *finder)
 	                                         count, count == 1 ? " points" : "s point")
 	                           : pool_format(finder->pool, "%zu thing%s corrupt or missing", count,
 	                                         count == 1 ? " is" : "s are");
-	finder_add(
-		finder,
-		(struct finding){
-			"problems", 0, problem_kind_name(journal->problems.items[0].kind), text, {&problems_view}});
+	finder_add(finder, (struct finding){.kind = "problems",
+	                                    .bytes = 0,
+	                                    .subject = problem_kind_name(journal->problems.items[0].kind),
+	                                    .explanation = text,
+	                                    .next = {.view = &problems_view}});
 }
 
 /** Describes the object at the place with the first few of its like. */
