@@ -115,7 +115,7 @@ lint() {
 	scripts py python | grep -Ev '^(testdata/|tests/[^/]*$)' | xargs mypy
 	scripts sh 'sh$' | xargs shellcheck
 	# Some of gcc's warnings need its optimiser, and none of clang's do.
-	build build/gcc -DCMAKE_C_COMPILER=gcc -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 "${strict[@]}"
+	build build "${strict[@]}"
 	build build/clang -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O0 "${strict[@]}"
 	say "clang-tidy"
 	# What the build does not compile borrows a neighbour's flags. GTK's headers come only with --matrix.
@@ -168,7 +168,6 @@ build | demo)
 	;;
 test)
 	install_test_packages "$@"
-	build build
 	lint
 	build_sanitized
 	unit
