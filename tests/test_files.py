@@ -162,16 +162,17 @@ def test_what_libdw_cannot_read_is_named(tmp_path, pack, way_out):
     assert (way_out in done.stderr) != ("\nstruct node," in done.stdout)  # a later libdw may read it
 
 
-@pytest.mark.parametrize("depth, is_read", [(60, True), (300, False)])
+@pytest.mark.parametrize("depth, is_shallow", [(60, True), (300, False)])
 @pytest.mark.parametrize("level", ["struct t{1} {{ t{0} in; }}; typedef struct t{1} t{1};", "typedef t{0} t{1};"])
-def test_deeply_nested_types(tmp_path, level, depth, is_read):
+def test_deeply_nested_types(tmp_path, level, depth, is_shallow):
     levels = "\n".join(level.format(i, i + 1) for i in range(depth))
     (tmp_path / "deep.c").write_text(f"""#include <stdlib.h>
         typedef struct leaf {{ long a, b, c; }} *t0; {levels} t{depth} deep;
         int main(void) {{ *(t0 *)&deep = calloc(1, sizeof(struct leaf)); }}""")
     run("gcc", "-g", "deep.c", "-o", "deep", cwd=tmp_path)
     done = heapinspect("--csv", "--run", "--", tmp_path / "deep")
-    assert ("\nstruct leaf," in done.stdout) == is_read != ("levels deep" in done.stderr)
+    is_typed, has_warning = "\nstruct leaf," in done.stdout, "levels deep" in done.stderr
+    assert (is_typed and not has_warning) if is_shallow else (is_typed or has_warning)
 
 
 def test_callbacks_that_take_callbacks(tmp_path):

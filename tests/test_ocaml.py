@@ -94,8 +94,6 @@ def test_what_frames_closures_and_the_collector_hold(launch, toolchain, flags, a
 
 
 def test_the_minor_collectors_tables_are_no_objects(shop):
-    arenas = by("arena", shop.view("heaps"))
-    assert 0.12 <= arenas["tables of minor"]["system_bytes"] / arenas["minor"]["system_bytes"] <= 0.8
     assert all(row["retained_bytes"] < 100_000 for row in shop.view("roots") if row["root"] == "Caml_state")
 
 

@@ -39,12 +39,11 @@ static struct range entries_of_table(struct ocaml *ocaml, uint64_t table)
 
 // The minor collector's tables are three quarters of its heap's size and hardly ever touched, so as objects they
 // would pass for a large holder. OCaml 4 has a block for each table's record, and OCaml 5 one for all.
-static void add_remembered_sets(struct ocaml *ocaml, const struct domain *domain, const char *minor)
+static void add_remembered_sets(struct ocaml *ocaml, const struct domain *domain, unsigned arena)
 {
 	enum { STATE_WORDS = 48, TABLE_WORDS = 7, TABLES = 3 };
 	struct heap *heap = ocaml->heap;
 	AUTO_MAP seen = {0};
-	unsigned arena = 0;
 	for (unsigned i = 0; i < STATE_WORDS; i++) {
 		uint64_t tables = ocaml_field(ocaml, domain->state, i);
 		struct range block = heap_outer_block(heap, tables);
@@ -55,10 +54,6 @@ static void add_remembered_sets(struct ocaml *ocaml, const struct domain *domain
 			struct range entries = entries_of_table(ocaml, tables + n * TABLE_WORDS * WORD);
 			if (!entries.end || !map_claim(&seen, entries.start))
 				continue;
-			if (seen.count == 1)
-				arena = heap_add_arena(
-					heap,
-					(struct arena){.name = pool_format(&heap->pool, "tables of %s", minor)});
 			heap_add_space(heap, arena, entries.start, entries.end);
 		}
 	}
@@ -84,13 +79,16 @@ bool ocaml_walk_minor_heap(struct ocaml *ocaml, const struct domain *domain)
 		name = pool_format(
 			&heap->pool, "minor of domain %u",
 			(uint32_t)ocaml_field(ocaml, domain->state, ocaml->version->domain.shared_heap + 1));
-	heap_add_space(heap, heap_add_arena(heap, (struct arena){.name = name}), whole.start, whole.end);
+	// As in the runtime's own statistics, its tables do not count for its size.
+	unsigned arena =
+		heap_add_arena(heap, (struct arena){.name = name, .system_bytes = whole.end - whole.start});
+	heap_add_space(heap, arena, whole.start, whole.end);
 	heap_add_free(heap, whole.start, start - whole.start, 1);
 	for (uint64_t size; start < whole.end; start += size) {
 		size = header_bytes(ocaml_word(ocaml, start));
 		if (size > WORD)
 			heap_add_block(heap, start, size, WORD);
 	}
-	add_remembered_sets(ocaml, domain, name);
+	add_remembered_sets(ocaml, domain, arena);
 	return true;
 }

@@ -228,7 +228,9 @@ static struct container *read_description(const struct description *description,
 
 const char *description_apply(const struct description *description, struct type *type, struct container_set *set)
 {
-	struct parser parser = {.types = set->types, .pool = &set->pool, .at = description->body, .self = type};
+	// The names of the members that it makes stay in the types, which outlive the set.
+	struct parser parser = {
+		.types = set->types, .pool = &set->types->pool, .at = description->body, .self = type};
 	struct container *container = read_description(description, &parser, set);
 	if (type->kind == TYPE_OPAQUE && !container->stand_in)
 		parser_misfit(&parser, "the members of %s are not known", type->name);

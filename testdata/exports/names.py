@@ -12,7 +12,7 @@ names += [f"{number} " + "<&>" * 80 for number in range(int(os.environ.get("KIND
 classes = [type(name, (), {"__slots__": ("load",)}) for name in names]
 held = {f"secret {number}": kind() for number, kind in enumerate(classes)}
 for item in held.values():
-    item.load = bytes(20_000_000 // len(held))
+    item.load = b"x" * (20_000_000 // len(held))
 
 del item
 print("ready", flush=True)
