@@ -106,7 +106,7 @@ uint64_t subject_key(const struct subject *subject)
 	for (const struct fact *fact = subject->facts; fact < subject->facts + subject->fact_count; fact++) {
 		uint64_t types = fact->claim;
 		for (unsigned i = 0; i < fact_type_count(fact); i++)
-			types = hash_number(types << 3 ^ fact_type(fact, i)->id);
+			types = hash_pair(types, fact_type(fact, i)->id);
 		key += hash_pair(types, fact->offset);
 	}
 	return key;
