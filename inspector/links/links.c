@@ -48,6 +48,7 @@ struct claims {
 /** One pointer's case. */
 struct claim {
 	bool is_raw;
+	bool is_stray; // one of many words in untyped blocks that lead into the middle of one object
 	uint32_t strength;
 	enum field_role role;
 };
@@ -104,6 +105,8 @@ static struct claim claim_of(const struct claims *claims, const struct root *roo
 		return (struct claim){.role = use->role};
 	return (struct claim){.strength = kind | (pointer.is_start ? CLAIM_AT_START : 0) |
 	                                  (use ? weight_of_use(claims, use, pointer.link) : CLAIM_IS_SOLE),
+	                      .is_stray = use && use->role == ROLE_SHARING && !pointer.is_start &&
+	                                  holder->id < SIZE_GROUPS,
 	                      .role = use ? use->role : ROLE_SOLE};
 }
 
@@ -142,7 +145,8 @@ static void judge(const struct root *root, struct pointer *pointer, struct claim
 	if (pointer->link == LINK_OWNING)
 		pointer->link = LINK_STALE;
 	else if (pointer->link == LINK_PLAIN &&
-	         (claim.role == ROLE_WAY_BACK || claim.is_raw || is_cursor(claim, best, is_indexed)))
+	         (claim.role == ROLE_WAY_BACK || claim.is_raw || (claim.is_stray && best & CLAIM_AT_START) ||
+	          is_cursor(claim, best, is_indexed)))
 		pointer->link = LINK_BORROWED;
 }
 

@@ -236,6 +236,8 @@ static void weigh_undeclared(struct judged *judged, bool is_particular)
 		judged_add(judged, is_particular ? WEIGHT_FOREIGN : WEIGHT_VAGUE_AND_FOREIGN);
 
 	judged_add(judged, is_idle_wrapper(judged, TYPE_STRUCT) ? WEIGHT_WRAPPER : WEIGHT_NONE);
+	if (type != circumstances->argument && sample_is_blank(judged->sample)) // what lies near cannot name zeros
+		return;
 	if (type == circumstances->argument)
 		judged_add(judged, WEIGHT_TEMPLATE_ARGUMENT);
 	else if (type == circumstances->holder)

@@ -61,6 +61,9 @@ void votes_cast(struct votes *votes, struct group *group, const struct typing *t
 	if (votes->sources->list.items[group->source]
 	            .circumstances.is_unreached) // such blocks have nothing in common
 		return;
+	if (group->is_blank &&
+	    typing->labels.items[group->label].evidence <= EVIDENCE_INFERRED) // zeros show nothing
+		return;
 	const struct ranking *ranking = group->ranking;
 	if (group->label) {
 		struct candidate winner = candidate_of_label(&typing->labels.items[group->label]);
