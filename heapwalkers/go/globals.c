@@ -143,11 +143,11 @@ static void find_users(struct globals *globals)
 	enum { MODE_BITS = 0xc7, RELATIVE_MODE = 5, OPERAND = 5 };
 	struct go *go = globals->go;
 	uint8_t code[SMALLEST_PAGE + OPERAND];
-	for (uint64_t page = go->binary.text.start; page + sizeof code <= go->binary.text.end;
-	     page += SMALLEST_PAGE) {
-		if (!program_read(go->binary.program, page, code, sizeof code))
+	for (uint64_t page = go->binary.text.start; page < go->binary.text.end; page += SMALLEST_PAGE) {
+		uint64_t size = min_u64(sizeof code, go->binary.text.end - page);
+		if (!program_read(go->binary.program, page, code, size))
 			continue;
-		for (uint64_t i = 0; i < SMALLEST_PAGE; i++) {
+		for (uint64_t i = 0; i + OPERAND < size; i++) {
 			uint64_t address = page + i + OPERAND + sign_extend(load_number(code + i + 1, 4), 32);
 			if ((code[i] & MODE_BITS) != RELATIVE_MODE || address % WORD || !is_static(go, address))
 				continue;

@@ -80,6 +80,7 @@ static uint64_t place_of(struct go *go, const struct go_object *holder, uint64_t
 /** Notes the references of the queued objects and of all that they lead to, and types what has no type yet. */
 static void visit_all(struct marker *marker)
 {
+	enum { GOROUTINE_THREAD = 6 * WORD }; // the offset of g.m
 	struct go *go = marker->go;
 	const struct heaps *heaps = go->heap->all;
 	for (size_t i = 0; i < marker->queue.count; i++) {
@@ -93,10 +94,14 @@ static void visit_all(struct marker *marker)
 			if (target == NO_OBJECT || bitmap_get(go->is_stack, target))
 				continue;
 			bool is_ours = heaps->objects.heaps[target] == go->heap->id;
-			notes_add_link(go->notes, object.index, *slot - heaps->objects.starts[object.index], target,
-			               bitmap_get(go->is_goroutine, target) ? LINK_BORROWED
-			               : is_ours                            ? LINK_COUNTED
-			                                                    : LINK_PLAIN);
+			uint64_t offset = *slot - heaps->objects.starts[object.index];
+			// A goroutine only runs on its thread, through which the whole scheduler is reached.
+			bool is_thread = bitmap_get(go->is_goroutine, object.index) &&
+			                 *slot - object.address == GOROUTINE_THREAD;
+			notes_add_link(go->notes, object.index, offset, target,
+			               is_thread || bitmap_get(go->is_goroutine, target) ? LINK_BORROWED
+			               : is_ours                                         ? LINK_COUNTED
+			                                                                 : LINK_PLAIN);
 			if (!is_ours)
 				continue;
 			if (!go->type_of[target])
