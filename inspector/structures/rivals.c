@@ -75,7 +75,8 @@ void rivals_find(const struct structures *structures, uint32_t pile, const struc
 	uint32_t node = 0;
 	for (size_t i = 0; i < graph->pointers.count; i++) {
 		const struct pointer *pointer = &graph->pointers.items[i];
-		if (!bitmap_get(is_sampled, pointer->target) || link_is_weak(pointer->link))
+		if (!bitmap_get(is_sampled, pointer->target) || pointer->link == LINK_STALE ||
+		    (pointer->link == LINK_BORROWED && !pointer->yields))
 			continue;
 		while (graph->first[node + 1] <= i)
 			node++;

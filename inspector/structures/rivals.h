@@ -14,6 +14,7 @@ struct rival {
 
 typedef VECTOR(struct rival) rival_vector;
 
-/** Appends those that reach at least half of the entries, the most complete first. Weak links do not count. */
+/** Appends those that reach at least half of the entries, the most complete first. What is stale, or declared weak,
+ * does not count. */
 void rivals_find(const struct structures *structures, uint32_t pile, const struct entries *entries,
                  rival_vector *ret);

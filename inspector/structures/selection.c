@@ -98,17 +98,19 @@ static bool is_left_to_taker(struct selection *selection, uint32_t id)
 	return selection->taker.take && selection->taker.take(selection->taker.context, selection->weights, id);
 }
 
-// The elements of an array have no name but that of the field which holds the array. A parent in a pool
+// The elements of an array have no name but that of the field which holds the array. Nor have untyped blocks of one
+// size among others. A parent in a pool
 // has its children under the same step, but is no table.
 static uint32_t with_its_table(const struct structures *structures, uint32_t id)
 {
-	const struct structure *field = structure_at(structures, id),
-			       *table = structure_at(structures, field->parent);
-	if (field->kind != STRUCTURE_FIELD || !equal(field->name, "[]") || table->kind != STRUCTURE_PART)
-		return id;
-	const struct heap *heap =
-		heaps_heap_of(structures->ownership->graph->heaps, structure_node(structures, field->parent));
-	return heap->pools && !table->is_array ? id : table->parent;
+	for (;; id = structure_at(structures, id)->parent) {
+		const struct structure *own = structure_at(structures, id),
+				       *above = structure_at(structures, own->parent);
+		if (own->kind == STRUCTURE_FIELD && equal(own->name, "[]") && above->kind == STRUCTURE_PART)
+			id = own->parent;
+		else if (own->kind != STRUCTURE_PART || group_is_typed(own->group))
+			return id;
+	}
 }
 
 static void take_pile(struct selection *selection, uint32_t id)
@@ -178,11 +180,20 @@ static bool holds_entries_of(const struct structures *structures, const struct p
 	return false;
 }
 
-// As the nodes and the edges of one graph are.
+static bool is_untyped_member_of(const struct structures *structures, const struct pile *pile, uint32_t holder)
+{
+	return !pile->makeup.entries.name && structure_at(structures, pile->structure)->parent == holder;
+}
+
+// As the nodes and the edges of one graph are, or a library's table and the store of its keys.
 static bool are_interwoven(const struct structures *structures, const struct pile *a, const struct pile *b)
 {
-	return a->makeup.entries.count >= FEWEST_IN_STEP &&
-	       counts_keep_step(a->makeup.entries.count, b->makeup.entries.count) &&
+	uint32_t holder = structure_at(structures, a->structure)->parent;
+	bool are_related =
+		counts_keep_step(a->makeup.entries.count, b->makeup.entries.count) ||
+		(structure_at(structures, holder)->kind == STRUCTURE_PART &&
+	         is_untyped_member_of(structures, a, holder) && is_untyped_member_of(structures, b, holder));
+	return are_related && a->makeup.entries.count >= FEWEST_IN_STEP &&
 	       (holds_entries_of(structures, a, b) || holds_entries_of(structures, b, a));
 }
 
