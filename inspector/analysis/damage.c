@@ -71,6 +71,21 @@ static bool is_in_use_by_a_thread(struct search *search)
 	return graph_is_root_at_work(analysis->graph, &analysis->retainers.list.items[retainer].root);
 }
 
+// A type that a guessed one declares is a guess too.
+static bool rests_on_a_guess(struct analysis *analysis, uint32_t object)
+{
+	enum { MOST_HOLDERS = 256 };
+	const struct ownership *ownership = analysis->ownership;
+	uint32_t place = ownership_place(analysis->ownership, object);
+	for (unsigned step = 0; step < MOST_HOLDERS && place && ownership_is_object(ownership, place); step++) {
+		enum evidence evidence = typing_label(analysis->typing, ownership->nodes[place])->evidence;
+		if (evidence != EVIDENCE_DECLARED)
+			return evidence < EVIDENCE_DECLARED;
+		place = ownership_holder(ownership, place);
+	}
+	return false;
+}
+
 static void check_field(void *context, uint64_t offset)
 {
 	struct search *search = context;
@@ -80,7 +95,7 @@ static void check_field(void *context, uint64_t offset)
 	if (!points_into_freed(analysis->heaps, value) ||
 	    ownership_state(analysis->ownership, ownership_place(analysis->ownership, search->holder)) !=
 	            STATE_REACHABLE ||
-	    is_in_use_by_a_thread(search))
+	    is_in_use_by_a_thread(search) || rests_on_a_guess(analysis, search->holder))
 		return;
 	const char *type = typing_label(analysis->typing, search->holder)->name;
 	const char *field = name_field_at(analysis, search->holder, offset);
