@@ -146,7 +146,7 @@
 const struct lua_layout lua_layouts[] = {
 	{.name = "Lua 5.1", LUA_51_BUT_TABLES, .table = TABLE_51},
 	{.name = "Lua 5.1",
-         LUA_51_BUT_TABLES, // as Redis and Valkey build it, with a flag for read-only tables
+         LUA_51_BUT_TABLES, // as Redis builds it, with a flag for read-only tables
          .table = {.size = 72,
                    .metatable = 24,
                    .array = 32,

@@ -36,6 +36,7 @@ struct search {
 	struct map by_field;
 	bool spares_threads_at_work;
 	uint32_t *retainer_of; // by place; made on first need
+	uint64_t *is_guessed;  // likewise
 };
 
 // A pointer just past the end of an object is sound, though a free block may begin there.
@@ -71,10 +72,38 @@ static bool is_in_use_by_a_thread(struct search *search)
 	return graph_is_root_at_work(analysis->graph, &analysis->retainers.list.items[retainer].root);
 }
 
-// A type that a guessed one declares is a guess too.
-static bool rests_on_a_guess(struct analysis *analysis, uint32_t object)
+/** A bitmap of the objects with an inferred type, and of those of that type which they lead to. */
+static uint64_t *find_guessed_lists(const struct typing *typing)
+{
+	const struct graph *graph = typing->graph;
+	uint64_t *is_guessed = bitmap_new(graph->object_count);
+	u32_vector stack = {0};
+	for (uint32_t object = 0; object < graph->object_count; object++) {
+		const struct label *label = typing_label(typing, object);
+		if (label->type && label_evidence(label) == EVIDENCE_INFERRED && bitmap_claim(is_guessed, object))
+			vector_push(&stack, object);
+		while (stack.count) {
+			uint32_t node = vector_pop(&stack);
+			pointers_each(pointer, graph, node)
+				if (typing_label(typing, pointer->target)->type == label->type &&
+				    bitmap_claim(is_guessed, pointer->target))
+					vector_push(&stack, pointer->target);
+		}
+	}
+	vector_free(&stack);
+	return is_guessed;
+}
+
+// A type that a guessed one declares is a guess too, whether that one is its owner or its neighbour in a list.
+static bool rests_on_a_guess(struct search *search)
 {
 	enum { MOST_HOLDERS = 256 };
+	struct analysis *analysis = search->analysis;
+	uint32_t object = search->holder;
+	if (!search->is_guessed)
+		search->is_guessed = find_guessed_lists(analysis->typing);
+	if (bitmap_get(search->is_guessed, object))
+		return true;
 	const struct ownership *ownership = analysis->ownership;
 	uint32_t place = ownership_place(analysis->ownership, object);
 	for (unsigned step = 0; step < MOST_HOLDERS && place && ownership_is_object(ownership, place); step++) {
@@ -95,7 +124,7 @@ static void check_field(void *context, uint64_t offset)
 	if (!points_into_freed(analysis->heaps, value) ||
 	    ownership_state(analysis->ownership, ownership_place(analysis->ownership, search->holder)) !=
 	            STATE_REACHABLE ||
-	    is_in_use_by_a_thread(search) || rests_on_a_guess(analysis, search->holder))
+	    is_in_use_by_a_thread(search) || rests_on_a_guess(search))
 		return;
 	const char *type = typing_label(analysis->typing, search->holder)->name;
 	const char *field = name_field_at(analysis, search->holder, offset);
@@ -132,6 +161,7 @@ static void search_free(struct search *search)
 	vector_free(&search->found);
 	map_free(&search->by_field);
 	free(search->retainer_of);
+	free(search->is_guessed);
 }
 
 const char *damage_dangling_field(struct analysis *analysis, uint32_t object)

@@ -6,7 +6,7 @@
 /** Members that are not known are NULL. The program owns the strings. */
 struct debug_source {
 	const char *distribution; // "Debian"
-	const char *package;      // as its package manager takes it: "memcached-dbgsym=1.6.18-1"
+	const char *package;      // as its package manager takes it: "server-dbgsym=1.6-1"
 	const char *server;       // its debuginfod
 	const char *build_id;
 };

@@ -12,5 +12,5 @@ bool take_pools(struct finder *finder, struct weights *weights, uint32_t pile, u
 /** For any other pile: that only pools keep its entries, or how much of its pools is still referred to. */
 void remark_on_pools(struct finder *finder, const struct pile *pile, struct text *sentence);
 
-/** To follow a count: `memory contexts "CachedPlan"`. NULL if the part is not of pools. */
+/** To follow a count: `memory contexts "Cache"`. NULL if the part is not of pools. */
 const char *name_pools(struct finder *finder, uint32_t part, uint64_t count);
