@@ -32,6 +32,7 @@ static bool walk(struct heap *heap)
 	struct go *go = heap->state = NEW(struct go);
 	*go = (struct go){.heap = heap,
 	                  .reader = {.snapshot = heap->snapshot},
+	                  .bitmap_reader = {.snapshot = heap->snapshot},
 	                  .binary = {.program = heap->program, .pool = &heap->pool}};
 	if (!go_identify(&go->binary))
 		return false;

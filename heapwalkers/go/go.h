@@ -52,12 +52,14 @@ struct root_word {
 struct go {
 	struct heap *heap;
 	struct reader reader;
+	struct reader
+		bitmap_reader; // an arena's bitmap lies far from its objects, and a reader remembers one extent
 	struct go_binary binary;
 	struct go_types types;
 	struct go_layout layout;
 	uint64_t span_list; // the address of mheap_.allspans
 	VECTOR(struct span) spans;
-	const struct span *last_span;
+	const struct span *recent_spans[1 << 14]; // by the low bits of a page's number
 	struct map arenas; // before Go 1.22: the record of each 64 MiB, with its bitmap of pointers
 	struct map masks;  // the bitmaps of types, by descriptor
 	VECTOR(struct goroutine) goroutines; // by stack

@@ -11,12 +11,12 @@ struct go_object go_object(struct go *go, uint32_t index)
 	if (index == NO_OBJECT)
 		return (struct go_object){.index = index};
 	uint64_t start = go->heap->all->objects.starts[index];
-	const struct span *span = go->last_span;
+	const struct span **recent = &go->recent_spans[start / GO_PAGE % LENGTH(go->recent_spans)], *span = *recent;
 	if (!span || start < span->start || start >= span->end)
 		span = ranges_find(&go->spans, start);
 	if (!span || go->heap->all->objects.heaps[index] != go->heap->id)
 		return (struct go_object){.index = index};
-	go->last_span = span;
+	*recent = span;
 	return (struct go_object){.index = index,
 	                          .span = span,
 	                          .address = start + span->header,
@@ -68,7 +68,7 @@ static uint64_t bits_of_go_119(struct mask_cursor *cursor, uint64_t address, uns
 	uint64_t mask = 0;
 	for (unsigned i = 0; i < count && !cursor->has_ended; i++, address += WORD) {
 		uint64_t word = address % GO_ARENA / WORD, arena = map_get(&cursor->go->arenas, address / GO_ARENA);
-		uint8_t bits = read_u8(&cursor->go->reader, arena + word / 4) >> word % 4;
+		uint8_t bits = read_u8(&cursor->go->bitmap_reader, arena + word / 4) >> word % 4;
 		cursor->has_ended = !(bits & 0x10);
 		mask |= (uint64_t)(bits & !cursor->has_ended) << i;
 	}
@@ -78,7 +78,7 @@ static uint64_t bits_of_go_119(struct mask_cursor *cursor, uint64_t address, uns
 // A second bitmap tells, for each word of the first, that the object which crosses its end has no more pointers.
 static uint64_t bits_of_go_120(struct mask_cursor *cursor, uint64_t address, unsigned count)
 {
-	struct reader *reader = &cursor->go->reader;
+	struct reader *reader = &cursor->go->bitmap_reader;
 	uint64_t mask = 0;
 	for (unsigned done = 0; done < count && !cursor->has_ended;) {
 		uint64_t at = address + (uint64_t)done * WORD, word = at % GO_ARENA / WORD, cell = word / 64;

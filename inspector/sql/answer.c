@@ -44,6 +44,7 @@ static struct error *prepare(const struct query *query, bool compares, struct st
 	sqlite3 *handle = ret->database.handle;
 	sqlite3_limit(handle, SQLITE_LIMIT_ATTACHED, 0);
 	sqlite3_limit(handle, SQLITE_LIMIT_WORKER_THREADS, omp_get_max_threads() - 1); // for sorting
+	sqlite3_exec(handle, "PRAGMA cache_size = -65536", NULL, NULL, NULL); // KiB that a sort keeps in memory
 	sqlite3_set_authorizer(handle, authorise, ret);
 	const char *rest = NULL;
 	int result = sqlite3_prepare_v2(handle, query->sql, -1, &ret->handle, &rest);
