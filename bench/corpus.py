@@ -2,7 +2,7 @@
 """Print the recall, the precision and the commonest misses of type inference on the programs in testdata/corpus.
 
 Each program is built and run once. Its core and its truth are kept, so a later score costs only heapinspect's time.
-$HEAPINSPECT names the binary. docs/types.md has the results, and testdata/corpus/README.md the method.
+$HEAPINSPECT names the binary. testdata/corpus/README.md has the method and the results.
 """
 
 import argparse

@@ -57,11 +57,18 @@ def test_man_page_is_well_formed():
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)$", page.read_text(), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))])
 def test_links_and_options_in_the_docs(page):
     text = (ROOT / page).read_text()
-    for link in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", text):
-        assert (ROOT / page).parent.joinpath(link).exists(), link
+    for link, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+        target = (ROOT / page).parent / link if link else ROOT / page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_of(target), f"{link}#{anchor}"
     used = {option for line in re.findall(r"\bheapinspect (-[^`|\n]*)", text)
             for option in re.findall(r"--[a-z][a-z-]*", line.split(" -- ")[0])}
     assert {option for option in used if option not in SOURCE} == set()

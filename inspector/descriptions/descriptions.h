@@ -1,6 +1,6 @@
 // Words for objects that have no type, from what they point at, how they are linked and what they hold. This is
-// what an engineer finds with a debugger and `strings`. A description is never a type. docs/descriptions.md has the
-// rules.
+// what an engineer finds with a debugger and `strings`. A description is never a type. docs/descriptions.md shows
+// the kinds.
 //
 // All works on samples, so the cost does not depend on the size of the heap, and none of it needs ownership.
 #pragma once

@@ -1,4 +1,10 @@
-// The interactive browser. docs/browser.md tells how it is used and how its parts fit together.
+// The interactive browser. docs/browser.md tells how it is used.
+//
+// A key runs an action (actions.h), which changes the state (state.h) and its pages. A page lists the rows of an
+// outline (outline.h), which are computed from the views' tables (source.h) only when they are in sight. draw.h
+// turns the state into spans of text, and terminal.h, which alone knows curses, shows them.
+//
+// A new key is a line in actions.c. A new tab is an entry in topics.c, where `all_plain_rows` lists any view.
 #pragma once
 
 #include "ui/session.h"
