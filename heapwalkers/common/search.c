@@ -17,6 +17,23 @@ bool word_cursor_refill(struct word_cursor *cursor)
 	return false;
 }
 
+void visit_blocks_of_size(const struct snapshot *snapshot, const struct blocks *blocks, uint64_t least,
+                          uint64_t most, void (*visit)(void *context, struct range block), void *context)
+{
+	enum { LOOK_AHEAD = 16, FETCHED_BYTES = 160 };
+	struct range waiting[LOOK_AHEAD];
+	size_t count = 0;
+	blocks_each_of_size(index, blocks, least, most) {
+		struct range *block = &waiting[count % LOOK_AHEAD];
+		if (count++ >= LOOK_AHEAD)
+			visit(context, *block);
+		*block = (struct range){block_start(blocks, index), block_end(blocks, index)};
+		snapshot_prefetch(snapshot, block->start, FETCHED_BYTES);
+	}
+	for (size_t i = count - min_u64(count, LOOK_AHEAD); i < count; i++)
+		visit(context, waiting[i % LOOK_AHEAD]);
+}
+
 struct range module_statics(const struct module *module)
 {
 	struct range hull = {0};

@@ -28,6 +28,10 @@ static inline bool word_cursor_next(struct word_cursor *cursor)
 	return false;
 }
 
+/** Calls `visit` for each block whose entry in `sizes` is in [least, most], with its first bytes fetched ahead. */
+void visit_blocks_of_size(const struct snapshot *snapshot, const struct blocks *blocks, uint64_t least,
+                          uint64_t most, void (*visit)(void *context, struct range block), void *context);
+
 /** The module's .data and .bss. */
 struct range module_statics(const struct module *module);
 

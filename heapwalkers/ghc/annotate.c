@@ -107,9 +107,9 @@ static void annotate_objects(struct annotator *annotator)
 	struct ghc *ghc = annotator->ghc;
 	const struct blocks *objects = &annotator->notes->heaps->objects;
 	for (uint32_t object = 0; object < objects->count; object++) {
-		if (objects->heaps[object] != ghc->heap->id)
+		if (block_heap(objects, object) != ghc->heap->id)
 			continue;
-		uint64_t address = objects->starts[object];
+		uint64_t address = block_start(objects, object);
 		annotator->holder = object;
 		if (ghc_is_live(ghc, address) && ghc_closure(ghc, address, &annotator->closure))
 			annotate_closure(annotator);

@@ -14,7 +14,7 @@ struct describer {
 
 static bool closure_of(struct heap *heap, uint32_t object, struct closure *ret)
 {
-	uint64_t address = heap->all->objects.starts[object];
+	uint64_t address = block_start(&heap->all->objects, object);
 	return ghc_is_live(heap->state, address) && ghc_closure(heap->state, address, ret);
 }
 

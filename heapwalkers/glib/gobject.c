@@ -34,7 +34,7 @@ static bool fits(const struct heaps *heaps, uint32_t object, const struct gtype 
 static const uint32_t *offsets_for(struct offset_table *table, const struct gtypes *types,
                                    const struct heaps *heaps, uint32_t object)
 {
-	uint64_t key = hash_pair(heaps->objects.heaps[object], block_span(&heaps->objects, object));
+	uint64_t key = hash_pair(block_heap(&heaps->objects, object), block_span(&heaps->objects, object));
 	if (!map_get(&table->lists, key)) {
 		struct map listed = {0};
 		map_put(&table->lists, key, table->offsets.count + 1);

@@ -214,8 +214,9 @@ static uint64_t size_in_use(struct glibc *glibc, uint64_t chunk)
 {
 	const struct blocks *blocks = &glibc->heap->blocks;
 	uint32_t block = blocks_search(blocks, chunk + glibc->header_size);
-	return block != NO_OBJECT && blocks->starts[block] == chunk + glibc->header_size ? chunk_size(glibc, chunk)
-	                                                                                 : 0;
+	return block != NO_OBJECT && block_start(blocks, block) == chunk + glibc->header_size
+	               ? chunk_size(glibc, chunk)
+	               : 0;
 }
 
 static void mark_chunk(struct glibc *glibc, uint64_t chunk)

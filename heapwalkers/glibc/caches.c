@@ -39,7 +39,7 @@ struct withdrawal {
 static uint64_t chunk_size_of_block(const struct withdrawal *withdrawal, uint64_t address)
 {
 	uint32_t block = blocks_search(withdrawal->blocks, address);
-	if (block == NO_OBJECT || withdrawal->blocks->starts[block] != address)
+	if (block == NO_OBJECT || block_start(withdrawal->blocks, block) != address)
 		return 0;
 	return block_size(withdrawal->blocks, block) + withdrawal->glibc->word;
 }
@@ -185,7 +185,7 @@ static void withdraw_by_key(struct withdrawal *withdrawal)
 {
 	struct glibc *glibc = withdrawal->glibc;
 	for (size_t block = 0; withdrawal->broken_keys.count && block < withdrawal->blocks->count; block++) {
-		uint64_t start = withdrawal->blocks->starts[block];
+		uint64_t start = block_start(withdrawal->blocks, block);
 		uint64_t size = block_size(withdrawal->blocks, block) + glibc->word;
 		if (map_get(&withdrawal->broken_keys, hash_pair(size, glibc_word(glibc, start + glibc->word))) &&
 		    !map_get(&withdrawal->seen, start))
@@ -279,14 +279,26 @@ static void collect_thread_words(struct withdrawal *withdrawal)
 	}
 }
 
-static void try_cache(struct withdrawal *withdrawal, size_t block)
+/** A quick test that most other blocks of a cache's size fail: the first head that is set must lead to a block. */
+static bool has_first_list(struct withdrawal *withdrawal, const struct cache_layout *layout, uint64_t cache)
 {
 	struct glibc *glibc = withdrawal->glibc;
-	uint64_t cache = withdrawal->blocks->starts[block], usable = withdrawal->blocks->sizes[block];
+	uint64_t heads = cache + (uint64_t)layout->bins * layout->count_size, head = 0;
+	for (uint64_t bin = 0; !head && bin < layout->bins; bin++)
+		head = glibc_word(glibc, heads + bin * glibc->word);
+	return head && !(head % glibc->word) && chunk_size_of_block(withdrawal, head);
+}
+
+static void try_cache(void *context, struct range block)
+{
+	struct withdrawal *withdrawal = context;
+	struct glibc *glibc = withdrawal->glibc;
+	uint64_t cache = block.start, usable = block.end - block.start;
 	bool is_threads = map_get(&withdrawal->thread_words, cache);
 	for (const struct cache_layout *layout = layouts; layout < layouts + LENGTH(layouts); layout++) {
 		uint64_t size = layout->bins * (layout->count_size + glibc->word);
-		if (usable < size || usable >= size + 2 * glibc->alignment)
+		if (usable < size || usable >= size + 2 * glibc->alignment ||
+		    (!is_threads && !has_first_list(withdrawal, layout, cache)))
 			continue;
 		struct list lists[MOST_BINS];
 		read_cache(glibc, layout, cache, lists);
@@ -323,9 +335,7 @@ void glibc_withdraw_cached(struct glibc *glibc)
 	collect_thread_words(&withdrawal);
 	uint64_t smallest = SMALL_BINS * (1 + glibc->word),
 		 largest = MOST_BINS * (2 + glibc->word) + 2 * glibc->alignment;
-	for (size_t block = 0; block < blocks->count; block++)
-		if (blocks->sizes[block] - smallest <= largest - smallest)
-			try_cache(&withdrawal, block);
+	visit_blocks_of_size(glibc->heap->snapshot, blocks, smallest, largest, try_cache, &withdrawal);
 	vector_each(arena, &glibc->arenas)
 		follow_fastbins(&withdrawal, arena->address);
 	withdraw_by_key(&withdrawal);

@@ -142,7 +142,7 @@ static uint64_t chain_passing_over(struct glibc *glibc, const struct walk *walk,
 static bool take_back_block(struct glibc *glibc, uint64_t chunk)
 {
 	struct blocks *blocks = &glibc->heap->blocks;
-	bool is_last = blocks->count && blocks->starts[blocks->count - 1] == chunk + glibc->header_size;
+	bool is_last = blocks->count && block_start(blocks, blocks->count - 1) == chunk + glibc->header_size;
 	blocks->count -= is_last;
 	return is_last;
 }
@@ -229,7 +229,7 @@ void glibc_walk_run(struct glibc *glibc, const struct run *run)
 		uint64_t next = glibc_take_surveyed(glibc, &survey, chunk, walk.limit);
 		const struct blocks *blocks = &glibc->heap->blocks;
 		if (next != chunk)
-			walk.previous = blocks->starts[blocks->count - 1] - glibc->header_size;
+			walk.previous = block_start(blocks, blocks->count - 1) - glibc->header_size;
 		chunk = step(glibc, &walk, next);
 	}
 	if (has_top)

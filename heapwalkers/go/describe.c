@@ -7,10 +7,10 @@
 const char *go_name_reference(struct heap *heap, uint32_t object, uint64_t offset)
 {
 	struct go *go = heap->state;
-	if (heap->all->objects.heaps[object] != heap->id)
+	if (block_heap(&heap->all->objects, object) != heap->id)
 		return NULL;
 	struct go_type *type = go->type_of[object];
-	uint64_t slot = heap->all->objects.starts[object] + offset;
+	uint64_t slot = block_start(&heap->all->objects, object) + offset;
 	if (!type) {
 		const char *name = map_get_pointer(&go->stack_names, slot);
 		return name || go_object(go, object).span ? name : offset ? "[]" : "";
@@ -91,7 +91,7 @@ const char *go_name_element(struct heap *heap, uint32_t object, uint64_t offset)
 	if (!type || !starts_with(name, "[]"))
 		return name;
 	uint64_t address = block_address(&heap->all->objects, object);
-	offset -= address - heap->all->objects.starts[object];
+	offset -= address - block_start(&heap->all->objects, object);
 	struct go_type *element = type->kind == GO_ELEMENTS ? type->element : type;
 	if (type->kind == GO_ELEMENTS && !element->is_storage)
 		return pool_format(&heap->pool, "[%" PRIu64 "]%s", offset / type->size, name + strlen("[]"));
@@ -104,7 +104,7 @@ static void describe_pointers(struct go *go, uint32_t object, struct pool *pool,
 {
 	const struct blocks *objects = &go->heap->all->objects;
 	struct go_object holder = go_object(go, object);
-	uint64_t start = objects->starts[object];
+	uint64_t start = block_start(objects, object);
 	go->slots.count = 0;
 	if (holder.span)
 		go_find_pointers(go, &holder, &go->slots);

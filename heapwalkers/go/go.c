@@ -94,8 +94,8 @@ static void visit_all(struct marker *marker)
 			uint32_t target = heaps_object_at(heaps, pointer);
 			if (target == NO_OBJECT || bitmap_get(go->is_stack, target))
 				continue;
-			bool is_ours = heaps->objects.heaps[target] == go->heap->id;
-			uint64_t offset = *slot - heaps->objects.starts[object.index];
+			bool is_ours = block_heap(&heaps->objects, target) == go->heap->id;
+			uint64_t offset = *slot - block_start(&heaps->objects, object.index);
 			// A goroutine only runs on its thread, through which the whole scheduler is reached.
 			bool is_thread = bitmap_get(go->is_goroutine, object.index) &&
 			                 *slot - object.address == GOROUTINE_THREAD;
@@ -124,7 +124,7 @@ static void note_references(struct go *go)
 	}
 	visit_all(&marker);
 	for (uint32_t garbage = 0; garbage < objects->count; garbage++) {
-		if (objects->heaps[garbage] != go->heap->id || bitmap_get(marker.is_seen, garbage))
+		if (block_heap(objects, garbage) != go->heap->id || bitmap_get(marker.is_seen, garbage))
 			continue;
 		go_infer_object(go, garbage);
 		enqueue(&marker, garbage);
@@ -180,7 +180,7 @@ static void note_types(struct go *go)
 	uint32_t unknown[] = {notes_builtin_type(go->notes, "? without pointers"),
 	                      notes_builtin_type(go->notes, "? with pointers")};
 	for (uint32_t index = 0; index < heaps->objects.count; index++) {
-		if (heaps->objects.heaps[index] != go->heap->id)
+		if (block_heap(&heaps->objects, index) != go->heap->id)
 			continue;
 		struct go_type *type = go->type_of[index];
 		const struct span *span = go_object(go, index).span;

@@ -10,11 +10,11 @@ struct go_object go_object(struct go *go, uint32_t index)
 {
 	if (index == NO_OBJECT)
 		return (struct go_object){.index = index};
-	uint64_t start = go->heap->all->objects.starts[index];
+	uint64_t start = block_start(&go->heap->all->objects, index);
 	const struct span **recent = &go->recent_spans[start / GO_PAGE % LENGTH(go->recent_spans)], *span = *recent;
 	if (!span || start < span->start || start >= span->end)
 		span = ranges_find(&go->spans, start);
-	if (!span || go->heap->all->objects.heaps[index] != go->heap->id)
+	if (!span || block_heap(&go->heap->all->objects, index) != go->heap->id)
 		return (struct go_object){.index = index};
 	*recent = span;
 	return (struct go_object){.index = index,

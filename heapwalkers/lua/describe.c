@@ -93,7 +93,7 @@ static uint32_t owner_of(const struct lua *lua, uint32_t object)
 static const char *name_at(struct lua *lua, uint32_t holder, uint64_t offset, bool shows_keys)
 {
 	uint32_t owner = owner_of(lua, holder);
-	uint64_t address = lua->heap->all->objects.starts[holder] + offset;
+	uint64_t address = block_start(&lua->heap->all->objects, holder) + offset;
 	if (owner == NO_OBJECT || lua->kinds[owner] == KIND_UPVALUE)
 		return "";
 	struct slot slot = {.owner = lua_object_at(lua, owner)};
@@ -175,7 +175,7 @@ void lua_describe(struct heap *heap, uint32_t object, struct pool *pool, field_v
 		add_value(lua, (struct value){.form = VALUE_OBJECT, .bits = slot.owner.address}, &text);
 		vector_push(ret, (struct field){STRING_TEXT, "text", "string", pool_intern(pool, text.items)});
 	}
-	uint64_t left_out = 0, start = heap->all->objects.starts[object];
+	uint64_t left_out = 0, start = block_start(&heap->all->objects, object);
 	lua_find_runs(slot.owner, &lua->runs);
 	vector_each(run, &lua->runs) {
 		uint32_t holder = lua_place_run(lua, owner, run);

@@ -36,7 +36,7 @@ uint32_t lua_place_run(const struct lua *lua, uint32_t owner, struct run *run)
 	}
 	if (!run->count || run->role == ROLE_VALUE) // an open upvalue's value is on some stack
 		return holder;
-	struct range block = {objects->starts[holder], block_end(objects, holder)};
+	struct range block = {block_start(objects, holder), block_end(objects, holder)};
 	uint64_t available = run->stride > 0 ? block.end - run->first : run->first - block.start - run->stride;
 	run->count = range_holds(block, run->first) ? min_u64(run->count, available / abs(run->stride)) : 0;
 	return holder;
@@ -130,7 +130,7 @@ void lua_index_objects(struct lua *lua)
 	lua->owners = NEW_ARRAY(uint32_t, count);
 	vector_each(allocation, &lua->allocations) {
 		uint32_t index = heaps_object_at(heaps, allocation->start);
-		if (index == NO_OBJECT || heaps->objects.heaps[index] != lua->heap->id)
+		if (index == NO_OBJECT || block_heap(&heaps->objects, index) != lua->heap->id)
 			continue;
 		lua->kinds[index] = allocation->kind;
 		lua->owners[index] = allocation->kind >= FIRST_PART ? NO_OBJECT : allocation->state;

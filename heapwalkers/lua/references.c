@@ -32,7 +32,7 @@ static void mark(struct marker *marker, uint32_t index)
 
 static uint64_t offset_in(const struct lua *lua, uint32_t holder, uint64_t address)
 {
-	return address - lua->heap->all->objects.starts[holder];
+	return address - block_start(&lua->heap->all->objects, holder);
 }
 
 static void refer(struct marker *marker, uint32_t holder, uint64_t slot, struct value value, bool is_borrowed)

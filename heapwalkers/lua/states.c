@@ -74,13 +74,14 @@ static void try_pointer(struct search *search, uint64_t field, uint64_t global)
 	search->saw_unknown |= is_thread && global > field && names_an_event(&lua->reader, global);
 }
 
-static void try_block(struct search *search, uint64_t start, uint64_t size)
+static void try_block(void *context, struct range block)
 {
 	enum { POINTER_IN_55 = 1440 };
+	struct search *search = context;
 	struct reader *reader = &search->lua->reader;
-	for (uint64_t at = start; at < start + LONGEST_PREFIX; at += 8) {
+	for (uint64_t at = block.start; at < block.start + LONGEST_PREFIX; at += 8) {
 		try_pointer(search, at, read_u64(reader, at));
-		if (size >= GLOBAL_SIZE_55 && read_u64(reader, at + POINTER_IN_55) == at)
+		if (block.end - block.start >= GLOBAL_SIZE_55 && read_u64(reader, at + POINTER_IN_55) == at)
 			try_pointer(search, at + POINTER_IN_55, at);
 	}
 }
@@ -102,11 +103,9 @@ void lua_find_states(struct lua *lua)
 	struct search search = {.lua = lua};
 	bool has_luajit = false;
 	vector_each(outer, &heap->all->list) {
-		const struct blocks *blocks = &(*outer)->blocks;
 		has_luajit |= equal((*outer)->walker->name, "luajit");
-		for (size_t i = 0; i < blocks->count; i++)
-			if (blocks->sizes[i] >= SMALLEST_STATE && blocks->sizes[i] <= LARGEST_STATE)
-				try_block(&search, blocks->starts[i], blocks->sizes[i]);
+		visit_blocks_of_size(heap->snapshot, &(*outer)->blocks, SMALLEST_STATE, LARGEST_STATE, try_block,
+		                     &search);
 	}
 	if (!lua->states.count && program_find_symbol(heap->program, "lua_newstate"))
 		try_all_memory(&search);

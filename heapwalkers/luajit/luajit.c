@@ -115,7 +115,7 @@ static void annotate(struct heap *heap, struct notes *notes)
 	uint32_t root = notes_add_root(
 		notes, (struct root){.name = "LuaJIT allocator", .kind = ROOT_RUNTIME, .rank = RANK_RAW});
 	for (uint32_t object = 0; object < heap->all->objects.count; object++) {
-		if (heap->all->objects.heaps[object] != heap->id)
+		if (block_heap(&heap->all->objects, object) != heap->id)
 			continue;
 		notes_set_type(notes, object, type);
 		notes_set_precise(notes, object);

@@ -154,12 +154,12 @@ static inline uint64_t ocaml_header(struct ocaml *ocaml, uint64_t value)
 
 static inline uint64_t ocaml_value_of(const struct ocaml *ocaml, uint32_t object)
 {
-	return ocaml->heap->all->objects.starts[object] + WORD;
+	return block_start(&ocaml->heap->all->objects, object) + WORD;
 }
 
 static inline bool ocaml_owns(const struct ocaml *ocaml, uint32_t object)
 {
-	return object != NO_OBJECT && ocaml->heap->all->objects.heaps[object] == ocaml->heap->id;
+	return object != NO_OBJECT && block_heap(&ocaml->heap->all->objects, object) == ocaml->heap->id;
 }
 
 static inline uint64_t ocaml_symbol(const struct ocaml *ocaml, const char *name)

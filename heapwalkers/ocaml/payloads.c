@@ -106,7 +106,7 @@ static void add_domain_states(struct ocaml *ocaml)
 	uint32_t block = ocaml_foreign_block(ocaml, ocaml_word(ocaml, symbol->start)); // from 5.3
 	struct range entries = {symbol->start, symbol->end};
 	if (block != NO_OBJECT)
-		entries = (struct range){objects->starts[block], block_end(objects, block)};
+		entries = (struct range){block_start(objects, block), block_end(objects, block)};
 	for (struct word_cursor word = {.snapshot = ocaml->heap->snapshot, .rest = entries};
 	     word_cursor_next(&word);)
 		if (word.value == ocaml_word(ocaml, word.address + WORD)) // an entry has it twice

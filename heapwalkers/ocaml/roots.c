@@ -97,7 +97,8 @@ static void add_global_root(struct ocaml *ocaml, uint64_t cell, const char *name
 		                     .address = cell};
 	// Within a malloc block, the value belongs to whoever has that block. It lives even if nobody does.
 	if (!root.name && holder != NO_OBJECT)
-		notes_add_reference(ocaml->notes, holder, cell - ocaml->heap->all->objects.starts[holder], object);
+		notes_add_reference(ocaml->notes, holder, cell - block_start(&ocaml->heap->all->objects, holder),
+		                    object);
 	if (object != NO_OBJECT)
 		notes_add_root_reference(ocaml->notes, root.name ? notes_add_root(ocaml->notes, root) : unnamed,
 		                         NULL, object);

@@ -220,7 +220,7 @@ static void add_stack(struct ocaml *ocaml, struct saved_stack saved, const struc
 static bool is_thread_record(struct ocaml *ocaml, uint32_t object)
 {
 	const struct blocks *objects = &ocaml->heap->all->objects;
-	uint64_t record = objects->starts[object], words = block_span(objects, object) / WORD;
+	uint64_t record = block_start(objects, object), words = block_span(objects, object) / WORD;
 	if (ocaml_owns(ocaml, object) || words < SMALLEST_RECORD || words > LARGEST_RECORD ||
 	    ocaml_field(ocaml, ocaml_field(ocaml, record, RECORD_NEXT), RECORD_PREVIOUS) != record)
 		return false;
@@ -242,10 +242,10 @@ static void add_waiting_threads(struct ocaml *ocaml, struct map *seen)
 		if (!is_thread_record(ocaml, object))
 			continue;
 		found++;
-		uint32_t description = ocaml_object(ocaml, ocaml_word(ocaml, objects->starts[object]));
+		uint32_t description = ocaml_object(ocaml, ocaml_word(ocaml, block_start(objects, object)));
 		map_put_pointer(&ocaml->special_blocks, description, "Thread.t");
 		notes_add_root_reference(ocaml->notes, root, NULL, description);
-		add_stack(ocaml, read_saved_stack(ocaml, objects->starts[object], true), NULL, seen);
+		add_stack(ocaml, read_saved_stack(ocaml, block_start(objects, object), true), NULL, seen);
 	}
 	if (!found && catalog_unit(&ocaml->catalog, "Thread") && ocaml->thread_count > 2 * ocaml->domains.count)
 		ocaml_report_damage(ocaml, PROBLEM_DAMAGED_RECORD, 0,

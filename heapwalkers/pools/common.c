@@ -16,8 +16,8 @@ void find_outer_blocks(const struct heap *heap, uint64_t smallest, range_vector 
 {
 	vector_each(outer, &heap->all->list) {
 		const struct blocks *blocks = &(*outer)->blocks;
-		for (size_t i = 0; i < blocks->count; i++)
-			if (blocks->sizes[i] >= smallest && !is_in_space(heap, (*outer)->id + 1, blocks->starts[i]))
+		blocks_each_of_size(i, blocks, smallest, UINT64_MAX)
+			if (!is_in_space(heap, (*outer)->id + 1, block_start(blocks, i)))
 				vector_push(ret, (struct range){block_address(blocks, i), block_end(blocks, i)});
 	}
 }

@@ -274,7 +274,7 @@ static void describe(struct heap *heap, uint32_t object, struct pool *pool, fiel
 	const struct memory_pool *own = heaps_pool_of(heap->all, object);
 	if (!own || own->object != object)
 		return;
-	uint64_t context = heap->all->objects.starts[object];
+	uint64_t context = block_start(&heap->all->objects, object);
 	for (uint64_t i = 0; i < CONTEXT_WORDS; i++) {
 		uint64_t target = names[i] ? word_at(heap, context, i) : 0;
 		char text[LONGEST_IDENTITY];

@@ -67,9 +67,9 @@ static void learn_magics(struct talloc *talloc)
 		for (size_t i = 0; i < blocks->count; i += is_expected ? 1 : blocks->count / BLOCKS_SAMPLED + 1) {
 			if (blocks->sizes[i] < talloc->header_size)
 				continue;
-			learn_magic(talloc, blocks->starts[i], block_end(blocks, i));
-			if (flags_at(talloc, blocks->starts[i] + talloc->pool_header_size) & IS_POOL)
-				learn_magic(talloc, blocks->starts[i] + talloc->pool_header_size,
+			learn_magic(talloc, block_start(blocks, i), block_end(blocks, i));
+			if (flags_at(talloc, block_start(blocks, i) + talloc->pool_header_size) & IS_POOL)
+				learn_magic(talloc, block_start(blocks, i) + talloc->pool_header_size,
 				            block_end(blocks, i));
 		}
 	}

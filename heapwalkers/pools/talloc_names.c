@@ -66,11 +66,11 @@ void talloc_annotate(struct heap *heap, struct notes *notes)
 	AUTO_MAP by_name = {0}; // by its address: one more than the index
 	uint32_t text = notes_builtin_type(notes, "char[]");
 	for (uint32_t object = 0; object < objects->count; object++) {
-		if (objects->heaps[object] != heap->id)
+		if (block_heap(objects, object) != heap->id)
 			continue;
 		uint64_t address = block_address(objects, object), header = address - heap->header_size;
 		uint64_t name = word_at(heap, header, NAME), size = word_at(heap, header, SIZE);
-		if (address != objects->starts[object] && !word_at(heap, header, PARENT) &&
+		if (address != block_start(objects, object) && !word_at(heap, header, PARENT) &&
 		    !word_at(heap, header, PREVIOUS))
 			hold_unseen(notes, object);
 		if (name == address) {

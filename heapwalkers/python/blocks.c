@@ -38,7 +38,7 @@ void python_claim_large_objects(struct python *python)
 	vector_each(outer, &python->heap->all->list) {
 		const struct blocks *blocks = &(*outer)->blocks;
 		for (size_t i = 0; i < blocks->count; i++) {
-			struct range block = {blocks->starts[i], block_end(blocks, i)};
+			struct range block = {block_start(blocks, i), block_end(blocks, i)};
 			struct instance instance;
 			if (!python_recognize(python, block.start, block.end, &instance) ||
 			    !map_claim(&python->claimed, block.start))

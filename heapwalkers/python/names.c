@@ -61,7 +61,7 @@ static const char *name_slot(struct heap *heap, uint32_t object, uint64_t offset
 	if (python->roles[owner] < ROLE_OBJECT)
 		return NULL;
 	struct instance instance = python_instance(python, owner);
-	uint64_t slot = heap->all->objects.starts[object] + offset;
+	uint64_t slot = block_start(&heap->all->objects, object) + offset;
 	python_find_runs(python, &instance, false);
 	vector_each(run, &python->runs) {
 		uint64_t distance = slot - run->start;
@@ -118,7 +118,7 @@ static void add_row(const struct listing *listing, uint32_t holder, uint64_t slo
 	if (!class || !python_add_literal(python, word, &value))
 		text_format(&value, "0x%" PRIx64, word);
 	vector_push(listing->fields,
-	            (struct field){slot - heaps->objects.starts[holder], pool_intern(listing->pool, name),
+	            (struct field){slot - block_start(&heaps->objects, holder), pool_intern(listing->pool, name),
 	                           class ? class->name : "void *", pool_intern(listing->pool, text_string(&value)),
 	                           is_in_heap ? word : 0, depth});
 }
@@ -129,13 +129,13 @@ static void add_rows(const struct listing *listing, uint32_t owner, uint32_t hol
 {
 	struct python *python = listing->python;
 	const struct blocks *objects = &python->heap->all->objects;
-	uint64_t count = run_count_in(run, objects->starts[holder], block_end(objects, holder));
+	uint64_t count = run_count_in(run, block_start(objects, holder), block_end(objects, holder));
 	size_t first_row = listing->fields->count;
 	AUTO_TEXT name = {0};
 	for (uint64_t i = 0; i < count; i++) {
 		if (listing->fields->count - first_row >= MAX_FIELD_ROWS) {
 			vector_push(listing->fields,
-			            field_for_rest(listing->pool, run_slot(run, i) - objects->starts[holder],
+			            field_for_rest(listing->pool, run_slot(run, i) - block_start(objects, holder),
 			                           count - i, depth));
 			return;
 		}
@@ -153,7 +153,7 @@ static void add_rows(const struct listing *listing, uint32_t owner, uint32_t hol
 static void add_header(const struct listing *listing, uint32_t object, const struct instance *instance)
 {
 	struct python *python = listing->python;
-	uint64_t payload_offset = instance->address - python->heap->all->objects.starts[object];
+	uint64_t payload_offset = instance->address - block_start(&python->heap->all->objects, object);
 	uint32_t count = python_reference_count(python, instance->address);
 	vector_push(listing->fields,
 	            (struct field){payload_offset, "ob_refcnt", "Py_ssize_t",
@@ -189,7 +189,7 @@ void python_describe(struct heap *heap, uint32_t object, struct pool *pool, fiel
 		    ret->count > 2 * MAX_FIELD_ROWS)
 			continue;
 		if (is_nested)
-			vector_push(ret, (struct field){run->pointer - heap->all->objects.starts[owner],
+			vector_push(ret, (struct field){run->pointer - block_start(&heap->all->objects, owner),
 			                                python_part_name(run->part), "void *",
 			                                pool_format(pool, "0x%" PRIx64, run->block), run->block});
 		add_rows(&listing, owner, holder, run, is_nested);

@@ -72,7 +72,7 @@ static struct range find_table(const struct pools *pools, uint64_t pool, uint64_
 		for (size_t i = 0; i < blocks->count; i++) {
 			if (block_span(blocks, i) < max_u64(index + 1, SMALLEST_TABLE) * TABLE_ENTRY)
 				continue;
-			uint64_t carved, table = python_payload(pools->python, blocks->starts[i]);
+			uint64_t carved, table = python_payload(pools->python, block_start(blocks, i));
 			struct range arena = read_entry(pools, table, index, &carved);
 			if (arena.end && arena.start <= pool && pool < carved)
 				return (struct range){table, block_end(blocks, i)};

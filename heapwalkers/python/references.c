@@ -43,7 +43,7 @@ uint32_t tally_count(struct tally *tally, uint64_t word)
 
 static uint64_t offset_in(const struct tally *tally, uint32_t object, uint64_t address)
 {
-	return address - tally->heaps->objects.starts[object];
+	return address - block_start(&tally->heaps->objects, object);
 }
 
 /** `owner` is the holder, or the object of which that is a part. Returns the target. */
@@ -81,7 +81,8 @@ static void add_run(struct tally *tally, uint32_t owner, uint32_t holder, const 
 	const struct blocks *objects = &tally->heaps->objects;
 	uint8_t *roles = tally->python->roles;
 	bool are_roots = roles[owner] == ROLE_NAMESPACE && run->names;
-	uint64_t count = are_roots ? 0 : run_count_in(run, objects->starts[holder], block_end(objects, holder));
+	uint64_t count =
+		are_roots ? 0 : run_count_in(run, block_start(objects, holder), block_end(objects, holder));
 	for (uint64_t i = 0; i < count; i++) {
 		if (run->kind == RUN_UNSURE) {
 			add_guess(tally, holder, run_slot(run, i), false);
@@ -100,7 +101,7 @@ static uint32_t take_part(struct tally *tally, uint32_t owner, struct class_info
 	uint32_t part = run->part ? heaps_object_at(tally->heaps, run->block) : owner;
 	if (part == owner || part == NO_OBJECT)
 		return part;
-	bool is_ours = tally->heaps->objects.heaps[part] == python->heap->id;
+	bool is_ours = block_heap(&tally->heaps->objects, part) == python->heap->id;
 	if (python->roles[part] == ROLE_PART && python->owners[part] == owner)
 		return run->names ? part : NO_OBJECT; // a table's values follow its keys; else a chain has looped
 	uint64_t offset = offset_in(tally, owner, run->pointer);
@@ -125,7 +126,7 @@ static void add_borrowed_values(struct tally *tally, uint32_t dict, const struct
 	uint32_t instance = heaps_object_at(tally->heaps, run->block);
 	uint64_t count = instance == NO_OBJECT
 	                         ? 0
-	                         : run_count_in(run, objects->starts[instance], block_end(objects, instance));
+	                         : run_count_in(run, block_start(objects, instance), block_end(objects, instance));
 	for (uint64_t i = 0; i < count; i++) {
 		uint32_t value = tally_object(tally, python_word(tally->python, run_slot(run, i)));
 		if (!tally_is_loaded(tally, value))
@@ -190,8 +191,9 @@ static void add_interned_strings(struct tally *tally, uint32_t dict)
 	struct instance instance = python_instance(tally->python, dict);
 	struct run values = python_dict_values(tally->python, instance.address);
 	uint32_t table = take_part(tally, dict, instance.class, &values);
-	uint64_t count =
-		table == NO_OBJECT ? 0 : run_count_in(&values, objects->starts[table], block_end(objects, table));
+	uint64_t count = table == NO_OBJECT
+	                         ? 0
+	                         : run_count_in(&values, block_start(objects, table), block_end(objects, table));
 	for (uint64_t i = 0; i < count; i++)
 		notes_add_weak_reference(tally->notes, table, offset_in(tally, table, run_slot(&values, i)),
 		                         tally_object(tally, python_word(tally->python, run_slot(&values, i))));
@@ -202,7 +204,7 @@ static void note_if_spare_list(struct tally *tally, uint32_t block)
 {
 	enum { GC_HEADER = 16 };
 	struct python *python = tally->python;
-	uint64_t address = python_payload(python, tally->heaps->objects.starts[block]) + GC_HEADER;
+	uint64_t address = python_payload(python, block_start(&tally->heaps->objects, block)) + GC_HEADER;
 	if (python_word(python, address) || address + OBJECT_HEADER >= block_end(&tally->heaps->objects, block) ||
 	    !python_has_shape(python, address, SHAPE_LIST))
 		return;
@@ -217,9 +219,9 @@ static void find_objects(struct tally *tally, u64_vector *modules)
 	const struct blocks *objects = &tally->heaps->objects;
 	for (uint32_t i = 0; i < objects->count; i++) {
 		struct instance instance;
-		if (objects->heaps[i] != python->heap->id)
+		if (block_heap(objects, i) != python->heap->id)
 			continue;
-		if (!python_recognize(python, objects->starts[i], block_end(objects, i), &instance) ||
+		if (!python_recognize(python, block_start(objects, i), block_end(objects, i), &instance) ||
 		    instance.address != block_address(objects, i)) {
 			note_if_spare_list(tally, i);
 			continue;

@@ -46,7 +46,8 @@ static struct run values_of(struct tally *tally, uint64_t dict)
 	const struct blocks *objects = &tally->heaps->objects;
 	struct run run = python_dict_values(tally->python, dict);
 	uint32_t part = heaps_object_at(tally->heaps, run.block);
-	run.count = part == NO_OBJECT ? 0 : run_count_in(&run, objects->starts[part], block_end(objects, part));
+	run.count =
+		part == NO_OBJECT ? 0 : run_count_in(&run, block_start(objects, part), block_end(objects, part));
 	return run;
 }
 

@@ -168,8 +168,8 @@ static void annotate(struct heap *heap, struct notes *notes)
 {
 	const struct blocks *objects = &heap->all->objects;
 	for (uint32_t object = 0; object < objects->count; object++) {
-		if (objects->sizes[object] != 8 || objects->heaps[object] != heap->id ||
-		    !is_default_extension(heap, objects->starts[object]))
+		if (objects->sizes[object] != 8 || block_heap(objects, object) != heap->id ||
+		    !is_default_extension(heap, block_start(objects, object)))
 			continue;
 		struct root root = {.name = "tcmalloc", .kind = ROOT_RUNTIME, .rank = RANK_RAW};
 		notes_add_root_reference(notes, notes_add_root(notes, root), NULL, object);

@@ -24,7 +24,7 @@ static uint32_t block_at(struct v8 *v8, uint64_t slot)
 {
 	const struct heaps *heaps = v8->heap->all;
 	uint32_t block = heaps_object_at(heaps, read_u64(&v8->reader.memory, slot));
-	return block != NO_OBJECT && heaps->objects.heaps[block] != v8->heap->id ? block : NO_OBJECT;
+	return block != NO_OBJECT && block_heap(&heaps->objects, block) != v8->heap->id ? block : NO_OBJECT;
 }
 
 static bool points_at_start(struct v8 *v8, uint64_t slot, uint32_t block)
@@ -35,7 +35,7 @@ static bool points_at_start(struct v8 *v8, uint64_t slot, uint32_t block)
 /** Notes the object's pointer at that offset. Returns the block if the object owns all of it; else NO_OBJECT. */
 static uint32_t own(struct v8 *v8, uint32_t index, uint64_t offset, const char *type)
 {
-	uint64_t slot = v8->heap->all->objects.starts[index] + offset;
+	uint64_t slot = block_start(&v8->heap->all->objects, index) + offset;
 	uint32_t block = block_at(v8, slot);
 	// Garbage may point at a block that was reused.
 	bool is_whole = block != NO_OBJECT && points_at_start(v8, slot, block) && bitmap_get(v8->is_live, index);
@@ -84,8 +84,8 @@ static void add_object(struct descent *descent, uint32_t index, struct v8_object
 static struct range scanned_part(const struct v8 *v8, uint32_t block)
 {
 	const struct blocks *objects = &v8->heap->all->objects;
-	return (struct range){objects->starts[block],
-	                      objects->starts[block] +
+	return (struct range){block_start(objects, block),
+	                      block_start(objects, block) +
 	                              align_down(min_u64(block_span(objects, block), LONGEST_SCAN), WORD)};
 }
 
@@ -115,7 +115,7 @@ static void step_down(struct descent *descent, u32_vector *blocks, uint64_t larg
 			vector_push(blocks, pointer->target);
 		else
 			notes_add_link(v8->notes, pointer->holder,
-			               pointer->slot - v8->heap->all->objects.starts[pointer->holder],
+			               pointer->slot - block_start(&v8->heap->all->objects, pointer->holder),
 			               pointer->target, LINK_BORROWED);
 	}
 	vector_free(&pointers);

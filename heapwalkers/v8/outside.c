@@ -92,10 +92,10 @@ void v8_find_outside_references(struct v8 *v8)
 	vector_each(outer, &v8->heap->all->list) {
 		const struct blocks *blocks = &(*outer)->blocks;
 		for (size_t i = 0; i < blocks->count; i++) {
-			if (blocks->sizes[i] - NODES * NODE_SIZE <= LARGEST_BLOCK_TAIL)
-				try_global_handles(v8, blocks->starts[i]);
-			else if (blocks->sizes[i] - ETERNAL_BLOCK <= WORD)
-				try_eternal_handles(v8, blocks->starts[i]);
+			if (block_span(blocks, i) - NODES * NODE_SIZE <= LARGEST_BLOCK_TAIL)
+				try_global_handles(v8, block_start(blocks, i));
+			else if (block_span(blocks, i) - ETERNAL_BLOCK <= WORD)
+				try_eternal_handles(v8, block_start(blocks, i));
 		}
 	}
 	vector_each(isolate, &v8->isolates)

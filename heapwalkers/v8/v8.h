@@ -67,8 +67,8 @@ static inline uint32_t v8_index_of(const struct v8 *v8, uint64_t value)
 {
 	const struct heaps *heaps = v8->heap->all;
 	uint32_t index = is_strong(value) ? heaps_object_at(heaps, value) : NO_OBJECT;
-	bool is_ours = index != NO_OBJECT && heaps->objects.heaps[index] == v8->heap->id;
-	return is_ours && heaps->objects.starts[index] == value - STRONG_TAG ? index : NO_OBJECT;
+	bool is_ours = index != NO_OBJECT && block_heap(&heaps->objects, index) == v8->heap->id;
+	return is_ours && block_start(&heaps->objects, index) == value - STRONG_TAG ? index : NO_OBJECT;
 }
 
 /** Its class is NULL if it is in another heap. */
@@ -76,7 +76,7 @@ static inline struct v8_object v8_object_at(struct v8 *v8, uint32_t index)
 {
 	const struct blocks *objects = &v8->heap->all->objects;
 	return v8_object(&v8->reader,
-	                 objects->heaps[index] == v8->heap->id ? objects->starts[index] + STRONG_TAG : 0);
+	                 block_heap(objects, index) == v8->heap->id ? block_start(objects, index) + STRONG_TAG : 0);
 }
 
 static inline bool v8_is_borrowed(const struct v8 *v8, uint32_t target)

@@ -36,10 +36,10 @@ uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, uint32_t
 	uint64_t offset = is_array ? ANY_OFFSET : pointer_offset(graph, pointer);
 	uint64_t size = block_size(graph->objects, object);
 	uint64_t holder_kind = graph_root(graph, holder) ? ~(uint64_t)holder : block_size(graph->objects, holder);
-	uint64_t field = hash_pair(holder_kind, offset << 8 | graph->objects->heaps[object]);
+	uint64_t field = hash_pair(holder_kind, offset << 8 | block_heap(graph->objects, object));
 	// Along a chain the field stays the same, though its nodes may differ in size.
 	if (!is_array && holder_group != NO_GROUP && groups->list.items[holder_group].offset == offset &&
-	    graph->objects->heaps[holder] == graph->objects->heaps[object] &&
+	    block_heap(graph->objects, holder) == block_heap(graph->objects, object) &&
 	    (size == holder_kind || is_in_chain(graph, object, offset)))
 		field = groups->list.items[holder_group].field;
 	uint64_t number = map_get(&groups->numbers, field + size);

@@ -48,20 +48,16 @@ static inline uint32_t set_with(struct class_sets *sets, uint32_t set, uint32_t 
 static void add_retained(const struct classes *classes, const uint64_t *selected, struct class_total *totals)
 {
 	const struct ownership *ownership = classes->ownership;
-	// Each place's set, in two halves. As a rule the upper ones are never touched, and take no memory.
-	AUTO_FREE uint16_t *lower = NEW_ARRAY(uint16_t, ownership->count);
-	AUTO_FREE uint16_t *upper = NEW_ARRAY(uint16_t, ownership->count);
-	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, classes->list.count); // one more than `largest` retains
+	AUTO(packed_free) struct packed set_of = packed_new(ownership->count, 0); // by place
+	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, classes->list.count);      // one more than `largest` retains
 	AUTO_FREE struct class_sets *sets = NEW(struct class_sets);
 	vector_push(&sets->list, (struct class_set){0});
 	for (uint32_t place = 1; place < ownership->count; place++) {
-		uint32_t dominator = ownership->dominators[place], class = classes->of_place[place];
-		uint32_t above =
-			lower[dominator] | (sets->list.count > UINT16_MAX ? (uint32_t)upper[dominator] << 16 : 0);
+		uint32_t above = packed_get(&set_of, ownership->dominators[place]),
+			 class = class_id_at(classes, place);
 		uint32_t set = selected && !bitmap_get(selected, place) ? above : set_with(sets, above, class);
-		lower[place] = set;
-		if (set > UINT16_MAX)
-			upper[place] = set >> 16;
+		packed_expect(&set_of, set);
+		packed_set(&set_of, place, set);
 		// A mask, as a branch here could not be predicted.
 		uint64_t if_topmost = -(uint64_t)(set != above), retained = ownership_retained(ownership, place);
 		totals[class].retained += retained & if_topmost;
@@ -74,27 +70,22 @@ static void add_retained(const struct classes *classes, const uint64_t *selected
 	map_free(&sets->with);
 }
 
-static inline size_t bucket_of(const struct classes *classes, uint32_t place)
-{
-	return (size_t)classes->of_place[place] * EVIDENCE_COUNT + classes->evidence[place];
-}
-
 // An object's size is what it retains less what its children do. Those lie in order, while the sizes are all over.
 static void add_shallow(const struct classes *classes, const uint64_t *selected, struct class_total *totals)
 {
 	const struct ownership *ownership = classes->ownership;
-	AUTO_FREE uint64_t *bytes = NEW_ARRAY(uint64_t, classes->list.count * EVIDENCE_COUNT);
+	AUTO_FREE uint64_t *bytes = NEW_ARRAY(uint64_t, classes->list.count * MARKS_IN_CLASS); // by mark
 	for (uint32_t place = 1; place < ownership->count; place++) {
 		uint32_t dominator = ownership->dominators[place];
 		if (!selected || bitmap_get(selected, place)) {
-			totals[classes->of_place[place]].count += ownership_is_object(ownership, place);
-			bytes[bucket_of(classes, place)] += ownership_retained(ownership, place);
+			totals[class_id_at(classes, place)].count += ownership_is_object(ownership, place);
+			bytes[packed_get(&classes->of_place, place)] += ownership_retained(ownership, place);
 		}
 		if (dominator && (!selected || bitmap_get(selected, dominator)))
-			bytes[bucket_of(classes, dominator)] -= ownership_retained(ownership, place);
+			bytes[packed_get(&classes->of_place, dominator)] -= ownership_retained(ownership, place);
 	}
 	for (size_t id = 0; id < classes->list.count; id++) {
-		const uint64_t *by_evidence = &bytes[id * EVIDENCE_COUNT];
+		const uint64_t *by_evidence = &bytes[class_mark(id, EVIDENCE_NONE)];
 		for (enum evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++) {
 			totals[id].shallow += by_evidence[evidence];
 			if (by_evidence[evidence] > by_evidence[totals[id].evidence])

@@ -3,13 +3,13 @@
 #include "analysis/classes.h"
 
 #include "analysis/block_groups.h"
-#include "base/bitmap.h"
 #include "base/text.h"
 
 enum { LOOK_AHEAD = 32 };
 
-/** In `of_place`, until the groups have their names: the rest of the number is the index of a block group. */
-#define IN_GROUP (UINT32_C(1) << 31)
+/** In a mark, in place of the evidence, until the block groups have their names: the class is such a group. */
+enum { IN_GROUP = EVIDENCE_COUNT };
+_Static_assert((int)IN_GROUP < (int)MARKS_IN_CLASS, "a mark has no room for it");
 
 struct naming {
 	struct classes *classes;
@@ -25,14 +25,14 @@ static const char **name_labels(struct classes *classes)
 {
 	const struct typing *typing = classes->typing;
 	const char **names = (const char **)NEW_ARRAY(char *, typing->labels.count);
-	AUTO_FREE uint64_t *is_used = bitmap_new(typing->labels.count);
+	AUTO_FREE bool *is_used = NEW_ARRAY(bool, typing->labels.count);
 	for (uint32_t object = 0; object < typing->graph->object_count; object++)
-		bitmap_set(is_used, typing->label_of[object]);
+		is_used[typing_label_id(typing, object)] = true;
 	struct map first_types = {0}, clashes = {0};
 	for (size_t i = 0; i < typing->labels.count; i++) {
 		const struct label *label = &typing->labels.items[i];
 		names[i] = label->name ? pool_intern(&classes->pool, label->name) : NULL;
-		if (!names[i] || !bitmap_get(is_used, i) || !label->type || !type_is_record(label->type) ||
+		if (!names[i] || !is_used[i] || !label->type || !type_is_record(label->type) ||
 		    !type_file(label->type))
 			continue;
 		const struct type *first = map_get_pointer(&first_types, (uintptr_t)names[i]);
@@ -95,7 +95,14 @@ static uint32_t retainer_at(struct naming *naming, uint32_t place)
 
 static uint32_t group_at(const struct classes *classes, uint32_t place)
 {
-	return classes->of_place[place] & IN_GROUP ? classes->of_place[place] & ~IN_GROUP : NO_GROUP;
+	return packed_get(&classes->of_place, place) % MARKS_IN_CLASS == IN_GROUP ? class_id_at(classes, place)
+	                                                                          : NO_GROUP;
+}
+
+static inline void set_mark(struct classes *classes, uint32_t place, uint32_t mark)
+{
+	packed_expect(&classes->of_place, mark);
+	packed_set(&classes->of_place, place, mark);
 }
 
 static bool is_typed_holder(const struct classes *classes, uint32_t place)
@@ -130,7 +137,7 @@ static bool continues_list(const struct classes *classes, uint32_t place, uint32
 	       class_at(classes, above)->heap == heaps_heap_of(ownership->graph->heaps, ownership->nodes[place]);
 }
 
-static uint32_t class_of_untyped(struct naming *naming, uint32_t place)
+static uint32_t mark_of_untyped(struct naming *naming, uint32_t place)
 {
 	const struct classes *classes = naming->classes;
 	const struct ownership *ownership = classes->ownership;
@@ -141,15 +148,15 @@ static uint32_t class_of_untyped(struct naming *naming, uint32_t place)
 	else if (!above || place >= ownership->garbage_start)
 		holder.size = max_u64(ownership_size(ownership, place), 1);
 	else if (continues_list(classes, place, above))
-		return classes->of_place[above];
+		return class_mark(class_id_at(classes, above), EVIDENCE_NONE);
 	else
-		return IN_GROUP |
-		       block_groups_add(&naming->groups, ownership->nodes[above], group_at(classes, above),
-		                        pointer_finder_get(&naming->finder, place));
+		return IN_GROUP + MARKS_IN_CLASS * block_groups_add(&naming->groups, ownership->nodes[above],
+		                                                    group_at(classes, above),
+		                                                    pointer_finder_get(&naming->finder, place));
 	uint64_t key = hash_bytes(&holder, sizeof holder);
 	if (!map_get(&naming->by_key, key))
 		map_put(&naming->by_key, key, class_named(naming, untyped_class(&naming->classes->pool, &holder)));
-	return map_get(&naming->by_key, key);
+	return class_mark(map_get(&naming->by_key, key), EVIDENCE_NONE);
 }
 
 static void name_groups(struct naming *naming)
@@ -162,7 +169,8 @@ static void name_groups(struct naming *naming)
 		            class_named(naming, (struct class){.name = group->name, .heap = group->heap}));
 	for (uint32_t place = 1; of_group.count && place < classes->ownership->count; place++)
 		if (group_at(classes, place) != NO_GROUP)
-			classes->of_place[place] = of_group.items[group_at(classes, place)];
+			set_mark(classes, place,
+			         class_mark(of_group.items[group_at(classes, place)], EVIDENCE_NONE));
 	vector_free(&of_group);
 }
 
@@ -171,30 +179,42 @@ static void gather_labels(struct classes *classes)
 {
 	const struct ownership *ownership = classes->ownership;
 	const struct heaps *heaps = ownership->graph->heaps;
-	const uint32_t *label_of = classes->typing->label_of, *nodes = ownership->nodes;
-#pragma omp parallel for if (ownership->count >= FEWEST_FOR_THREADS)
-	for (uint32_t place = 1; place < ownership->count; place++) {
-		if (ownership->count - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD)) {
-			__builtin_prefetch(&label_of[nodes[place + LOOK_AHEAD]]);
-			__builtin_prefetch(&heaps->objects.heaps[nodes[place + LOOK_AHEAD]]);
+	const struct blocks objects = heaps->objects;
+	const struct packed label_of = classes->typing->label_of;
+	const struct packed of_place = classes->of_place =
+		packed_new(ownership->count, classes->typing->labels.count * heaps->list.count);
+	const uint32_t *nodes = ownership->nodes, count = ownership->count, heap_count = heaps->list.count;
+#pragma omp parallel for firstprivate(objects, label_of, of_place) if (count >= FEWEST_FOR_THREADS)
+	for (uint32_t place = 1; place < count; place++) {
+		if (count - place > LOOK_AHEAD && nodes[place + LOOK_AHEAD] < objects.count) {
+			packed_prefetch(&label_of, nodes[place + LOOK_AHEAD]);
+			packed_prefetch(&objects.zone_of, nodes[place + LOOK_AHEAD]);
 		}
-		if (!ownership_is_object(ownership, place))
-			continue;
-		uint32_t label = label_of[nodes[place]];
-		classes->of_place[place] = label * heaps->list.count + heaps->objects.heaps[nodes[place]];
-		classes->evidence[place] = label_evidence(&classes->typing->labels.items[label]);
+		if (nodes[place] < objects.count)
+			packed_set(&of_place, place,
+			           packed_get(&label_of, nodes[place]) * heap_count +
+			                   block_heap(&objects, nodes[place]));
 	}
+}
+
+/** `known` is where the mark of all objects with the same label and heap is kept, if they have a type. */
+static uint32_t find_mark(struct naming *naming, uint32_t place, uint32_t *known)
+{
+	const struct typing *typing = naming->classes->typing;
+	uint32_t object = naming->classes->ownership->nodes[place];
+	uint32_t id = packed_get(&naming->classes->of_place, place) / typing->graph->heaps->list.count;
+	if (!naming->label_names[id])
+		return mark_of_untyped(naming, place);
+	struct class class = {.name = naming->label_names[id],
+	                      .heap = heaps_heap_of(typing->graph->heaps, object),
+	                      .label = &typing->labels.items[id]};
+	return *known = class_mark(class_named(naming, class), label_evidence(class.label));
 }
 
 void classes_find(struct classes *classes, struct typing *typing, const struct retainers *retainers)
 {
 	const struct ownership *ownership = retainers->ownership;
-	const struct heaps *heaps = typing->graph->heaps;
-	*classes = (struct classes){.ownership = ownership,
-	                            .retainers = retainers,
-	                            .typing = typing,
-	                            .of_place = NEW_ARRAY(uint32_t, ownership->count),
-	                            NEW_ARRAY(uint8_t, ownership->count)};
+	*classes = (struct classes){.ownership = ownership, .retainers = retainers, .typing = typing};
 	classes->describer = describer_create(typing);
 	vector_push(&classes->list, (struct class){0});
 	struct naming naming = {.classes = classes,
@@ -202,19 +222,15 @@ void classes_find(struct classes *classes, struct typing *typing, const struct r
 	                        .retainers = NEW_ARRAY(uint32_t, ownership->count),
 	                        .finder = {.ownership = ownership},
 	                        .groups = {.graph = typing->graph}};
-	AUTO_FREE uint32_t *of_label = NEW_ARRAY(uint32_t, typing->labels.count * heaps->list.count);
+	AUTO_FREE uint32_t *marks = NEW_ARRAY(uint32_t, typing->labels.count * typing->graph->heaps->list.count);
 	gather_labels(classes);
-	for (uint32_t place = 1; place < ownership->count; place++) {
-		if (!ownership_is_object(ownership, place))
+	const uint32_t *nodes = ownership->nodes, count = ownership->count,
+		       object_count = typing->graph->object_count;
+	for (uint32_t place = 1; place < count; place++) {
+		if (nodes[place] >= object_count)
 			continue;
-		uint32_t *known = &of_label[classes->of_place[place]];
-		uint32_t label = *known ? 0 : classes->of_place[place] / heaps->list.count; // dividing is slow
-		if (naming.label_names[label])
-			*known = class_named(&naming,
-			                     (struct class){.name = naming.label_names[label],
-			                                    .heap = heaps_heap_of(heaps, ownership->nodes[place]),
-			                                    .label = &typing->labels.items[label]});
-		classes->of_place[place] = *known ? *known : class_of_untyped(&naming, place);
+		uint32_t *known = &marks[packed_get(&classes->of_place, place)];
+		set_mark(classes, place, *known ? *known : find_mark(&naming, place, known));
 	}
 	name_groups(&naming);
 	block_groups_free(&naming.groups);
@@ -227,8 +243,7 @@ void classes_find(struct classes *classes, struct typing *typing, const struct r
 void classes_free(struct classes *classes)
 {
 	vector_free(&classes->list);
-	free(classes->of_place);
-	free(classes->evidence);
+	packed_free(&classes->of_place);
 	describer_destroy(classes->describer);
 	pool_free(&classes->pool);
 }

@@ -5,9 +5,6 @@
 #include "analysis/retainers.h"
 #include "descriptions/descriptions.h"
 
-/** A pass over fewer objects than this is not worth starting threads for. */
-enum { FEWEST_FOR_THREADS = 100000 };
-
 /** Roots are in this class, which has no name. */
 enum { ROOT_CLASS };
 
@@ -24,8 +21,7 @@ struct classes {
 	const struct retainers *retainers;
 	struct typing *typing;
 	VECTOR(struct class) list;
-	uint32_t *of_place;
-	uint8_t *evidence; // by place
+	struct packed of_place; // each a class_mark()
 	struct describer *describer;
 	struct pool pool;
 };
@@ -33,9 +29,22 @@ struct classes {
 void classes_find(struct classes *classes, struct typing *typing, const struct retainers *retainers);
 void classes_free(struct classes *classes);
 
+enum { MARKS_IN_CLASS = 8 };
+
+/** A class and the evidence for one object's type, as one number. */
+static inline uint32_t class_mark(uint32_t class, enum evidence evidence)
+{
+	return class * MARKS_IN_CLASS + evidence;
+}
+
+static inline uint32_t class_id_at(const struct classes *classes, uint32_t place)
+{
+	return packed_get(&classes->of_place, place) / MARKS_IN_CLASS;
+}
+
 static inline const struct class *class_at(const struct classes *classes, uint32_t place)
 {
-	return &classes->list.items[classes->of_place[place]];
+	return &classes->list.items[class_id_at(classes, place)];
 }
 
 struct class_total {

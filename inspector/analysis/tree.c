@@ -65,7 +65,7 @@ static void place_in_branch(struct merging *merging, uint32_t place, uint32_t pa
 {
 	struct tree *tree = merging->tree;
 	const struct ownership *ownership = merging->ownership;
-	uint32_t class = tree->classes->of_place[place];
+	uint32_t class = class_id_at(tree->classes, place);
 	uint32_t number = parent ? tree->of_place[parent] : retainer_of_top(tree->classes->retainers, place) + 1;
 	if (class != ROOT_CLASS && class != tree->branches.items[number].class)
 		number = branch_under(merging, number, parent ? find_label(merging, place, number) : "", class);
@@ -91,7 +91,7 @@ PREFETCHER prefetch_ahead(const struct merging *merging, uint32_t place)
 	if (far >= graph->object_count || far_holder >= graph->object_count || near_holder >= graph->object_count)
 		return;
 	__builtin_prefetch(&graph->objects->sizes[far]);
-	__builtin_prefetch(&merging->tree->classes->typing->label_of[far_holder]);
+	packed_prefetch(&merging->tree->classes->typing->label_of, far_holder);
 	__builtin_prefetch(&graph->first[far_holder]);
 	__builtin_prefetch(&graph->first[far_holder + 1]);
 	__builtin_prefetch(&graph->pointers.items[graph->first[near_holder]]);

@@ -41,7 +41,7 @@ static void measure_objects(const struct usage *usage, const struct heaps *heaps
 	struct arena_usage *row = NULL;
 	uint64_t same_until = 0;
 	for (size_t object = 0; object < objects->count; object++) {
-		uint64_t start = objects->starts[object], end = block_end(objects, object);
+		uint64_t start = block_start(objects, object), end = block_end(objects, object);
 		const struct heap *heap = heaps_heap_of(heaps, object);
 		if (!heap->arenas.count)
 			continue;

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/** A pass over fewer items than this is not worth starting threads for. */
+enum { FEWEST_FOR_THREADS = 100000 };
+
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 #define PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 

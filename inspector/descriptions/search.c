@@ -13,7 +13,8 @@ static bool straddles(const struct snapshot *snapshot, struct range object, uint
 bool object_contains(const struct graph *graph, uint32_t object, const char *text)
 {
 	const struct snapshot *snapshot = graph->heaps->snapshot;
-	struct range whole = {.start = graph->objects->starts[object], .end = block_end(graph->objects, object)};
+	struct range whole = {.start = block_start(graph->objects, object),
+	                      .end = block_end(graph->objects, object)};
 	struct range rest = whole;
 	for (struct extent stored; snapshot_next_stored(snapshot, &rest, &stored);)
 		if (memmem(stored.bytes, stored.end - stored.start, text, strlen(text)) ||

@@ -1,23 +1,52 @@
 #include "heap/address_index.h"
 
+#include "base/bitmap.h"
+#include "base/numbers.h"
+
 /** A gap or an object of this size ends a region. */
 enum { LARGE = 1 << 20 };
 
-static void fill_region(const struct address_index *index, struct index_region *region, size_t end_object)
+enum { LARGEST_GRANULE = 64, OBJECTS_IN_TASK = 1 << 16 };
+
+static inline uint64_t granule_of(const struct address_index *index, const struct index_region *region,
+                                  size_t object)
 {
-	if (end_object - region->first_object == 1)
-		return;
-	size_t cell_count = ((region->end - region->start) >> index->word_shift >> 6) + 1;
-	region->cells = NEW_ARRAY(struct index_cell, cell_count);
-	struct index_cell *cells = region->cells;
-	const uint64_t *starts = index->objects->starts;
-	uint64_t base = region->start, bits = 0, last = 0; // kept out of memory, which is twice as fast
-	for (size_t object = region->first_object, shift = index->word_shift; object < end_object; object++) {
-		uint64_t word = (starts[object] - base) >> shift;
-		bits = (bits & -(uint64_t)(word / 64 == last)) | UINT64_C(1) << word % 64;
-		last = word / 64;
-		cells[last].starts = bits;
+	return (block_start(index->objects, object) - region->start) >> index->granule_shift;
+}
+
+/** The first object from that one on that is the first in its cell. */
+static size_t next_cell_start(const struct address_index *index, const struct index_region *region,
+                              struct range objects)
+{
+	size_t object = min_u64(objects.start, objects.end);
+	while (object > region->first_object && object < objects.end &&
+	       granule_of(index, region, object) / 64 == granule_of(index, region, object - 1) / 64)
+		object++;
+	return object;
+}
+
+// It takes copies, which no store to a cell can change, so that they stay in registers.
+static void mark_starts(struct blocks blocks, unsigned shift, struct index_region region, struct range objects)
+{
+	uint64_t bits = 0, last = 0;
+	for (size_t object = objects.start; object < objects.end; object++) {
+		uint64_t granule = (block_start(&blocks, object) - region.start) >> shift;
+		bits = (bits & -(uint64_t)(granule / 64 == last)) | UINT64_C(1) << granule % 64;
+		last = granule / 64;
+		region.cells[last].starts = bits;
 	}
+}
+
+static void fill_region(const struct address_index *index, struct index_region *region, size_t end)
+{
+	size_t cell_count = ((region->end - region->start) >> index->granule_shift >> 6) + 1;
+	region->cells = NEW_ARRAY(struct index_cell, cell_count);
+#pragma omp parallel for if (end - region->first_object >= FEWEST_FOR_THREADS)
+	for (size_t from = region->first_object; from < end; from += OBJECTS_IN_TASK)
+		mark_starts(*index->objects, index->granule_shift, *region,
+		            (struct range){
+				    next_cell_start(index, region, (struct range){from, end}),
+				    next_cell_start(index, region, (struct range){from + OBJECTS_IN_TASK, end})});
 	uint32_t before = region->first_object;
 	for (size_t i = 0; i < cell_count; i++) {
 		region->cells[i].objects_before = before;
@@ -25,20 +54,42 @@ static void fill_region(const struct address_index *index, struct index_region *
 	}
 }
 
+/** Sets the bits of the objects that begin a region. Returns all bits that any start has. */
+static uint64_t find_region_starts(const struct blocks *objects, uint64_t *begins_region)
+{
+	uint64_t bits = 0;
+#pragma omp parallel for reduction(| : bits) if (objects->count >= FEWEST_FOR_THREADS)
+	for (size_t from = 0; from < objects->count; from += OBJECTS_IN_TASK) {
+		uint64_t end = from ? block_end(objects, from - 1) : 0,
+			 span = from ? block_span(objects, from - 1) : LARGE;
+		for (size_t object = from; object < min_u64(from + OBJECTS_IN_TASK, objects->count); object++) {
+			uint64_t start = block_start(objects, object), earlier_span = span;
+			span = block_span(objects, object);
+			if ((earlier_span | span | (start - end)) >= LARGE)
+				bitmap_set(begins_region, object);
+			end = start + span;
+			bits |= start;
+		}
+	}
+	return bits;
+}
+
 void address_index_build(struct address_index *index, const struct blocks *objects, unsigned word_size)
 {
-	*index = (struct address_index){.objects = objects, .word_shift = __builtin_ctz(word_size)};
-	for (size_t next = 0; next < objects->count;) {
-		struct index_region region = {
-			.start = objects->starts[next], .end = block_end(objects, next), .first_object = next};
-		bool is_alone = region.end - region.start >= LARGE;
-		for (next++; !is_alone && next < objects->count && objects->sizes[next] < LARGE &&
-		             objects->starts[next] - region.end < LARGE;
-		     next++)
-			region.end = objects->starts[next] + objects->sizes[next];
-		fill_region(index, &region, next);
+	AUTO_FREE uint64_t *begins_region = bitmap_new(objects->count);
+	*index = (struct address_index){
+		.objects = objects,
+		.word_shift = __builtin_ctz(word_size),
+		.granule_shift = __builtin_ctzll(find_region_starts(objects, begins_region) | LARGEST_GRANULE)};
+	for (size_t first = 0, end; first < objects->count; first = end) {
+		end = bitmap_next(begins_region, objects->count, first + 1);
+		struct index_region region = {.start = block_start(objects, first),
+		                              .end = block_end(objects, end - 1),
+		                              .first_object = first};
+		if (end - first > 1)
+			fill_region(index, &region, end);
 		vector_push(&index->regions, region);
-		index->lowest = objects->starts[0];
+		index->lowest = block_start(objects, 0);
 		index->breadth = region.end - index->lowest;
 	}
 }

@@ -1,8 +1,8 @@
 // From an address to the object that holds it, in constant time and about one cache miss.
 //
-// A bitmap has one bit for each word of the heap, set where an object starts. Every 64 bits come with the number of
-// objects before them, so counting the bits up to an address gives an object's index. Gaps and huge objects would
-// waste bits, so they divide the address space into regions, each with a bitmap of its own.
+// A bitmap has one bit for each address at which an object could start, set where one does. Every 64 bits come with
+// the number of objects before them, so counting the bits up to an address gives an object's index. Gaps and huge
+// objects would waste bits, so they divide the address space into regions, each with a bitmap of its own.
 #pragma once
 
 #include "base/prefetch.h"
@@ -24,6 +24,7 @@ struct address_index {
 	VECTOR(struct index_region) regions;
 	uint64_t lowest, breadth; // of all regions together
 	unsigned word_shift;
+	unsigned granule_shift; // the alignment that all objects have
 };
 
 /** The objects are sorted, disjoint and aligned to words, and must outlive the index. */
@@ -33,7 +34,7 @@ void address_index_free(struct address_index *index);
 static inline const struct index_cell *address_index_cell(const struct address_index *index,
                                                           const struct index_region *region, uint64_t address)
 {
-	return &region->cells[(address - region->start) >> index->word_shift >> 6];
+	return &region->cells[(address - region->start) >> index->granule_shift >> 6];
 }
 
 PREFETCHER address_index_prefetch(const struct address_index *index, const struct index_region *region,
@@ -54,9 +55,9 @@ static inline uint32_t address_index_find_in(const struct address_index *index, 
 		return region->first_object;
 	}
 	const struct index_cell *cell = address_index_cell(index, region, address);
-	uint64_t up_to_here = cell->starts << (63 - (offset >> index->word_shift & 63));
+	uint64_t up_to_here = cell->starts << (63 - (offset >> index->granule_shift & 63));
 	uint32_t object = cell->objects_before + __builtin_popcountll(up_to_here) - 1;
-	*is_start = up_to_here >> 63 && !(offset & ((1U << index->word_shift) - 1));
+	*is_start = up_to_here >> 63 && !(offset & ((1U << index->granule_shift) - 1));
 	return *is_start || address < block_end(index->objects, object) ? object : NO_OBJECT;
 }
 

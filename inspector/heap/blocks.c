@@ -2,31 +2,43 @@
 
 #include "base/numbers.h"
 
+enum { SIZES_AT_ONCE = 32 };
+
 /** One row of the arrays. */
-struct packed_block {
+struct row {
 	uint64_t start;
-	uint32_t size;
+	uint16_t size;
 	uint8_t heap, payload_offset;
 };
 
-static struct packed_block get(const struct blocks *blocks, size_t index)
+static struct row get(const struct blocks *blocks, size_t index)
 {
-	return (struct packed_block){.start = blocks->starts[index],
-	                             .size = blocks->sizes[index],
-	                             .heap = blocks->heaps[index],
-	                             .payload_offset =
-	                                     blocks->payload_offsets ? blocks->payload_offsets[index] : 0};
+	const struct block_zone *zone = block_zone(blocks, index);
+	return (struct row){.start = block_start(blocks, index),
+	                    .size = blocks->sizes[index],
+	                    .heap = zone->heap,
+	                    .payload_offset = zone->payload_offset};
 }
 
-static inline void put(struct blocks *blocks, size_t index, struct packed_block block)
+static inline uint32_t zone_for(struct blocks *blocks, struct row row)
 {
-	blocks->starts[index] = block.start;
-	blocks->sizes[index] = block.size;
-	blocks->heaps[index] = block.heap;
-	if (block.payload_offset && !blocks->payload_offsets)
-		blocks->payload_offsets = NEW_ARRAY(uint8_t, blocks->capacity);
-	if (blocks->payload_offsets)
-		blocks->payload_offsets[index] = block.payload_offset;
+	uint64_t base = row.start & ~(uint64_t)UINT32_MAX, key = base | row.heap << 8 | row.payload_offset;
+	uint64_t number = map_get(&blocks->zone_ids, key);
+	if (number)
+		return number - 1;
+	packed_expect(&blocks->zone_of, blocks->zones.count);
+	vector_push(&blocks->zones,
+	            (struct block_zone){.base = base, .heap = row.heap, .payload_offset = row.payload_offset});
+	map_put(&blocks->zone_ids, key, blocks->zones.count);
+	return blocks->zones.count - 1;
+}
+
+static inline void put(struct blocks *blocks, size_t index, struct row row)
+{
+	uint32_t zone = zone_for(blocks, row);
+	blocks->offsets[index] = (uint32_t)row.start;
+	blocks->sizes[index] = row.size;
+	packed_set(&blocks->zone_of, index, zone);
 }
 
 static void reserve(struct blocks *blocks, size_t wanted)
@@ -34,17 +46,21 @@ static void reserve(struct blocks *blocks, size_t wanted)
 	if (wanted <= blocks->capacity)
 		return;
 	blocks->capacity = max_u64(wanted, 2 * blocks->capacity + 64);
-	blocks->starts = reallocate(blocks->starts, blocks->capacity, sizeof *blocks->starts);
+	blocks->offsets = reallocate(blocks->offsets, blocks->capacity, sizeof *blocks->offsets);
 	blocks->sizes = reallocate(blocks->sizes, blocks->capacity, sizeof *blocks->sizes);
-	blocks->heaps = reallocate(blocks->heaps, blocks->capacity, 1);
-	if (blocks->payload_offsets)
-		blocks->payload_offsets = reallocate(blocks->payload_offsets, blocks->capacity, 1);
+	packed_resize(&blocks->zone_of, blocks->capacity);
 }
 
 static void add_unusual(struct blocks *blocks, const struct block *block)
 {
 	vector_push(&blocks->unusual, *block);
-	map_put(&blocks->unusual_by_start, block->start, blocks->unusual.count);
+	map_put(&blocks->unusual_ids, hash_pair(block->start, block->heap), blocks->unusual.count);
+}
+
+const struct block *blocks_unusual(const struct blocks *blocks, size_t index)
+{
+	uint64_t key = hash_pair(block_start(blocks, index), block_heap(blocks, index));
+	return &blocks->unusual.items[map_get(&blocks->unusual_ids, key) - 1];
 }
 
 void blocks_add(struct blocks *blocks, const struct block *block)
@@ -52,33 +68,33 @@ void blocks_add(struct blocks *blocks, const struct block *block)
 	bool is_unusual = block->size >= UNUSUAL_SIZE || block->size != block->end - block->start;
 	if (is_unusual)
 		add_unusual(blocks, block);
-	if (blocks->count && block->start < blocks->starts[blocks->count - 1])
+	if (blocks->count && block->start < block_start(blocks, blocks->count - 1))
 		blocks->is_unsorted = true;
 	reserve(blocks, blocks->count + 1);
 	put(blocks, blocks->count++,
-	    (struct packed_block){.start = block->start,
-	                          .size = is_unusual ? UNUSUAL_SIZE : block->size,
-	                          .heap = block->heap,
-	                          .payload_offset = block->payload_offset});
+	    (struct row){.start = block->start,
+	                 .size = is_unusual ? UNUSUAL_SIZE : block->size,
+	                 .heap = block->heap,
+	                 .payload_offset = block->payload_offset});
 }
 
 uint64_t blocks_add_adjacent(struct blocks *blocks, uint8_t heap, uint64_t start, const uint16_t *distances,
                              size_t count, unsigned gap)
 {
-	if (!count)
-		return start;
-	blocks->is_unsorted |= blocks->count && start < blocks->starts[blocks->count - 1];
+	blocks->is_unsorted |= count && blocks->count && start < block_start(blocks, blocks->count - 1);
 	reserve(blocks, blocks->count + count);
-	uint64_t *starts = blocks->starts + blocks->count;
-	uint32_t *sizes = blocks->sizes + blocks->count;
-	for (size_t i = 0; i < count; start += distances[i++]) {
-		starts[i] = start;
-		sizes[i] = distances[i] - gap;
+	for (size_t i = 0; i < count;) {
+		uint32_t zone = zone_for(blocks, (struct row){.start = start, .heap = heap});
+		uint32_t *offsets = blocks->offsets + blocks->count;
+		uint16_t *sizes = blocks->sizes + blocks->count;
+		size_t first = i;
+		for (uint64_t last = start | UINT32_MAX; i < count && start <= last; start += distances[i++]) {
+			*offsets++ = (uint32_t)start;
+			*sizes++ = distances[i] - gap;
+		}
+		packed_fill(&blocks->zone_of, blocks->count, i - first, zone);
+		blocks->count += i - first;
 	}
-	memset(blocks->heaps + blocks->count, heap, count);
-	if (blocks->payload_offsets)
-		memset(blocks->payload_offsets + blocks->count, 0, count);
-	blocks->count += count;
 	return start;
 }
 
@@ -87,13 +103,30 @@ void blocks_expect(struct blocks *blocks, size_t count)
 	if (!count)
 		return;
 	reserve(blocks, blocks->count + count);
-	prepare_pages(blocks->starts + blocks->count, count * sizeof *blocks->starts);
+	prepare_pages(blocks->offsets + blocks->count, count * sizeof *blocks->offsets);
 	prepare_pages(blocks->sizes + blocks->count, count * sizeof *blocks->sizes);
+}
+
+// The inner loop has no branch, so it is compiled to vector instructions.
+size_t blocks_next_of_size(const struct blocks *blocks, size_t from, uint64_t least, uint64_t most)
+{
+	uint16_t lowest = min_u64(least, UNUSUAL_SIZE), breadth = min_u64(most, UNUSUAL_SIZE) - lowest;
+	for (; from + SIZES_AT_ONCE <= blocks->count; from += SIZES_AT_ONCE) {
+		uint16_t found = 0;
+		for (const uint16_t *size = blocks->sizes + from; size < blocks->sizes + from + SIZES_AT_ONCE;
+		     size++)
+			found |= (uint16_t)(*size - lowest) <= breadth;
+		if (found)
+			break;
+	}
+	while (from < blocks->count && (uint16_t)(blocks->sizes[from] - lowest) > breadth)
+		from++;
+	return from;
 }
 
 static int compare_starts(const void *left, const void *right)
 {
-	const struct packed_block *a = left, *b = right;
+	const struct row *a = left, *b = right;
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->size, b->size);
 }
 
@@ -101,7 +134,7 @@ void blocks_sort(struct blocks *blocks)
 {
 	if (!blocks->is_unsorted)
 		return;
-	AUTO_FREE struct packed_block *rows = NEW_ARRAY(struct packed_block, blocks->count);
+	AUTO_FREE struct row *rows = NEW_ARRAY(struct row, blocks->count);
 	for (size_t i = 0; i < blocks->count; i++)
 		rows[i] = get(blocks, i);
 	qsort(rows, blocks->count, sizeof *rows, compare_starts);
@@ -115,7 +148,7 @@ static size_t count_up_to(const struct blocks *blocks, uint64_t address)
 	size_t low = 0, high = blocks->count;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		if (blocks->starts[middle] <= address)
+		if (block_start(blocks, middle) <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -133,11 +166,9 @@ static void move_rows(struct blocks *blocks, size_t to, size_t from, size_t coun
 {
 	if (to == from || !count)
 		return;
-	memmove(blocks->starts + to, blocks->starts + from, count * sizeof *blocks->starts);
+	memmove(blocks->offsets + to, blocks->offsets + from, count * sizeof *blocks->offsets);
 	memmove(blocks->sizes + to, blocks->sizes + from, count * sizeof *blocks->sizes);
-	memmove(blocks->heaps + to, blocks->heaps + from, count);
-	if (blocks->payload_offsets)
-		memmove(blocks->payload_offsets + to, blocks->payload_offsets + from, count);
+	packed_move(&blocks->zone_of, to, from, count);
 }
 
 void blocks_remove(struct blocks *blocks, const range_vector *ranges)
@@ -149,7 +180,7 @@ void blocks_remove(struct blocks *blocks, const range_vector *ranges)
 			next++;
 		move_rows(blocks, kept, first, next - first);
 		kept += next - first;
-		while (next < blocks->count && blocks->starts[next] < range->end)
+		while (next < blocks->count && block_start(blocks, next) < range->end)
 			next++;
 	}
 	move_rows(blocks, kept, next, blocks->count - next);
@@ -171,7 +202,7 @@ void blocks_merge(struct blocks *blocks, struct blocks *other)
 	blocks->count += other->count;
 	for (size_t left = other->count; left; left--) {
 		size_t stop = unmoved;
-		while (unmoved && blocks->starts[unmoved - 1] > other->starts[left - 1])
+		while (unmoved && block_start(blocks, unmoved - 1) > block_start(other, left - 1))
 			unmoved--;
 		move_rows(blocks, unmoved + left, unmoved, stop - unmoved);
 		put(blocks, unmoved + left - 1, get(other, left - 1));
@@ -179,12 +210,28 @@ void blocks_merge(struct blocks *blocks, struct blocks *other)
 	blocks_free(other);
 }
 
+static inline bool is_misplaced(const struct blocks *blocks, size_t index, uint64_t earlier_end, unsigned alignment)
+{
+	return block_start(blocks, index) < earlier_end || block_start(blocks, index) & (alignment - 1);
+}
+
+static bool has_misplaced(const struct blocks *blocks, unsigned alignment)
+{
+	bool is_found = blocks->count && is_misplaced(blocks, 0, 0, alignment);
+#pragma omp parallel for reduction(| : is_found) if (blocks->count >= FEWEST_FOR_THREADS)
+	for (size_t i = 1; i < blocks->count; i++)
+		is_found |= is_misplaced(blocks, i, block_end(blocks, i - 1), alignment);
+	return is_found;
+}
+
 size_t blocks_drop_overlaps(struct blocks *blocks, unsigned alignment)
 {
+	if (!has_misplaced(blocks, alignment))
+		return 0;
 	size_t kept = 0;
 	uint64_t end = 0;
 	for (size_t i = 0; i < blocks->count; i++) {
-		if (blocks->starts[i] < end || blocks->starts[i] & (alignment - 1))
+		if (is_misplaced(blocks, i, end, alignment))
 			continue;
 		end = block_end(blocks, i);
 		move_rows(blocks, kept++, i, 1);
@@ -196,12 +243,13 @@ size_t blocks_drop_overlaps(struct blocks *blocks, unsigned alignment)
 
 void blocks_free(struct blocks *blocks)
 {
-	free(blocks->starts);
+	free(blocks->offsets);
 	free(blocks->sizes);
-	free(blocks->heaps);
-	free(blocks->payload_offsets);
+	packed_free(&blocks->zone_of);
+	vector_free(&blocks->zones);
+	map_free(&blocks->zone_ids);
 	free(blocks->header_sizes);
 	vector_free(&blocks->unusual);
-	map_free(&blocks->unusual_by_start);
+	map_free(&blocks->unusual_ids);
 	*blocks = (struct blocks){0};
 }

@@ -92,11 +92,12 @@ static bool walk_unclaimed_mappings(struct heap *heap)
 			resident.count = 0;
 			snapshot_resident_ranges(heap->snapshot, gap, &resident);
 			uint64_t size = ranges_overlap(&resident, gap.start, gap.end);
-			if (size || ranges_overlap(&heap->snapshot->residency.swapped, gap.start, gap.end))
-				blocks_add(&heap->blocks, &(struct block){.start = gap.start,
-				                                          .end = gap.end,
-				                                          .size = size,
-				                                          .heap = heap->id});
+			if (!size && !ranges_overlap(&heap->snapshot->residency.swapped, gap.start, gap.end))
+				continue;
+			vector_push(&heap->all->unclaimed, gap);
+			blocks_add(&heap->blocks,
+			           &(struct block){
+					   .start = gap.start, .end = gap.end, .size = size, .heap = heap->id});
 		}
 	}
 	vector_free(&resident);
@@ -242,6 +243,7 @@ void heaps_destroy(struct heaps *heaps)
 	vector_free(&heaps->list);
 	vector_free(&heaps->spaces);
 	vector_free(&heaps->excluded);
+	vector_free(&heaps->unclaimed);
 	vector_free(&heaps->unread);
 	map_free(&heaps->explained_modules);
 	vector_free(&heaps->areas);

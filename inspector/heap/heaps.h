@@ -18,6 +18,7 @@ struct heaps {
 	VECTOR(struct heap *) list; // those that were found, and last the heap `mmap` of unclaimed mappings
 	range_vector spaces;        // of all but that last one, sorted and merged
 	range_vector excluded;      // likewise
+	range_vector unclaimed;     // the mappings that are the objects of that last heap
 	area_vector areas;          // the rest of the address space
 
 	VECTOR(struct unread_runtime) unread; // each has a root of its name
@@ -46,7 +47,7 @@ static inline uint32_t heaps_object_at(const struct heaps *heaps, uint64_t addre
 
 static inline struct heap *heaps_heap_of(const struct heaps *heaps, uint32_t object)
 {
-	return heaps->list.items[heaps->objects.heaps[object]];
+	return heaps->list.items[block_heap(&heaps->objects, object)];
 }
 
 /** Whether only precise references keep the object alive. */
@@ -59,7 +60,7 @@ static inline bool heaps_is_collected(const struct heaps *heaps, uint32_t object
 /** Whether the object is a mapping that no heap claims. */
 static inline bool heaps_is_mapping(const struct heaps *heaps, uint32_t object)
 {
-	return heaps->objects.heaps[object] == heaps->list.count - 1;
+	return block_heap(&heaps->objects, object) == heaps->list.count - 1;
 }
 
 /** The fewest bytes that the program can have asked for, to get the object. */

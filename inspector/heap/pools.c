@@ -79,14 +79,15 @@ const struct memory_pool *heap_pool_of_arena(const struct heap *heap, unsigned a
 const struct memory_pool *heaps_pool_of(const struct heaps *heaps, uint32_t object)
 {
 	const struct heap *heap = heaps_heap_of(heaps, object);
-	const struct space *space = heap->pools ? ranges_find(&heap->spaces, heaps->objects.starts[object]) : NULL;
+	const struct space *space =
+		heap->pools ? ranges_find(&heap->spaces, block_start(&heaps->objects, object)) : NULL;
 	return space ? heap_pool_of_arena(heap, space->arena) : NULL;
 }
 
 bool heaps_is_in_chunk(const struct heaps *heaps, uint32_t object)
 {
 	const struct pool_set *pools = heaps_heap_of(heaps, object)->pools;
-	return pools && ranges_find(&pools->chunks, heaps->objects.starts[object]);
+	return pools && ranges_find(&pools->chunks, block_start(&heaps->objects, object));
 }
 
 static void add_header_spaces(struct heap *heap)
@@ -114,8 +115,8 @@ static uint64_t *measure_rests(const struct heap *heap, const range_vector *inne
 	size_t block = 0;
 	vector_each(space, &heap->spaces) {
 		uint64_t taken = ranges_overlap(inner, space->start, space->end);
-		for (; block < blocks->count && blocks->starts[block] < space->end; block++)
-			taken += blocks->starts[block] >= space->start ? block_span(blocks, block) : 0;
+		for (; block < blocks->count && block_start(blocks, block) < space->end; block++)
+			taken += block_start(blocks, block) >= space->start ? block_span(blocks, block) : 0;
 		rests[space->arena] += space->end - space->start - min_u64(taken, space->end - space->start);
 	}
 	return rests;
@@ -158,7 +159,7 @@ static void find_headers(struct heap *heap, struct notes *notes)
 	vector_each(pool, &heap->pools->list) {
 		uint32_t object = heaps_object_at(heaps, pool->header.start);
 		if (object == NO_OBJECT || heaps_heap_of(heaps, object) != heap ||
-		    heaps->objects.starts[object] != pool->header.start)
+		    block_start(&heaps->objects, object) != pool->header.start)
 			continue;
 		pool->object = object;
 		notes_set_type(notes, object, notes_type(notes, pool->type_name));
@@ -172,14 +173,14 @@ static void link_through_fields(struct notes *notes, uint32_t owner, uint32_t *o
 {
 	const struct heaps *heaps = notes->heaps;
 	unsigned word = heaps->snapshot->word_size;
-	uint64_t start = heaps->objects.starts[owner];
+	uint64_t start = block_start(&heaps->objects, owner);
 	struct range rest = {start, block_end(&heaps->objects, owner)};
 	for (struct extent stored; snapshot_next_stored(heaps->snapshot, &rest, &stored);) {
 		for (uint64_t at = 0; at + word <= stored.end - stored.start; at += word) {
 			uint64_t value = load_number(stored.bytes + at, word);
 			uint32_t target = value ? heaps_object_at(heaps, value) : NO_OBJECT;
 			if (target == NO_OBJECT || owners[target] != owner + 1 ||
-			    heaps->objects.starts[target] != value)
+			    block_start(&heaps->objects, target) != value)
 				continue;
 			notes_add_link(notes, owner, stored.start + at - start, target, LINK_OWNING);
 			owners[target] = 0;
@@ -195,9 +196,9 @@ void pools_annotate(struct heap *heap, struct notes *notes)
 	AUTO_FREE uint32_t *owners = NEW_ARRAY(uint32_t, objects->count); // each one more than its index; or 0
 	const struct space *space = heap->spaces.items, *end = space ? space + heap->spaces.count : NULL;
 	for (uint32_t object = 0; space && object < objects->count; object++) {
-		if (objects->heaps[object] != heap->id)
+		if (block_heap(objects, object) != heap->id)
 			continue;
-		while (space + 1 < end && space->end <= objects->starts[object])
+		while (space + 1 < end && space->end <= block_start(objects, object))
 			space++;
 		const struct memory_pool *pool = heap_pool_of_arena(heap, space->arena);
 		if (pool && pool->object != object)

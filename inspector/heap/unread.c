@@ -88,7 +88,7 @@ void unread_annotate(struct heaps *heaps)
 		if (!memory.end && is_whole_program(heaps->program, runtime))
 			memory.end = UINT64_MAX;
 		for (uint32_t object = 0; memory.end && object < objects->count; object++)
-			if (heaps_is_mapping(heaps, object) && objects->starts[object] < memory.end &&
+			if (heaps_is_mapping(heaps, object) && block_start(objects, object) < memory.end &&
 			    block_end(objects, object) > memory.start)
 				hold(heaps, runtime, root, object);
 	}

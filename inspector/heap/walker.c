@@ -48,7 +48,7 @@ struct range heap_outer_block(const struct heap *heap, uint64_t address)
 		const struct blocks *blocks = &heap->all->list.items[i]->blocks;
 		uint32_t block = blocks_search(blocks, address);
 		if (block != NO_OBJECT)
-			return (struct range){blocks->starts[block], block_end(blocks, block)};
+			return (struct range){block_start(blocks, block), block_end(blocks, block)};
 	}
 	return (struct range){0};
 }

@@ -45,11 +45,12 @@ static bool leads_into_arena(const struct typing *typing, const struct pointer_f
 	return label->form != FORM_ONE && label->type != field->target;
 }
 
-static inline void declare_pointer(struct pass *pass, const struct pointer_field *field)
+static inline __attribute__((always_inline)) void declare_pointer(struct pass *pass,
+                                                                  const struct pointer_field *field)
 {
 	struct pointer *pointer = field->pointer;
 	if (vector_last(&pass->typing->graph->pointers) - pointer >= LOOK_AHEAD)
-		__builtin_prefetch(&pass->typing->label_of[pointer[LOOK_AHEAD].target]);
+		packed_prefetch(&pass->typing->label_of, pointer[LOOK_AHEAD].target);
 	set_link(pass, pointer, leads_into_arena(pass->typing, field) ? LINK_PLAIN : field->link);
 	if (field->link != LINK_PLAIN || field->target->kind != TYPE_STRUCT || field->step->rule ||
 	    pointer->is_precise || typing_label(pass->typing, pointer->target)->type == field->target)
@@ -149,7 +150,7 @@ static void judge_mismatches(struct pass *pass, struct map *verdicts)
 		uint64_t offset = mismatch->offset;
 		if (label->form >= FORM_ARRAY && label->type && label->type->size && offset >= label->offset)
 			offset = label->offset + (offset - label->offset) % label->type->size;
-		uint64_t key = hash_pair((uint64_t)typing->label_of[target] << 32 | mismatch->declared->id,
+		uint64_t key = hash_pair((uint64_t)typing_label_id(typing, target) << 32 | mismatch->declared->id,
 		                         label->name ? offset : 0);
 		if (!map_get(verdicts, key))
 			map_put(verdicts, key,
@@ -173,19 +174,21 @@ static bool *find_plain_labels(struct typing *typing)
 	return is_plain;
 }
 
-/** For a label whose objects are one struct with nothing but pointers to report: the step at each word, or NULL. */
+/** For a label whose values have nothing but pointers to report: the step at each word of one, or NULL. */
 struct step_table {
 	const struct step **steps; // NULL if the objects need the reader
-	size_t count;
+	uint32_t count;
+	bool is_array;
 };
 
 static struct step_table step_table_of(struct typing *typing, const struct label *label, struct pool *pool)
 {
 	unsigned word = typing->graph->word_size;
-	if (label->form != FORM_ONE || label->offset || label->is_storage || label->type->kind == TYPE_OPAQUE ||
-	    label->type->size / word > MOST_TABLE_WORDS)
+	bool is_array = label->form == FORM_ARRAY && label->type->size && !(label->type->size % word);
+	if ((label->form != FORM_ONE && !is_array) || label->offset || label->is_storage ||
+	    label->type->kind == TYPE_OPAQUE || label->type->size / word > MOST_TABLE_WORDS)
 		return (struct step_table){0};
-	struct step_table table = {.count = label->type->size / word};
+	struct step_table table = {.count = label->type->size / word, .is_array = is_array};
 	table.steps = (const struct step **)pool_allocate(pool, (table.count + 1) * sizeof(struct step *));
 	vector_each(step, &layout_of(typing->values, label->type)->steps) {
 		uint64_t slot = step->offset / word;
@@ -200,10 +203,14 @@ static struct step_table step_table_of(struct typing *typing, const struct label
 static inline void read_by_table(struct pass *pass, uint32_t object, struct step_table table)
 {
 	const struct graph *graph = pass->typing->graph;
+	uint64_t words = table.is_array ? block_span(graph->objects, object) >> graph->word_shift : 0;
+	uint64_t end = table.is_array ? min_u64(words - words % table.count, LAST_SLOT) : table.count;
 	pointers_each(pointer, graph, object) {
 		if (pointer->is_precise)
 			continue;
-		const struct step *step = pointer->slot < table.count ? table.steps[pointer->slot] : NULL;
+		uint32_t slot = pointer->slot < table.count || !table.is_array ? pointer->slot
+		                                                               : pointer->slot % table.count;
+		const struct step *step = pointer->slot < end ? table.steps[slot] : NULL;
 		pointer->link = LINK_STALE;
 		if (step)
 			declare_pointer(pass, &(struct pointer_field){.step = step,
@@ -224,9 +231,12 @@ static void read_plain_object(struct pass *pass, uint32_t object, bool is_plain)
 		read_run(pass, values[i], false);
 }
 
-static void read_plain_objects(struct typing *typing, const bool *is_plain, struct map *verdicts)
+/** Returns a bitmap of the typed objects with pointers that are left to read. */
+static uint64_t *read_plain_objects(struct typing *typing, struct map *verdicts)
 {
 	const struct graph *graph = typing->graph;
+	AUTO_FREE bool *is_plain = find_plain_labels(typing);
+	uint64_t *is_left = bitmap_new(graph->object_count);
 	size_t task_count = graph->object_count / OBJECTS_IN_TASK + 1;
 	AUTO_FREE struct pass *passes = NEW_ARRAY(struct pass, task_count);
 	AUTO(pool_free) struct pool pool = {0};
@@ -239,16 +249,21 @@ static void read_plain_objects(struct typing *typing, const bool *is_plain, stru
 		struct pass pass = {.typing = typing};
 		uint64_t end = min_u64((task + 1) * OBJECTS_IN_TASK, graph->object_count);
 		for (uint32_t object = task * OBJECTS_IN_TASK; object < end; object++) {
-			uint32_t label = typing->label_of[object];
+			uint32_t label = typing_label_id(typing, object);
+			if (!graph_has_pointers(graph, object))
+				continue;
 			if (tables[label].steps)
 				read_by_table(&pass, object, tables[label]);
-			else if (graph_has_pointers(graph, object))
+			else
 				read_plain_object(&pass, object, is_plain[label]);
+			if (!is_plain[label] && typing->labels.items[label].type)
+				bitmap_set(is_left, object);
 		}
 		passes[task] = pass;
 	}
 	for (size_t task = 0; task < task_count; task++)
 		judge_mismatches(&passes[task], verdicts);
+	return is_left;
 }
 
 static void read_whole(struct pass *pass, uint32_t node)
@@ -264,17 +279,16 @@ static void read_whole(struct pass *pass, uint32_t node)
 void links_declare(struct typing *typing)
 {
 	const struct graph *graph = typing->graph;
-	AUTO_FREE bool *is_plain = find_plain_labels(typing);
 	AUTO_FREE uint64_t *is_claimed = bitmap_new(graph->object_count);
 	AUTO_MAP verdicts = {0};
-	read_plain_objects(typing, is_plain, &verdicts);
+	AUTO_FREE uint64_t *is_left = read_plain_objects(typing, &verdicts);
 
 	struct pass pass = {.typing = typing, .is_claimed = is_claimed};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++)
 		read_whole(&pass, node);
-	for (uint32_t object = 0, fetched = 0; object < graph->object_count; object++) {
-		if (is_plain[typing->label_of[object]] || typing_label(typing, object)->is_storage ||
-		    !graph_has_pointers(graph, object) || !typing_label(typing, object)->type)
+	size_t fetched = 0;
+	bitmap_each(object, is_left, graph->object_count) {
+		if (typing_label(typing, object)->is_storage)
 			continue;
 		for (fetched = fetched > object ? fetched : object; fetched < object + LOOK_AHEAD; fetched++)
 			evaluation_prefetch(graph, fetched, 0); // its buffers tend to be its neighbours
@@ -283,9 +297,9 @@ void links_declare(struct typing *typing)
 	vector_each(part, &typing->parts)
 		read_deeply(&pass, *part);
 	// What is left was labelled by a container that has since been given another type.
-	for (uint32_t object = 0; object < graph->object_count; object++)
+	bitmap_each(object, is_left, graph->object_count)
 		if (typing_label(typing, object)->is_storage && typing_label(typing, object)->form == FORM_ARRAY &&
-		    graph_has_pointers(graph, object) && bitmap_claim(is_claimed, object))
+		    bitmap_claim(is_claimed, object))
 			read_whole(&pass, object);
 	judge_mismatches(&pass, &verdicts);
 	vector_free(&pass.runs);

@@ -27,7 +27,7 @@ static inline uint32_t group_of_size(uint64_t size)
 
 static inline uint32_t object_group(const struct object_groups *grouping, uint32_t object)
 {
-	uint32_t group = grouping->of_label[grouping->typing->label_of[object]];
+	uint32_t group = grouping->of_label[typing_label_id(grouping->typing, object)];
 	return group ? group : group_of_size(block_span(grouping->typing->graph->objects, object));
 }
 

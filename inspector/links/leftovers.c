@@ -20,8 +20,9 @@ static bool begins_with_data(const struct graph *graph, uint32_t object)
 void links_doubt_leftovers(struct typing *typing)
 {
 	const struct graph *graph = typing->graph;
+#pragma omp parallel for if (graph->object_count >= FEWEST_FOR_THREADS)
 	for (uint32_t object = 0; object < graph->object_count; object++) {
-		if (!graph_has_pointers(graph, object) || typing_label(typing, object)->name ||
+		if (typing_label(typing, object)->name || !graph_has_pointers(graph, object) ||
 		    !begins_with_data(graph, object))
 			continue;
 		pointers_each(pointer, graph, object) {

@@ -6,6 +6,7 @@
 
 #include "links/standing.h"
 #include "links/survey.h"
+#include "scan/referrers.h"
 
 #include <math.h>
 
@@ -152,47 +153,56 @@ static void judge(const struct root *root, struct pointer *pointer, struct claim
 
 PREFETCHER prefetch_claims_to(const struct claims *claims, uint32_t object)
 {
-	if (!bitmap_get(claims->survey.has_several_referrers, object))
-		return;
 	uint32_t rank = bitmap_rank(claims->survey.has_several_referrers, claims->ranks, object);
 	__builtin_prefetch(&claims->best[rank]);
 	__builtin_prefetch(&claims->is_indexed[rank]);
-	__builtin_prefetch(&claims->survey.grouping->typing->label_of[object]);
+	packed_prefetch(&claims->survey.grouping->typing->label_of, object);
 }
 
-static void visit_claims(struct claims *claims, uint32_t node, bool is_judging)
+static void visit_claim(struct claims *claims, const struct root *root, const struct holder_fields *holder,
+                        struct pointer *pointer, bool is_judging)
 {
-	const struct root *root = graph_root(claims->graph, node);
+	struct claim claim = claim_of(claims, root, holder, *pointer);
+	uint32_t rank = bitmap_rank(claims->survey.has_several_referrers, claims->ranks, pointer->target);
+	if (is_judging) {
+		judge(root, pointer, claim, claims->best[rank], claims->is_indexed[rank]);
+		return;
+	}
+	raise_best(&claims->best[rank], claim.strength);
+	// A store takes the line from other threads, so it is not made twice.
+	if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD && claim.role != ROLE_CYCLE &&
+	    !__atomic_load_n(&claims->is_indexed[rank], __ATOMIC_RELAXED))
+		__atomic_store_n(&claims->is_indexed[rank], true, __ATOMIC_RELAXED);
+}
+
+/** Visits those pointers of the nodes whose targets have others. */
+static void visit_claims(struct claims *claims, struct range nodes, bool is_judging)
+{
+	const struct graph *graph = claims->graph;
+	uint32_t node = nodes.start, known = NO_NODE, selected[SELECTED_AT_ONCE];
 	struct holder_fields holder = {0};
-	bool knows_holder = false;
-	pointers_each(pointer, claims->graph, node) {
-		if (vector_last(&claims->graph->pointers) - pointer >= LOOK_AHEAD)
-			prefetch_claims_to(claims, pointer[LOOK_AHEAD].target);
-		if (pointer->link == LINK_STALE ||
-		    !bitmap_get(claims->survey.has_several_referrers, pointer->target))
-			continue;
-		if (!knows_holder)
-			holder = survey_holder(&claims->survey, node);
-		knows_holder = true;
-		struct claim claim = claim_of(claims, root, &holder, *pointer);
-		uint32_t rank = bitmap_rank(claims->survey.has_several_referrers, claims->ranks, pointer->target);
-		if (is_judging) {
-			judge(root, pointer, claim, claims->best[rank], claims->is_indexed[rank]);
-			continue;
+	for (struct range rest = {graph->first[nodes.start], graph->first[nodes.end]}; rest.start < rest.end;) {
+		size_t count = referrers_select(graph, claims->survey.has_several_referrers, &rest, selected);
+		for (size_t i = 0; i < count; i++) {
+			struct pointer *pointer = &graph->pointers.items[selected[i]];
+			if (count - i > LOOK_AHEAD)
+				prefetch_claims_to(claims, graph->pointers.items[selected[i + LOOK_AHEAD]].target);
+			if (pointer->link == LINK_STALE)
+				continue;
+			node = graph_holder_of(graph, selected[i], node);
+			if (node != known)
+				holder = survey_holder(&claims->survey, known = node);
+			visit_claim(claims, graph_root(graph, node), &holder, pointer, is_judging);
 		}
-		raise_best(&claims->best[rank], claim.strength);
-		if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD && claim.role != ROLE_CYCLE &&
-		    !__atomic_load_n(&claims->is_indexed[rank],
-		                     __ATOMIC_RELAXED)) // a store takes the line from other threads
-			__atomic_store_n(&claims->is_indexed[rank], true, __ATOMIC_RELAXED);
 	}
 }
 
 static void visit_all_claims(struct claims *claims, bool is_judging)
 {
-#pragma omp parallel for schedule(dynamic, NODES_IN_TASK) if (claims->graph->node_count > 4 * NODES_IN_TASK)
-	for (uint32_t node = 0; node < claims->graph->node_count; node++)
-		visit_claims(claims, node, is_judging);
+	uint32_t count = claims->graph->node_count;
+#pragma omp parallel for schedule(dynamic) if (count >= FEWEST_FOR_THREADS)
+	for (uint32_t first = 0; first < count; first += NODES_IN_TASK)
+		visit_claims(claims, (struct range){first, min_u64(first + NODES_IN_TASK, count)}, is_judging);
 }
 
 static uint64_t *find_counted_entries(const struct claims *claims)

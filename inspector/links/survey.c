@@ -1,14 +1,13 @@
-// Each group is sampled at an even stride, and one pass over all pointers tallies those that hit the sample, by
+// Each group is sampled at random, and one pass over all pointers tallies those that hit the sample, by
 // field. Objects with one pointer to them, with several and with very many are sampled apart, or the few that need
 // a decision would be missed among the rest. A few pointers of each field are then followed for some steps, to see
 // whether they lead back or lead on.
 #include "links/survey.h"
 
 #include "base/text.h"
+#include "scan/referrers.h"
 
 enum {
-	HUB_POINTERS = 16,
-	LOOK_AHEAD = 32,
 	EXAMPLES = 3,
 	OWN_TABLE_POINTERS = 256, // an array with more is a field of its own, and not one with others of its group
 	CHAIN_STEPS = 3,
@@ -30,61 +29,54 @@ struct tally {
 
 enum { ONE_REFERRER, SEVERAL_REFERRERS, HUBS, STRATA_IN_GROUP };
 
-struct stratum {
-	uint32_t count, wait;
-};
-
 struct surveyor {
-	struct stratum *strata;
 	struct survey *survey;
+	uint32_t *strides; // by stratum: how many objects each in the sample stands for; 0 if none is in it
 	uint64_t *is_sampled;
 	VECTOR(struct tally) tallies; // by use
 	struct map reached;           // a set of pairs of a use and a target
 };
 
-static void count_referrers(struct survey *survey)
+static inline size_t stratum_of(const struct survey *survey, uint32_t object)
 {
-	const struct graph *graph = survey->graph;
-	AUTO_FREE uint8_t *counts = NEW_ARRAY(uint8_t, graph->object_count);
-	vector_each(pointer, &graph->pointers) {
-		if (vector_last(&graph->pointers) - pointer >= LOOK_AHEAD)
-			__builtin_prefetch(&counts[pointer[LOOK_AHEAD].target]);
-		counts[pointer->target] += counts[pointer->target] < HUB_POINTERS && pointer->link != LINK_STALE;
+	return STRATA_IN_GROUP * (size_t)object_group(survey->grouping, object) +
+	       bitmap_get(survey->has_several_referrers, object) + bitmap_get(survey->is_hub, object);
+}
+
+static uint32_t *find_strides(const struct survey *survey)
+{
+	size_t count = STRATA_IN_GROUP * (size_t)survey->grouping->count;
+	uint32_t *sizes = NEW_ARRAY(uint32_t, count), object_count = survey->graph->object_count;
+#pragma omp parallel if (object_count >= FEWEST_FOR_THREADS)
+	{
+		AUTO_FREE uint32_t *own = NEW_ARRAY(uint32_t, count);
+#pragma omp for
+		for (uint32_t object = 0; object < object_count; object++)
+			own[stratum_of(survey, object)]++;
+#pragma omp critical
+		for (size_t i = 0; i < count; i++)
+			sizes[i] += own[i];
 	}
-	for (uint32_t object = 0; object < graph->object_count; object++) {
-		survey->has_several_referrers[object / 64] |= (uint64_t)(counts[object] > 1) << object % 64;
-		survey->is_hub[object / 64] |= (uint64_t)(counts[object] == HUB_POINTERS) << object % 64;
+	for (size_t i = 0; i < count; i++) {
+		bool needs_no_decision = i % STRATA_IN_GROUP == ONE_REFERRER && !sizes[i + SEVERAL_REFERRERS];
+		sizes[i] = needs_no_decision ? 0 : sizes[i] / SURVEY_SAMPLE + 1;
 	}
+	return sizes;
 }
 
-static inline struct stratum *stratum_of(const struct surveyor *surveyor, uint32_t object)
-{
-	const struct survey *survey = surveyor->survey;
-	return &surveyor->strata[STRATA_IN_GROUP * (size_t)object_group(survey->grouping, object) +
-	                         bitmap_get(survey->has_several_referrers, object) +
-	                         bitmap_get(survey->is_hub, object)];
-}
-
-static uint32_t stride_of(const struct stratum *stratum)
-{
-	return stratum->count / SURVEY_SAMPLE + 1;
-}
-
+// Not at a fixed stride, which could fall in step with the order of allocation.
 static void choose_sample(struct surveyor *surveyor)
 {
 	const struct survey *survey = surveyor->survey;
 	uint32_t object_count = survey->graph->object_count;
-	for (uint32_t object = 0; object < object_count; object++)
-		stratum_of(surveyor, object)->count++;
-	for (uint32_t object = 0; object < object_count; object++) {
-		struct stratum *stratum = stratum_of(surveyor, object);
-		bool needs_no_decision =
-			!bitmap_get(survey->has_several_referrers, object) && !stratum[SEVERAL_REFERRERS].count;
-		if (needs_no_decision || stratum->wait--)
-			continue;
-		bitmap_set(surveyor->is_sampled, object);
-		// The stride varies, as a fixed one could fall in step with the order of allocation.
-		stratum->wait = hash_number(object) % (2 * stride_of(stratum) - 1);
+#pragma omp parallel for if (object_count >= FEWEST_FOR_THREADS)
+	for (uint32_t first = 0; first < object_count; first += 64) {
+		uint64_t bits = 0;
+		for (uint32_t object = first; object < min_u64(first + 64, object_count); object++) {
+			uint64_t stride = surveyor->strides[stratum_of(survey, object)];
+			bits |= (uint64_t)(stride && !((hash_number(object) >> 32) * stride >> 32)) << object % 64;
+		}
+		surveyor->is_sampled[first / 64] = bits;
 	}
 }
 
@@ -175,7 +167,7 @@ static void tally_pointer(struct surveyor *surveyor, uint32_t node, const struct
 	struct tally *tally = &surveyor->tallies.items[index];
 	if (pointer.target != tally->last_target && map_claim(&surveyor->reached, index << 32 | pointer.target)) {
 		survey->uses.items[index].sampled++;
-		survey->uses.items[index].reach += stride_of(stratum_of(surveyor, pointer.target));
+		survey->uses.items[index].reach += surveyor->strides[stratum_of(survey, pointer.target)];
 	}
 	tally->last_target = pointer.target;
 	// A reservoir: each pointer so far has the same chance to be an example.
@@ -189,17 +181,19 @@ static void tally_pointer(struct surveyor *surveyor, uint32_t node, const struct
 static void tally_fields(struct surveyor *surveyor)
 {
 	const struct graph *graph = surveyor->survey->graph;
-	uint32_t node = 0, known = NO_NODE;
+	uint32_t node = 0, known = NO_NODE, selected[SELECTED_AT_ONCE];
 	struct holder_fields holder = {0};
-	for (size_t i = 0; i < graph->pointers.count; i++) {
-		struct pointer pointer = graph->pointers.items[i];
-		if (!bitmap_get(surveyor->is_sampled, pointer.target) || link_is_weak(pointer.link))
-			continue;
-		while (graph->first[node + 1] <= i)
-			node++;
-		if (node != known)
-			holder = survey_holder(surveyor->survey, known = node);
-		tally_pointer(surveyor, node, &holder, pointer);
+	for (struct range rest = {0, graph->pointers.count}; rest.start < rest.end;) {
+		size_t count = referrers_select(graph, surveyor->is_sampled, &rest, selected);
+		for (size_t i = 0; i < count; i++) {
+			struct pointer pointer = graph->pointers.items[selected[i]];
+			if (link_is_weak(pointer.link))
+				continue;
+			node = graph_holder_of(graph, selected[i], node);
+			if (node != known)
+				holder = survey_holder(surveyor->survey, known = node);
+			tally_pointer(surveyor, node, &holder, pointer);
+		}
 	}
 }
 
@@ -323,19 +317,18 @@ static enum field_role find_role(const struct surveyor *surveyor, const struct f
 void survey_take(struct survey *survey, const struct object_groups *grouping)
 {
 	const struct graph *graph = grouping->typing->graph;
+	struct referrer_counts counts = referrers_count(graph, LINK_BORROWED);
 	*survey = (struct survey){.grouping = grouping,
 	                          .graph = graph,
-	                          .has_several_referrers = bitmap_new(graph->object_count),
-	                          .is_hub = bitmap_new(graph->object_count)};
-	count_referrers(survey);
-	struct surveyor surveyor = {.survey = survey,
-	                            .strata = NEW_ARRAY(struct stratum, STRATA_IN_GROUP * (size_t)grouping->count),
-	                            .is_sampled = bitmap_new(graph->object_count)};
+	                          .has_several_referrers = counts.has_several,
+	                          .is_hub = counts.is_hub};
+	struct surveyor surveyor = {
+		.survey = survey, .strides = find_strides(survey), .is_sampled = bitmap_new(graph->object_count)};
 	choose_sample(&surveyor);
 	tally_fields(&surveyor);
 	vector_each(use, &survey->uses)
 		use->role = find_role(&surveyor, use);
-	free(surveyor.strata);
+	free(surveyor.strides);
 	free(surveyor.is_sampled);
 	vector_free(&surveyor.tallies);
 	map_free(&surveyor.reached);

@@ -14,35 +14,51 @@ static int compare_cycles(const void *left, const void *right)
 	return a->entry != b->entry ? COMPARE(a->entry, b->entry) : COMPARE(a->holder, b->holder);
 }
 
-/** By place: the root or the entry from which the search came there. The caller frees it. */
-static uint32_t *find_tops(const struct ownership *ownership)
+/** By place, from `start` on: the number of the root or the entry from which the search came there. */
+static struct packed find_tops(const struct ownership *ownership, uint32_t start, uint32_t end, u32_vector *tops)
 {
-	uint32_t *tops = NEW_FULL_ARRAY(uint32_t, ownership->count);
-	for (uint32_t place = 1; place < ownership->count; place++)
-		tops[place] = ownership_holder(ownership, place) ? tops[ownership_holder(ownership, place)] : place;
-	return tops;
+	struct packed top_of = packed_new(end - start, 0);
+	for (uint32_t place = start; place < end; place++) {
+		uint32_t holder = ownership->dominators[place];
+		if (!holder) {
+			packed_expect(&top_of, tops->count);
+			vector_push(tops, place);
+		}
+		packed_set(&top_of, place - start, holder ? packed_get(&top_of, holder - start) : tops->count - 1);
+	}
+	return top_of;
 }
 
-static void drop_edges_between_roots(const struct ownership *ownership, const uint32_t *tops,
-                                     const uint64_t *may_be_shared, edge_vector *extra)
+static void drop_edges_between_roots(const struct ownership *ownership, const uint64_t *may_be_shared,
+                                     edge_vector *extra)
 {
+	u32_vector roots = {0};
+	AUTO(packed_free) struct packed root_of = find_tops(ownership, 0, ownership->garbage_start, &roots);
+	vector_free(&roots);
 	size_t kept = 0;
 	vector_each(edge, extra)
-		if (edge->to >= ownership->garbage_start || tops[edge->from] == tops[edge->to] ||
+		if (edge->to >= ownership->garbage_start ||
+		    (edge->from < ownership->garbage_start &&
+		     packed_get(&root_of, edge->from) == packed_get(&root_of, edge->to)) ||
 		    bitmap_get(may_be_shared, ownership->nodes[edge->to]))
 			extra->items[kept++] = *edge;
 	extra->count = kept;
 }
 
 // A way back closes a cycle too, but what is declared to be weak does not.
-static void find_cycles(struct ownership *ownership, const uint32_t *tops)
+static void find_cycles(struct ownership *ownership)
 {
-	for (uint32_t place = ownership->garbage_start; place < ownership->count; place++)
+	u32_vector entries = {0};
+	AUTO(packed_free)
+	struct packed entry_of = find_tops(ownership, ownership->garbage_start, ownership->count, &entries);
+	for (uint32_t place = ownership->garbage_start; place < ownership->count; place++) {
+		uint32_t entry = entries.items[packed_get(&entry_of, place - ownership->garbage_start)];
 		pointers_each(pointer, ownership->graph, ownership->nodes[place])
-			if (pointer->target == ownership->nodes[tops[place]] &&
+			if (pointer->target == ownership->nodes[entry] &&
 			    (!link_is_weak(pointer->link) || pointer->yields))
-				vector_push(&ownership->cycles,
-				            (struct cycle){.entry = tops[place], .holder = place});
+				vector_push(&ownership->cycles, (struct cycle){.entry = entry, .holder = place});
+	}
+	vector_free(&entries);
 	vector_sort(&ownership->cycles, compare_cycles);
 	size_t kept = 0;
 	vector_each(cycle, &ownership->cycles)
@@ -113,10 +129,8 @@ struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ma
 	ownership->dominators = NEW_FULL_ARRAY(uint32_t, ownership->count);
 	edge_vector extra = {0};
 	ownership_search(ownership, ignored, &extra);
-	uint32_t *tops = find_tops(ownership);
-	drop_edges_between_roots(ownership, tops, may_be_shared, &extra);
-	find_cycles(ownership, tops);
-	free(tops);
+	drop_edges_between_roots(ownership, may_be_shared, &extra);
+	find_cycles(ownership);
 	find_dominators_and_sizes(ownership, &extra);
 	sum_retained(ownership);
 	return ownership;

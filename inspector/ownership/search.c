@@ -21,8 +21,9 @@ struct search {
 	uint32_t count;                // of places so far
 	uint32_t expanded;             // places before it have had their best pointers followed
 	uint32_t wave_start;
-	u32_vector put_off[GRADE_COUNT]; // places with pointers of that grade that are yet to be followed
-	edge_vector *extra;              // from a place to a node, until the search ends
+	edge_vector put_off[GRADE_COUNT]; // from a place to a node: the pointers of that grade that are yet to be
+	                                  // followed
+	edge_vector *extra;               // from a place to a node, until the search ends
 	held_vector parts[GATHER_PARTS];
 };
 
@@ -39,12 +40,28 @@ static inline void reach(struct search *search, uint32_t holder, uint32_t node)
 static inline void follow(struct search *search, uint32_t place, struct pointer pointer)
 {
 	enum grade grade = pointer_grade(pointer);
-	u32_vector *put_off = &search->put_off[grade];
 	if (grade == GRADE_BEST)
 		reach(search, place, pointer.target);
-	else if (!bitmap_get(search->reached, pointer.target) &&
-	         (!put_off->count || *vector_last(put_off) != place))
-		vector_push(put_off, place);
+	else if (!bitmap_get(search->reached, pointer.target))
+		vector_push(&search->put_off[grade], (struct edge){place, pointer.target});
+}
+
+// The usual pointer is the best one to a new node, and for that the search's state stays in registers.
+static void follow_gathered(struct search *search, const struct held_pointer *held, const struct held_pointer *end)
+{
+	uint32_t *nodes = search->ownership->nodes, *holders = search->ownership->dominators, count = search->count;
+	uint64_t *reached = search->reached;
+	for (; held < end; held++) {
+		if (end - held > LOOK_AHEAD)
+			__builtin_prefetch(&reached[held[LOOK_AHEAD].pointer.target / 64]);
+		if (pointer_grade(held->pointer) == GRADE_BEST && bitmap_claim(reached, held->pointer.target)) {
+			nodes[count] = held->pointer.target;
+			holders[count++] = held->place;
+		} else {
+			follow(search, held->place, held->pointer);
+		}
+	}
+	search->count = count;
 }
 
 static void follow_many(struct search *search)
@@ -53,13 +70,8 @@ static void follow_many(struct search *search)
 	size_t parts =
 		gather_pointers(search->graph, search->ownership->nodes, search->expanded, count, search->parts);
 	search->expanded += count;
-	for (const held_vector *part = search->parts; part < search->parts + parts; part++) {
-		vector_each(held, part) {
-			if (vector_last(part) - held >= LOOK_AHEAD)
-				__builtin_prefetch(&search->reached[held[LOOK_AHEAD].pointer.target / 64]);
-			follow(search, held->place, held->pointer);
-		}
-	}
+	for (const held_vector *part = search->parts; part < search->parts + parts; part++)
+		follow_gathered(search, part->items, part->items + part->count);
 }
 
 static void follow_best(struct search *search)
@@ -172,15 +184,26 @@ static void follow_sources(struct search *search, const u32_vector *places, enum
 				reach(search, *place, pointer->target);
 }
 
+/** Takes the places whose put-off pointers of that grade still lead to something new. */
+static u32_vector take_put_off(struct search *search, enum grade grade)
+{
+	u32_vector places = {0};
+	vector_each(edge, &search->put_off[grade])
+		if (!bitmap_get(search->reached, edge->to) &&
+		    (!places.count || *vector_last(&places) != edge->from))
+			vector_push(&places, edge->from);
+	vector_free(&search->put_off[grade]);
+	return places;
+}
+
 static void follow_put_off(struct search *search, enum grade worst)
 {
 	for (enum grade grade = GRADE_YIELDING; grade <= worst;) {
-		u32_vector places = search->put_off[grade];
+		u32_vector places = take_put_off(search, grade);
 		if (!places.count) {
 			grade++;
 			continue;
 		}
-		search->put_off[grade] = (u32_vector){0};
 		vector_each(place, &places)
 			pointers_each(pointer, search->graph, search->ownership->nodes[*place])
 				follow_reversed_list(search, *place, pointer);

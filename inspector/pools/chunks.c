@@ -13,6 +13,7 @@ enum {
 static uint64_t all_bytes(const struct blocks *objects)
 {
 	uint64_t bytes = 0;
+#pragma omp parallel for reduction(+ : bytes) if (objects->count >= FEWEST_FOR_THREADS)
 	for (size_t object = 0; object < objects->count; object++)
 		bytes += block_size(objects, object);
 	return bytes;
@@ -51,7 +52,7 @@ bool chunks_list(struct chunks *chunks)
 	const struct blocks *objects = &heaps->objects;
 	bool has_known = has_known_chunks(heaps);
 	uint64_t bytes = 0;
-	for (uint32_t object = 0; object < objects->count; object++) {
+	blocks_each_of_size(object, objects, has_known ? 0 : SMALLEST_CHUNK, UINT64_MAX) {
 		bool is_known = has_known && heaps_is_in_chunk(heaps, object);
 		if (!is_known && (objects->sizes[object] < SMALLEST_CHUNK || !may_be_chunk(chunks, object)))
 			continue;
@@ -121,7 +122,8 @@ void chunks_mark_places(struct chunks *chunks)
 		pointers_each(pointer, graph, node)
 			if (!pointer->is_precise && bitmap_get(chunks->is_chunk, pointer->target))
 				mark(chunks, pointer->target,
-				     graph->objects->starts[pointer->target] + pointer_depth(graph, node, pointer));
+				     block_start(graph->objects, pointer->target) +
+				             pointer_depth(graph, node, pointer));
 	}
 }
 

@@ -67,7 +67,7 @@ static inline struct chunk *chunk_of(const struct chunks *chunks, uint32_t node)
 
 static inline uint64_t chunk_start(const struct chunks *chunks, const struct chunk *chunk)
 {
-	return chunks->graph->objects->starts[chunk->object];
+	return block_start(chunks->graph->objects, chunk->object);
 }
 
 static inline uint64_t chunk_span(const struct chunks *chunks, const struct chunk *chunk)

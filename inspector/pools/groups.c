@@ -280,7 +280,8 @@ static void find_record_lists(struct chunks *chunks, const struct records *recor
 	bitmap_each(record, records->is_record, graph->object_count) {
 		pointers_each(pointer, graph, record) {
 			struct chunk *next = chunk_behind(records, pointer);
-			if (!next || graph->objects->sizes[pointer->target] != graph->objects->sizes[record])
+			if (!next ||
+			    block_span(graph->objects, pointer->target) != block_span(graph->objects, record))
 				continue;
 			join(chunks, map_get_pointer(&records->chunks, record), next);
 			next->has_predecessor = next->is_indirect = true;

@@ -38,8 +38,8 @@ static bool continues_before(const struct search *search, uint32_t object)
 {
 	const struct graph *graph = search->graph;
 	if (object >= graph->object_count ||
-	    block_end(graph->objects, object - 1) != graph->objects->starts[object] || is_typed(search, object) ||
-	    is_typed(search, object - 1) || !heaps_is_in_chunk(graph->heaps, object))
+	    block_end(graph->objects, object - 1) != block_start(graph->objects, object) ||
+	    is_typed(search, object) || is_typed(search, object - 1) || !heaps_is_in_chunk(graph->heaps, object))
 		return false;
 	const struct pointer *end = graph_pointer_from(graph, object, (uint64_t)LINK_WORDS * graph->word_size);
 	for (const struct pointer *out = graph_pointer_from(graph, object, 0); out < end; out++) {

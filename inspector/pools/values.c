@@ -21,7 +21,7 @@ static const struct chunk *examined_chunk(const struct chunks *chunks, uint32_t 
 static void scan_chunk(struct graph *graph, uint32_t object)
 {
 	const struct heaps *heaps = graph->heaps;
-	uint64_t start = graph->objects->starts[object], word = graph->word_size;
+	uint64_t start = block_start(graph->objects, object), word = graph->word_size;
 	struct range rest = {start, min_u64(block_end(graph->objects, object), start + LAST_SLOT * word)};
 	for (struct extent stored; snapshot_next_stored(heaps->snapshot, &rest, &stored);) {
 		for (uint64_t at = stored.start; at + word <= stored.end; at += word) {
@@ -30,11 +30,12 @@ static void scan_chunk(struct graph *graph, uint32_t object)
 			                          ? heaps_object_at(heaps, value)
 			                          : NO_OBJECT;
 			if (target != NO_OBJECT)
-				vector_push(&graph->pointers,
-				            (struct pointer){.target = target,
-				                             .slot = (at - start) / word,
-				                             .link = LINK_PLAIN,
-				                             .is_start = value == graph->objects->starts[target]});
+				vector_push(
+					&graph->pointers,
+					(struct pointer){.target = target,
+				                         .slot = (at - start) / word,
+				                         .link = LINK_PLAIN,
+				                         .is_start = value == block_start(graph->objects, target)});
 		}
 	}
 }
@@ -59,7 +60,8 @@ static void copy_graph(struct follower *follower)
 
 static bool claim(struct follower *follower, uint32_t node, uint64_t offset, const struct type *type)
 {
-	return map_claim(&follower->followed, hash_pair(follower->graph.objects->starts[node] + offset, type->id));
+	return map_claim(&follower->followed,
+	                 hash_pair(block_start(follower->graph.objects, node) + offset, type->id));
 }
 
 static void add_value(struct follower *follower, const struct chunk *chunk, uint64_t offset,

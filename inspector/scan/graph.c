@@ -60,7 +60,7 @@ const struct runtime_type *graph_runtime_type(const struct graph *graph, uint32_
 
 uint64_t graph_start(const struct graph *graph, uint32_t node)
 {
-	return node < graph->object_count ? graph->objects->starts[node] : graph_root(graph, node)->address;
+	return node < graph->object_count ? block_start(graph->objects, node) : graph_root(graph, node)->address;
 }
 
 uint64_t graph_span(const struct graph *graph, uint32_t node)
@@ -75,7 +75,7 @@ bool graph_read(const struct graph *graph, uint32_t node, uint64_t offset, void 
 	if (offset > span || size > span - offset)
 		return false;
 	if (!root)
-		return snapshot_read(graph->heaps->snapshot, graph->objects->starts[node] + offset, ret, size);
+		return snapshot_read(graph->heaps->snapshot, block_start(graph->objects, node) + offset, ret, size);
 	if (!root->bytes)
 		return program_read(graph->heaps->program, root->address + offset, ret, size);
 	memcpy(ret, root->bytes + offset, size);

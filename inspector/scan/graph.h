@@ -132,5 +132,6 @@ static inline uint64_t pointer_depth(const struct graph *graph, uint32_t holder,
 {
 	if (pointer->is_start || pointer->is_precise)
 		return 0;
-	return graph_word(graph, holder, pointer_offset(graph, pointer)) - graph->objects->starts[pointer->target];
+	return graph_word(graph, holder, pointer_offset(graph, pointer)) -
+	       block_start(graph->objects, pointer->target);
 }

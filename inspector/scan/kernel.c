@@ -43,7 +43,7 @@ static void find_unheld_blocks(const struct root_scan *scan, uint64_t size, u32_
 	AUTO_FREE uint64_t *is_unheld = bitmap_new(graph->object_count);
 	bool any = false;
 	for (uint32_t object = 0; object < graph->object_count; object++) {
-		if (graph->objects->sizes[object] - size < size &&
+		if (block_span(graph->objects, object) - size < size &&
 		    heaps_heap_of(graph->heaps, object)->walker->is_malloc &&
 		    heaps_smallest_request(graph->heaps, object) <= size) {
 			bitmap_set(is_unheld, object);

@@ -133,7 +133,7 @@ static inline __attribute__((always_inline)) void scan_stretch(struct task *task
 static void scan_object(struct task *task, uint32_t object)
 {
 	const struct snapshot *snapshot = task->heaps->snapshot;
-	uint64_t start = task->heaps->objects.starts[object], end = block_end(&task->heaps->objects, object);
+	uint64_t start = block_start(&task->heaps->objects, object), end = block_end(&task->heaps->objects, object);
 	if (start >= task->extent.start && end <= task->extent.end) {
 		const uint8_t *bytes = task->extent.bytes + (start - task->extent.start);
 		prefetch_stream(&task->fetched, bytes);

@@ -63,7 +63,7 @@ static uint64_t omitted_from_files_and_blocks(const struct heaps *heaps)
 		uint32_t object = heaps_object_at(heaps, range->start);
 		if (area ? area->kind == AREA_FILE
 		         : object != NO_OBJECT && heaps_heap_of(heaps, object)->walker->is_malloc &&
-		                    is_stored(heaps->snapshot, heaps->objects.starts[object]))
+		                    is_stored(heaps->snapshot, block_start(&heaps->objects, object)))
 			return range->start;
 	}
 	return 0;

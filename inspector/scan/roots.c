@@ -10,7 +10,7 @@ static bool find_pointer(const struct heaps *heaps, uint64_t value, struct point
 	uint32_t target = heaps_object_at(heaps, value);
 	if (target == NO_OBJECT || heaps_is_collected(heaps, target))
 		return false;
-	*ret = scan_pointer(heaps, value, target, value == heaps->objects.starts[target]);
+	*ret = scan_pointer(heaps, value, target, value == block_start(&heaps->objects, target));
 	return true;
 }
 
@@ -132,16 +132,14 @@ static void scan_generated_code(struct root_scan *scan, const struct area *area)
 static void add_mapping_roots(struct root_scan *scan)
 {
 	const struct heaps *heaps = scan->graph->heaps;
-	if (!heaps->objects.count)
-		return;
-	const uint8_t *heap_ids = heaps->objects.heaps, *end = heap_ids + heaps->objects.count;
-	for (const uint8_t *at = heap_ids; at < end && (at = memchr(at, (int)heaps->list.count - 1, end - at));
-	     at++) {
-		uint32_t object = at - heap_ids;
+	vector_each(mapping, &heaps->unclaimed) {
+		uint32_t object = heaps_object_at(heaps, mapping->start);
+		if (object == NO_OBJECT || !heaps_is_mapping(heaps, object))
+			continue;
 		struct draft draft = {.root = {.name = "anonymous mapping",
 		                               .kind = ROOT_MAPPING,
 		                               .rank = RANK_RAW,
-		                               .address = heaps->objects.starts[object]}};
+		                               .address = block_start(&heaps->objects, object)}};
 		root_scan_add(scan, &draft, 0,
 		              (struct pointer){.target = object, .link = LINK_PLAIN, .is_start = true});
 	}

@@ -10,7 +10,7 @@ static void add_overlapping(const struct blocks *objects, struct range range, ui
 		object += is_below ? half + 1 : 0;
 		count = is_below ? count - half - 1 : half;
 	}
-	for (; object < objects->count && objects->starts[object] < range.end; object++)
+	for (; object < objects->count && block_start(objects, object) < range.end; object++)
 		if (bitmap_claim(seen, object))
 			vector_push(ret, object);
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/journal.h"
 #include "base/numbers.h"
+#include "base/prefetch.h"
 #include "base/ranges.h"
 #include "snapshot/elf_format.h"
 #include "snapshot/machine.h"
@@ -129,6 +130,14 @@ void snapshot_resident_ranges(const struct snapshot *snapshot, struct range rang
 
 /** Maps at once stored bytes that are about to be read, which is quicker than a fault for every few pages. */
 void snapshot_expect_reading(const uint8_t *bytes, size_t size);
+
+/** Asks for a few bytes that are soon to be read. */
+PREFETCHER snapshot_prefetch(const struct snapshot *snapshot, uint64_t address, size_t size)
+{
+	const struct extent *extent = ranges_find(&snapshot->extents, address);
+	if (extent && extent->bytes)
+		prefetch_bytes(extent->bytes + (address - extent->start), size);
+}
 
 /** Whether all of [start, end) lies in mappings. */
 bool snapshot_is_mapped(const struct snapshot *snapshot, uint64_t start, uint64_t end);

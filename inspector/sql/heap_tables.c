@@ -48,22 +48,29 @@ static struct row_set group_named(const struct grouping *grouping, sqlite3_value
 	                               : UINT32_MAX);
 }
 
-/** Groups the objects by `key_of_number[number_of_place[place]]`. */
-static void group_objects(const struct ownership *ownership, struct grouping *grouping,
-                          const uint32_t *number_of_place, const uint32_t *key_of_number)
+/** Groups the objects by `key_of_number[number_at(place)]`. */
+static void group_objects(struct database *database, struct grouping *grouping,
+                          uint32_t (*number_at)(struct database *database, uint32_t place),
+                          const uint32_t *key_of_number)
 {
+	const struct ownership *ownership = database->query.analysis->ownership;
 	AUTO_FREE uint32_t *keys = NEW_ARRAY(uint32_t, ownership->graph->object_count);
 	for (uint32_t place = 1; place < ownership->count; place++)
 		if (ownership_is_object(ownership, place))
-			keys[ownership->nodes[place]] = key_of_number[number_of_place[place]];
+			keys[ownership->nodes[place]] = key_of_number[number_at(database, place)];
 	group_rows(grouping, keys, ownership->graph->object_count);
 }
 
-static const uint32_t *retainer_of_place(struct database *database)
+static uint32_t class_of_place(struct database *database, uint32_t place)
+{
+	return class_id_at(&database->query.analysis->classes, place);
+}
+
+static uint32_t retainer_of_place(struct database *database, uint32_t place)
 {
 	if (!database->retainer_of_place)
 		database->retainer_of_place = retainers_by_place(&database->query.analysis->retainers);
-	return database->retainer_of_place;
+	return database->retainer_of_place[place];
 }
 
 static struct row_set objects_by_type(struct database *database)
@@ -74,7 +81,7 @@ static struct row_set objects_by_type(struct database *database)
 		AUTO_FREE uint32_t *keys = NEW_ARRAY(uint32_t, classes->list.count);
 		for (size_t i = 0; i < classes->list.count; i++)
 			keys[i] = key_of_name(grouping, classes->list.items[i].name);
-		group_objects(classes->ownership, grouping, classes->of_place, keys);
+		group_objects(database, grouping, class_of_place, keys);
 	}
 	return all_of(grouping);
 }
@@ -87,7 +94,7 @@ static struct row_set objects_by_root(struct database *database)
 		AUTO_FREE uint32_t *keys = NEW_ARRAY(uint32_t, retainers->list.count);
 		for (size_t i = 0; i < retainers->list.count; i++)
 			keys[i] = key_of_name(grouping, retainers->list.items[i].root.name);
-		group_objects(retainers->ownership, grouping, retainer_of_place(database), keys);
+		group_objects(database, grouping, retainer_of_place, keys);
 	}
 	return all_of(grouping);
 }
@@ -193,7 +200,7 @@ static struct cell object_cell(struct sql_cursor *cursor, uint32_t object, int c
 	case OWNER:
 		return address_cell(analysis, owner_of(analysis->ownership, place));
 	default:
-		return TEXT(analysis->retainers.list.items[retainer_of_place(cursor->database)[place]].root.name);
+		return TEXT(analysis->retainers.list.items[retainer_of_place(cursor->database, place)].root.name);
 	}
 }
 

@@ -150,7 +150,7 @@ PREFETCHER prefetch_ahead(const struct structures *structures, uint32_t place)
 {
 	const struct ownership *ownership = structures->ownership;
 	const struct graph *graph = ownership->graph;
-	const uint32_t *label_of = structures->grouping->typing->label_of;
+	const struct packed *label_of = &structures->grouping->typing->label_of;
 	if (ownership->count - place <= 2 * LOOK_AHEAD)
 		return;
 	uint32_t far = ownership->nodes[place + 2 * LOOK_AHEAD];
@@ -159,8 +159,8 @@ PREFETCHER prefetch_ahead(const struct structures *structures, uint32_t place)
 	if (far >= graph->object_count || far_holder >= graph->object_count || near_holder >= graph->object_count)
 		return;
 	__builtin_prefetch(&graph->objects->sizes[far]);
-	__builtin_prefetch(&label_of[far]);
-	__builtin_prefetch(&label_of[far_holder]);
+	packed_prefetch(label_of, far);
+	packed_prefetch(label_of, far_holder);
 	__builtin_prefetch(&graph->first[far_holder]);
 	__builtin_prefetch(&graph->pointers.items[graph->first[near_holder]]);
 }

@@ -19,6 +19,7 @@ uint32_t typing_intern_label(struct typing *typing, struct label label)
 		id = typing->labels.count;
 		if (!label.name && label.form > FORM_PART)
 			label.name = label_name(typing, label.type, label.form);
+		packed_expect(&typing->label_of, id);
 		vector_push(&typing->labels, label);
 		map_put(&typing->label_ids, key, id);
 	}

@@ -55,8 +55,9 @@ static void take_runtime_types(struct typing *typing)
 	const struct notes *notes = &typing->graph->heaps->notes;
 	for (size_t i = 1; i < notes->types.count; i++)
 		vector_push(&typing->labels, runtime_label(&notes->types.items[i]));
-	if (notes->type_of)
-		memcpy(typing->label_of, notes->type_of, typing->graph->object_count * sizeof *typing->label_of);
+	typing->label_of = packed_new_in_full(typing->graph->object_count, typing->labels.count);
+	for (uint32_t object = 0; notes->type_of && object < typing->graph->object_count; object++)
+		packed_set(&typing->label_of, object, notes->type_of[object]);
 }
 
 static void typer_begin(struct typer *typer, struct typing *typing)
@@ -160,7 +161,7 @@ static void follow_runtime_parts(struct typer *typer)
 
 static bool is_untouched(const struct typer *typer, uint32_t object)
 {
-	return !typer->typing->label_of[object] && !groups_has_met(&typer->groups, object);
+	return !typing_label_id(typer->typing, object) && !groups_has_met(&typer->groups, object);
 }
 
 static void sweep_vtables(struct typer *typer)
@@ -175,7 +176,7 @@ static void sweep_vtables(struct typer *typer)
 
 static uint64_t site_key(const struct graph *graph, uint32_t object)
 {
-	return (uint64_t)graph->heaps->notes.site_of[object] << 32 | graph->objects->sizes[object];
+	return (uint64_t)graph->heaps->notes.site_of[object] << 32 | (uint32_t)block_span(graph->objects, object);
 }
 
 // If all typed blocks of one size from one place in the code agree, the untyped ones are taken to be the same.
@@ -192,11 +193,12 @@ static void sweep_sites(struct typer *typer)
 		if (!site_of[object] || !label->type || known == mixed)
 			continue;
 		bool agrees = !known || typing->labels.items[known].name == label->name;
-		map_put(&labels, key, agrees && label->form != FORM_STORAGE ? typing->label_of[object] : mixed);
+		map_put(&labels, key,
+		        agrees && label->form != FORM_STORAGE ? typing_label_id(typing, object) : mixed);
 	}
 	for (uint32_t object = 0; site_of && object < graph->object_count; object++) {
 		uint64_t known = map_get(&labels, site_key(graph, object));
-		if (!known || known == mixed || typing->label_of[object])
+		if (!known || known == mixed || typing_label_id(typing, object))
 			continue;
 		const struct label *like = &typing->labels.items[known];
 		struct label label = {.type = like->type,
@@ -224,7 +226,7 @@ static bool is_stripped(const struct graph *graph)
 // In a stripped program a class, a pool or a library's struct on the way makes the rest no better known.
 static bool passes_on_foreign(const struct typing *typing, uint32_t object)
 {
-	return !typing->label_of[object] ||
+	return !typing_label_id(typing, object) ||
 	       (is_stripped(typing->graph) && (typing_label(typing, object)->form != FORM_RUNTIME ||
 	                                       heaps_heap_of(typing->graph->heaps, object)->pools));
 }
@@ -288,9 +290,7 @@ static void infer(struct typer *typer)
 struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 {
 	struct typing *typing = NEW(struct typing);
-	*typing = (struct typing){.graph = graph,
-	                          .types = &graph->heaps->program->types,
-	                          .label_of = NEW_FULL_ARRAY(uint32_t, graph->object_count)};
+	*typing = (struct typing){.graph = graph, .types = &graph->heaps->program->types};
 	vector_push(&typing->labels, (struct label){0});
 	take_runtime_types(typing);
 	typing->values = values_create(graph, hints);
@@ -315,6 +315,6 @@ void typing_destroy(struct typing *typing)
 	map_free(&typing->label_ids);
 	map_free(&typing->field_names);
 	pool_free(&typing->pool);
-	free(typing->label_of);
+	packed_free(&typing->label_of);
 	free(typing);
 }

@@ -46,7 +46,7 @@ struct partly_used {
 struct typing {
 	struct graph *graph;
 	struct type_table *types;
-	uint32_t *label_of; // by object; 0 is the empty label
+	struct packed label_of; // by object; 0 is the empty label
 	VECTOR(struct label) labels;
 	VECTOR(struct partly_used) partly_used; // by object
 
@@ -62,9 +62,14 @@ struct typing {
 struct typing *typing_decide(struct graph *graph, const struct hints *hints);
 void typing_destroy(struct typing *typing);
 
+static inline uint32_t typing_label_id(const struct typing *typing, uint32_t object)
+{
+	return packed_get(&typing->label_of, object);
+}
+
 static inline const struct label *typing_label(const struct typing *typing, uint32_t object)
 {
-	return &typing->labels.items[typing->label_of[object]];
+	return &typing->labels.items[typing_label_id(typing, object)];
 }
 
 static inline enum evidence label_evidence(const struct label *label)

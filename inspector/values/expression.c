@@ -66,7 +66,7 @@ const struct expression *expression_make(struct pool *pool, struct expression mo
 struct evaluation evaluation_begin(const struct graph *graph, uint32_t node, uint64_t offset)
 {
 	if (node < graph->object_count) {
-		struct range bounds = {graph->objects->starts[node], block_end(graph->objects, node)};
+		struct range bounds = {block_start(graph->objects, node), block_end(graph->objects, node)};
 		const struct extent *extent = ranges_find(&graph->heaps->snapshot->extents, bounds.start);
 		return (struct evaluation){.graph = graph,
 		                           .node = node,
@@ -91,12 +91,8 @@ static inline const uint8_t *bytes_in(const struct extent *extent, uint64_t addr
 
 void evaluation_prefetch(const struct graph *graph, uint32_t node, uint64_t offset)
 {
-	if (node >= graph->object_count)
-		return;
-	uint64_t address = graph->objects->starts[node] + offset;
-	const struct extent *extent = ranges_find(&graph->heaps->snapshot->extents, address);
-	if (extent && extent->bytes)
-		prefetch_bytes(extent->bytes + (address - extent->start), USUAL_VALUE);
+	if (node < graph->object_count)
+		snapshot_prefetch(graph->heaps->snapshot, block_start(graph->objects, node) + offset, USUAL_VALUE);
 }
 
 bool evaluation_read(struct evaluation *evaluation, uint64_t address, void *ret, size_t size)

@@ -22,7 +22,7 @@ static bool lies_in(struct range bounds, uint64_t address, uint64_t size)
 
 static struct range bounds_of(const struct graph *graph, uint32_t object)
 {
-	return (struct range){graph->objects->starts[object], block_end(graph->objects, object)};
+	return (struct range){block_start(graph->objects, object), block_end(graph->objects, object)};
 }
 
 /** The field at an address, in the node being read or in any object. Its node is NO_NODE if it is in neither. */
@@ -38,7 +38,8 @@ static struct pointer_field field_at(const struct instance *instance, uint64_t a
 	                              .may_dangle = reading->may_dangle || instance->clause->may_dangle};
 	if (field.node == NO_NODE)
 		return field;
-	field.offset = address - (is_own ? instance->evaluation.bounds.start : graph->objects->starts[field.node]);
+	field.offset =
+		address - (is_own ? instance->evaluation.bounds.start : block_start(graph->objects, field.node));
 	field.pointer = graph_pointer_at(graph, field.node, field.offset);
 	return field;
 }
@@ -218,7 +219,7 @@ static void read_blocks(struct instance *instance, uint64_t subject)
 		uint32_t object = heaps_object_at(graph->heaps, address);
 		if (object == NO_OBJECT || !lies_in(bounds_of(graph, object), address, per * size))
 			return;
-		uint64_t start = address - graph->objects->starts[object], low = i * per, high = low + per;
+		uint64_t start = address - block_start(graph->objects, object), low = i * per, high = low + per;
 		uint64_t from = min_u64(max_u64(slots.from, low), high) - low;
 		uint64_t until = min_u64(max_u64(slots.from + slots.length, low), high) - low;
 		block.capacity = (struct range){start, start + per * size};

@@ -78,7 +78,7 @@ static uint64_t field_key(struct analysis *analysis, struct pointer_finder *find
 		return 0;
 	const char *field =
 		typing_field_name(analysis->typing, ownership->nodes[holder], pointer_finder_get(finder, place));
-	return hash_pair(ownership_is_object(ownership, holder) ? analysis->classes.of_place[holder] : ~holder,
+	return hash_pair(ownership_is_object(ownership, holder) ? class_id_at(&analysis->classes, holder) : ~holder,
 	                 (uintptr_t)field);
 }
 
@@ -87,11 +87,11 @@ static uint64_t *find_kinds(struct analysis *analysis, const uint64_t *selected)
 {
 	const struct ownership *ownership = analysis->ownership;
 	const struct graph *graph = analysis->graph;
-	const uint32_t *class_of = analysis->classes.of_place;
+	const struct classes *classes = &analysis->classes;
 	// Linked objects hold each other in too many ways, and their class tells them apart well enough.
 	AUTO_FREE int64_t *linked = NEW_ARRAY(int64_t, analysis->classes.list.count);
 	for (uint32_t place = 1; place < ownership->count; place++)
-		linked[class_of[place]] +=
+		linked[class_id_at(classes, place)] +=
 			graph_has_pointers(graph, ownership->nodes[place]) ? LINKED_PART - 1 : -1;
 	uint64_t *kinds = NEW_ARRAY(uint64_t, ownership->count);
 	AUTO_MAP counts = {0};
@@ -102,14 +102,14 @@ static uint64_t *find_kinds(struct analysis *analysis, const uint64_t *selected)
 			continue;
 		if (!class_at(&analysis->classes, place)->label && bitmap_get(graph->begins_in_module, object))
 			kinds[place] = graph_word(graph, object, 0);
-		else if (linked[class_of[place]] < 0)
+		else if (linked[class_id_at(classes, place)] < 0)
 			kinds[place] = field_key(analysis, &finder, place);
-		kinds[place] = hash_pair(class_of[place], kinds[place]);
+		kinds[place] = hash_pair(class_id_at(classes, place), kinds[place]);
 		map_put(&counts, kinds[place], map_get(&counts, kinds[place]) + 1);
 	}
 	for (uint32_t place = 1; place < ownership->count; place++)
 		if (kinds[place] && map_get(&counts, kinds[place]) < FEWEST_OF_A_KIND)
-			kinds[place] = hash_pair(class_of[place], 0);
+			kinds[place] = hash_pair(class_id_at(classes, place), 0);
 	return kinds;
 }
 
@@ -130,7 +130,7 @@ static void find_groups(struct analysis *analysis, const uint64_t *selected, str
 			continue;
 		uint64_t size = ownership_size(ownership, place), sized = hash_pair(kinds[place], size);
 		bool is_common = 100 * map_get(&bytes, sized) >= COMMON_PERCENT * map_get(&bytes, kinds[place]);
-		struct group model = {.class = analysis->classes.of_place[place], .size = size};
+		struct group model = {.class = class_id_at(&analysis->classes, place), .size = size};
 		add_object(group_for(ret, is_common ? sized : kinds[place], &model), ownership->nodes[place], size);
 	}
 }

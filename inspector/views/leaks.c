@@ -58,8 +58,8 @@ static struct error *answer(const struct query *query, struct table *table)
 	AUTO_FREE struct class_total *totals = classes_totals(classes, leaked);
 	AUTO_FREE const char **cycles = (const char **)NEW_ARRAY(char *, classes->list.count);
 	vector_each(cycle, &ownership->cycles)
-		if (bitmap_get(leaked, cycle->entry) && !cycles[classes->of_place[cycle->entry]])
-			cycles[classes->of_place[cycle->entry]] = cycle_name(analysis, cycle, &table->pool);
+		if (bitmap_get(leaked, cycle->entry) && !cycles[class_id_at(classes, cycle->entry)])
+			cycles[class_id_at(classes, cycle->entry)] = cycle_name(analysis, cycle, &table->pool);
 	for (size_t i = 0; i < classes->list.count; i++) {
 		const struct class *class = &classes->list.items[i];
 		uint32_t example = ownership->nodes[totals[i].largest];

@@ -61,7 +61,7 @@ static const char *name_step(const struct query *query, uint32_t place)
 static void add_path_to(const struct query *query, struct table *table, uint32_t node)
 {
 	struct analysis *analysis = query->analysis;
-	const uint32_t *class_of = analysis->classes.of_place;
+	const struct classes *classes = &analysis->classes;
 	u32_vector places = {0}; // from the object up
 	for (uint32_t place = ownership_place(analysis->ownership, node); place;
 	     place = ownership_holder(analysis->ownership, place))
@@ -72,7 +72,7 @@ static void add_path_to(const struct query *query, struct table *table, uint32_t
 		add_step(table, analysis, (struct path){.number = 1, .count = 1}, step, name_step(query, place),
 		         analysis->ownership->nodes[place]);
 		while (query->is_for_reading && run + 1 < left &&
-		       class_of[places.items[left - 2 - run]] == class_of[place])
+		       class_id_at(classes, places.items[left - 2 - run]) == class_id_at(classes, place))
 			run++;
 		if (run > LONGEST_RUN_SHOWN) {
 			add_step(table, analysis, (struct path){.number = 1, .count = 1}, step + 1,

@@ -79,7 +79,7 @@ struct error *query_select(const struct query *query, uint64_t **ret)
 	AUTO_FREE uint32_t *retainer_of = retainers ? retainers_by_place(&analysis->retainers) : NULL;
 	*ret = bitmap_new(analysis->ownership->count);
 	for (uint32_t place = 1; place < analysis->ownership->count; place++)
-		if ((!classes || bitmap_get(classes, analysis->classes.of_place[place])) &&
+		if ((!classes || bitmap_get(classes, class_id_at(&analysis->classes, place))) &&
 		    (!retainers || bitmap_get(retainers, retainer_of[place])) &&
 		    (!structures || bitmap_get(structures, analysis->structures->of_place[place])) &&
 		    (!query->containing || contains(query, place)))

@@ -39,7 +39,7 @@ static uint32_t *classes_by_object(const struct analysis *analysis, const uint64
 	for (uint32_t place = 1; place < ownership->count; place++)
 		if (ownership_is_object(ownership, place) && (!selected || bitmap_get(selected, place)) &&
 		    ownership_state(ownership, place) != STATE_GARBAGE)
-			class_of[ownership->nodes[place]] = analysis->classes.of_place[place];
+			class_of[ownership->nodes[place]] = class_id_at(&analysis->classes, place);
 	return class_of;
 }
 
@@ -63,7 +63,7 @@ static uint64_t hash_contents(const struct analysis *analysis, uint32_t object)
 	if (label->form != FORM_ARRAY || label->type->kind < TYPE_BOOL || label->type->kind > TYPE_FLOAT)
 		return 0;
 	struct range used = typing_used_part(analysis->typing, object);
-	uint64_t start = analysis->heaps->objects.starts[object] + used.start, size = used.end - used.start;
+	uint64_t start = block_start(&analysis->heaps->objects, object) + used.start, size = used.end - used.start;
 	const struct extent *extent = ranges_find(&analysis->snapshot->extents, start);
 	if (!extent || !extent->bytes || extent->end - start < size)
 		return 0;
@@ -104,7 +104,8 @@ static void find_unused_bytes(struct survey *survey)
 			paddings[i] = type_padding(typing->types, typing->labels.items[i].type);
 	for (uint32_t object = 0; goes_on(survey, object); object++) {
 		const struct label *label = typing_label(typing, object);
-		uint64_t padding = paddings[typing->label_of[object]], size = block_size(&heaps->objects, object);
+		uint64_t padding = paddings[typing_label_id(typing, object)],
+			 size = block_size(&heaps->objects, object);
 		if (padding && label->form == FORM_ARRAY) {
 			struct range used = typing_used_part(typing, object);
 			padding *= (used.end - used.start) / label->type->size;
@@ -125,7 +126,7 @@ static void find_pinned_pages(struct survey *survey)
 	for (uint32_t object = 0; goes_on(survey, object); object++) {
 		const struct heap *heap = heaps_heap_of(heaps, object);
 		uint64_t pinned = 0,
-			 ends[] = {heaps->objects.starts[object], block_end(&heaps->objects, object) - 1};
+			 ends[] = {block_start(&heaps->objects, object), block_end(&heaps->objects, object) - 1};
 		for (size_t i = 0; i < LENGTH(ends); i++) {
 			uint64_t page = align_down(ends[i], page_size), unused = 0;
 			if (page < done)

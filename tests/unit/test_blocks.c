@@ -50,7 +50,7 @@ static void assert_same(const struct blocks *table, const block_list *list)
 		assert_int_equal(block_address(table, i), block->start + block->payload_offset);
 		assert_int_equal(block_end(table, i), block->end);
 		assert_int_equal(block_size(table, i), block->size);
-		assert_int_equal(table->heaps[i], block->heap);
+		assert_int_equal(block_heap(table, i), block->heap);
 	}
 }
 

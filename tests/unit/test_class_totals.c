@@ -23,14 +23,13 @@ static void tree_make(struct made_tree *tree, uint64_t *seed, uint32_t count, ui
 	                                .retained = sizes_new(count)};
 	*classes = (struct classes){.ownership = ownership,
 	                            .list.count = class_count,
-	                            .of_place = NEW_ARRAY(uint32_t, count),
-	                            .evidence = NEW_ARRAY(uint8_t, count)};
+	                            .of_place = packed_new(count, class_mark(class_count, EVIDENCE_NONE))};
 	tree->sizes = NEW_ARRAY(uint64_t, count);
 	tree->retained = NEW_ARRAY(uint64_t, count);
 	for (uint32_t place = count; --place;) {
 		ownership->dominators[place] = random_below(seed, place);
-		classes->of_place[place] = random_below(seed, class_count);
-		classes->evidence[place] = classes->of_place[place] % EVIDENCE_COUNT;
+		uint32_t class = random_below(seed, class_count);
+		packed_set(&classes->of_place, place, class_mark(class, class % EVIDENCE_COUNT));
 		tree->sizes[place] = 1 + random_below(seed, count % 2 ? UINT64_C(1) << 33 : 1000);
 		tree->retained[place] += tree->sizes[place];
 		tree->retained[ownership->dominators[place]] += tree->retained[place];
@@ -44,16 +43,16 @@ static void tree_free(struct made_tree *tree)
 	free(tree->ownership.dominators);
 	sizes_free(&tree->ownership.retained);
 	free(tree->retained);
-	free(tree->classes.of_place);
-	free(tree->classes.evidence);
+	packed_free(&tree->classes.of_place);
 	free(tree->sizes);
 }
 
 static bool is_topmost(const struct made_tree *tree, const uint64_t *selected, uint32_t place)
 {
-	const uint32_t *dominators = tree->ownership.dominators, *of_place = tree->classes.of_place;
+	const uint32_t *dominators = tree->ownership.dominators;
 	for (uint32_t above = dominators[place]; above; above = dominators[above])
-		if (of_place[above] == of_place[place] && (!selected || bitmap_get(selected, above)))
+		if (class_id_at(&tree->classes, above) == class_id_at(&tree->classes, place) &&
+		    (!selected || bitmap_get(selected, above)))
 			return false;
 	return true;
 }
@@ -65,10 +64,10 @@ static void check_totals(const struct made_tree *tree, const uint64_t *selected)
 	for (uint32_t place = 1; place < tree->ownership.count; place++) {
 		if (selected && !bitmap_get(selected, place))
 			continue;
-		struct class_total *total = &expected[tree->classes.of_place[place]];
+		struct class_total *total = &expected[class_id_at(&tree->classes, place)];
 		total->count++;
 		total->shallow += tree->sizes[place];
-		total->evidence = tree->classes.evidence[place];
+		total->evidence = class_id_at(&tree->classes, place) % EVIDENCE_COUNT;
 		total->retained += is_topmost(tree, selected, place) ? retained[place] : 0;
 		if (!total->largest || retained[place] > retained[total->largest])
 			total->largest = place;

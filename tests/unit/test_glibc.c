@@ -24,7 +24,7 @@ static void check_blocks(const struct made *made, const struct heaps *heaps)
 		fail_msg("%s: %zu blocks of %zu", made->release->name, count, made->used_count);
 	for (const struct range *block = made->used; block < made->used + made->used_count; block++) {
 		uint32_t object = heaps_object_at(heaps, block->start);
-		if (object == NO_OBJECT || heaps->objects.starts[object] != block->start ||
+		if (object == NO_OBJECT || block_start(&heaps->objects, object) != block->start ||
 		    block_end(&heaps->objects, object) != block->end)
 			fail_msg("%s: the block at %#lx is wrong", made->release->name,
 			         (unsigned long)block->start);

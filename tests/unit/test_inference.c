@@ -128,7 +128,7 @@ static int inspect(void **state)
 	assert_no_error(graph_scan(heaps, &graph));
 	typing = (struct typing){.graph = graph,
 	                         .types = &target.program->types,
-	                         .label_of = NEW_ARRAY(uint32_t, graph->object_count),
+	                         .label_of = packed_new(graph->object_count, 0),
 	                         .values = values_create(graph, NULL)};
 	vector_push(&typing.labels, (struct label){0});
 	fact_store_init(&facts, graph);
@@ -153,7 +153,7 @@ static int release(void **state)
 	fact_store_free(&facts);
 	values_destroy(typing.values);
 	vector_free(&typing.labels);
-	free(typing.label_of);
+	packed_free(&typing.label_of);
 	graph_destroy(graph);
 	heaps_destroy(heaps);
 	child_free(&target);

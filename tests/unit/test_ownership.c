@@ -5,9 +5,7 @@
 enum { OBJECTS = 40, ROOTS = 4, NODES = OBJECTS + ROOTS, MOST_POINTERS = 3, SIZE = 16 };
 
 struct sample {
-	uint64_t starts[OBJECTS];
-	uint32_t sizes[OBJECTS], first[NODES + 1];
-	uint8_t heap_ids[OBJECTS];
+	uint32_t first[NODES + 1];
 	struct pointer pointers[NODES * MOST_POINTERS];
 	struct root roots[ROOTS];
 	struct snapshot snapshot;
@@ -37,18 +35,15 @@ static void make_sample(struct sample *sample, uint64_t *seed)
 			sample->pointers[count] = random_pointer(seed, count - sample->first[node]);
 	}
 	sample->first[NODES] = count;
-	for (size_t i = 0; i < OBJECTS; i++)
-		sample->sizes[i] = SIZE;
 	for (size_t i = 0; i < ROOTS; i++)
 		sample->roots[i] = (struct root){.name = "variable"};
 	sample->heap.walker = &sample->walker;
 	sample->heap_list[0] = &sample->heap;
-	sample->heaps = (struct heaps){.snapshot = &sample->snapshot,
-	                               .list = {.items = sample->heap_list, .count = 1},
-	                               .objects = {.starts = sample->starts,
-	                                           .sizes = sample->sizes,
-	                                           .heaps = sample->heap_ids,
-	                                           .count = OBJECTS}};
+	sample->heaps =
+		(struct heaps){.snapshot = &sample->snapshot, .list = {.items = sample->heap_list, .count = 1}};
+	for (uint64_t i = 0; i < OBJECTS; i++)
+		blocks_add(&sample->heaps.objects,
+		           &(struct block){.start = i * SIZE, .end = (i + 1) * SIZE, .size = SIZE});
 	sample->graph = (struct graph){.heaps = &sample->heaps,
 	                               .objects = &sample->heaps.objects,
 	                               .object_count = OBJECTS,
@@ -105,6 +100,7 @@ static void each_reachable_object_has_one_root_and_the_best_way_there(void **sta
 		struct sample sample = {0};
 		make_sample(&sample, &seed);
 		check_sample(&sample.graph);
+		blocks_free(&sample.heaps.objects);
 	}
 }
 

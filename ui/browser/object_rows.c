@@ -107,15 +107,22 @@ static void list_equal(const struct page *page, const uint32_t *by_place, uint32
 			vector_push(ret, place);
 }
 
+static void list_class_from(const struct classes *classes, uint32_t class, uint32_t first, u32_vector *ret)
+{
+	for (uint32_t place = first; place < classes->ownership->count; place++)
+		if (class_id_at(classes, place) == class)
+			vector_push(ret, place);
+}
+
 static void list_class(struct page *page, uint32_t class, u32_vector *ret)
 {
-	list_equal(page, page->source->analysis->classes.of_place, class, 1, ret);
+	list_class_from(&page->source->analysis->classes, class, 1, ret);
 }
 
 static void list_leaks(struct page *page, uint32_t class, u32_vector *ret)
 {
 	const struct analysis *analysis = page->source->analysis;
-	list_equal(page, analysis->classes.of_place, class, analysis->ownership->leaks_start, ret);
+	list_class_from(&analysis->classes, class, analysis->ownership->leaks_start, ret);
 }
 
 static void list_owned(struct page *page, uint32_t place, u32_vector *ret)

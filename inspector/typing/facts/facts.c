@@ -1,26 +1,20 @@
 #include "typing/facts/facts.h"
 
+#include "scan/referrers.h"
+
 enum { MAX_FACTS_OF_A_TYPE = 4 };
 
 #define stored_each(stored, store, object)                                                                         \
 	for (const struct stored_fact *stored = (store)->list.items + (store)->latest[object];                     \
 	     (stored) != (store)->list.items; (stored) = (store)->list.items + (stored)->earlier)
 
-static uint64_t *find_shared(const struct graph *graph)
-{
-	AUTO_FREE uint64_t *is_held = bitmap_new(graph->object_count);
-	uint64_t *is_shared = bitmap_new(graph->object_count);
-	vector_each(pointer, &graph->pointers)
-		if (!bitmap_claim(is_held, pointer->target))
-			bitmap_set(is_shared, pointer->target);
-	return is_shared;
-}
-
 void fact_store_init(struct fact_store *store, const struct graph *graph)
 {
+	struct referrer_counts counts = referrers_count(graph, LINK_STALE);
+	free(counts.is_hub);
 	*store = (struct fact_store){.graph = graph,
 	                             .prefix = prefixes_survey(graph),
-	                             .is_shared = find_shared(graph),
+	                             .is_shared = counts.has_several,
 	                             .latest = NEW_ARRAY(uint32_t, graph->object_count + 1)};
 	vector_push(&store->list, (struct stored_fact){0});
 }

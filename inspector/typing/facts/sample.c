@@ -10,7 +10,7 @@ void sample_open(const struct graph *graph, uint32_t object, struct sample *ret)
 {
 	ret->graph = graph;
 	ret->object = object;
-	ret->address = graph->objects->starts[object];
+	ret->address = block_start(graph->objects, object);
 	ret->start = ret->is_cached = 0;
 	ret->least = heaps_smallest_request(graph->heaps, object);
 	ret->most = block_span(graph->objects, object);

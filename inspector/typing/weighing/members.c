@@ -109,7 +109,7 @@ static enum weight weigh_heap_pointer(struct weighing *weighing, const struct sl
 	const struct graph *graph = weighing->sample->graph;
 	struct type *type = slot->target;
 	uint64_t address = align_down(word.value, catalog_outline(weigher->catalog, type)->alignment); // flag bits
-	uint64_t depth = address - graph->objects->starts[word.target];
+	uint64_t depth = address - block_start(graph->objects, word.target);
 	if (weigher->supposed && word.target == weigher->supposed_object) {
 		enum weight weight = weigh_supposed_target(weighing, type, depth);
 		bool is_repeated =

@@ -105,7 +105,7 @@ static inline void follow(struct task *task, const struct bulk_pointer *pointer)
 	if (!label->form && id < bulk->tables.count && bulk->tables.items[id].state == TABLE_OPEN &&
 	    is_usual_target(bulk->groups, source, pointer->target) &&
 	    pass_on_pointers(task, pointer, &bulk->tables.items[id].sources)) {
-		task->typing->label_of[pointer->target] = source->usual_label;
+		packed_set(&task->typing->label_of, pointer->target, source->usual_label);
 		task->labelled++;
 	} else {
 		vector_push(&task->undecided, *pointer);
@@ -115,7 +115,7 @@ static inline void follow(struct task *task, const struct bulk_pointer *pointer)
 PREFETCHER prefetch_targets(const struct task *task, uint32_t far, uint32_t near)
 {
 	const struct graph *graph = task->graph;
-	__builtin_prefetch(&task->typing->label_of[far]);
+	packed_prefetch(&task->typing->label_of, far);
 	__builtin_prefetch(&graph->objects->sizes[far]);
 	__builtin_prefetch(&graph->first[far]);
 	__builtin_prefetch(&graph->pointers.items[graph->first[near]]);

@@ -211,9 +211,9 @@ static void follow_slowly(struct follower *follower, const struct met_pointer *m
 	fact.holder = met->holder;
 	fact.holder_offset = met->holder_offset;
 	fact.root = met->route.root;
-	fact.offset = met->is_start
-	                      ? 0
-	                      : graph_word(graph, met->holder, met->holder_offset) - graph->objects->starts[object];
+	fact.offset = met->is_start ? 0
+	                            : graph_word(graph, met->holder, met->holder_offset) -
+	                                      block_start(graph->objects, object);
 	if (fact.offset < met->inset || (source->is_spare && groups_has_met(groups, object)))
 		return;
 	fact.offset -= met->inset;
@@ -250,7 +250,7 @@ static inline void follow_pointer(struct follower *follower, const struct met_po
 
 PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
 {
-	__builtin_prefetch(&typing->label_of[target]);
+	packed_prefetch(&typing->label_of, target);
 	__builtin_prefetch(&typing->graph->objects->sizes[target]);
 	__builtin_prefetch(&typing->graph->first[target]);
 }

@@ -89,7 +89,7 @@ void hinted_begin(struct hinted *hinted, struct writer *writer)
 		uint32_t object =
 			rule->hint->address ? heaps_object_at(graph->heaps, rule->hint->address) : NO_OBJECT;
 		if (object != NO_OBJECT)
-			apply(hinted, rule, object, rule->hint->address - graph->objects->starts[object],
+			apply(hinted, rule, object, rule->hint->address - block_start(graph->objects, object),
 			      (struct route){.root = NO_NODE});
 	}
 }

@@ -81,7 +81,7 @@ void writer_label(struct writer *writer, uint32_t object, uint32_t id, struct ro
 	bool is_same = old->type == label->type && old->form == label->form && old->offset == label->offset;
 	if (is_same && old->evidence >= label->evidence && label->form)
 		return;
-	typing->label_of[object] = id;
+	packed_set(&typing->label_of, object, id);
 	writer->written++;
 	if (label->form && !is_same && graph_has_pointers(typing->graph, object)) {
 		__builtin_prefetch(&typing->graph->pointers.items[typing->graph->first[object]]);
@@ -119,7 +119,7 @@ bool writer_label_storage(struct writer *writer, const struct storage *storage)
 	                      .is_certain = true,
 	                      .is_storage = true,
 	                      .is_index = storage->kind == STORAGE_INDEX};
-	typing->label_of[object] = typing_intern_label(typing, label);
+	packed_set(&typing->label_of, object, typing_intern_label(typing, label));
 	writer->written++;
 	struct range used = storage->used;
 	uint64_t span = block_span(typing->graph->objects, object), size = label.type->size;
@@ -193,9 +193,10 @@ void writer_finish(struct writer *writer)
 		if (is_apart && graph_has_pointers(typing->graph, part->node))
 			typing->parts.items[kept++] = *part;
 		if (!label->form)
-			typing->label_of[part->node] = typing_intern_label(
-				typing,
-				(struct label){.type = part->type, .form = FORM_PART, .reason = label->reason});
+			packed_set(&typing->label_of, part->node,
+			           typing_intern_label(typing, (struct label){.type = part->type,
+			                                                      .form = FORM_PART,
+			                                                      .reason = label->reason}));
 	}
 	typing->parts.count = kept;
 	vector_free(&writer->work);

@@ -278,7 +278,7 @@ bool remark_on_mapped_texts(struct finder *finder, uint32_t root, struct text *s
 		    !structure_is_within(
 			    structures, structures->of_place[ownership_place(structures->ownership, object)], root))
 			continue;
-		vector_push(&mappings, (struct range){.start = heaps->objects.starts[object],
+		vector_push(&mappings, (struct range){.start = block_start(&heaps->objects, object),
 		                                      .end = block_end(&heaps->objects, object)});
 		bytes += block_size(&heaps->objects, object);
 	}
