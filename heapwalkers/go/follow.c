@@ -2,6 +2,7 @@
 //
 // A pointer may lead to a field or an element as well as to a whole object. So it gives its type only to an object
 // whose size and bitmap of pointers are what the allocator would make for that type.
+#include "heapwalkers/common/object_queue.h"
 #include "heapwalkers/go/go.h"
 
 struct go_type *go_target_type(struct go *go, struct go_type *leaf, uint64_t address)
@@ -76,8 +77,8 @@ void go_follow_word(struct go *go, struct go_type *leaf, uint64_t address, uint6
 
 void go_follow_types(struct go *go)
 {
-	for (size_t i = 0; i < go->newly_typed.count; i++) {
-		struct go_object object = go_object(go, go->newly_typed.items[i]);
+	for (struct object_queue queue = {.objects = &go->newly_typed}; object_queue_next(&queue, go->heap->all);) {
+		struct go_object object = go_object(go, queue.object);
 		go_find_pointers(go, &object, &go->slots);
 		vector_each(slot, &go->slots) {
 			struct go_leaf leaf =
@@ -85,5 +86,4 @@ void go_follow_types(struct go *go)
 			go_follow_word(go, leaf.type, object.address + leaf.offset, *slot);
 		}
 	}
-	go->newly_typed.count = 0;
 }

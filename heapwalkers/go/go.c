@@ -10,6 +10,7 @@
 // The collector moves no object and runs beside the program, so the heap can be read at any point of a collection.
 #include "heapwalkers/go/go.h"
 
+#include "heapwalkers/common/object_queue.h"
 #include "heapwalkers/common/search.h"
 
 static bool give_up(struct go *go, const char *reason)
@@ -84,8 +85,8 @@ static void visit_all(struct marker *marker)
 	enum { GOROUTINE_THREAD = 6 * WORD }; // the offset of g.m
 	struct go *go = marker->go;
 	const struct heaps *heaps = go->heap->all;
-	for (size_t i = 0; i < marker->queue.count; i++) {
-		struct go_object object = go_object(go, marker->queue.items[i]);
+	for (struct object_queue queue = {.objects = &marker->queue}; object_queue_next(&queue, heaps);) {
+		struct go_object object = go_object(go, queue.object);
 		if (!object.span)
 			continue;
 		go_find_pointers(go, &object, &marker->slots);
@@ -110,7 +111,6 @@ static void visit_all(struct marker *marker)
 			enqueue(marker, target);
 		}
 	}
-	marker->queue.count = 0;
 }
 
 static void note_references(struct go *go)

@@ -50,6 +50,14 @@ void packed_move(struct packed *packed, size_t to, size_t from, size_t count)
 	memmove(bytes + (to << packed->shift), bytes + (from << packed->shift), count << packed->shift);
 }
 
+size_t packed_find(const struct packed *packed, size_t from, uint32_t number)
+{
+	const struct packed copy = *packed; // which stays in registers
+	while (from < copy.count && packed_get(&copy, from) != number)
+		from++;
+	return from;
+}
+
 void packed_free(struct packed *packed)
 {
 	free(packed->items);

@@ -21,6 +21,8 @@ void packed_widen(struct packed *packed, uint32_t largest);
 void packed_fill(struct packed *packed, size_t from, size_t count, uint32_t number);
 /** As memmove(). */
 void packed_move(struct packed *packed, size_t to, size_t from, size_t count);
+/** The first item from that one on that equals the number; their count if none does. */
+size_t packed_find(const struct packed *packed, size_t from, uint32_t number);
 void packed_free(struct packed *packed);
 
 /** Makes room for such a number, which may move the items. */

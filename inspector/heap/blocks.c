@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-enum { SIZES_AT_ONCE = 32 };
+enum { SIZES_AT_ONCE = 16 };
 
 /** One row of the arrays. */
 struct row {
@@ -107,15 +107,14 @@ void blocks_expect(struct blocks *blocks, size_t count)
 	prepare_pages(blocks->sizes + blocks->count, count * sizeof *blocks->sizes);
 }
 
-// The inner loop has no branch, so it is compiled to vector instructions.
 size_t blocks_next_of_size(const struct blocks *blocks, size_t from, uint64_t least, uint64_t most)
 {
 	uint16_t lowest = min_u64(least, UNUSUAL_SIZE), breadth = min_u64(most, UNUSUAL_SIZE) - lowest;
 	for (; from + SIZES_AT_ONCE <= blocks->count; from += SIZES_AT_ONCE) {
 		uint16_t found = 0;
-		for (const uint16_t *size = blocks->sizes + from; size < blocks->sizes + from + SIZES_AT_ONCE;
-		     size++)
-			found |= (uint16_t)(*size - lowest) <= breadth;
+#pragma omp simd reduction(| : found)
+		for (size_t i = 0; i < SIZES_AT_ONCE; i++)
+			found |= (uint16_t)(blocks->sizes[from + i] - lowest) <= breadth;
 		if (found)
 			break;
 	}
@@ -128,19 +127,6 @@ static int compare_starts(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->size, b->size);
-}
-
-void blocks_sort(struct blocks *blocks)
-{
-	if (!blocks->is_unsorted)
-		return;
-	AUTO_FREE struct row *rows = NEW_ARRAY(struct row, blocks->count);
-	for (size_t i = 0; i < blocks->count; i++)
-		rows[i] = get(blocks, i);
-	qsort(rows, blocks->count, sizeof *rows, compare_starts);
-	for (size_t i = 0; i < blocks->count; i++)
-		put(blocks, i, rows[i]);
-	blocks->is_unsorted = false;
 }
 
 static size_t count_up_to(const struct blocks *blocks, uint64_t address)
@@ -187,6 +173,34 @@ void blocks_remove(struct blocks *blocks, const range_vector *ranges)
 	blocks->count = kept + blocks->count - next;
 }
 
+/** Puts a row before the sorted ones up to *unmoved that start after it, and leaves room for `left` - 1 more. */
+static void merge_row(struct blocks *blocks, size_t *unmoved, size_t left, struct row row)
+{
+	size_t stop = *unmoved;
+	while (*unmoved && block_start(blocks, *unmoved - 1) > row.start)
+		--*unmoved;
+	move_rows(blocks, *unmoved + left, *unmoved, stop - *unmoved);
+	put(blocks, *unmoved + left - 1, row);
+}
+
+// A walker often finds all but a few blocks in order, so only those after the first that is not are sorted.
+void blocks_sort(struct blocks *blocks)
+{
+	if (!blocks->is_unsorted)
+		return;
+	size_t sorted = 1;
+	while (sorted < blocks->count && block_start(blocks, sorted - 1) < block_start(blocks, sorted))
+		sorted++;
+	size_t count = blocks->count - min_u64(sorted, blocks->count);
+	AUTO_FREE struct row *rows = NEW_ARRAY(struct row, count);
+	for (size_t i = 0; i < count; i++)
+		rows[i] = get(blocks, sorted + i);
+	qsort(rows, count, sizeof *rows, compare_starts);
+	for (size_t left = count; left; left--)
+		merge_row(blocks, &sorted, left, rows[left - 1]);
+	blocks->is_unsorted = false;
+}
+
 // From the back, so that the larger list is merged in place.
 void blocks_merge(struct blocks *blocks, struct blocks *other)
 {
@@ -200,13 +214,8 @@ void blocks_merge(struct blocks *blocks, struct blocks *other)
 	reserve(blocks, blocks->count + other->count);
 	size_t unmoved = blocks->count;
 	blocks->count += other->count;
-	for (size_t left = other->count; left; left--) {
-		size_t stop = unmoved;
-		while (unmoved && block_start(blocks, unmoved - 1) > block_start(other, left - 1))
-			unmoved--;
-		move_rows(blocks, unmoved + left, unmoved, stop - unmoved);
-		put(blocks, unmoved + left - 1, get(other, left - 1));
-	}
+	for (size_t left = other->count; left; left--)
+		merge_row(blocks, &unmoved, left, get(other, left - 1));
 	blocks_free(other);
 }
 

@@ -174,7 +174,7 @@ static bool *find_plain_labels(struct typing *typing)
 	return is_plain;
 }
 
-/** For a label whose values have nothing but pointers to report: the step at each word of one, or NULL. */
+/** For a label whose objects are plain values: the step at each word of one that is simply a pointer; else NULL. */
 struct step_table {
 	const struct step **steps; // NULL if the objects need the reader
 	uint32_t count;
@@ -192,33 +192,34 @@ static struct step_table step_table_of(struct typing *typing, const struct label
 	table.steps = (const struct step **)pool_allocate(pool, (table.count + 1) * sizeof(struct step *));
 	vector_each(step, &layout_of(typing->values, label->type)->steps) {
 		uint64_t slot = step->offset / word;
-		if (step->kind != STEP_POINTER || step->rule || step->offset % word || slot >= table.count ||
-		    table.steps[slot])
-			return (struct step_table){0};
-		table.steps[slot] = step;
+		if (step->kind == STEP_POINTER && !step->rule && !step->is_in_union && !(step->offset % word) &&
+		    slot < table.count)
+			table.steps[slot] = step;
 	}
 	return table;
 }
 
-static inline void read_by_table(struct pass *pass, uint32_t object, struct step_table table)
+/** False if the object has a pointer that only the reader can judge. */
+static inline bool read_by_table(struct pass *pass, uint32_t object, struct step_table table)
 {
 	const struct graph *graph = pass->typing->graph;
 	uint64_t words = table.is_array ? block_span(graph->objects, object) >> graph->word_shift : 0;
 	uint64_t end = table.is_array ? min_u64(words - words % table.count, LAST_SLOT) : table.count;
 	pointers_each(pointer, graph, object) {
-		if (pointer->is_precise)
-			continue;
-		uint32_t slot = pointer->slot < table.count || !table.is_array ? pointer->slot
-		                                                               : pointer->slot % table.count;
-		const struct step *step = pointer->slot < end ? table.steps[slot] : NULL;
+		if (pointer->slot >= end)
+			return false;
+		const struct step *step =
+			table.steps[pointer->slot < table.count ? pointer->slot : pointer->slot % table.count];
+		if (!step || pointer->is_precise)
+			return false;
 		pointer->link = LINK_STALE;
-		if (step)
-			declare_pointer(pass, &(struct pointer_field){.step = step,
-			                                              .node = object,
-			                                              .pointer = pointer,
-			                                              .target = step->type,
-			                                              .link = step->link});
+		declare_pointer(pass, &(struct pointer_field){.step = step,
+		                                              .node = object,
+		                                              .pointer = pointer,
+		                                              .target = step->type,
+		                                              .link = step->link});
 	}
+	return true;
 }
 
 static void read_plain_object(struct pass *pass, uint32_t object, bool is_plain)
@@ -252,9 +253,7 @@ static uint64_t *read_plain_objects(struct typing *typing, struct map *verdicts)
 			uint32_t label = typing_label_id(typing, object);
 			if (!graph_has_pointers(graph, object))
 				continue;
-			if (tables[label].steps)
-				read_by_table(&pass, object, tables[label]);
-			else
+			if (!tables[label].steps || !read_by_table(&pass, object, tables[label]))
 				read_plain_object(&pass, object, is_plain[label]);
 			if (!is_plain[label] && typing->labels.items[label].type)
 				bitmap_set(is_left, object);

@@ -46,6 +46,13 @@ struct claims {
 	bool *is_indexed;   // likewise: whether a table or a one-way chain has the object
 };
 
+/** The node whose pointers one thread is at. */
+struct visit {
+	const struct root *root;
+	struct holder_fields holder;
+	struct recent_uses uses;
+};
+
 /** One pointer's case. */
 struct claim {
 	bool is_raw;
@@ -90,9 +97,9 @@ static uint32_t weight_of_use(const struct claims *claims, const struct field_us
 	return claims->weights.items[use - claims->survey.uses.items] & ~(link == LINK_COUNTED ? tie_break : 0);
 }
 
-static struct claim claim_of(const struct claims *claims, const struct root *root,
-                             const struct holder_fields *holder, struct pointer pointer)
+static inline struct claim claim_of(const struct claims *claims, struct visit *visit, struct pointer pointer)
 {
+	const struct root *root = visit->root;
 	if (root && claims->standings[root - claims->graph->roots.items] == STANDING_RAW)
 		return (struct claim){.is_raw = true};
 	if (pointer.link == LINK_BORROWED)
@@ -101,13 +108,13 @@ static struct claim claim_of(const struct claims *claims, const struct root *roo
 	// An object has one owner, so a local that seems to own what something else does has been moved from.
 	if (pointer.link == LINK_OWNING)
 		return (struct claim){.strength = kind | (root && root->kind == ROOT_STACK ? 0 : CLAIM_IS_SOLE)};
-	const struct field_use *use = survey_use(&claims->survey, holder, pointer);
+	const struct field_use *use = survey_recent_use(&claims->survey, &visit->uses, &visit->holder, pointer);
 	if (use && (use->role == ROLE_WAY_BACK || use->role == ROLE_BACKWARD))
 		return (struct claim){.role = use->role};
 	return (struct claim){.strength = kind | (pointer.is_start ? CLAIM_AT_START : 0) |
 	                                  (use ? weight_of_use(claims, use, pointer.link) : CLAIM_IS_SOLE),
 	                      .is_stray = use && use->role == ROLE_SHARING && !pointer.is_start &&
-	                                  holder->id < SIZE_GROUPS,
+	                                  visit->holder.id < SIZE_GROUPS,
 	                      .role = use ? use->role : ROLE_SOLE};
 }
 
@@ -159,13 +166,12 @@ PREFETCHER prefetch_claims_to(const struct claims *claims, uint32_t object)
 	packed_prefetch(&claims->survey.grouping->typing->label_of, object);
 }
 
-static void visit_claim(struct claims *claims, const struct root *root, const struct holder_fields *holder,
-                        struct pointer *pointer, bool is_judging)
+static void visit_claim(struct claims *claims, struct visit *visit, struct pointer *pointer, bool is_judging)
 {
-	struct claim claim = claim_of(claims, root, holder, *pointer);
+	struct claim claim = claim_of(claims, visit, *pointer);
 	uint32_t rank = bitmap_rank(claims->survey.has_several_referrers, claims->ranks, pointer->target);
 	if (is_judging) {
-		judge(root, pointer, claim, claims->best[rank], claims->is_indexed[rank]);
+		judge(visit->root, pointer, claim, claims->best[rank], claims->is_indexed[rank]);
 		return;
 	}
 	raise_best(&claims->best[rank], claim.strength);
@@ -180,7 +186,7 @@ static void visit_claims(struct claims *claims, struct range nodes, bool is_judg
 {
 	const struct graph *graph = claims->graph;
 	uint32_t node = nodes.start, known = NO_NODE, selected[SELECTED_AT_ONCE];
-	struct holder_fields holder = {0};
+	struct visit visit = {0};
 	for (struct range rest = {graph->first[nodes.start], graph->first[nodes.end]}; rest.start < rest.end;) {
 		size_t count = referrers_select(graph, claims->survey.has_several_referrers, &rest, selected);
 		for (size_t i = 0; i < count; i++) {
@@ -190,9 +196,11 @@ static void visit_claims(struct claims *claims, struct range nodes, bool is_judg
 			if (pointer->link == LINK_STALE)
 				continue;
 			node = graph_holder_of(graph, selected[i], node);
-			if (node != known)
-				holder = survey_holder(&claims->survey, known = node);
-			visit_claim(claims, graph_root(graph, node), &holder, pointer, is_judging);
+			if (node != known) {
+				visit.root = graph_root(graph, known = node);
+				visit.holder = survey_holder(&claims->survey, node);
+			}
+			visit_claim(claims, &visit, pointer, is_judging);
 		}
 	}
 }

@@ -110,16 +110,22 @@ static uint32_t field_slot(const struct holder_fields *holder, struct pointer po
 	return !holder->period ? pointer.slot : holder->period == 1 ? 0 : pointer.slot % holder->period;
 }
 
-static uint64_t use_id_of(uint64_t holder_id, uint32_t slot, bool is_start, uint32_t group, bool is_hub)
+/** What tells apart the uses of one holder. */
+static inline uint64_t field_id(uint32_t slot, bool is_start, uint32_t group, bool is_hub)
 {
-	return hash_pair(holder_id, ((uint64_t)slot << 1 | is_start) << 32 | group << 1 | is_hub);
+	return ((uint64_t)slot << 1 | is_start) << 32 | group << 1 | is_hub;
+}
+
+static inline uint64_t field_id_of(const struct survey *survey, const struct holder_fields *holder,
+                                   struct pointer pointer)
+{
+	return field_id(field_slot(holder, pointer), pointer.is_start,
+	                object_group(survey->grouping, pointer.target), bitmap_get(survey->is_hub, pointer.target));
 }
 
 static uint64_t use_id(const struct survey *survey, const struct holder_fields *holder, struct pointer pointer)
 {
-	return use_id_of(holder->id, field_slot(holder, pointer), pointer.is_start,
-	                 object_group(survey->grouping, pointer.target),
-	                 bitmap_get(survey->is_hub, pointer.target));
+	return hash_pair(holder->id, field_id_of(survey, holder, pointer));
 }
 
 static const struct field_use *use_by_id(const struct survey *survey, uint64_t id)
@@ -131,7 +137,7 @@ static const struct field_use *use_by_id(const struct survey *survey, uint64_t i
 static const struct field_use *chain_through(const struct survey *survey, uint32_t group, struct pointer pointer)
 {
 	const struct field_use *use =
-		use_by_id(survey, use_id_of(group, pointer.slot, pointer.is_start, group, false));
+		use_by_id(survey, hash_pair(group, field_id(pointer.slot, pointer.is_start, group, false)));
 	return use && use->sampled >= RARE && role_is_chain(use->role) ? use : NULL;
 }
 
@@ -149,6 +155,18 @@ const struct field_use *survey_use(const struct survey *survey, const struct hol
 	    holder->id - group <= SPARE_GROUPS)
 		chain = chain_through(survey, group, pointer);
 	return chain ? chain : use;
+}
+
+const struct field_use *survey_recent_use(const struct survey *survey, struct recent_uses *recent,
+                                          const struct holder_fields *holder, struct pointer pointer)
+{
+	uint64_t field = field_id_of(survey, holder, pointer),
+		 holder_id = 2 * holder->id + (holder->period != 0) + 1;
+	struct recent_use *entry = &recent->entries[(holder_id + field + (field >> 31)) % LENGTH(recent->entries)];
+	if (entry->holder != holder_id || entry->field != field)
+		*entry = (struct recent_use){
+			.holder = holder_id, .field = field, .use = survey_use(survey, holder, pointer)};
+	return entry->use;
 }
 
 static void tally_pointer(struct surveyor *surveyor, uint32_t node, const struct holder_fields *holder,

@@ -53,3 +53,15 @@ struct holder_fields survey_holder(const struct survey *survey, uint32_t node);
 /** The use of which the pointer is a case; NULL if the field is too rare for the sample to have met it. */
 const struct field_use *survey_use(const struct survey *survey, const struct holder_fields *holder,
                                    struct pointer pointer);
+
+/** Answers of survey_use() that one thread has had lately. Zeroed, there are none. */
+struct recent_uses {
+	struct recent_use {
+		uint64_t holder, field;
+		const struct field_use *use;
+	} entries[64];
+};
+
+/** The same as survey_use(), and quicker for the many pointers of one field. */
+const struct field_use *survey_recent_use(const struct survey *survey, struct recent_uses *recent,
+                                          const struct holder_fields *holder, struct pointer pointer);

@@ -77,11 +77,12 @@ static void look_up_waiting(struct task *task)
 		if (target == NO_OBJECT || target == next->holder ||
 		    (task->has_collected_heap && heaps_is_collected(heaps, target)))
 			continue;
-		struct pointer pointer = scan_pointer(heaps, next->value, target, is_start);
-		pointer.slot = next->slot;
-		if (heaps_is_mapping(heaps, next->holder) && pointer.link == LINK_PLAIN)
-			pointer.link = LINK_BORROWED;
-		*into++ = pointer;
+		enum link_kind link = scan_link(heaps, next->value, target, is_start);
+		if (link == LINK_PLAIN && heaps_is_mapping(heaps, next->holder))
+			link = LINK_BORROWED;
+		// In one piece: setting a member afterwards makes gcc go through memory, at twice the time.
+		*into++ =
+			(struct pointer){.target = target, .slot = next->slot, .link = link, .is_start = is_start};
 		task->graph->first[next->holder]++;
 	}
 	task->pointers.count = into - task->pointers.items;

@@ -4,12 +4,17 @@
 #include "scan/graph.h"
 
 /** The pointer for a word that the address index has placed in the target. */
+// malloc's stale links point at a chunk's header, which is the last word of the block before it.
+static inline enum link_kind scan_link(const struct heaps *heaps, uint64_t value, uint32_t target, bool is_start)
+{
+	bool is_last_word = !is_start && value + heaps->snapshot->word_size == block_end(&heaps->objects, target);
+	return is_last_word ? LINK_STALE : LINK_PLAIN;
+}
+
 static inline struct pointer scan_pointer(const struct heaps *heaps, uint64_t value, uint32_t target, bool is_start)
 {
-	// malloc's stale links point at a chunk's header, which is the last word of the block before it.
-	bool is_last_word = !is_start && value + heaps->snapshot->word_size == block_end(&heaps->objects, target);
 	return (struct pointer){
-		.target = target, .is_start = is_start, .link = is_last_word ? LINK_STALE : LINK_PLAIN};
+		.target = target, .is_start = is_start, .link = scan_link(heaps, value, target, is_start)};
 }
 
 /** Fills in the objects' pointers. */

@@ -1,5 +1,6 @@
 // The two large tables. A row of `objects` is an object's index, and one of `pointers` is an index into the
 // graph's. Each cell is computed when it is asked for. An index is made by the first query that needs it.
+#include "scan/referrers.h"
 #include "sql/tables.h"
 
 /** What SQLite's planner is told, which only has to rank the ways to find rows. */
@@ -236,15 +237,8 @@ static struct error *scan_pointers(struct sql_cursor *cursor, sqlite3_value *arg
 
 static uint32_t holder_of(struct sql_cursor *cursor, const struct graph *graph, uint32_t pointer)
 {
-	for (uint32_t near = cursor->holder; near < min_u64(cursor->holder + 2, graph->node_count); near++)
-		if (graph->first[near] <= pointer && pointer < graph->first[near + 1])
-			return cursor->holder = near;
-	uint32_t low = 0, high = graph->node_count;
-	while (high - low > 1) {
-		uint32_t middle = low + (high - low) / 2;
-		*(graph->first[middle] <= pointer ? &low : &high) = middle;
-	}
-	return cursor->holder = low;
+	uint32_t from = graph->first[cursor->holder] <= pointer ? cursor->holder : 0;
+	return cursor->holder = graph_holder_of(graph, pointer, from);
 }
 
 enum { HOLDER, FIELD, TARGET, LINK };

@@ -9,6 +9,8 @@
 // contents.
 #include "typing/writing/follow.h"
 
+enum { UNREACHED_AT_ONCE = 1 << 16 };
+
 struct typer {
 	struct typing *typing;
 	struct fact_store facts;
@@ -231,6 +233,11 @@ static bool passes_on_foreign(const struct typing *typing, uint32_t object)
 	                                       heaps_heap_of(typing->graph->heaps, object)->pools));
 }
 
+static bool is_handle(const struct label *label)
+{
+	return label->type && label->type->kind == TYPE_OPAQUE;
+}
+
 // What a module, a global or a handle without DWARF holds is most likely of a type that we have never seen.
 static uint64_t *find_foreign(const struct typing *typing)
 {
@@ -244,11 +251,12 @@ static uint64_t *find_foreign(const struct typing *typing)
 		           : is_stripped(graph) && root->rank == RANK_RAW)
 			vector_push(&stack, node);
 	}
-	for (uint32_t object = 0; object < graph->object_count; object++) {
-		const struct type *type = typing_label(typing, object)->type;
-		if (type && type->kind == TYPE_OPAQUE)
+	bool has_handles = false;
+	vector_each(label, &typing->labels)
+		has_handles |= is_handle(label);
+	for (uint32_t object = 0; has_handles && object < graph->object_count; object++)
+		if (is_handle(typing_label(typing, object)))
 			vector_push(&stack, object);
-	}
 	while (stack.count) {
 		uint32_t node = vector_pop(&stack);
 		pointers_each(pointer, graph, node)
@@ -264,9 +272,20 @@ static void sweep_contents(struct typer *typer)
 	const struct graph *graph = typer->typing->graph;
 	AUTO_FREE uint64_t *is_foreign = find_foreign(typer->typing);
 	uint32_t sources[] = {origin(typer, ORIGIN_UNREACHED, 0), origin(typer, ORIGIN_FOREIGN, 0)};
-	for (uint32_t object = 0; object < graph->object_count; object++)
-		if (is_untouched(typer, object) && !heaps_is_mapping(graph->heaps, object))
-			groups_add_unreached(&typer->groups, object, sources[bitmap_get(is_foreign, object)]);
+	AUTO_FREE struct unreached *blocks = NEW_ARRAY(struct unreached, UNREACHED_AT_ONCE);
+	size_t count = 0;
+	for (size_t object = 0; (object = packed_find(&typer->typing->label_of, object, 0)) < graph->object_count;
+	     object++) {
+		if (groups_has_met(&typer->groups, object) || heaps_is_mapping(graph->heaps, object))
+			continue;
+		blocks[count++] =
+			(struct unreached){.object = object, .source = sources[bitmap_get(is_foreign, object)]};
+		if (count == UNREACHED_AT_ONCE) {
+			groups_add_unreached(&typer->groups, blocks, count);
+			count = 0;
+		}
+	}
+	groups_add_unreached(&typer->groups, blocks, count);
 }
 
 static void infer(struct typer *typer)

@@ -77,6 +77,8 @@ static void read_virtual_base(struct reading *reading, const struct step *step, 
 /** For the steps that have parts, on which they impose their link. */
 static void take_compound_step(struct reading *reading, const struct step *step, uint64_t offset)
 {
+	if (step->kind == STEP_CLAUSE && step->clause->is_text && !step->clause->is_pointer)
+		return; // text in place has nothing to report
 	enum link_kind imposed = reading->imposed;
 	bool may_dangle = reading->may_dangle;
 	reading->imposed = link_imposed(step->link, imposed);
@@ -108,27 +110,35 @@ static inline void take_steps(struct reading *reading, const struct layout *layo
 	}
 }
 
+static void read_elements(struct reading *reading, const struct layout *layout, struct value_run run, uint64_t path)
+{
+	uint64_t size = run.type->size, span = size ? graph_span(reading->values->graph, reading->node) : 0;
+	for (uint64_t index = 0; span && index < run.count; index++) {
+		uint64_t next = next_of_interest(reading, run.offset + index * size);
+		if (next >= span)
+			break;
+		if (next >= run.offset + (index + 1) * size) // dividing is slow
+			index = size & (size - 1) ? (next - run.offset) / size
+			                          : (next - run.offset) >> __builtin_ctzll(size);
+		if (index < run.count)
+			take_steps(reading, layout, run.offset + index * size, path);
+	}
+}
+
 void read_in_place(struct reading *reading, struct value_run run)
 {
 	const struct layout *layout = layout_of(reading->values, run.type);
 	if (!layout->steps.count || reading->depth >= MAX_DEPTH)
 		return;
 	const struct step *step = reading->step;
-	uint64_t path = reading->path, size = run.type->size;
+	uint64_t path = reading->path;
 	enum link_kind imposed = reading->imposed;
 	reading->imposed = link_imposed(run.link, imposed);
 	reading->depth++;
 	if (run.count == 1)
 		take_steps(reading, layout, run.offset, path);
-	uint64_t span = run.count > 1 && size ? graph_span(reading->values->graph, reading->node) : 0;
-	for (uint64_t index = 0; span && index < run.count; index++) {
-		uint64_t next = next_of_interest(reading, run.offset + index * size);
-		if (next >= span)
-			break;
-		index = next < run.offset + (index + 1) * size ? index : (next - run.offset) / size;
-		if (index < run.count)
-			take_steps(reading, layout, run.offset + index * size, path);
-	}
+	else
+		read_elements(reading, layout, run, path);
 	reading->depth--;
 	reading->imposed = imposed;
 	reading->step = step;

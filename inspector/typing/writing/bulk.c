@@ -16,6 +16,7 @@ enum {
 	MOST_WORDS = 512,        // of a struct with a table
 	FAR_AHEAD = 32,
 	NEAR_AHEAD = 16,
+	USUAL_POINTERS = 4, // of a target and of the neighbours that it leads to
 };
 
 struct bulk_part {
@@ -119,6 +120,7 @@ PREFETCHER prefetch_targets(const struct task *task, uint32_t far, uint32_t near
 	__builtin_prefetch(&graph->objects->sizes[far]);
 	__builtin_prefetch(&graph->first[far]);
 	__builtin_prefetch(&graph->pointers.items[graph->first[near]]);
+	__builtin_prefetch(&graph->pointers.items[graph->first[near] + USUAL_POINTERS]);
 }
 
 static void follow_range(struct task *task, const struct bulk_pointer *next, const struct bulk_pointer *end)

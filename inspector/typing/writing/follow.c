@@ -18,6 +18,9 @@ struct visit {
 	const struct work *work;
 	uint32_t new_storage; // the block that the last container has claimed as a whole; or NO_NODE
 	bool has_met_hint;
+
+	uint64_t last_path; // of the last plain pointer, as an array has the same again and again
+	uint32_t last_source;
 };
 
 static uint32_t source_of(const struct reading *reading, const struct pointer_field *field)
@@ -43,7 +46,11 @@ static void hear_pointer(struct reading *reading, const struct pointer_field *fi
 	if (!field->pointer && graph_word(graph, field->node, field->offset) - graph_start(graph, field->node) >=
 	                               graph_span(graph, field->node))
 		return;
-	struct route route = {.source = source_of(reading, field), .root = visit->work->route.root};
+	if (field->step->kind != STEP_POINTER || reading->path != visit->last_path) {
+		visit->last_path = field->step->kind == STEP_POINTER ? reading->path : 0;
+		visit->last_source = source_of(reading, field);
+	}
+	struct route route = {.source = visit->last_source, .root = visit->work->route.root};
 	visit->has_met_hint |= field->step->rule != NULL;
 	if (field->step->rule)
 		hinted_follow(visit->follower->hinted, field, route);

@@ -9,6 +9,8 @@ enum {
 	MAX_SHAPES = 64,   // of one source and size. Further ones share a group
 	ALWAYS_LEARNT = 8, // of a group's members; after those, ever fewer
 	MAX_TRUST = 1 << 20,
+	SHAPES_IN_TASK = 1024,
+	LOOK_AHEAD = 8,
 };
 
 void groups_init(struct groups *groups)
@@ -65,8 +67,17 @@ static uint32_t add_group(struct groups *groups, uint64_t key, struct group grou
 	return id;
 }
 
+static uint64_t shape_of(struct subject *subject)
+{
+	struct sample *sample = &subject->sample;
+	uint64_t offset = subject->fact_count ? fact_example(sample->object, subject->facts).offset : 0;
+	bool is_far_in = offset > sample->start + SHAPE_WORDS * sizeof(uint64_t);
+	return sample_shape_at(sample, is_far_in ? offset : sample->start, SHAPE_WORDS);
+}
+
 /** `objections` are those of the subject to the winner of the group that it would else be in. */
-static uint32_t find_group(struct groups *groups, struct subject *subject, uint32_t source, uint64_t objections)
+static uint32_t find_group(struct groups *groups, struct subject *subject, uint64_t shape, uint32_t source,
+                           uint64_t objections)
 {
 	struct sample *sample = &subject->sample;
 	const struct family *family = groups_family(groups, source);
@@ -78,9 +89,7 @@ static uint32_t find_group(struct groups *groups, struct subject *subject, uint3
 	model.code = family_callbacks(family, sample->graph, &model.first, callbacks);
 	uint64_t kind = hash_pair(subject_key(subject) + objections + model.code,
 	                          (uint64_t)source << 32 | family->tag_version);
-	uint64_t from = model.first.offset > sample->start + SHAPE_WORDS * sizeof(uint64_t) ? model.first.offset
-	                                                                                    : sample->start;
-	uint64_t key = hash_pair(kind + model.tag_value, sample_shape_at(sample, from, SHAPE_WORDS));
+	uint64_t key = hash_pair(kind + model.tag_value, shape);
 	uint32_t id = map_get(&groups->by_key, key);
 	uint64_t shapes = id ? 0 : map_get(&groups->shape_counts, kind);
 	if (shapes >= MAX_SHAPES)
@@ -157,15 +166,15 @@ static void write_member(struct groups *groups, struct group *group, struct subj
 }
 
 /** Returns the group that it waits in; 0 if it has got a label. */
-static uint32_t place(struct groups *groups, struct subject *subject, uint32_t source)
+static uint32_t place(struct groups *groups, struct subject *subject, uint64_t shape, uint32_t source)
 {
 	const struct typing *typing = groups->writer->typing;
-	uint32_t id = find_group(groups, subject, source, 0);
+	uint32_t id = find_group(groups, subject, shape, source, 0);
 	const struct group *first = &groups->list.items[id];
 	uint64_t objections =
 		first->label ? groups_objections(groups, &typing->labels.items[first->label], &subject->sample) : 0;
 	if (objections & ~first->objections)
-		id = find_group(groups, subject, source, objections);
+		id = find_group(groups, subject, shape, source, objections);
 	struct group *group = &groups->list.items[id];
 	group->count++;
 	if (group->label) {
@@ -196,7 +205,7 @@ void groups_place_again(struct groups *groups, uint32_t id)
 		if (groups->group_of[*member] != id)
 			continue;
 		subject_open(groups->facts, *member, NULL, &subject);
-		place(groups, &subject, source);
+		place(groups, &subject, shape_of(&subject), source);
 	}
 	vector_free(&members);
 }
@@ -228,15 +237,30 @@ uint32_t groups_add_fact(struct groups *groups, uint32_t object, const struct fa
 	uint32_t source = subject.facts[0].source != NO_SOURCE ? subject.facts[0].source : fact->source;
 	if (subject.fact_count == 1)
 		family_note(groups_family(groups, source), &subject);
-	uint32_t id = place(groups, &subject, source);
+	uint32_t id = place(groups, &subject, shape_of(&subject), source);
 	if (id || subject.fact_count > 1)
 		fact_store_add(groups->facts, object, fact);
 	return id;
 }
 
-void groups_add_unreached(struct groups *groups, uint32_t object, uint32_t source)
+// In a stripped program these are nearly all blocks. Only their shapes need their bytes, so all threads read those.
+void groups_add_unreached(struct groups *groups, const struct unreached *blocks, size_t count)
 {
-	struct subject subject;
-	subject_open(groups->facts, object, NULL, &subject);
-	place(groups, &subject, source);
+	const struct graph *graph = groups->facts->graph;
+	AUTO_FREE uint64_t *shapes = NEW_ARRAY(uint64_t, count);
+#pragma omp parallel for schedule(dynamic, SHAPES_IN_TASK) if (count > SHAPES_IN_TASK)
+	for (size_t i = 0; i < count; i++) {
+		if (count - i > LOOK_AHEAD)
+			snapshot_prefetch(graph->heaps->snapshot,
+			                  block_start(graph->objects, blocks[i + LOOK_AHEAD].object),
+			                  SHAPE_WORDS * sizeof(uint64_t));
+		struct subject subject;
+		subject_open(groups->facts, blocks[i].object, NULL, &subject);
+		shapes[i] = shape_of(&subject);
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct subject subject;
+		subject_open(groups->facts, blocks[i].object, NULL, &subject);
+		place(groups, &subject, shapes[i], blocks[i].source);
+	}
 }

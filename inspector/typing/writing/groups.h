@@ -32,8 +32,13 @@ static inline bool groups_has_met(const struct groups *groups, uint32_t object)
  * waits.
  */
 uint32_t groups_add_fact(struct groups *groups, uint32_t object, const struct fact *fact);
-/** The same for an object about which there is no fact. */
-void groups_add_unreached(struct groups *groups, uint32_t object, uint32_t source);
+
+struct unreached {
+	uint32_t object, source;
+};
+
+/** The same for objects about which there is no fact. */
+void groups_add_unreached(struct groups *groups, const struct unreached *blocks, size_t count);
 
 static inline struct source *group_source(const struct groups *groups, const struct group *group)
 {

@@ -101,15 +101,15 @@ bool writer_take_up_spare_work(struct writer *writer)
 	return writer->work.count;
 }
 
-bool writer_label_storage(struct writer *writer, const struct storage *storage)
+static uint32_t storage_label(struct writer *writer, const struct storage *storage)
 {
 	static const char *const reasons[] = {[STORAGE_ARRAY] = "it is a container's buffer",
 	                                      [STORAGE_TABLE] = "a container keeps its values there",
 	                                      [STORAGE_INDEX] = "it lists a container's other blocks"};
-	struct typing *typing = writer->typing;
-	uint32_t object = storage->from.pointer->target;
-	if (typing_label(typing, object)->is_certain)
-		return false;
+	struct recent_storage *recent = &writer->recent[storage->element->id % RECENT_STORAGES];
+	if (recent->element == storage->element && recent->name == storage->name &&
+	    recent->offset == storage->capacity.start && recent->kind == storage->kind)
+		return recent->label;
 	struct label label = {.type = storage->element,
 	                      .form = storage->kind == STORAGE_ARRAY ? FORM_ARRAY : FORM_STORAGE,
 	                      .evidence = EVIDENCE_DECLARED,
@@ -119,14 +119,28 @@ bool writer_label_storage(struct writer *writer, const struct storage *storage)
 	                      .is_certain = true,
 	                      .is_storage = true,
 	                      .is_index = storage->kind == STORAGE_INDEX};
-	packed_set(&typing->label_of, object, typing_intern_label(typing, label));
+	*recent = (struct recent_storage){.element = label.type,
+	                                  .name = label.name,
+	                                  .offset = label.offset,
+	                                  .kind = storage->kind,
+	                                  .label = typing_intern_label(writer->typing, label)};
+	return recent->label;
+}
+
+bool writer_label_storage(struct writer *writer, const struct storage *storage)
+{
+	struct typing *typing = writer->typing;
+	uint32_t object = storage->from.pointer->target;
+	if (typing_label(typing, object)->is_certain)
+		return false;
+	packed_set(&typing->label_of, object, storage_label(writer, storage));
 	writer->written++;
 	struct range used = storage->used;
-	uint64_t span = block_span(typing->graph->objects, object), size = label.type->size;
-	bool is_partly_used = used.start > label.offset ||
+	uint64_t span = block_span(typing->graph->objects, object), size = storage->element->size;
+	bool is_partly_used = used.start > storage->capacity.start ||
 	                      used.end < heaps_smallest_request(typing->graph->heaps, object) ||
 	                      (span - used.end >= size && size > 1);
-	if (is_partly_used && span <= UINT32_MAX && !label.is_index)
+	if (is_partly_used && span <= UINT32_MAX && storage->kind != STORAGE_INDEX)
 		vector_push(&typing->partly_used,
 		            (struct partly_used){.object = object, .start = used.start, .end = used.end});
 	return true;

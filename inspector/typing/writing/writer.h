@@ -23,6 +23,17 @@ struct work {
 	bool may_have_parts; // other values may lie in the block, to which only its own pointers lead
 };
 
+/** The label of a storage like one that was met lately, which saves making it again. Zeroed, it is none. */
+struct recent_storage {
+	const struct type *element;
+	const char *name;
+	uint64_t offset;
+	enum storage_kind kind;
+	uint32_t label;
+};
+
+enum { RECENT_STORAGES = 64 };
+
 /** Fill in the first two members, and zero the rest. */
 struct writer {
 	struct typing *typing;
@@ -30,7 +41,8 @@ struct writer {
 	VECTOR(struct work) work;
 	VECTOR(struct work) spare_work; // headers, tails and buffers, which wait until all else is done
 	struct map followed;            // parts and buffers, so that typing ends whatever the target holds
-	uint64_t written;               // counts the labels
+	struct recent_storage recent[RECENT_STORAGES];
+	uint64_t written; // counts the labels
 };
 
 /** Gives the object the label with that number. Nothing but a hint replaces a label that is certain. */
