@@ -46,8 +46,15 @@ static enum exit_status answer(struct options *options)
 	return EXIT_COULD_NOT;
 }
 
+static void exit_for_lack_of_memory(void)
+{
+	fputs("heapinspect: out of memory; analyse a saved snapshot (--save) on a larger machine\n", stderr);
+	exit(EXIT_COULD_NOT);
+}
+
 int main(int argc, char **argv)
 {
+	set_out_of_memory_handler(exit_for_lack_of_memory);
 	setlocale(LC_CTYPE, "");
 	mallopt(M_MMAP_THRESHOLD, OWN_MMAP_THRESHOLD);
 	AUTO(options_free) struct options options = {0};

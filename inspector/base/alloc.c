@@ -9,10 +9,18 @@
 
 enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_WORTHWHILE = 2 * HUGE_PAGE, MALLOC_OVERHEAD = 64 };
 
+static void (*out_of_memory_handler)(void);
+
+void set_out_of_memory_handler(void (*handler)(void))
+{
+	out_of_memory_handler = handler;
+}
+
 _Noreturn static void out_of_memory(void)
 {
-	fputs("heapinspect: out of memory; analyse a saved snapshot (--save) on a larger machine\n", stderr);
-	exit(1);
+	if (out_of_memory_handler)
+		out_of_memory_handler();
+	abort();
 }
 
 // The per-object arrays are read at random, where a TLB miss costs as much as the cache miss.

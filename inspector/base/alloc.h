@@ -1,5 +1,5 @@
 // Allocation that cannot fail, and variables that clean up after themselves.
-// Out of memory ends the program here, so no caller has a branch for it.
+// Out of memory goes to one handler, which the program supplies, so no caller has a branch for it.
 #pragma once
 
 #include <stdarg.h>
@@ -22,6 +22,9 @@ enum { FEWEST_FOR_THREADS = 100000 };
 #define AUTO(release) __attribute__((cleanup(release)))
 #define AUTO_FREE AUTO(free_indirect)
 #define AUTO_CLOSE AUTO(close_indirect)
+
+/** It may run on any thread, and must neither allocate nor return. Without one, a failure aborts. */
+void set_out_of_memory_handler(void (*handler)(void));
 
 /** Zeroed memory, released with free(). */
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
