@@ -15,17 +15,11 @@ struct go_function go_function_at(const struct go_binary *binary, uint64_t pc)
 {
 	if (!range_holds(binary->text, pc))
 		return (struct go_function){.binary = binary};
-	uint64_t low = 0, high = binary->entry_count;
-	while (high - low > 1) {
-		uint64_t middle = low + (high - low) / 2;
-		if (u32_at(binary, binary->entries + middle * WORD) <= pc - binary->text.start)
-			low = middle;
-		else
-			high = middle;
-	}
-	if (high >= binary->entry_count) // the last entry marks the end
+	uint64_t offset = pc - binary->text.start;
+	size_t next = first_where(i, 1, binary->entry_count, u32_at(binary, binary->entries + i * WORD) > offset);
+	if (next >= binary->entry_count) // the last entry marks the end
 		return (struct go_function){.binary = binary};
-	uint64_t entry = binary->entries + low * WORD;
+	uint64_t entry = binary->entries + (next - 1) * WORD;
 	return (struct go_function){.binary = binary,
 	                            .record = binary->functions + u32_at(binary, entry + 4),
 	                            .entry = binary->text.start + u32_at(binary, entry)};

@@ -47,15 +47,7 @@ static void list_slots(struct globals *globals, const struct go_statics *statics
 
 static size_t first_slot_from(const struct globals *globals, uint64_t address)
 {
-	size_t low = 0, high = globals->slots.count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (globals->slots.items[middle] < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return first_where(i, 0, globals->slots.count, globals->slots.items[i] >= address);
 }
 
 static bool is_static(const struct go *go, uint64_t address)

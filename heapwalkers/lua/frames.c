@@ -85,15 +85,8 @@ void lua_find_frames(struct object thread, lua_frame_vector *ret)
 
 const struct lua_frame *lua_frame_at(const lua_frame_vector *frames, uint64_t slot)
 {
-	size_t low = 0, high = frames->count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (frames->items[middle].base > slot)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < frames->count ? &frames->items[low] : NULL;
+	size_t found = first_where(i, 0, frames->count, frames->items[i].base <= slot);
+	return found < frames->count ? &frames->items[found] : NULL;
 }
 
 /** The text at *address, which is moved past its NUL. */

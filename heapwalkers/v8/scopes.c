@@ -165,15 +165,7 @@ uint32_t v8_function_line(struct v8_reader *reader, struct v8_object function)
 	uint32_t position = has_shape(data, SHAPE_UNCOMPILED) ? (uint32_t)v8_word(reader, data, UNCOMPILED_POSITION)
 	                                                      : parts_of(reader, scope).position;
 	const uint32_t *ends = line_ends_of(reader, source);
-	uint32_t low = 1, high = ends[0] + 1;
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-		if (ends[middle] < position)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return first_where(line, 1, ends[0] + 1, ends[line] >= position);
 }
 
 // The first properties lie at the end of the object itself, and the others in an array.

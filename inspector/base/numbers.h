@@ -7,6 +7,29 @@
 /** -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/**
+ * A binary search: the first `index` in [start, end) for which the condition holds, or `end`. Once the condition
+ * holds for an index, it must hold for all later ones.
+ */
+#define first_where(index, start, end, condition)                                                                  \
+	({                                                                                                         \
+		size_t low_ = (start), high_ = (end);                                                              \
+		while (low_ < high_) {                                                                             \
+			size_t index = low_ + (high_ - low_) / 2;                                                  \
+			if (condition)                                                                             \
+				high_ = (index);                                                                   \
+			else                                                                                       \
+				low_ = (index) + 1;                                                                \
+		}                                                                                                  \
+		low_;                                                                                              \
+	})
+
+/** For qsort(), in rising order. */
+static inline int compare_u64(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;
@@ -15,6 +38,17 @@ static inline uint64_t min_u64(uint64_t a, uint64_t b)
 static inline uint64_t max_u64(uint64_t a, uint64_t b)
 {
 	return a > b ? a : b;
+}
+
+/** The greatest one. */
+static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+	while (b) {
+		uint64_t rest = a % b;
+		a = b;
+		b = rest;
+	}
+	return a;
 }
 
 /** The alignment is a power of two. */

@@ -20,15 +20,9 @@ uint32_t dwarf_index_scope_at(const struct dwarf_index *index, const Dwarf_Die *
 	if (!unit)
 		return NO_SCOPE;
 	const struct scope *scopes = index->scopes.items;
-	uint32_t low = unit->first, high = unit->first + unit->count;
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-		if ((uintptr_t)scopes[middle].entry <= (uintptr_t)die->addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	uint32_t scope = low > unit->first ? low - 1 : NO_SCOPE;
+	size_t next = first_where(i, unit->first, unit->first + unit->count,
+	                          (uintptr_t)scopes[i].entry > (uintptr_t)die->addr);
+	uint32_t scope = next > unit->first ? next - 1 : NO_SCOPE;
 	while (scope && scopes[scope].last && (uintptr_t)scopes[scope].last < (uintptr_t)die->addr)
 		scope = scopes[scope].parent;
 	return scope;

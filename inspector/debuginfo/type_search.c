@@ -81,15 +81,7 @@ struct type *types_find(struct type_table *table, const char *name)
 
 static size_t first_of_size(const struct dwarf_index *index, uint64_t size)
 {
-	size_t low = 0, high = index->records.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (index->records.items[middle].size < size)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return first_where(i, 0, index->records.count, index->records.items[i].size >= size);
 }
 
 static void collect_records(struct type_table *table, struct range sizes, bool (*wanted)(Dwarf_Die *),

@@ -20,17 +20,12 @@ void describer_destroy(struct describer *describer)
 	free(describer);
 }
 
-static int compare_sizes(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static void add_sizes(const struct graph *graph, const struct sample *sample, struct text *ret)
 {
 	uint64_t sizes[SAMPLE_SIZE];
 	for (size_t i = 0; i < sample->count; i++)
 		sizes[i] = block_size(graph->objects, sample->objects[i]);
-	qsort(sizes, sample->count, sizeof *sizes, compare_sizes);
+	qsort(sizes, sample->count, sizeof *sizes, compare_u64);
 	size_t outliers = sample->count / OUTLYING_PART;
 	struct short_text least = human_size(sizes[outliers]),
 			  most = human_size(sizes[sample->count - 1 - outliers]);

@@ -80,18 +80,13 @@ bool group_is_promising(const struct chunks *chunks, const struct chunk_group *g
 	       chunks_point_into_themselves(chunks, group);
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /** Whether most of the bytes are in chunks that are as large as another, or grew from another by a usual factor. */
 static bool has_regular_sizes(const struct chunks *chunks, const struct chunk_group *group)
 {
 	AUTO_FREE uint64_t *sizes = NEW_ARRAY(uint64_t, group->count);
 	for (size_t i = 0; i < group->count; i++)
 		sizes[i] = chunk_span(chunks, group->chunks[i]);
-	qsort(sizes, group->count, sizeof *sizes, compare_numbers);
+	qsort(sizes, group->count, sizeof *sizes, compare_u64);
 	uint64_t regular = 0, all = sizes[0], odd = 0;
 	bool is_indirect = false;
 	for (size_t i = 1; i < group->count; i++) {
@@ -132,16 +127,6 @@ static bool fits_stride(const uint64_t *gaps, size_t count, uint64_t stride)
 	return misfits <= count / ODD_ONE_IN;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-	while (b) {
-		uint64_t rest = a % b;
-		a = b;
-		b = rest;
-	}
-	return a;
-}
-
 /** Whether the places in the chunk lie at even distances. */
 static bool is_slab(const struct chunks *chunks, const struct chunk *chunk, size_t *weight)
 {
@@ -154,7 +139,7 @@ static bool is_slab(const struct chunks *chunks, const struct chunk *chunk, size
 		divisor = common_divisor(divisor, next - at);
 	}
 	*weight = count;
-	qsort(gaps, count, sizeof *gaps, compare_numbers);
+	qsort(gaps, count, sizeof *gaps, compare_u64);
 	return count && (fits_stride(gaps, count, gaps[count / 2]) ||
 	                 fits_stride(gaps, count, gaps[count / ODD_ONE_IN]) || fits_stride(gaps, count, divisor));
 }

@@ -218,15 +218,7 @@ struct row outline_row(const struct outline *outline, struct spot spot)
 /** Where the row's node is in its parent's list of open ones, or would be. */
 static size_t open_position(struct spot spot)
 {
-	size_t low = 0, high = spot.node->open.count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (spot.node->open.items[middle]->index < spot.index)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return first_where(i, 0, spot.node->open.count, spot.node->open.items[i]->index >= spot.index);
 }
 
 struct node *spot_node(struct spot spot)

@@ -20,11 +20,6 @@ struct builder {
 	size_t ties; // how many rows of exactly that size still fit
 };
 
-static int compare_descending(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
-}
-
 // A parent retains no less than its child and comes before it, so the largest rows form a tree.
 static void find_least_bytes(struct builder *builder, const struct table *tree, size_t most)
 {
@@ -33,9 +28,10 @@ static void find_least_bytes(struct builder *builder, const struct table *tree, 
 	AUTO_FREE uint64_t *sizes = NEW_ARRAY(uint64_t, tree->row_count);
 	for (size_t row = 0; row < tree->row_count; row++)
 		sizes[row] = table_cell(tree, row, "retained_bytes").number;
-	qsort(sizes, tree->row_count, sizeof *sizes, compare_descending);
-	builder->least_bytes = sizes[most];
-	for (size_t i = 0; i < most; i++)
+	qsort(sizes, tree->row_count, sizeof *sizes, compare_u64);
+	size_t first_kept = tree->row_count - most;
+	builder->least_bytes = sizes[first_kept - 1];
+	for (size_t i = first_kept; i < tree->row_count; i++)
 		builder->ties += sizes[i] == builder->least_bytes;
 }
 

@@ -257,16 +257,6 @@ static uint64_t find_period(struct sample *sample)
 	return 0;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-	while (b) {
-		uint64_t rest = a % b;
-		a = b;
-		b = rest;
-	}
-	return a;
-}
-
 /** Arrays whose element has the size at which the contents recur, or the distance between the pointers into it. */
 static void add_strided(struct listing *listing, const struct subject *subject)
 {

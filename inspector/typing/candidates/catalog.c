@@ -153,7 +153,9 @@ const struct embedding *catalog_siblings(struct catalog *catalog, struct type *t
 	return beginning ? map_get_pointer(&catalog->by_beginning, beginning) : NULL;
 }
 
-static bool repeats_members(struct catalog *catalog, struct type *outer, struct type *inner)
+// Whether `outer` begins with the scalars of `inner`. type_contains() asks that of the declared members; this is
+// looser, since it looks through nested structs and accepts a single scalar.
+static bool repeats_slots(struct catalog *catalog, struct type *outer, struct type *inner)
 {
 	const struct outline *whole = catalog_outline(catalog, outer), *part = catalog_outline(catalog, inner);
 	if (inner->kind != TYPE_STRUCT || inner->language != LANGUAGE_C || !part->slot_count ||
@@ -175,7 +177,7 @@ bool catalog_is_base(struct catalog *catalog, struct type *type)
 		count += !entry->inset && entry->outer->size > type->size;
 	for (const struct embedding *entry = count ? NULL : catalog_siblings(catalog, type); entry;
 	     entry = entry->next)
-		count += repeats_members(catalog, entry->outer, type);
+		count += repeats_slots(catalog, entry->outer, type);
 	count = type_is_library(type) ? 0 : count;
 	map_put(&catalog->derived_counts, type->id, count + 1);
 	return count >= FEWEST_DERIVED;
@@ -198,7 +200,7 @@ bool catalog_contains(struct catalog *catalog, struct type *outer, uint64_t offs
 	uint64_t answer = map_get(&catalog->containment, key);
 	if (!answer) {
 		bool contains = layout_contains(catalog->values, outer, offset, inner) ||
-		                (!offset && repeats_members(catalog, outer, inner));
+		                (!offset && repeats_slots(catalog, outer, inner));
 		map_put(&catalog->containment, key, answer = contains ? YES : NO);
 	}
 	return answer == YES;
@@ -223,5 +225,5 @@ bool catalog_begin_alike(struct catalog *catalog, struct type *one, struct type 
 {
 	return outline_common_slots(catalog_outline(catalog, one), catalog_outline(catalog, other)) >=
 	               FEWEST_COMMON_SLOTS ||
-	       repeats_members(catalog, one, other);
+	       repeats_slots(catalog, one, other);
 }
