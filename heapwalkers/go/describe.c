@@ -113,8 +113,10 @@ static void describe_pointers(struct go *go, uint32_t object, struct pool *pool,
 		if (map_get(&go->stack_names, slot))
 			vector_push(&go->slots, slot);
 	vector_each(slot, &go->slots) {
+		if (ret->count == MAX_FIELD_ROWS)
+			return;
 		uint32_t target = heaps_object_at(go->heap->all, read_u64(&go->reader, *slot));
-		if (target == NO_OBJECT || ret->count == MAX_FIELD_ROWS)
+		if (target == NO_OBJECT)
 			continue;
 		const char *name = go_name_reference(go->heap, object, *slot - start);
 		const struct go_type *type = go->type_of[target];
