@@ -28,9 +28,10 @@ uint64_t read_varint(struct reader *reader, uint64_t *address)
 
 void read_text(struct reader *reader, struct range bytes, size_t limit, struct text *ret)
 {
+	size_t start = ret->count;
 	uint64_t at = bytes.start;
-	for (char next; at < bytes.end && at - bytes.start < limit && (next = (char)read_u8(reader, at)); at++)
+	for (char next; at < bytes.end && at - bytes.start <= limit && (next = (char)read_u8(reader, at)); at++)
 		text_add_part(ret, &next, 1);
-	if (at < bytes.end)
+	if (text_cut(ret, start + limit) || at < bytes.end)
 		text_add(ret, "...");
 }

@@ -184,13 +184,8 @@ void v8_add_text(struct v8_reader *reader, struct v8_object string, size_t limit
 {
 	uint64_t length = read_u32(&reader->memory, string.address + STRING_LENGTH), index = 0;
 	for (unsigned unit; index < min_u64(length, limit) && (unit = unit_at(reader, string, index)); index++) {
-		if (unit < 0x80)
-			text_add_part(ret, &(char){(char)unit}, 1);
-		else if (unit < 0x800)
-			text_format(ret, "%c%c", 0xc0 | unit >> 6, 0x80 | (unit & 0x3f));
-		else if (unit >> 11 != 0xd800 >> 11)
-			text_format(ret, "%c%c%c", 0xe0 | unit >> 12, 0x80 | (unit >> 6 & 0x3f),
-			            0x80 | (unit & 0x3f));
+		if (unit >> 11 != 0xd800 >> 11)
+			text_add_code_point(ret, unit);
 		else // half of a pair
 			text_format(ret, "\\u%04x", unit);
 	}

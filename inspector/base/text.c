@@ -25,10 +25,28 @@ void text_format(struct text *text, const char *format, ...)
 	text_add(text, piece);
 }
 
+void text_add_code_point(struct text *text, uint32_t code)
+{
+	static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+	unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	char bytes[4] = {(char)(leads[more] | (code >> 6 * more & (more ? 0x3f >> more : 0x7f)))};
+	for (unsigned i = 1; i <= more; i++)
+		bytes[i] = (char)(0x80 | (code >> 6 * (more - i) & 0x3f));
+	text_add_part(text, bytes, more + 1);
+}
+
 void text_truncate(struct text *text, size_t length)
 {
 	if (length < text->count)
 		text->items[text->count = length] = '\0';
+}
+
+bool text_cut(struct text *text, size_t limit)
+{
+	if (text->count <= limit)
+		return false;
+	text_truncate(text, utf8_start(text->items, limit));
+	return true;
 }
 
 void text_free(struct text *text)

@@ -16,7 +16,11 @@ struct text {
 void text_add(struct text *text, const char *string);
 void text_add_part(struct text *text, const char *bytes, size_t length);
 void text_format(struct text *text, const char *format, ...) PRINTF(2, 3);
+/** Appends it as UTF-8. */
+void text_add_code_point(struct text *text, uint32_t code);
 void text_truncate(struct text *text, size_t length);
+/** Keeps at most `limit` bytes, and no part of a UTF-8 character. Tells whether anything went. */
+bool text_cut(struct text *text, size_t limit);
 void text_free(struct text *text);
 
 static inline const char *text_string(const struct text *text)
@@ -70,9 +74,10 @@ char *path_directory(const char *path);
 /** The start of the UTF-8 character that has the byte at `at`: the nearest place at which a text can be cut. */
 static inline size_t utf8_start(const char *text, size_t at)
 {
-	for (unsigned back = 0; back < 3 && at && (text[at] & 0xc0) == 0x80; back++) // it may be no UTF-8
-		at--;
-	return at;
+	size_t start = at;
+	while (start && at - start < 3 && (text[start] & 0xc0) == 0x80)
+		start--;
+	return (text[start] & 0xc0) == 0xc0 ? start : at; // it may be no UTF-8
 }
 
 /** The length of the valid UTF-8 character at `bytes`, with its code point in *ret; 0 if there is none. */

@@ -90,8 +90,7 @@ static struct type *load_signature(struct loader loader, Dwarf_Die *die)
 		text_format(&name, "%s%s", separator, load_attribute(loader, &parameter)->name);
 		separator = ", ";
 	}
-	bool is_cut = name.count > LONGEST_SIGNATURE;
-	text_truncate(&name, LONGEST_SIGNATURE);
+	bool is_cut = text_cut(&name, LONGEST_SIGNATURE);
 	text_add(&name, is_cut ? "...)" : ")");
 	return type_intern(loader.table, &(struct type){.kind = TYPE_FUNCTION, .name = name.items}, 0);
 }

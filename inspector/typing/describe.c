@@ -37,6 +37,13 @@ static void add_quoted(const uint8_t *bytes, size_t length, bool is_cut, struct 
 	text_add(ret, is_cut ? "\"..." : "\"");
 }
 
+/** Of `length` bytes, as many as are shown. */
+static void add_quoted_start(const uint8_t *bytes, size_t length, struct text *ret)
+{
+	bool is_cut = length > LONGEST_STRING;
+	add_quoted(bytes, is_cut ? utf8_start((const char *)bytes, LONGEST_STRING) : length, is_cut, ret);
+}
+
 static void describe_string(const struct holder *holder, uint64_t address, struct text *ret)
 {
 	uint8_t bytes[LONGEST_STRING + 1];
@@ -44,18 +51,18 @@ static void describe_string(const struct holder *holder, uint64_t address, struc
 	while (count < sizeof bytes &&
 	       program_read(holder->graph->heaps->program, address + count, &bytes[count], 1) && bytes[count])
 		count++;
-	add_quoted(bytes, min_u64(count, LONGEST_STRING), count > LONGEST_STRING, ret);
+	add_quoted_start(bytes, count, ret);
 }
 
 static void describe_characters(const struct holder *holder, uint64_t offset, uint64_t size, struct text *ret)
 {
-	uint8_t bytes[LONGEST_STRING];
+	uint8_t bytes[LONGEST_STRING + 1];
 	size_t count = min_u64(size, sizeof bytes);
 	if (!graph_read(holder->graph, holder->node, offset, bytes, count))
 		return;
 	size_t length = strnlen((const char *)bytes, count);
 	if (2 * text_length(bytes, length) >= length && (length || count < 2 || !bytes[1])) {
-		add_quoted(bytes, length, length == count && size > count, ret);
+		add_quoted_start(bytes, length, ret);
 		return;
 	}
 	for (size_t i = 0; i < min_u64(count, BYTES_SHOWN); i++)

@@ -101,16 +101,6 @@ bool value_contents(struct values *values, struct typed_value value, struct cont
 	return true;
 }
 
-static void add_code_point(uint32_t code, struct text *ret)
-{
-	static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-	unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	char bytes[4] = {(char)(leads[more] | (code >> 6 * more & (more ? 0x3f >> more : 0x7f)))};
-	for (unsigned i = 1; i <= more; i++)
-		bytes[i] = (char)(0x80 | (code >> 6 * (more - i) & 0x3f));
-	text_add_part(ret, bytes, more + 1);
-}
-
 /** A length of UINT64_MAX means up to a zero. Tells whether the limit cut the text short. */
 static bool add_characters(struct evaluation *evaluation, const struct contents *text, bool ends_at_zero,
                            size_t limit, struct text *ret)
@@ -121,15 +111,15 @@ static bool add_characters(struct evaluation *evaluation, const struct contents 
 		uint32_t code = 0, low = 0;
 		if (!evaluation_read(evaluation, text->address + i * size, &code, size) || (ends_at_zero && !code))
 			break;
-		if (ret->count - start >= limit)
-			return true;
 		if (size == 2 && code >> 10 == 0x36 &&
 		    evaluation_read(evaluation, text->address + ++i * size, &low, size))
 			code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff)); // UTF-16's surrogates
 		if (size == 1)
 			text_add_part(ret, (const char *)&code, 1);
 		else
-			add_code_point(code, ret);
+			text_add_code_point(ret, code);
+		if (text_cut(ret, start + limit))
+			return true;
 	}
 	return false;
 }

@@ -148,11 +148,8 @@ static void add_field(const struct query *query, const struct census_field *fiel
 	const char *name = name_field(field, names_kind, &table->pool);
 	uint64_t count = field->tally.count, bytes = field->tally.bytes;
 	vector_each(value, &field->tally.values) {
-		if (query->is_for_reading && value->datum.kind == VALUE_TEXT &&
-		    value->datum.text.count > LONGEST_FOR_READING) {
-			text_truncate(&value->datum.text, utf8_start(value->datum.text.items, LONGEST_FOR_READING));
-			value->datum.is_cut = true;
-		}
+		if (query->is_for_reading && value->datum.kind == VALUE_TEXT)
+			value->datum.is_cut |= text_cut(&value->datum.text, LONGEST_FOR_READING);
 		AUTO_TEXT text = {0};
 		field_value_spell(typing, &value->datum, &text);
 		const char *spelt = pool_intern(&table->pool, text_string(&text));

@@ -149,6 +149,55 @@ static void only_well_formed_utf8_decodes(void **state)
 		assert_int_equal(utf8_decode(bad[i], strlen(bad[i]), &code), 0);
 }
 
+static jmp_buf after_failure;
+
+static void leave_allocation(void)
+{
+	longjmp(after_failure, 1);
+}
+
+static void a_failed_allocation_goes_to_the_handler(void **state)
+{
+	set_out_of_memory_handler(leave_allocation);
+	if (!setjmp(after_failure)) {
+		free(allocate(SIZE_MAX, 2));
+		fail();
+	}
+	set_out_of_memory_handler(NULL);
+}
+
+static void bisection_agrees_with_a_linear_search(void **state)
+{
+	for (size_t end = 0; end < 20; end++)
+		for (size_t start = 0; start <= end; start++)
+			for (size_t wanted = 0; wanted < 22; wanted++)
+				assert_int_equal(first_where(i, start, end, i >= wanted),
+				                 max_u64(start, min_u64(wanted, end)));
+}
+
+static void code_points_decode_as_they_were_added(void **state)
+{
+	static const uint32_t codes[] = {'a', 0x7f, 0x80, 0x7ff, 0x800, 0xffff, 0x10000, 0x10ffff};
+	for (size_t i = 0; i < LENGTH(codes); i++) {
+		AUTO_TEXT text = {0};
+		text_add_code_point(&text, codes[i]);
+		uint32_t decoded;
+		assert_int_equal(utf8_decode(text.items, text.count, &decoded), text.count);
+		assert_int_equal(decoded, codes[i]);
+	}
+}
+
+static void text_is_cut_between_characters(void **state)
+{
+	static const size_t lengths[] = {0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10, 11, 12, 12};
+	for (size_t limit = 0; limit < LENGTH(lengths); limit++) {
+		AUTO_TEXT text = {0};
+		text_add(&text, "a\u00e9\u20ac\U0001f600z\x80"); // the last byte is part of no character
+		assert_int_equal(text_cut(&text, limit), limit < 12);
+		assert_int_equal(text.count, lengths[limit]);
+	}
+}
+
 static void journal_gives_a_warning_once(void **state)
 {
 	struct journal journal = {0};
@@ -171,6 +220,10 @@ int main(void)
 		cmocka_unit_test(numbers_read_as_people_write_them),
 		cmocka_unit_test(narrow_numbers_keep_their_sign),
 		cmocka_unit_test(only_well_formed_utf8_decodes),
+		cmocka_unit_test(a_failed_allocation_goes_to_the_handler),
+		cmocka_unit_test(bisection_agrees_with_a_linear_search),
+		cmocka_unit_test(code_points_decode_as_they_were_added),
+		cmocka_unit_test(text_is_cut_between_characters),
 		cmocka_unit_test(journal_gives_a_warning_once),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,7 +17,7 @@ void sentence_add(struct text *sentence, const char *format, ...)
 const char *sentence_finish(struct finder *finder, struct text *sentence)
 {
 	if (sentence->count > LONGEST_EXPLANATION) {
-		text_truncate(sentence, utf8_start(sentence->items, LONGEST_EXPLANATION - strlen("...")));
+		text_cut(sentence, LONGEST_EXPLANATION - strlen("..."));
 		text_add(sentence, "...");
 	}
 	return pool_intern(finder->pool, text_string(sentence));
