@@ -2,17 +2,9 @@
 #pragma once
 
 #include "base/text.h"
-#include "views/view.h"
+#include "ui/report.h"
 
 #include <stdio.h>
-
-/** What to write. */
-struct report {
-	struct query query;
-	const struct view *view; // NULL: the format's own choice
-	size_t top, depth;       // 0: likewise
-	const char *sort;        // a column; NULL for the view's own order
-};
 
 struct format {
 	const char *name;
@@ -31,9 +23,6 @@ struct format {
 /** Ends with NULL. */
 extern const struct format *const all_formats[];
 const struct format *format_named(const char *name);
-
-/** The report's view, cut to its limits. The view's caveat becomes a warning. The caller frees *ret in any case. */
-struct error *report_answer(const struct report *report, struct table *ret);
 
 /** Writes to the file, which appears only once it is whole; to stdout if the path is NULL or "-". */
 struct error *report_write(const struct report *report, const struct format *format, const char *path);

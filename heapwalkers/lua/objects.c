@@ -1,40 +1,13 @@
-// The kind and size of an object, and where its references and its parts are.
+// The size of an object, and where its references and its parts are.
 #include "heapwalkers/lua/objects.h"
 
 #include "heapwalkers/lua/ctypes.h"
 #include "heapwalkers/lua/frames.h"
 
 enum { WORD = 8 };
-enum { CLOSURE_IS_C = 10 };                                            // in 5.1 and LuaJIT
 enum { STRING_FORM = 11, STRING_OWN = 0xff, STRING_ADOPTED = 0xfd };   // of a long string in 5.5
 enum { TABLE_FLAGS = 10, SIZE_IS_A_HINT = 0x80, HAS_NO_NODES = 0x40 }; // in 5.4 and in 5.5
 enum { JIT_TABLE_INLINE = 11, JIT_TRACE_CODE = 32, JIT_TRACE_HEAD = 64 };
-
-static enum kind kind_at(const struct lua_state *state, uint64_t address)
-{
-	static const uint8_t jit_kinds[] = {[4] = KIND_STRING, KIND_UPVALUE,  KIND_COROUTINE,
-	                                    KIND_PROTOTYPE,    KIND_FUNCTION, KIND_TRACE,
-	                                    KIND_CDATA,        KIND_TABLE,    KIND_USERDATA};
-	static const uint8_t kinds[] = {[4] = KIND_STRING, KIND_TABLE,         KIND_FUNCTION,
-	                                KIND_USERDATA,     KIND_COROUTINE,     KIND_PROTOTYPE,
-	                                KIND_UPVALUE,      [20] = KIND_STRING, [38] = KIND_C_FUNCTION};
-	enum dialect dialect = state->layout->dialect;
-	uint8_t tag = read_u8(state->reader, address + (dialect == LUA_JIT ? JIT_GC_TAG : GC_TAG));
-	enum kind kind = dialect == LUA_JIT ? (tag < LENGTH(jit_kinds) ? jit_kinds[tag] : KIND_NONE)
-	                                    : (tag < LENGTH(kinds) ? kinds[tag] : KIND_NONE);
-	if (kind == KIND_FUNCTION && (dialect == LUA_51 || dialect == LUA_JIT))
-		return read_u8(state->reader, address + CLOSURE_IS_C) ? KIND_C_FUNCTION : KIND_FUNCTION;
-	if ((kind == KIND_PROTOTYPE || kind == KIND_UPVALUE) && (dialect == LUA_54 || dialect == LUA_55))
-		return kind == KIND_PROTOTYPE ? KIND_UPVALUE : KIND_PROTOTYPE; // their tags changed places
-	return kind;
-}
-
-struct object lua_object(const struct lua_state *state, uint64_t address)
-{
-	return (struct object){.state = state,
-	                       .address = address,
-	                       .kind = address == state->thread ? KIND_STATE : kind_at(state, address)};
-}
 
 static uint64_t field(struct object object, unsigned offset, unsigned size)
 {
@@ -121,14 +94,6 @@ struct run lua_nodes(struct object table)
 	if (layout->dialect == LUA_55 && log >= LOG_WITH_PREFIX)
 		run.block.start -= WORD;
 	return run;
-}
-
-uint64_t lua_prototype(struct object function)
-{
-	const struct lua_layout *layout = function.state->layout;
-	if (function.kind != KIND_FUNCTION)
-		return 0;
-	return field(function, layout->closure.code, WORD) - (layout->dialect == LUA_JIT ? layout->proto.size : 0);
 }
 
 uint64_t lua_metatable(struct object object)

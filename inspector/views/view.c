@@ -2,20 +2,6 @@
 
 #include "base/text.h"
 
-const struct view *const all_views[] = {
-#define VIEW(name) &name##_view,
-#include "views/views.def"
-	NULL,
-};
-
-const struct view *view_named(const char *name)
-{
-	for (const struct view *const *view = all_views; *view; view++)
-		if (equal((*view)->name, name))
-			return *view;
-	return NULL;
-}
-
 void view_possible_columns(const struct view *view, bool compares, struct pool *pool,
                            struct column ret[MAX_COLUMNS + 1])
 {

@@ -4,7 +4,7 @@
 // outline (outline.h), which are computed from the views' tables (source.h) only when they are in sight. draw.h
 // turns the state into spans of text, and terminal.h, which alone knows curses, shows them.
 //
-// A new key is a line in actions.c. A new tab is an entry in topics.c, where `all_plain_rows` lists any view.
+// A new key is a line in actions.c. A new tab is an entry in topics.c, which may name any view.
 #pragma once
 
 #include "ui/session.h"

@@ -47,6 +47,7 @@ struct widths lay_out_grid(const struct page *page, struct box box);
 void draw_grid_heading(struct pen *pen, const struct page *page, const struct widths *widths);
 void draw_grid_row(struct pen *pen, const struct page *page, const struct widths *widths, struct spot spot);
 
+// draw_marks.c
 unsigned tone_style(enum tone tone);
 /** Two cells: whether the row opens, and whether its type is a guess. */
 void draw_opener(struct pen *pen, const struct row *row, bool is_open);

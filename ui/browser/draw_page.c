@@ -4,20 +4,6 @@
 /** Rows that stay in sight above and below the cursor. */
 enum { MARGIN = 3 };
 
-unsigned tone_style(enum tone tone)
-{
-	static const unsigned styles[] = {
-		[TONE_UNTYPED] = STYLE_DIM, [TONE_ALARM] = STYLE_RED, [TONE_WARNING] = STYLE_YELLOW};
-	return styles[tone];
-}
-
-void draw_opener(struct pen *pen, const struct row *row, bool is_open)
-{
-	static const char *const signs[2][2] = {{"+", "-"}, {"▸", "▾"}};
-	pen_put(pen, STYLE_PLAIN, row->has_children ? signs[pen->canvas->is_utf8][is_open] : " ");
-	pen_put(pen, STYLE_YELLOW, row->is_inferred ? "~" : " ");
-}
-
 // What was just opened comes into sight too, as far as the cursor can stay.
 static void scroll_to_cursor(struct outline *outline, size_t rows)
 {

@@ -1,7 +1,7 @@
 #include "ui/browser/outline.h"
 
 #include "base/numbers.h"
-#include "ui/browser/search.h"
+#include "ui/browser/match.h"
 
 enum { FEWEST_SHOWN = 5, MOST_SHOWN = 20 };
 
@@ -49,7 +49,7 @@ static void apply_filter(const struct outline *outline, struct node *node)
 	size_t kept = 0, count = node->ids.count;
 	progress_begin(outline->progress, "Filtering");
 	for (size_t i = 0; i < count && progress_goes_on(outline->progress, i, count); i++)
-		if (search_below(outline, spot_item((struct spot){.node = node, .index = i}), outline->filter))
+		if (is_or_holds_match(outline, spot_item((struct spot){.node = node, .index = i}), outline->filter))
 			node->ids.items[kept++] = node->ids.items[i];
 	node->ids.count = kept;
 }

@@ -40,18 +40,20 @@ struct page {
 
 // Each of these gives NULL if it was stopped, and else a page that the caller owns.
 
-/** Of a tab. The summary lists more if the screen is tall. */
-struct page *page_of_topic(struct source *source, enum topic_id topic, int screen_height);
+// list_page.c
+/** Of any tab but the summary. */
+struct page *page_of_topic(struct source *source, enum topic_id topic);
 /** With that row of `parent` as its top. */
 struct page *page_zoomed(struct page *parent, struct item item, const char *title);
 struct page *page_of_objects(struct source *source, struct item group);
 struct page *page_of_owned(struct source *source, uint32_t place);
 struct page *page_of_referrers(struct source *source, uint32_t place);
+
 /** object_page.c */
 struct page *page_of_object(struct source *source, uint32_t place);
 /** answer_page.c: the rows of any view. The question's strings are copied. */
 struct page *page_of_answer(struct source *source, struct report question, const char *title);
-/** summary_page.c */
+/** summary_page.c: it lists more if the screen is tall. */
 struct page *page_of_summary(struct source *source, int screen_height);
 
 /** Returns the page below. */

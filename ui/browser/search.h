@@ -1,13 +1,7 @@
-// Finding plain text in an outline. Case counts only if the text has a capital.
+// Finding plain text in an outline.
 #pragma once
 
-#include "ui/browser/outline.h"
-
-/** Every row matches NULL. */
-bool row_matches(const struct row *row, const char *text);
-
-/** Whether the item matches, or anything below it short of lists of objects. */
-bool search_below(const struct outline *outline, struct item item, const char *text);
+#include "ui/browser/match.h"
 
 enum direction { BACKWARD = -1, FROM_HERE, FORWARD };
 

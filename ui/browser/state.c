@@ -30,7 +30,9 @@ bool browser_complain(struct browser *browser, struct error *error)
 bool browser_show_topic(struct browser *browser, enum topic_id topic)
 {
 	if (!browser->pages[topic])
-		browser->pages[topic] = page_of_topic(&browser->source, topic, browser->screen_height);
+		browser->pages[topic] = topic == TOPIC_SUMMARY
+		                                ? page_of_summary(&browser->source, browser->screen_height)
+		                                : page_of_topic(&browser->source, topic);
 	if (!browser->pages[topic])
 		return false;
 	browser->topic = browser->faces[topic_tab(topic)] = topic;

@@ -125,7 +125,7 @@ static void add_owners(struct page *page, size_t wanted)
 
 static void add_types(struct page *page, size_t wanted)
 {
-	struct page *types = page_of_topic(page->source, TOPIC_TYPES, 0);
+	struct page *types = page_of_topic(page->source, TOPIC_TYPES);
 	if (!types)
 		return;
 	outline_arrange(&types->outline, (struct order){.column = FIGURE_SHALLOW}, NULL);

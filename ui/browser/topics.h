@@ -16,7 +16,6 @@ struct topic {
 	const char *name; // of its tab, if it is the first there
 	const char *title;
 	const struct view *view;
-	const struct kind *top; // its children are the first rows
 	const char *name_title, *name_column, *note_column;
 	struct heading figures[FIGURES]; // but for growth, which a baseline adds
 	const char *share_title;         // if the first figure is also shown as a percentage

@@ -72,7 +72,8 @@ static bool is_allocated_alone(const struct type *type)
 	       (!inner || (arguments && arguments < inner)) && (!arguments || ends_with(type->name, ">"));
 }
 
-void catalog_add(struct catalog *catalog, struct type *type)
+/** Makes the type known, if it is one that a program would allocate. */
+static void catalog_add(struct catalog *catalog, struct type *type)
 {
 	if (type->kind != TYPE_STRUCT || !map_claim(&catalog->added, type->id))
 		return;

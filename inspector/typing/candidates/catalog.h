@@ -40,8 +40,6 @@ static inline const struct outline *catalog_outline(struct catalog *catalog, str
 	return outline ? outline : catalog_build_outline(catalog, type);
 }
 
-/** Makes the type known, if it is one that a program would allocate. */
-void catalog_add(struct catalog *catalog, struct type *type);
 /** Reads from the DWARF the structs whose size is in [least, most]. Call it before asking about that size. */
 void catalog_read(struct catalog *catalog, uint64_t least, uint64_t most);
 /** Records that blocks of varying size hold the type. */

@@ -12,6 +12,15 @@ enum {
 	LARGEST_STRUCT_AS_BYTES = 512, // a larger block of bytes with pointers in it may be an arena
 };
 
+// A match says less where the allocator rounds to whole pages.
+void weigh_rarity_of_size(struct judged *judged)
+{
+	uint64_t range = judged->sample->most - judged->sample->least + 1;
+	uint64_t usual = range >= SMALLEST_PAGE ? range / ALLOCATOR_STEP * USUAL_SIZE : USUAL_SIZE;
+	score_add_share(&judged->score, WEIGHT_SIZE_DOUBLING,
+	                fmaxf(log2f((float)judged->candidate->type->size / (float)usual), 0));
+}
+
 /** Elements that may be unused. The first that is impossible ends those in use. */
 static void weigh_elements(struct judged *judged, struct type *type, uint64_t offset, unsigned most)
 {

@@ -5,16 +5,6 @@
 #include "typing/facts/tags.h"
 
 #include <ctype.h>
-#include <math.h>
-
-// A match says less where the allocator rounds to whole pages.
-void weigh_rarity_of_size(struct judged *judged)
-{
-	uint64_t range = judged->sample->most - judged->sample->least + 1;
-	uint64_t usual = range >= SMALLEST_PAGE ? range / ALLOCATOR_STEP * USUAL_SIZE : USUAL_SIZE;
-	score_add_share(&judged->score, WEIGHT_SIZE_DOUBLING,
-	                fmaxf(log2f((float)judged->candidate->type->size / (float)usual), 0));
-}
 
 // Only the members in the allocator's slack can tell two types of one size class apart.
 static void weigh_fit(struct judged *judged, uint64_t end)

@@ -30,10 +30,6 @@ static inline void judged_add(struct judged *judged, enum weight weight)
 	score_add(&judged->score, weight);
 }
 
-// blocks.c
-/** For a type that has just the block's size. */
-void weigh_rarity_of_size(struct judged *judged);
-
 // claims.c
 /** Comes first, as it sets `is_declared` and `is_named`. */
 void weigh_facts(struct judged *judged);
@@ -46,6 +42,8 @@ uint64_t count_in_members(const struct judged *judged, uint64_t offset, uint64_t
 void weigh_count(struct judged *judged, uint64_t count, uint64_t size);
 
 // arrays.c
+/** For a type that has just the block's size. */
+void weigh_rarity_of_size(struct judged *judged);
 void weigh_array(struct judged *judged);
 /** The candidate is an array of characters. */
 void weigh_bytes(struct judged *judged);
