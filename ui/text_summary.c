@@ -113,9 +113,9 @@ struct error *write_text_summary(const struct report *report, FILE *out)
 	struct query now = {.analysis = report->query.analysis};
 	TRY(overview_make(report->query.analysis, &overview));
 	size_t top = report->top ? report->top : DEFAULT_TOP;
-	TRY(report_answer(&(struct report){report->query, &findings_view, top}, &findings));
-	TRY(report_answer(&(struct report){now, &roots_view, top}, &roots));
-	TRY(report_answer(&(struct report){now, &types_view, top}, &types));
+	TRY(report_answer(&(struct report){.query = report->query, .view = &findings_view, .top = top}, &findings));
+	TRY(report_answer(&(struct report){.query = now, .view = &roots_view, .top = top}, &roots));
+	TRY(report_answer(&(struct report){.query = now, .view = &types_view, .top = top}, &types));
 
 	put_escaped(out, overview.title);
 	putc('\n', out);

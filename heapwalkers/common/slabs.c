@@ -10,7 +10,10 @@ bool slabs_add(struct slabs *slabs, uint64_t start, uint64_t block_size, uint64_
 	if (count > MAX_SLAB_BLOCKS || (start | block_size) % 8 ||
 	    !is_mapped_array(slabs->heap->snapshot, start, count, block_size))
 		return false;
-	vector_push(&slabs->list, (struct slab){start, start + count * block_size, block_size, record});
+	vector_push(&slabs->list, (struct slab){.start = start,
+	                                        .end = start + count * block_size,
+	                                        .block_size = block_size,
+	                                        .record = record});
 	return true;
 }
 

@@ -59,8 +59,11 @@ static void add_slabs(struct gslice *gslice, uint64_t size_class)
 			                "a ring of GSlice's slabs breaks at this link, or was caught in a change");
 			return;
 		}
-		struct slab *slab = vector_push(&gslice->slabs, (struct slab){align_down(record, slab_size), record,
-		                                                              gslice->bit_count, chunk_size});
+		struct slab *slab =
+			vector_push(&gslice->slabs, (struct slab){.start = align_down(record, slab_size),
+		                                                  .end = record,
+		                                                  .first_bit = gslice->bit_count,
+		                                                  .chunk_size = chunk_size});
 		slab->colour = slab_padding(slab) > gslice->granule ? UNKNOWN_COLOUR : 0;
 		gslice->bit_count += slab_size / gslice->granule;
 		record = next == first ? 0 : next;

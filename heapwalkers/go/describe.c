@@ -121,9 +121,11 @@ static void describe_pointers(struct go *go, uint32_t object, struct pool *pool,
 		const char *name = go_name_reference(go->heap, object, *slot - start);
 		const struct go_type *type = go->type_of[target];
 		uint64_t address = block_address(objects, target);
-		vector_push(ret, (struct field){*slot - start, starts_with(name, ".") ? name + 1 : NULL,
-		                                type ? pool_format(pool, "*%s", type->name) : NULL,
-		                                pool_format(pool, "%#" PRIx64, address), address});
+		vector_push(ret, (struct field){.offset = *slot - start,
+		                                .name = starts_with(name, ".") ? name + 1 : NULL,
+		                                .type = type ? pool_format(pool, "*%s", type->name) : NULL,
+		                                .value = pool_format(pool, "%#" PRIx64, address),
+		                                .target = address});
 	}
 }
 
@@ -141,7 +143,10 @@ void go_describe(struct heap *heap, uint32_t index, struct pool *pool, field_vec
 		while (length && !read_u8(&go->reader, object.address + length - 1) &&
 		       object.size - length < SMALLEST_PAGE)
 			length--;
-		vector_push(ret, (struct field){0, "[]", type->name, quoted(go, object.address, length, pool)});
+		vector_push(ret, (struct field){.offset = 0,
+		                                .name = "[]",
+		                                .type = type->name,
+		                                .value = quoted(go, object.address, length, pool)});
 		return;
 	}
 	uint64_t size = type->kind == GO_ELEMENTS ? object.size - object.size % type->size
@@ -160,8 +165,9 @@ void go_describe(struct heap *heap, uint32_t index, struct pool *pool, field_vec
 		}
 		const char *name = text_string(&path);
 		set_value(go, leaf.type, object.address + leaf.offset, pool,
-		          vector_push(ret, (struct field){leaf.offset, pool_intern(pool, name + (*name == '.')),
-		                                          leaf.type->name}));
+		          vector_push(ret, (struct field){.offset = leaf.offset,
+		                                          .name = pool_intern(pool, name + (*name == '.')),
+		                                          .type = leaf.type->name}));
 		offset = leaf.offset + leaf.type->size;
 	}
 }

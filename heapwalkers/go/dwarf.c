@@ -95,10 +95,12 @@ static void add_local(struct go_types *types, const struct location_context *con
 	vector_each(piece, &pieces) {
 		int64_t start = (int64_t)(piece->value - context->cfa);
 		if (piece->in_memory) // "&name" is the pointer to a variable that has moved to the heap
-			vector_push(ret,
-			            (struct go_local){name + (*name == '&'), type, start,
-			                              start + (int64_t)(piece->size ? piece->size : type->size),
-			                              piece->offset});
+			vector_push(ret, (struct go_local){.name = name + (*name == '&'),
+			                                   .type = type,
+			                                   .start = start,
+			                                   .end = start +
+			                                          (int64_t)(piece->size ? piece->size : type->size),
+			                                   .offset = piece->offset});
 	}
 	vector_free(&pieces);
 }

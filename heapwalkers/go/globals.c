@@ -74,7 +74,7 @@ static void add_root_word(struct go *go, struct root root, const char *via, uint
 	    bitmap_get(go->is_goroutine, target) || bitmap_get(go->is_stack, target))
 		return;
 	notes_add_root_reference(go->notes, named_root(go->notes, &go->roots, root), via, target);
-	vector_push(&go->root_words, (struct root_word){slot, target, slot});
+	vector_push(&go->root_words, (struct root_word){.slot = slot, .target = target, .place = slot});
 }
 
 static void add_region(struct globals *globals, struct region region)
@@ -97,8 +97,11 @@ static void add_region(struct globals *globals, struct region region)
 			continue;
 		uint64_t count = leaf.type->kind == GO_SLICE ? static_word(go, address + WORD) : 1;
 		vector_push(&globals->regions,
-		            (struct region){pointer, pointer + count * target->size, target, region.root,
-		                            pool_intern(&go->heap->pool, text_string(&via))});
+		            (struct region){.start = pointer,
+		                            .end = pointer + count * target->size,
+		                            .type = target,
+		                            .root = region.root,
+		                            .via = pool_intern(&go->heap->pool, text_string(&via))});
 	}
 }
 
@@ -115,7 +118,10 @@ static void add_named(struct globals *globals)
 		struct root root = root_named(go, variable.name, variable.name, variable.start);
 		root.type_name = type ? type->name : NULL;
 		covered = type ? variable.start + type->size : variable.end;
-		vector_push(&globals->regions, (struct region){variable.start, covered, type, root, ""});
+		vector_push(
+			&globals->regions,
+			(struct region){
+				.start = variable.start, .end = covered, .type = type, .root = root, .via = ""});
 	}
 	for (size_t i = 0; i < globals->regions.count; i++) // which adds the unnamed ones behind them
 		add_region(globals, globals->regions.items[i]);

@@ -66,9 +66,10 @@ void go_find_goroutines(struct go *go)
 				continue;
 			if (status == STATUS_MOVING)
 				go->heap->journal->was_bad_moment = true;
-			vector_push(&go->goroutines,
-			            (struct goroutine){read_u64(&go->reader, at), read_u64(&go->reader, at + WORD),
-			                               at, status});
+			vector_push(&go->goroutines, (struct goroutine){.start = read_u64(&go->reader, at),
+			                                                .end = read_u64(&go->reader, at + WORD),
+			                                                .record = at,
+			                                                .status = status});
 		}
 	}
 	ranges_make_disjoint(&go->goroutines);
@@ -182,9 +183,11 @@ static void add_word(struct stack_scan *scan, const struct go_frame *frame, uint
 	name_word(go, frame, slot);
 	notes_add_link(go->notes, scan->stack, slot - scan->bounds.start, target,
 	               bitmap_get(go->is_goroutine, target) ? LINK_BORROWED : link);
-	vector_push(&go->root_words, (struct root_word){slot, target,
-	                                                hash_pair(frame->plan ? frame->plan->function.entry : 0,
-	                                                          frame->end - slot)});
+	vector_push(&go->root_words,
+	            (struct root_word){
+			    .slot = slot,
+			    .target = target,
+			    .place = hash_pair(frame->plan ? frame->plan->function.entry : 0, frame->end - slot)});
 }
 
 static void add_words(struct stack_scan *scan, const struct go_frame *frame, struct range words,
@@ -213,8 +216,9 @@ static void add_stack_objects(struct stack_scan *scan, const struct go_frame *fr
 		uint64_t start = (offset < 0 ? locals_end : frame->end) + offset;
 		if (start >= frame->sp)
 			vector_push(&scan->objects,
-			            (struct stack_object){start, start + go_constant(binary, record + 4, 4),
-			                                  scan->frames.count - 1});
+			            (struct stack_object){.start = start,
+			                                  .end = start + go_constant(binary, record + 4, 4),
+			                                  .frame = scan->frames.count - 1});
 	}
 }
 

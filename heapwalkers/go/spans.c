@@ -85,10 +85,10 @@ static void add_span(struct go *go, uint64_t record, range_vector *manual)
 	struct range pages = pages_of(go, record);
 	uint8_t class =
 		read_u8(&go->reader, record + layout->span.class); // a size class, and a bit for "no pointers"
-	struct span span = {pages.start,
-	                    pages.end,
-	                    record,
-	                    read_u64(&go->reader, record + layout->span.object_size),
+	struct span span = {.start = pages.start,
+	                    .end = pages.end,
+	                    .record = record,
+	                    .object_size = read_u64(&go->reader, record + layout->span.object_size),
 	                    .has_pointers = !(class & 1),
 	                    .is_large = class >> 1 == 0};
 	if (layout->span.large_type && span.has_pointers && !span.is_large &&

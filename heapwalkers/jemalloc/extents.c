@@ -63,8 +63,9 @@ static void try_base_block(struct jemalloc *jemalloc, uint64_t start)
 		return;
 	for (const struct jemalloc_build *build = builds; build < builds + LENGTH(builds); build++) {
 		if (class_of(build, &header.unused) == class_count(build)) {
-			vector_push(&jemalloc->base_blocks,
-			            (struct base_block){start, start + header.size, *build});
+			vector_push(
+				&jemalloc->base_blocks,
+				(struct base_block){.start = start, .end = start + header.size, .build = *build});
 			return;
 		}
 	}

@@ -14,8 +14,11 @@ static void report(struct lua *lua, enum problem_kind kind, uint64_t address, co
 static void add(struct lua *lua, const struct lua_state *state, struct range bytes, enum kind kind, bool is_fixed)
 {
 	if (bytes.start < bytes.end && bytes.start % WORD == 0)
-		vector_push(&lua->allocations,
-		            (struct allocation){bytes.start, bytes.end, state - lua->states.items, kind, is_fixed});
+		vector_push(&lua->allocations, (struct allocation){.start = bytes.start,
+		                                                   .end = bytes.end,
+		                                                   .state = state - lua->states.items,
+		                                                   .kind = kind,
+		                                                   .is_fixed = is_fixed});
 }
 
 static void add_object(struct lua *lua, struct object object, bool is_fixed)

@@ -173,7 +173,10 @@ void lua_describe(struct heap *heap, uint32_t object, struct pool *pool, field_v
 	if (slot.owner.kind == KIND_STRING) {
 		AUTO_TEXT text = {0};
 		add_value(lua, (struct value){.form = VALUE_OBJECT, .bits = slot.owner.address}, &text);
-		vector_push(ret, (struct field){STRING_TEXT, "text", "string", pool_intern(pool, text.items)});
+		vector_push(ret, (struct field){.offset = STRING_TEXT,
+		                                .name = "text",
+		                                .type = "string",
+		                                .value = pool_intern(pool, text.items)});
 	}
 	uint64_t left_out = 0, start = block_start(&heap->all->objects, object);
 	lua_find_runs(slot.owner, &lua->runs);

@@ -38,7 +38,8 @@ static void find_jit_frames(struct object thread, uint64_t stack, lua_frame_vect
 		struct object function = function_in(thread.state, base - JIT_FUNCTION_BELOW);
 		if (function.kind != KIND_FUNCTION && function.kind != KIND_C_FUNCTION)
 			return;
-		vector_push(ret, (struct lua_frame){function.address, base, is_copy ? 0 : pc});
+		vector_push(ret,
+		            (struct lua_frame){.function = function.address, .base = base, .pc = is_copy ? 0 : pc});
 		uint64_t link = read_u64(reader, base - JIT_LINK_BELOW),
 			 distance = link & ~(uint64_t)JIT_LINK_FLAGS;
 		pc = link & JIT_LINK_KIND ? 0 : link;

@@ -63,7 +63,10 @@ static void await_key(struct marker *marker, uint32_t key, uint32_t holder, uint
 	uint32_t target = value.form == VALUE_OBJECT ? lua_index_of(marker->lua, value.bits) : NO_OBJECT;
 	if (target == NO_OBJECT)
 		return;
-	vector_push(&marker->ephemerons, (struct ephemeron){holder, target, slot, map_get(&marker->waiting, key)});
+	vector_push(&marker->ephemerons, (struct ephemeron){.holder = holder,
+	                                                    .value = target,
+	                                                    .slot = slot,
+	                                                    .next = map_get(&marker->waiting, key)});
 	map_put(&marker->waiting, key, marker->ephemerons.count);
 }
 

@@ -18,7 +18,7 @@ static bool has_roots(const struct lua *lua)
 static void add_variable(struct lua *lua, struct root root, uint32_t holder, uint32_t value)
 {
 	if (has_roots(lua) && value != NO_OBJECT)
-		vector_push(&lua->variables, (struct variable){root, holder, value});
+		vector_push(&lua->variables, (struct variable){.root = root, .holder = holder, .value = value});
 }
 
 static void give_name(struct lua *lua, uint32_t value, const char *name)

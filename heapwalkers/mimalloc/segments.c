@@ -79,7 +79,7 @@ static bool read_header_tail(const struct snapshot *snapshot, uint64_t address, 
 		                            .header_slices = ret->header_slices,
 		                            .is_huge = ret->is_huge,
 		                            .records = ret->thread,
-		                            ret->records};
+		                            .thread = ret->records};
 	return is_header_tail(ret);
 }
 
@@ -90,8 +90,10 @@ static void try_segment(const struct snapshot *snapshot, uint64_t start, segment
 		if (read_header_tail(snapshot, at, &tail) &&
 		    snapshot_word(snapshot, at + sizeof tail) == tail.header_slices &&
 		    is_mapped_array(snapshot, start, tail.slices, SLICE)) {
-			vector_push(ret,
-			            (struct segment){start, start + tail.slices * SLICE, at + sizeof tail, tail});
+			vector_push(ret, (struct segment){.start = start,
+			                                  .end = start + tail.slices * SLICE,
+			                                  .first_record = at + sizeof tail,
+			                                  .tail = tail});
 			return;
 		}
 	}
@@ -128,7 +130,9 @@ static void read_runs(const struct snapshot *snapshot, const struct segment *seg
 		if (!count || count > segment->tail.slices - slice)
 			return;
 		decode_page(layout, record,
-		            vector_push(ret, (struct mimalloc_page){start, start + count * SLICE, address}));
+		            vector_push(ret, (struct mimalloc_page){.start = start,
+		                                                    .end = start + count * SLICE,
+		                                                    .record = address}));
 		slice += count;
 	}
 }

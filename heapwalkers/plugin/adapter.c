@@ -81,12 +81,12 @@ static void add_space(struct heapinspect_heap *state, uint64_t start, uint64_t s
 static void add_block(struct heapinspect_heap *state, uint64_t start, uint64_t size, const char *type)
 {
 	const char *name = type && type[0] ? pool_intern(&state->heap->pool, type) : NULL;
-	vector_push(&state->reported, (struct reported){start, start + size, name});
+	vector_push(&state->reported, (struct reported){.start = start, .end = start + size, .type = name});
 }
 
 static void add_free(struct heapinspect_heap *state, uint64_t start, uint64_t size)
 {
-	vector_push(&state->reported, (struct reported){start, start + size, .kind = RANGE_FREE});
+	vector_push(&state->reported, (struct reported){.start = start, .end = start + size, .kind = RANGE_FREE});
 }
 
 // A pool whose record is wrong still has its row, so that its spaces do not go to the pool before it.
@@ -104,13 +104,15 @@ static void begin_pool(struct heapinspect_heap *state, const char *name, uint64_
 	}
 	heap_add_pool(heap, (struct memory_pool){
 				    .kind = heap->walker->name, .name = name, .header = record, .parent = parent});
-	vector_push(&state->reported, (struct reported){address, record.end, .kind = RANGE_POOL_RECORD});
+	vector_push(&state->reported,
+	            (struct reported){.start = address, .end = record.end, .kind = RANGE_POOL_RECORD});
 }
 
 static void add_chunk(struct heapinspect_heap *state, uint64_t start, uint64_t size)
 {
 	if (size)
-		vector_push(&state->reported, (struct reported){start, start + size, .kind = RANGE_CHUNK});
+		vector_push(&state->reported,
+		            (struct reported){.start = start, .end = start + size, .kind = RANGE_CHUNK});
 }
 
 static void set_owner(struct heapinspect_heap *state, uint64_t block, uint64_t owner)

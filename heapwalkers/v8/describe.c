@@ -199,12 +199,13 @@ static uint64_t add_rows(struct v8 *v8, uint32_t index, uint64_t shown_offset, s
 			text_add(&text, " => ");
 		}
 		add_value(&v8->reader, value, &text);
-		vector_push(ret,
-		            (struct field){shown_offset ? shown_offset : offset,
-		                           slot.form == SLOT_NAMED ? slot.name
-		                                                   : name_of(v8, slot, slot.form == SLOT_INDEXED),
-		                           type, pool_intern(pool, text_string(&text)),
-		                           is_object ? value - STRONG_TAG : 0});
+		vector_push(ret, (struct field){.offset = shown_offset ? shown_offset : offset,
+		                                .name = slot.form == SLOT_NAMED
+		                                                ? slot.name
+		                                                : name_of(v8, slot, slot.form == SLOT_INDEXED),
+		                                .type = type,
+		                                .value = pool_intern(pool, text_string(&text)),
+		                                .target = is_object ? value - STRONG_TAG : 0});
 	}
 	return left_out;
 }
@@ -218,8 +219,10 @@ void v8_describe(struct heap *heap, uint32_t index, struct pool *pool, field_vec
 	if (object.class->shape == SHAPE_STRING || object.class->shape == SHAPE_NUMBER) {
 		AUTO_TEXT text = {0};
 		add_value(&v8->reader, object.address + STRONG_TAG, &text);
-		vector_push(ret, (struct field){WORD, "value", v8_type_name(v8, index),
-		                                pool_intern(pool, text_string(&text))});
+		vector_push(ret, (struct field){.offset = WORD,
+		                                .name = "value",
+		                                .type = v8_type_name(v8, index),
+		                                .value = pool_intern(pool, text_string(&text))});
 	}
 	uint64_t left_out = add_rows(v8, index, 0, pool, ret);
 	for (uint64_t offset = OBJECT_PROPERTIES; is_js_object(object) && offset <= OBJECT_FIRST_FIELD;

@@ -104,7 +104,8 @@ static void step_down(struct descent *descent, u32_vector *blocks, uint64_t larg
 			if (target == NO_OBJECT || heaps_is_collected(v8->heap->all, target))
 				continue;
 			map_put(&sharers, target, map_get(&sharers, target) + 1);
-			vector_push(&pointers, (struct native_pointer){*holder, target, slot});
+			vector_push(&pointers,
+			            (struct native_pointer){.holder = *holder, .target = target, .slot = slot});
 		}
 	}
 	vector_each(pointer, &pointers) {

@@ -17,7 +17,8 @@ enum { ETERNAL_BLOCK = 256 * WORD, LOCAL_BLOCK = 1022 * WORD };
 static void add(struct v8 *v8, uint64_t value, enum outside_kind kind, int thread)
 {
 	if (is_strong(value) && v8_page_at(v8, value))
-		vector_push(&v8->outside, (struct outside_reference){value, kind, thread});
+		vector_push(&v8->outside,
+		            (struct outside_reference){.value = value, .kind = kind, .thread = thread});
 }
 
 static void add_words(struct v8 *v8, struct range range, enum outside_kind kind, int thread)

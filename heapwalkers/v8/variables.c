@@ -44,8 +44,11 @@ static void add_variable(struct finder *finder, const char *script, const char *
 	// A package's names come after the application's, and `this` tells least.
 	int order = !name ? 0 : (script && strchr(script, '/')) + 2 * equal(name, "this");
 	if (name && *name != '.' && index != NO_OBJECT) // the dot marks one that the compiler made
-		vector_push(&finder->variables,
-		            (struct variable){script, name, index, is_builtin ? RANK_LOCAL : RANK_GLOBAL, order});
+		vector_push(&finder->variables, (struct variable){.script = script,
+		                                                  .name = name,
+		                                                  .value = index,
+		                                                  .rank = is_builtin ? RANK_LOCAL : RANK_GLOBAL,
+		                                                  .order = order});
 }
 
 static bool is_of_node(const char *script)

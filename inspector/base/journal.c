@@ -47,7 +47,9 @@ void journal_problem(struct journal *journal, enum problem_kind kind, uint64_t a
 	va_start(arguments, format);
 	AUTO_FREE char *detail = string_vformat(format, arguments);
 	va_end(arguments);
-	vector_push(&journal->problems, (struct problem){kind, address, pool_intern(&journal->strings, detail)});
+	vector_push(&journal->problems, (struct problem){.kind = kind,
+	                                                 .address = address,
+	                                                 .detail = pool_intern(&journal->strings, detail)});
 }
 
 const char *problem_kind_name(enum problem_kind kind)

@@ -118,8 +118,10 @@ static void index_code(struct indexer *indexer, Dwarf_Die *die)
 	Dwarf_Addr base, start, end;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
 		if (start > 1)
-			vector_push(&indexer->index->functions,
-			            (struct placed){start + bias, end + bias, die->addr, die->cu});
+			vector_push(&indexer->index->functions, (struct placed){.start = start + bias,
+			                                                        .end = end + bias,
+			                                                        .entry = die->addr,
+			                                                        .unit = die->cu});
 }
 
 static const void *index_children(struct indexer *indexer, Dwarf_Die *parent, uint32_t scope, unsigned depth);

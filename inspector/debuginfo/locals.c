@@ -112,9 +112,13 @@ void program_calls_at(struct program *program, uint64_t address, call_vector *re
 	for (size_t i = scopes.count; i-- > 1;) {
 		if (dwarf_tag(&scopes.dies[i]) != DW_TAG_inlined_subroutine)
 			continue;
-		vector_push(ret, (struct call){die_qualified_name(&program->types, scopes.module, &scopes.dies[i]),
-		                               source, scope_origin(&scopes, i)});
+		vector_push(ret, (struct call){.function = die_qualified_name(&program->types, scopes.module,
+		                                                              &scopes.dies[i]),
+		                               .source = source,
+		                               .origin = scope_origin(&scopes, i)});
 		source = call_site(program, &scopes.dies[i]);
 	}
-	vector_push(ret, (struct call){program_function_name(program, address), source, scope_origin(&scopes, 0)});
+	vector_push(ret, (struct call){.function = program_function_name(program, address),
+	                               .source = source,
+	                               .origin = scope_origin(&scopes, 0)});
 }

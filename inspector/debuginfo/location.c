@@ -119,7 +119,10 @@ static void finish_piece(struct evaluation *evaluation, uint64_t offset, uint64_
 {
 	uint64_t value = low_bits(pop(evaluation), 8 * evaluation->context->program->snapshot->word_size);
 	if (!evaluation->failed)
-		vector_push(ret, (struct piece){offset, size, !evaluation->is_value, value});
+		vector_push(ret, (struct piece){.offset = offset,
+		                                .size = size,
+		                                .in_memory = !evaluation->is_value,
+		                                .value = value});
 	*evaluation = (struct evaluation){.context = evaluation->context, .attribute = evaluation->attribute};
 }
 

@@ -166,12 +166,15 @@ static void add_stored(struct core *core, uint64_t address, uint64_t offset, uin
 		from = data < 0 ? end : min_u64(data, end);
 		if (from - hole < SMALLEST_HOLE || (hole + shift) % SMALLEST_PAGE || (from + shift) % SMALLEST_PAGE)
 			continue;
+		vector_push(&snapshot->extents, (struct extent){.start = done + shift,
+		                                                .end = hole + shift,
+		                                                .bytes = snapshot->image + done});
 		vector_push(&snapshot->extents,
-		            (struct extent){done + shift, hole + shift, snapshot->image + done});
-		vector_push(&snapshot->extents, (struct extent){hole + shift, from + shift, NULL});
+		            (struct extent){.start = hole + shift, .end = from + shift, .bytes = NULL});
 		done = from;
 	}
-	vector_push(&snapshot->extents, (struct extent){done + shift, end + shift, snapshot->image + done});
+	vector_push(&snapshot->extents,
+	            (struct extent){.start = done + shift, .end = end + shift, .bytes = snapshot->image + done});
 }
 
 static void add_extents(struct core *core, const Elf64_Phdr *load)
@@ -189,7 +192,9 @@ static void add_extents(struct core *core, const Elf64_Phdr *load)
 	bool untouched_is_zero = mapping && mapping->flags & MAPPING_WRITE &&
 	                         (!mapping_is_file(mapping) || mapping->flags & MAPPING_SHARED);
 	if (untouched_is_zero)
-		vector_push(&snapshot->extents, (struct extent){start + promised, start + load->p_memsz, NULL});
+		vector_push(
+			&snapshot->extents,
+			(struct extent){.start = start + promised, .end = start + load->p_memsz, .bytes = NULL});
 }
 
 static int compare_threads(const void *left, const void *right)

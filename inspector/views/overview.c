@@ -56,7 +56,7 @@ static void add_share(struct overview *overview, const char *category, uint64_t 
 			? ""
 			: pool_format(&overview->pool, "%s object%s, %u%% typed", human_count(totals->objects).text,
 	                              plural(totals->objects), percent_of(totals->typed_bytes, totals->heap_bytes));
-	vector_push(&overview->shares, (struct share){category, bytes, remark});
+	vector_push(&overview->shares, (struct share){.category = category, .bytes = bytes, .remark = remark});
 }
 
 // The used heap is always among those that are named.

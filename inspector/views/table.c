@@ -160,7 +160,7 @@ static void copy_in_order(const struct table *table, size_t top, size_t depth, s
 		first[i + 1] += first[i];
 
 	VECTOR(struct level) levels = {0};
-	vector_push(&levels, (struct level){0, min_u64(first[1], top), NO_ROW});
+	vector_push(&levels, (struct level){.next = 0, .end = min_u64(first[1], top), .parent = NO_ROW});
 	while (levels.count) {
 		struct level *level = vector_last(&levels);
 		if (level->next == level->end || levels.count > depth) {
@@ -178,7 +178,9 @@ static void copy_in_order(const struct table *table, size_t top, size_t depth, s
 		}
 		table_add_row(ret, table->items.items[row], cells);
 		size_t start = first[row + 1];
-		vector_push(&levels, (struct level){start, start + min_u64(first[row + 2] - start, top), id});
+		vector_push(&levels, (struct level){.next = start,
+		                                    .end = start + min_u64(first[row + 2] - start, top),
+		                                    .parent = id});
 	}
 	vector_free(&levels);
 }

@@ -22,7 +22,8 @@ void pen_put(struct pen *pen, unsigned style, const char *literal)
 	if (pen->is_selected)
 		style = STYLE_REVERSE | (style & STYLE_BOLD);
 	text_add_part(&canvas->text, literal, length);
-	vector_push(&canvas->spans, (struct span){pen->y, pen->x, style, start, length});
+	vector_push(&canvas->spans,
+	            (struct span){.y = pen->y, .x = pen->x, .style = style, .start = start, .length = length});
 	pen->x += (int)cells_in(canvas->text.items + start);
 }
 

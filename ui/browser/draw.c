@@ -182,8 +182,8 @@ static void draw_key_bar(const struct browser *browser, struct pen pen)
 	size_t count = 0;
 	struct row row = browser_selection(browser);
 	for (const struct action *action = actions; action->keys && count < MOST_HINTS; action++) {
-		hints[count] =
-			(struct key_hint){.word = action->hint ? action->hint(browser, &row) : NULL, action->rank};
+		hints[count] = (struct key_hint){.word = action->hint ? action->hint(browser, &row) : NULL,
+		                                 .rank = action->rank};
 		bool is_pair = !action->help; // the second of two has the hint for both
 		snprintf(hints[count].key.text, sizeof hints[count].key.text, "%.*s%s%.*s",
 		         is_pair ? (int)strcspn(action[-1].keys, " ") : 0, is_pair ? action[-1].keys : "",

@@ -48,7 +48,7 @@ static void push_object(struct browser *browser, struct spot spot, const struct 
 {
 	struct page *page = page_of_object(&browser->source, row->place);
 	if (page && spot_item(spot).kind->is_object)
-		page->peers = (struct peers){.index = spot.index, spot.node->ids.count};
+		page->peers = (struct peers){.index = spot.index, .count = spot.node->ids.count};
 	else if (page && row->objects.kind && row_figure(row, FIGURE_COUNT) > 1)
 		page->peers = (struct peers){.group = row->objects, .count = row_figure(row, FIGURE_COUNT)};
 	browser_push(browser, page);

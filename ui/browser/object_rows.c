@@ -157,8 +157,11 @@ static void list_site(struct page *page, uint32_t site, u32_vector *ret)
 	}
 }
 
-const struct kind object_kind = {
-	.get = get_object, .explain = explain_object, .plural = "objects", true, figure_of_object};
+const struct kind object_kind = {.get = get_object,
+                                 .explain = explain_object,
+                                 .plural = "objects",
+                                 .is_object = true,
+                                 .figure = figure_of_object};
 const struct kind owned_kind = {.get = get_owned,
                                 .explain = explain_object,
                                 .list = list_owned,
@@ -167,7 +170,7 @@ const struct kind owned_kind = {.get = get_owned,
                                 .is_object = true,
                                 .figure = figure_of_object};
 
-const struct kind objects_of_class = {.list = list_class, &object_kind};
-const struct kind leaks_of_class = {.list = list_leaks, &object_kind};
-const struct kind objects_of_branch = {.list = list_branch, &object_kind};
-const struct kind objects_of_site = {.list = list_site, &object_kind};
+const struct kind objects_of_class = {.list = list_class, .child = &object_kind};
+const struct kind leaks_of_class = {.list = list_leaks, .child = &object_kind};
+const struct kind objects_of_branch = {.list = list_branch, .child = &object_kind};
+const struct kind objects_of_site = {.list = list_site, .child = &object_kind};

@@ -267,7 +267,7 @@ struct node *outline_open(struct outline *outline, struct spot spot)
 	change_height(parent, 0, node->height);
 	map_put(&outline->states, state_key(node->item), ROW_OPEN);
 	if (outline->is_tentative)
-		vector_push(&outline->changes, (struct change){node, .was_closed = true});
+		vector_push(&outline->changes, (struct change){.node = node, .was_closed = true});
 	return node;
 }
 

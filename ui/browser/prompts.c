@@ -72,9 +72,10 @@ static void cancel_search(struct browser *browser)
 void ask_search(struct browser *browser, int unused)
 {
 	outline_mark(&browser_page(browser)->outline);
-	prompt_open(
-		browser,
-		(struct prompt){.label = "Search: ", .on_change = search_as_typed, accept_search, cancel_search});
+	prompt_open(browser, (struct prompt){.label = "Search: ",
+	                                     .on_change = search_as_typed,
+	                                     .on_accept = accept_search,
+	                                     .on_cancel = cancel_search});
 }
 
 void search_again(struct browser *browser, int direction)
@@ -101,9 +102,10 @@ static void cancel_filter(struct browser *browser)
 void ask_filter(struct browser *browser, int unused)
 {
 	const char *filter = browser_page(browser)->outline.filter;
-	prompt_open(
-		browser,
-		(struct prompt){.label = "Filter: ", .on_change = filter_as_typed, filter_as_typed, cancel_filter});
+	prompt_open(browser, (struct prompt){.label = "Filter: ",
+	                                     .on_change = filter_as_typed,
+	                                     .on_accept = filter_as_typed,
+	                                     .on_cancel = cancel_filter});
 	text_add(&browser->prompt.answer, filter ? filter : "");
 }
 

@@ -41,4 +41,4 @@ static void list_outer_lines(struct page *page, uint32_t unused, u32_vector *ret
 
 static const struct kind line_kind = {
 	.get = get_line, .explain = explain_line, .list = list_inner_lines, .child = &line_kind};
-const struct kind whole_sheet = {.list = list_outer_lines, &line_kind};
+const struct kind whole_sheet = {.list = list_outer_lines, .child = &line_kind};

@@ -104,7 +104,7 @@ static void explain_plain(struct page *page, uint32_t id, const struct row *row,
 }
 
 static const struct kind plain_kind = {.get = get_plain, .explain = explain_plain, .plural = "rows"};
-const struct kind all_plain_rows = {.list = list_table_rows, &plain_kind};
+const struct kind all_plain_rows = {.list = list_table_rows, .child = &plain_kind};
 
 static void get_waste(struct page *page, uint32_t id, struct row *ret)
 {
@@ -113,7 +113,7 @@ static void get_waste(struct page *page, uint32_t id, struct row *ret)
 }
 
 static const struct kind waste_kind = {.get = get_waste, .explain = explain_plain, .plural = "rows"};
-const struct kind all_waste = {.list = list_table_rows, &waste_kind};
+const struct kind all_waste = {.list = list_table_rows, .child = &waste_kind};
 
 static void get_site(struct page *page, uint32_t id, struct row *ret)
 {
@@ -124,7 +124,7 @@ static void get_site(struct page *page, uint32_t id, struct row *ret)
 }
 
 static const struct kind site_kind = {.get = get_site, .explain = explain_plain, .plural = "sites"};
-const struct kind all_sites = {.list = list_table_rows, &site_kind};
+const struct kind all_sites = {.list = list_table_rows, .child = &site_kind};
 
 static void get_leak(struct page *page, uint32_t id, struct row *ret)
 {
@@ -156,7 +156,7 @@ static void explain_leak(struct page *page, uint32_t id, const struct row *row, 
 }
 
 static const struct kind leak_kind = {.get = get_leak, .explain = explain_leak, .plural = "types"};
-const struct kind all_leaks = {.list = list_table_rows, &leak_kind};
+const struct kind all_leaks = {.list = list_table_rows, .child = &leak_kind};
 
 static void get_problem(struct page *page, uint32_t id, struct row *ret)
 {
@@ -173,7 +173,7 @@ static void explain_problem(struct page *page, uint32_t id, const struct row *ro
 }
 
 static const struct kind problem_kind = {.get = get_problem, .explain = explain_problem};
-const struct kind all_problems = {.list = list_table_rows, &problem_kind};
+const struct kind all_problems = {.list = list_table_rows, .child = &problem_kind};
 
 static void get_referrer(struct page *page, uint32_t id, struct row *ret)
 {
@@ -187,7 +187,7 @@ static void explain_referrer(struct page *page, uint32_t id, const struct row *r
 }
 
 static const struct kind referrer_kind = {.get = get_referrer, .explain = explain_referrer};
-const struct kind all_referrers = {.list = list_table_rows, &referrer_kind};
+const struct kind all_referrers = {.list = list_table_rows, .child = &referrer_kind};
 
 /** The row in Roots of the thread's largest root whose name has that part; else no link. */
 static struct link link_to_root(const struct page *page, uint32_t id, const char *part)
@@ -268,4 +268,4 @@ static const struct kind thread_kind = {.get = get_thread,
                                         .list = list_frames,
                                         .child = &frame_kind,
                                         .plural = "threads"};
-const struct kind all_threads = {.list = list_threads, &thread_kind};
+const struct kind all_threads = {.list = list_threads, .child = &thread_kind};

@@ -93,7 +93,7 @@ static const struct kind branch_kind = {.get = get_branch,
                                         .list = list_branches,
                                         .child = &branch_kind,
                                         .plural = "rows"};
-const struct kind all_roots = {.list = list_roots, &branch_kind};
+const struct kind all_roots = {.list = list_roots, .child = &branch_kind};
 
 static void get_module(struct page *page, uint32_t id, struct row *ret)
 {
@@ -131,7 +131,7 @@ static const struct kind module_kind = {.get = get_module,
                                         .list = list_module,
                                         .child = &branch_kind,
                                         .plural = "modules"};
-const struct kind all_modules = {.list = list_table_rows, &module_kind};
+const struct kind all_modules = {.list = list_table_rows, .child = &module_kind};
 
 static void get_owner(struct page *page, uint32_t id, struct row *ret)
 {
@@ -184,4 +184,4 @@ static void list_owners(struct page *page, uint32_t id, u32_vector *ret)
 
 static const struct kind type_kind = {
 	.get = get_type, .explain = explain_type, .list = list_owners, .child = &owner_kind, .plural = "types"};
-const struct kind all_types = {.list = list_table_rows, &type_kind};
+const struct kind all_types = {.list = list_table_rows, .child = &type_kind};

@@ -162,7 +162,8 @@ static struct error *gather(const struct report *report, struct page_contents *r
 	TRY(overview_make(whole.analysis, &ret->overview));
 	TRY(report_answer(&(struct report){whole, &findings_view}, &ret->findings));
 	TRY(report_answer(&(struct report){whole, &memory_view}, &ret->memory));
-	TRY(report_answer(&(struct report){report->query, &types_view, report->top}, &ret->types));
+	TRY(report_answer(&(struct report){.query = report->query, .view = &types_view, .top = report->top},
+	                  &ret->types));
 	for (size_t row = 0; row < min_u64(ret->findings.row_count, MOST_EXPLAINED); row++)
 		TRY(gather_evidence(whole, row, ret));
 	TRY(whole.history ? report_answer(&(struct report){.query = whole, .view = &trend_view}, &ret->trend)

@@ -41,10 +41,11 @@ static void add_files_note(const struct capture *capture, byte_vector *notes)
 	vector_each(segment, &capture->segments) {
 		const struct mapping *mapping = ranges_find(&capture->mappings, segment->start);
 		if (mapping && mapping_is_file(mapping))
-			vector_push(&files,
-			            (struct mapping){segment->start, segment->end,
-			                             mapping->file_offset + (segment->start - mapping->start),
-			                             mapping->path});
+			vector_push(&files, (struct mapping){.start = segment->start,
+			                                     .end = segment->end,
+			                                     .file_offset = mapping->file_offset +
+			                                                    (segment->start - mapping->start),
+			                                     .path = mapping->path});
 	}
 	byte_vector note = {0};
 	bytes_add_number(&note, files.count, word);

@@ -31,7 +31,7 @@ static void add_run(page_run_vector *runs, uint64_t start, uint64_t end, bool is
 	if (runs->count && vector_last(runs)->end == start && vector_last(runs)->state == state)
 		vector_last(runs)->end = end;
 	else
-		vector_push(runs, (struct page_run){start, end, state});
+		vector_push(runs, (struct page_run){.start = start, .end = end, .state = state});
 }
 
 bool pagemap_scan(int fd, uint64_t start, uint64_t end, page_run_vector *ret)
