@@ -13,5 +13,6 @@ foreach(source ${UNIT_TESTS})
 	set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endforeach()
 
-# It reads its own types, whatever the build type.
+# These read their own types, whatever the build type.
+target_compile_options(test_alignment PRIVATE -g2)
 target_compile_options(test_inference PRIVATE -g2)
