@@ -1,6 +1,7 @@
 """Each command in the docs runs, with a sample program in place of the reader's."""
 import re
 import shlex
+import subprocess
 
 import pytest
 from harness import BINARY, ROOT, heapinspect, start
@@ -34,3 +35,9 @@ def test_command(sample, command, tmp_path):
 
     result = heapinspect(*map(in_place_of, ["", *words], words), cwd=tmp_path)
     assert result.stdout or "--no-report" in words or "-o" in words
+
+
+def test_the_view_in_the_docs_compiles():
+    [source] = re.findall(r"```c\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S)
+    subprocess.run(["gcc", "-fsyntax-only", "-D_GNU_SOURCE", "-Wall", "-Werror", "-x", "c", "-",
+                    f"-I{ROOT / 'inspector'}"], input=source, text=True, check=True)
