@@ -47,6 +47,13 @@ def test_dangling_pointers_of_one_field_are_one_problem(launch):
     assert problem["detail"].endswith("as in 1 more place")
 
 
+def test_a_guessed_type_is_no_ground_for_a_problem(launch):
+    target = launch(DAMAGED, {"MODE": "dangling-behind-a-guess"})
+    types = {row["type"]: (row["count"], row["evidence"]) for row in target.view("types")}
+    assert (types["struct registry"], types["struct session"]) == ((1, "inferred"), (3, "declared"))
+    assert target.view("problems") == []
+
+
 def problems_at_abort(program, mode):
     done = heapinspect("--json", "--view", "problems", "--run", "--", program.path, mode, NODES, status=4)
     return json.loads(done.stdout)["rows"], done.stderr

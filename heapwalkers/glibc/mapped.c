@@ -38,7 +38,8 @@ bool glibc_add_mapped_chunk(struct glibc *glibc, uint64_t start, uint64_t limit)
 	}
 	if (!end || end - start > glibc_counted_mapped_bytes(glibc))
 		return false;
-	vector_push(&glibc->runs, (struct run){start, end, chunk, .is_mapped = true});
+	vector_push(&glibc->runs,
+	            (struct run){.start = start, .end = end, .first_chunk = chunk, .is_mapped = true});
 	glibc->mapped_bytes += end - start;
 	return true;
 }

@@ -9,7 +9,8 @@ enum { NOT_CONTIGUOUS = 2, MOST_SEARCHES = 3 };
 
 static void add_run(struct glibc *glibc, unsigned arena, uint64_t start, uint64_t first_chunk, uint64_t end)
 {
-	vector_push(&glibc->runs, (struct run){start, end, first_chunk, arena});
+	vector_push(&glibc->runs,
+	            (struct run){.start = start, .end = end, .first_chunk = first_chunk, .arena = arena});
 	glibc->arenas.items[arena].found_bytes += end - start;
 }
 

@@ -183,17 +183,9 @@ const struct go_field *go_find_field(struct go_types *types, struct go_type *typ
 
 static const struct go_field *field_at(const struct go_type *type, uint64_t offset)
 {
-	size_t low = 0, high = type->field_count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (type->fields[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && offset - type->fields[low - 1].offset < type->fields[low - 1].type->size
-	               ? &type->fields[low - 1]
-	               : NULL;
+	size_t after = first_where(index, 0, type->field_count, type->fields[index].offset > offset);
+	const struct go_field *field = after ? &type->fields[after - 1] : NULL;
+	return field && offset - field->offset < field->type->size ? field : NULL;
 }
 
 struct go_leaf go_leaf_at(struct go_types *types, struct go_type *type, uint64_t offset, struct text *path)

@@ -131,7 +131,10 @@ static void check_field(void *context, uint64_t offset)
 	uint64_t key = hash_pair(hash_string(type), hash_string(field));
 	if (!map_get(&search->by_field, key)) {
 		vector_push(&search->found,
-		            (struct dangling){type, field, graph_start(graph, search->holder) + offset, value});
+		            (struct dangling){.type = type,
+		                              .field = field,
+		                              .address = graph_start(graph, search->holder) + offset,
+		                              .target = value});
 		map_put(&search->by_field, key, search->found.count);
 	}
 	search->found.items[map_get(&search->by_field, key) - 1].count++;

@@ -39,8 +39,10 @@ static uint32_t branch_under(struct merging *merging, uint32_t parent, const cha
 	branch = find_fold(tree, parent, label, class);
 	if (!branch) {
 		branch = tree->branches.count;
-		vector_push(&tree->branches,
-		            (struct branch){parent, class, tree->branches.items[parent].retainer, .label = label});
+		vector_push(&tree->branches, (struct branch){.parent = parent,
+		                                             .class = class,
+		                                             .retainer = tree->branches.items[parent].retainer,
+		                                             .label = label});
 	}
 	map_put(&merging->known, key, branch);
 	return branch;

@@ -24,13 +24,15 @@ _Noreturn static void out_of_memory(void)
 }
 
 // The per-object arrays are read at random, where a TLB miss costs as much as the cache miss.
-static void *with_huge_pages(void *memory, size_t bytes)
+// An array that may grow is advised as a whole, since a mapping in two parts cannot be moved.
+static void *with_huge_pages(void *memory, size_t bytes, bool may_grow)
 {
 	if (!memory)
 		out_of_memory();
 	if (bytes >= HUGE_PAGE_WORTHWHILE) {
 		size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
-		madvise((char *)memory - into_page, into_page + malloc_usable_size(memory), MADV_HUGEPAGE);
+		madvise((char *)memory - into_page, into_page + (may_grow ? malloc_usable_size(memory) : bytes),
+		        MADV_HUGEPAGE);
 	}
 	return memory;
 }
@@ -48,7 +50,7 @@ static size_t bytes_for(size_t count, size_t size)
 
 void *allocate(size_t count, size_t size)
 {
-	return with_huge_pages(calloc(bytes_for(count, size), 1), count * size);
+	return with_huge_pages(calloc(bytes_for(count, size), 1), count * size, false);
 }
 
 void prepare_pages(void *memory, size_t bytes)
@@ -71,7 +73,7 @@ void *allocate_in_full(size_t count, size_t size)
 
 void *reallocate(void *memory, size_t count, size_t size)
 {
-	return with_huge_pages(realloc(memory, bytes_for(count, size)), count * size);
+	return with_huge_pages(realloc(memory, bytes_for(count, size)), count * size, true);
 }
 
 char *string_copy(const char *text)

@@ -202,7 +202,9 @@ static void mark_module(struct program *program, struct module *module, area_vec
 	module_pages(module, &pages);
 	ranges_merge(&pages);
 	vector_each(range, &pages)
-		vector_push(marks, (struct area){range->start, range->end, AREA_CODE, .module = module});
+		vector_push(marks,
+		            (struct area){
+				    .start = range->start, .end = range->end, .kind = AREA_CODE, .module = module});
 	vector_free(&pages);
 	struct range record = {module->link_map,
 	                       module->link_map + (uint64_t)LINK_MAP_WORDS * program->snapshot->word_size};

@@ -129,22 +129,9 @@ static int compare_starts(const void *left, const void *right)
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->size, b->size);
 }
 
-static size_t count_up_to(const struct blocks *blocks, uint64_t address)
-{
-	size_t low = 0, high = blocks->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (block_start(blocks, middle) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 uint32_t blocks_search(const struct blocks *blocks, uint64_t address)
 {
-	size_t before = count_up_to(blocks, address);
+	size_t before = first_where(index, 0, blocks->count, block_start(blocks, index) > address);
 	return before && address < block_end(blocks, before - 1) ? before - 1 : NO_OBJECT;
 }
 

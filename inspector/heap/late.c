@@ -2,15 +2,7 @@
 
 size_t late_first_cut(const struct late_pools *late, uint64_t address)
 {
-	size_t low = 0, high = late->cuts.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (late->cuts.items[middle] < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return first_where(cut, 0, late->cuts.count, late->cuts.items[cut] >= address);
 }
 
 static void add_chunk(struct heap *heap, unsigned arena, const struct late_chunk *chunk, bool has_header)

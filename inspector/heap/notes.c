@@ -92,7 +92,8 @@ void notes_add_link(struct notes *notes, uint32_t holder, uint64_t offset, uint3
 {
 	uint32_t slot = min_u64(offset >> notes->heaps->index.word_shift, UINT32_MAX);
 	if (holder != NO_OBJECT && target != NO_OBJECT && holder != target)
-		vector_push(&notes->references, (struct reference){holder, target, slot, link});
+		vector_push(&notes->references,
+		            (struct reference){.holder = holder, .target = target, .slot = slot, .link = link});
 }
 
 void notes_add_reference(struct notes *notes, uint32_t holder, uint64_t offset, uint32_t target)
@@ -124,7 +125,7 @@ void notes_add_root_reference(struct notes *notes, uint32_t root, const char *vi
 		map_put(&notes->via_ids, (uintptr_t)name, notes->via_names.count);
 	}
 	uint32_t slot = map_get(&notes->via_ids, (uintptr_t)name) - 1;
-	vector_push(&notes->root_references, (struct reference){root, target, slot});
+	vector_push(&notes->root_references, (struct reference){.holder = root, .target = target, .slot = slot});
 }
 
 void notes_free(struct notes *notes)

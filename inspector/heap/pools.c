@@ -96,7 +96,9 @@ static void add_header_spaces(struct heap *heap)
 	vector_each(pool, &heap->pools->list) {
 		size_t next = ranges_index(&heap->spaces, pool->header.start);
 		if (next == heap->spaces.count || heap->spaces.items[next].start >= pool->header.end)
-			vector_push(&missing, (struct space){pool->header.start, pool->header.end, pool->arena});
+			vector_push(&missing, (struct space){.start = pool->header.start,
+			                                     .end = pool->header.end,
+			                                     .arena = pool->arena});
 		if (program_module_at(heap->program, pool->header.start)) // or it would be a root as well
 			heap_exclude(heap, pool->header.start, pool->header.end);
 	}

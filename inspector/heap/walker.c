@@ -17,13 +17,14 @@ void heap_add_space(struct heap *heap, unsigned arena, uint64_t start, uint64_t 
 	if (last && last->end == start && last->arena == arena)
 		last->end = end;
 	else
-		vector_push(&heap->spaces, (struct space){start, end, arena});
+		vector_push(&heap->spaces, (struct space){.start = start, .end = end, .arena = arena});
 }
 
 void heap_add_free(struct heap *heap, uint64_t start, uint64_t size, uint64_t count)
 {
 	if (start + size > start)
-		vector_push(&heap->free_ranges, (struct free_range){start, start + size, count});
+		vector_push(&heap->free_ranges,
+		            (struct free_range){.start = start, .end = start + size, .count = count});
 }
 
 void heap_exclude(struct heap *heap, uint64_t start, uint64_t end)

@@ -62,7 +62,7 @@ static void search_depth_first(struct search *search, uint32_t node_count, const
 	AUTO_FREE uint64_t *is_seen = bitmap_new(node_count);
 	VECTOR(struct frame) stack = {0};
 	bitmap_set(is_seen, 0);
-	vector_push(&stack, (struct frame){0, successors->first[0], successors->first[1]});
+	vector_push(&stack, (struct frame){.next = successors->first[0], .end = successors->first[1]});
 	for (uint32_t count = 1; stack.count;) {
 		struct frame *top = vector_last(&stack);
 		if (top->next == top->end) {
@@ -74,8 +74,9 @@ static void search_depth_first(struct search *search, uint32_t node_count, const
 		if (bitmap_claim(is_seen, node)) {
 			search->parent[count] = top->number;
 			search->number[node] = count;
-			vector_push(&stack,
-			            (struct frame){count++, successors->first[node], successors->first[node + 1]});
+			vector_push(&stack, (struct frame){.number = count++,
+			                                   .next = successors->first[node],
+			                                   .end = successors->first[node + 1]});
 		} else if (node) {
 			vector_push(&search->other_edges, (struct edge){node, top->number});
 		}

@@ -3,13 +3,7 @@
 
 static void add_overlapping(const struct blocks *objects, struct range range, uint64_t *seen, u32_vector *ret)
 {
-	size_t object = 0;
-	for (size_t count = objects->count; count;) { // finds the first that ends above the range's start
-		size_t half = count / 2;
-		bool is_below = block_end(objects, object + half) <= range.start;
-		object += is_below ? half + 1 : 0;
-		count = is_below ? count - half - 1 : half;
-	}
+	size_t object = first_where(index, 0, objects->count, block_end(objects, index) > range.start);
 	for (; object < objects->count && block_start(objects, object) < range.end; object++)
 		if (bitmap_claim(seen, object))
 			vector_push(ret, object);

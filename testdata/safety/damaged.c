@@ -134,6 +134,24 @@ static void large_double_free(void)
 	free_twice(block);
 }
 
+struct registry {
+	struct session *sessions[LENGTH(sessions)];
+	void (*on_change)(void);
+	double load;
+	char name[100];
+};
+void *volatile handle;
+
+// Only its shape says what the registry is, so the types of its sessions are no surer than that.
+static void dangling_behind_a_guess(void)
+{
+	struct registry *registry = handle = malloc(sizeof *registry);
+	dangling();
+	*registry = (struct registry){.on_change = dangling, .load = 0.75, .name = "the sessions of today"};
+	memcpy(registry->sessions, sessions, sizeof sessions);
+	memset(sessions, 0, sizeof sessions);
+}
+
 static void invalid_free(void)
 {
 	memset(spares[0], 0, SPARE_BYTES);
@@ -155,6 +173,7 @@ int main(int argc, char **argv)
 		{"cleared-link", cleared_link},
 		{"binned-link", binned_link},
 		{"dangling", dangling},
+		{"dangling-behind-a-guess", dangling_behind_a_guess},
 		{"double-free", double_free},
 		{"large-double-free", large_double_free},
 		{"invalid-free", invalid_free},

@@ -1,6 +1,7 @@
 #include "base/bitmap.h"
 #include "base/journal.h"
 #include "base/numbers.h"
+#include "base/packed.h"
 #include "base/ranges.h"
 #include "base/text.h"
 #include "unit.h"
@@ -16,6 +17,26 @@ static void vector_keeps_items_as_it_grows(void **state)
 	for (uint64_t i = 1000; i--;)
 		assert_int_equal(vector_pop(&vector), 3 * i);
 	vector_free(&vector);
+}
+
+static void packed_numbers_survive_widening(void **state)
+{
+	enum { COUNT = 500 };
+	uint64_t seed = 0;
+	uint32_t expected[COUNT] = {0};
+	AUTO(packed_free) struct packed packed = packed_new(COUNT, 0);
+	for (unsigned bits = 1; bits <= 32; bits++) {
+		uint32_t number = low_bits(UINT64_MAX, bits), at = random_below(&seed, COUNT - 3);
+		packed_expect(&packed, number);
+		assert_int_equal(1 << packed.shift, bits <= 8 ? 1 : bits <= 16 ? 2 : 4);
+		packed_fill(&packed, at, 2, number);
+		packed_move(&packed, at + 2, at + 1, 1);
+		expected[at] = expected[at + 1] = expected[at + 2] = number;
+		for (size_t i = 0; i < COUNT; i++)
+			assert_int_equal(packed_get(&packed, i), expected[i]);
+		assert_int_equal(packed_find(&packed, 0, number), at);
+		assert_int_equal(packed_find(&packed, at + 3, number), COUNT);
+	}
 }
 
 static void map_agrees_with_an_array(void **state)
@@ -212,6 +233,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(vector_keeps_items_as_it_grows),
+		cmocka_unit_test(packed_numbers_survive_widening),
 		cmocka_unit_test(map_agrees_with_an_array),
 		cmocka_unit_test(bitmap_bits_are_independent),
 		cmocka_unit_test(pool_interns_equal_strings_once),

@@ -88,6 +88,44 @@ static void every_address_finds_its_block(void **state)
 	}
 }
 
+// Enough for several threads to build the index, and across a boundary of 4 GiB.
+static void adjacent_blocks_are_found_again(void **state)
+{
+	enum { COUNT = 300000, GAP = 8, HEAP = 2, LEAST = 400, MOST = 420 };
+	uint64_t seed = 0, first = (UINT64_C(1) << 32) - 4096;
+	AUTO_FREE uint16_t *distances = NEW_ARRAY(uint16_t, COUNT);
+	for (size_t i = 0; i < COUNT; i++)
+		distances[i] = 16 * (2 + random_below(&seed, 40));
+	AUTO(blocks_free) struct blocks table = {0};
+	blocks_add_adjacent(&table, HEAP, first, distances, COUNT, GAP);
+	AUTO(address_index_free) struct address_index index;
+	address_index_build(&index, &table, 8);
+	size_t of_size = blocks_next_of_size(&table, 0, LEAST, MOST);
+	for (uint64_t i = 0, start = first; i < COUNT; start += distances[i++]) {
+		uint64_t size = distances[i] - GAP;
+		assert_true(block_start(&table, i) == start && block_heap(&table, i) == HEAP);
+		assert_int_equal(address_index_find(&index, start), i);
+		assert_int_equal(address_index_find(&index, start + size - 1), i);
+		assert_int_equal(address_index_find(&index, start + size), NO_OBJECT);
+		assert_int_equal(of_size == i, size >= LEAST && size <= MOST);
+		of_size = of_size == i ? blocks_next_of_size(&table, i + 1, LEAST, MOST) : of_size;
+	}
+}
+
+// As when a pool takes over a large block of malloc's.
+static void a_removed_large_block_leaves_no_trace(void **state)
+{
+	struct block outer = {.start = 4096, .end = 204096, .size = 200000},
+		     inner = {.start = 4096, .end = 104096, .size = 100000, .heap = 1};
+	struct blocks table = {0}, other = {0};
+	blocks_add(&other, &outer);
+	blocks_remove(&other, &(range_vector){.items = &(struct range){outer.start, outer.end}, .count = 1});
+	blocks_add(&table, &inner);
+	blocks_merge(&table, &other);
+	assert_same(&table, &(block_list){.items = &inner, .count = 1});
+	blocks_free(&table);
+}
+
 static void removal_drops_exactly_the_blocks_that_overlap(void **state)
 {
 	uint64_t seed = 0;
@@ -131,6 +169,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_address_finds_its_block),
+		cmocka_unit_test(adjacent_blocks_are_found_again),
+		cmocka_unit_test(a_removed_large_block_leaves_no_trace),
 		cmocka_unit_test(removal_drops_exactly_the_blocks_that_overlap),
 		cmocka_unit_test(overlapping_and_misaligned_blocks_are_dropped),
 	};
