@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -95,6 +96,27 @@ def test_what_frames_closures_and_the_collector_hold(launch, toolchain, flags, a
 
 def test_the_minor_collectors_tables_are_no_objects(shop):
     assert all(row["retained_bytes"] < 100_000 for row in shop.view("roots") if row["root"] == "Caml_state")
+
+
+@pytest.mark.parametrize("rounds", [2, pytest.param(40, marks=pytest.mark.matrix)])
+def test_garbage_has_its_true_types_and_owns_nothing_alive(launch, toolchain, rounds):
+    target = launch("ocaml/garbage.ml", **toolchain)
+    question = """select o.type, count(*) as count, sum(case o.type
+            when 'Garbage.bid' then field(o.address, 'bid_side') != 1
+            when 'Garbage.ask' then field(o.address, 'ask_side') != 2
+            when 'Garbage.trade' then field(o.address, 'volume') != 3 else 0 end) as wrong,
+            sum(exists(select 1 from pointers p join objects t on t.address = p.target
+                       where p.holder = o.address and t.state = 'reachable' and p.link != 'borrowed')) as owning
+        from objects o where o.state = 'garbage' and o.heap = 'ocaml' group by 1"""
+    found = Counter()
+    for _ in range(rounds):
+        rows = json.loads(heapinspect("--json", "--sql", question, *target.words()).stdout)["rows"]
+        assert [row for row in rows if row["wrong"] or row["owning"]] == []
+        found.update({row["type"]: row["count"] for row in rows})
+        target.tell("more")
+    assert not [name for name in found if name.endswith("list") and found[name] > 100 * rounds]  # nested pairs
+    assert found["Garbage.bid"] and found["Garbage.ask"] and found["Garbage.trade"]
+    assert found["Garbage.bid Garbage.Numbers.t"] + found["Garbage.ask Garbage.Numbers.t"] > found.total() / 2
 
 
 def test_fields_are_values(shop):
@@ -249,11 +271,16 @@ def test_without_files(shop, moved):
         path.unlink()
     nameless, [warning] = moved.roots()
     assert ".cmi file of Store.Ledger, Shop" in warning and "--debug-dir" in warning
-    sizes = {row["retained_bytes"] for name, row in nameless.items() if re.fullmatch(r"Shop\.<field \d+>", name)}
+    sizes = {row["retained_bytes"] for name, row in nameless.items() if re.fullmatch(r"Shop\.<field .*>", name)}
     assert {named["Shop.shapes"]["retained_bytes"], named["Shop.Inner.notes"]["retained_bytes"]} <= sizes
-    assert any(re.fullmatch(r"\? via Shop\.<field \d+> \(tag 1, 2 fields\)", row["type"]) and row["count"] == 500
+    assert any(re.fullmatch(r"\? via Shop\.<field .*> \(tag 1, 2 fields\)", row["type"]) and row["count"] == 500
                for row in view("types", *moved.words))
     assert moved.roots("--debug-dir", shop.executable.parent) == (named, [])
+
+
+@pytest.mark.parametrize("flags", ["", pytest.param("-g -nodynlink -fno-PIC -ccopt -no-pie", marks=pytest.mark.matrix)])
+def test_without_files_the_code_names_a_pile(launch, toolchain, flags):
+    check_truth(launch("ocaml/nameless.ml", FLAGS=flags, **toolchain))
 
 
 def test_without_cmt_files(moved):

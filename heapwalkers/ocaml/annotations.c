@@ -32,9 +32,7 @@ static uint32_t note_type(struct annotator *annotator, const struct label *label
 static bool is_own_closure(struct ocaml *ocaml, uint64_t value)
 {
 	bool is_partial;
-	const struct ocaml_function *function = header_tag(ocaml_header(ocaml, value)) == TAG_CLOSURE
-	                                                ? ocaml_closure_function(ocaml, value, &is_partial)
-	                                                : NULL;
+	const struct ocaml_function *function = ocaml_closure_function(ocaml, value, &is_partial);
 	if (!function || !function->unit || ocaml_unit_is_standard(function->unit))
 		return false;
 	catalog_signature(&ocaml->catalog, function->unit);
@@ -62,7 +60,14 @@ static uint32_t note_untyped(struct annotator *annotator, const char *origin, ui
 		                                      min_u64(fields, MAX_COUNTED_FIELDS), plural(fields));
 		AUTO_FREE char *name = origin ? string_format("? via %s (%s)", origin, shape)
 		                              : string_format("? garbage (%s)", shape);
-		map_put(&annotator->known, key, notes_type(annotator->ocaml->notes, name));
+		struct notes *notes = annotator->ocaml->notes;
+		uint32_t note = notes_type(notes, name);
+		const char *builders =
+			fields > MAX_COUNTED_FIELDS ? NULL : ocaml_name_builders(annotator->ocaml, header);
+		if (builders)
+			notes->types.items[note].makers =
+				pool_format(&notes->pool, "(%s), a shape built in %s", shape, builders);
+		map_put(&annotator->known, key, note);
 	}
 	return map_get(&annotator->known, key);
 }
@@ -91,45 +96,49 @@ static uint32_t site_of_function(struct annotator *annotator, const struct ocaml
 	return map_get(&annotator->known, (uintptr_t)function);
 }
 
-static uint32_t site_of_unit(struct annotator *annotator, const struct ocaml_unit *unit)
+static uint32_t site_of_module(struct annotator *annotator, const char *module)
 {
-	if (!map_get(&annotator->known, (uintptr_t)unit)) {
-		AUTO_FREE char *function = string_format("values of %s", unit->shown_name);
-		map_put(&annotator->known, (uintptr_t)unit,
-		        notes_site(annotator->ocaml->notes,
-		                   (struct site){.function = function, .module = unit->shown_name}));
+	uint64_t key = catalog_key("values of", module, NULL);
+	if (!map_get(&annotator->known, key)) {
+		AUTO_FREE char *function = string_format("values of %s", module);
+		map_put(&annotator->known, key,
+		        notes_site(annotator->ocaml->notes, (struct site){.function = function, .module = module}));
 	}
-	return map_get(&annotator->known, (uintptr_t)unit);
+	return map_get(&annotator->known, key);
 }
 
 // OCaml does not record who allocated a block. A closure has its function, and a record may have only one that
 // builds it. The rest can only get a module.
-static uint32_t site_note(struct annotator *annotator, uint32_t object, struct label *label)
+static uint32_t site_note(struct annotator *annotator, uint64_t value, const struct label *label)
 {
 	struct ocaml *ocaml = annotator->ocaml;
-	uint64_t value = ocaml_value_of(ocaml, object);
-	bool is_partial;
-	if (!label->type && header_tag(ocaml_header(ocaml, value)) == TAG_CLOSURE) {
-		const struct ocaml_function *function = ocaml_closure_function(ocaml, value, &is_partial);
-		if (function)
-			return site_of_function(annotator, function);
-	}
 	uint64_t header = ocaml_header(ocaml, value);
-	const struct ocaml_unit *unit = NULL;
+	bool is_partial;
+	struct builder builder = {.function = ocaml_closure_function(ocaml, value, &is_partial)};
 	// Arrays and the blocks with higher tags come from the runtime's C code.
-	if (header_tag(header) < TAG_FORCING && (!label->type || label->type->kind != OCAML_ARRAY)) {
-		const struct ocaml_function *builder = ocaml_builder(ocaml, header, label->type, &unit);
-		if (builder)
-			return site_of_function(annotator, builder);
+	if (header_tag(header) < TAG_FORCING && (!label->type || label->type->kind != OCAML_ARRAY))
+		builder = ocaml_sole_builder(ocaml, header, label->type);
+	if (builder.function)
+		return site_of_function(annotator, builder.function);
+	const char *module = builder.unit ? builder.unit->shown_name : label->module;
+	return module ? site_of_module(annotator, module) : 0;
+}
+
+// All that decides the notes of a record, tuple or constructor is its label and its header.
+static void annotate_block(struct annotator *annotator, uint32_t object)
+{
+	struct ocaml *ocaml = annotator->ocaml;
+	struct label *label = &ocaml->labels.items[ocaml->label_of[object]];
+	uint64_t value = ocaml_value_of(ocaml, object), header = header_without_colour(ocaml_header(ocaml, value));
+	bool is_plain =
+		label->type || (header_tag(header) < TAG_FORCING && !map_get(&ocaml->special_blocks, object));
+	if (!is_plain || header != label->noted.header) {
+		label->noted.header = is_plain ? header : 0;
+		label->noted.type = type_note(annotator, object, label);
+		label->noted.site = site_note(annotator, value, label);
 	}
-	if (unit)
-		return site_of_unit(annotator, unit);
-	if (!label->site_note && label->module) {
-		AUTO_FREE char *function = string_format("values of %s", label->module);
-		label->site_note =
-			notes_site(ocaml->notes, (struct site){.function = function, .module = label->module});
-	}
-	return label->site_note;
+	notes_set_type(ocaml->notes, object, label->noted.type);
+	notes_set_site(ocaml->notes, object, label->noted.site);
 }
 
 static void warn_of_nameless(struct annotator *annotator)
@@ -165,13 +174,9 @@ void ocaml_add_types(struct ocaml *ocaml)
 	ocaml_find_builders(ocaml);
 	vector_each(local, &ocaml->locals)
 		notes_add_root_reference(ocaml->notes, local->root, local->name, local->object);
-	for (uint32_t object = 0; object < count; object++) {
-		if (!ocaml_owns(ocaml, object))
-			continue;
-		struct label *label = &ocaml->labels.items[ocaml->label_of[object]];
-		notes_set_type(ocaml->notes, object, type_note(&annotator, object, label));
-		notes_set_site(ocaml->notes, object, site_note(&annotator, object, label));
-	}
+	for (uint32_t object = 0; object < count; object++)
+		if (ocaml_owns(ocaml, object))
+			annotate_block(&annotator, object);
 	ocaml->notes->sites_caveat = "OCaml's sites are an approximation: a closure counts under its function, a "
 				     "block whose shape only one function or module builds under that, and any "
 				     "other under the module of its type or of its holder";

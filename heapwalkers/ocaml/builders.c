@@ -1,28 +1,30 @@
 // Which code builds the blocks of a shape. OCaml records no allocation sites, but native code allocates by storing
 // a block's header as a constant, in an instruction that is easy to find. If only one function or one module has
 // that instruction for a header, it made all such blocks, bar those from C code or from Marshal.
-#include "heapwalkers/common/module_bytes.h"
+#include "base/numbers.h"
 #include "heapwalkers/ocaml/ocaml.h"
 
-/** Where a header is stored. With more than one place, as much as they have in common. */
-struct builder {
-	const struct ocaml_function *function;
-	const struct ocaml_unit *unit;
+enum { MOST_NAMED_UNITS = 4 };
+
+/** One of the units that store a header. */
+struct building_unit {
+	struct builder builder;
+	unsigned places;
+	struct building_unit *next;
 };
 
-/** A library cannot build the program's own types, and the standard library builds nobody's. */
-enum circle { CIRCLE_ALL, CIRCLE_NOT_STANDARD, CIRCLE_OWN };
-
-static void add_builder(struct ocaml *ocaml, uint64_t header, enum circle circle, struct builder found)
+// Units are searched one after another, so the present one can only be the first of the list.
+static void add_builder(struct ocaml *ocaml, uint64_t header, struct builder found)
 {
-	uint64_t key = hash_pair(header, circle);
-	struct builder *known = map_get_pointer(&ocaml->builders, key);
-	if (!known) {
-		map_put_pointer(&ocaml->builders, key, pool_copy(&ocaml->heap->pool, &found, sizeof found));
-		return;
+	struct building_unit *first = map_get_pointer(&ocaml->builders, header);
+	if (!first || first->builder.unit != found.unit) {
+		first = pool_copy(&ocaml->heap->pool, &(struct building_unit){.builder = found, .next = first},
+		                  sizeof *first);
+		map_put_pointer(&ocaml->builders, header, first);
 	}
-	known->function = known->function == found.function ? found.function : NULL;
-	known->unit = known->unit == found.unit ? found.unit : NULL;
+	first->places++;
+	if (first->builder.function != found.function)
+		first->builder.function = NULL;
 }
 
 /** The constant, if the code is `movq $constant, -8(%register)`; else 0. */
@@ -41,38 +43,75 @@ static uint64_t stored_header(const uint8_t *code)
 	return code[3] == MINUS_WORD ? load_number(code + 4, sizeof(uint32_t)) : 0;
 }
 
-static void search_unit(struct ocaml *ocaml, const struct linked_unit *linked)
+void ocaml_find_builders(struct ocaml *ocaml)
 {
 	enum { LONGEST_INSTRUCTION = 9 };
-	struct extent code =
-		module_file_bytes(program_module_at(ocaml->heap->program, linked->start), linked->start);
-	uint64_t size = min_u64(linked->end, code.end) - code.start;
-	enum circle innermost = ocaml_unit_is_standard(linked->unit) ? CIRCLE_ALL
-	                        : linked->unit->is_installed         ? CIRCLE_NOT_STANDARD
-	                                                             : CIRCLE_OWN;
-	for (uint64_t i = 0; i + LONGEST_INSTRUCTION <= size; i++) {
-		uint64_t header = stored_header(code.bytes + i);
-		for (enum circle circle = CIRCLE_ALL; header_fields(header) && circle <= innermost; circle++)
-			add_builder(ocaml, header, circle,
-			            (struct builder){.function = ocaml_function_at(ocaml, linked->start + i),
-			                             .unit = linked->unit});
+	vector_each(linked, &ocaml->by_code) {
+		struct extent code = ocaml_unit_code(ocaml, linked);
+		for (uint64_t at = code.start; at + LONGEST_INSTRUCTION <= code.end; at++) {
+			uint64_t header = stored_header(code.bytes + (at - code.start));
+			if (!header_fields(header))
+				continue;
+			const struct ocaml_function *function = ocaml_function_at(ocaml, at);
+			// The standard library's top level builds only its own few values.
+			if (!function || !function->is_top_level || !ocaml_unit_is_standard(linked->unit))
+				add_builder(ocaml, header,
+				            (struct builder){.function = function, .unit = linked->unit});
+		}
 	}
 }
 
-void ocaml_find_builders(struct ocaml *ocaml)
+// A library cannot build the program's own types, and the standard library builds nobody's.
+static bool can_build(const struct ocaml_unit *unit, const struct ocaml_unit *declarer)
 {
-	vector_each(linked, &ocaml->by_code)
-		search_unit(ocaml, linked);
+	return !declarer || (!ocaml_unit_is_standard(unit) && (declarer->is_installed || !unit->is_installed));
 }
 
-const struct ocaml_function *ocaml_builder(struct ocaml *ocaml, uint64_t header, const struct ocaml_type *type,
-                                           const struct ocaml_unit **unit)
+struct builder ocaml_sole_builder(struct ocaml *ocaml, uint64_t header, const struct ocaml_type *type)
 {
-	enum circle circle = !type || !type->unit || type->is_standard ? CIRCLE_ALL
-	                     : type->unit->is_installed                ? CIRCLE_NOT_STANDARD
-	                                                               : CIRCLE_OWN;
-	const struct builder *builder =
-		map_get_pointer(&ocaml->builders, hash_pair(header_without_colour(header), circle));
-	*unit = builder ? builder->unit : NULL;
-	return builder ? builder->function : NULL;
+	struct builder sole = {0};
+	for (const struct building_unit *next = map_get_pointer(&ocaml->builders, header_without_colour(header));
+	     next; next = next->next) {
+		if (!can_build(next->builder.unit, type && !type->is_standard ? type->unit : NULL))
+			continue;
+		if (sole.unit)
+			return (struct builder){0};
+		sole = next->builder;
+	}
+	return sole;
+}
+
+const char *ocaml_name_builders(struct ocaml *ocaml, uint64_t header)
+{
+	if (header_tag(header) == 0 && header_fields(header) <= 2)
+		return NULL; // pairs, cells and options say nothing about a program
+	const struct building_unit *own[MOST_NAMED_UNITS];
+	size_t count = 0;
+	bool is_standard_too = false;
+	for (const struct building_unit *next = map_get_pointer(&ocaml->builders, header_without_colour(header));
+	     next; next = next->next) {
+		if (ocaml_unit_is_standard(next->builder.unit)) {
+			is_standard_too = true;
+			continue;
+		}
+		if (count == MOST_NAMED_UNITS)
+			return NULL;
+		size_t i = count++;
+		for (; i && own[i - 1]->places < next->places; i--)
+			own[i] = own[i - 1];
+		own[i] = next;
+	}
+	AUTO_TEXT names = {0};
+	for (size_t i = 0; i < count; i++) {
+		struct builder builder = own[i]->builder;
+		bool is_named = builder.function && ocaml_function_is_named(builder.function);
+		text_format(&names, "%s%s",
+		            !i                                   ? ""
+		            : i + 1 == count && !is_standard_too ? " or "
+		                                                 : ", ",
+		            is_named ? builder.function->name : builder.unit->shown_name);
+	}
+	return count ? pool_format(&ocaml->heap->pool, "%s%s", text_string(&names),
+	                           is_standard_too ? " or Stdlib" : "")
+	             : NULL;
 }

@@ -15,6 +15,14 @@ static uint64_t read_number(const struct ocaml *ocaml, uint64_t address, size_t 
 	return program_read(ocaml->heap->program, address, &number, size) ? number : 0;
 }
 
+struct extent ocaml_unit_code(const struct ocaml *ocaml, const struct linked_unit *linked)
+{
+	struct extent code =
+		module_file_bytes(program_module_at(ocaml->heap->program, linked->start), linked->start);
+	code.end = min_u64(code.end, linked->end);
+	return code;
+}
+
 /** The descriptor's offsets to debug entries, 32 bits each, which are the last of it. Empty if it is none. */
 static struct range debug_offsets(const struct ocaml *ocaml, uint64_t descriptor)
 {
@@ -53,7 +61,15 @@ static bool read_debug_name(const struct ocaml *ocaml, uint64_t entry, char *ret
 	return program_read_string(ocaml->heap->program, name, ret, MAX_NAME) && strchr(ret, '.');
 }
 
-static const char *name_in_source(struct ocaml *ocaml, const struct symbol *symbol)
+// A unit that was built without -g still has entries, for what it inlined from those that were built with it.
+static bool is_of_other_unit(struct ocaml *ocaml, const char *name, const struct linked_unit *linked)
+{
+	AUTO_FREE char *module = string_format("%.*s", (int)strcspn(name, "."), name);
+	const struct ocaml_unit *unit = catalog_unit(&ocaml->catalog, module);
+	return unit && unit != linked->unit && !ends_with(linked->symbol, module);
+}
+
+static const char *name_in_source(struct ocaml *ocaml, const struct symbol *symbol, const struct linked_unit *unit)
 {
 	for (size_t i = ranges_index(&ocaml->descriptors, symbol->start + 1);
 	     i < ocaml->descriptors.count && ocaml->descriptors.items[i].start <= symbol->end; i++) {
@@ -61,7 +77,8 @@ static const char *name_in_source(struct ocaml *ocaml, const struct symbol *symb
 		for (uint64_t at = offsets.start; at < offsets.end; at += sizeof(uint32_t)) {
 			char name[MAX_NAME];
 			uint64_t offset = read_number(ocaml, at, sizeof(uint32_t));
-			if (offset && read_debug_name(ocaml, at + offset, name))
+			if (offset && read_debug_name(ocaml, at + offset, name) &&
+			    !is_of_other_unit(ocaml, name, unit))
 				return catalog_shown_name(&ocaml->catalog, name);
 		}
 	}
@@ -94,14 +111,14 @@ static struct ocaml_function name_function(struct ocaml *ocaml, const struct sym
 	const struct linked_unit *unit = ranges_find(&ocaml->by_code, symbol->start);
 	if (!unit || unit->symbol[0] == '_')
 		return (struct ocaml_function){.name = symbol->name, .module = NULL, .start = symbol->start};
-	const char *name = NULL;
-	if (ends_with(symbol->name, "__entry") || ends_with(symbol->name, ".entry"))
-		name = pool_format(&ocaml->heap->pool, "%s.<top level>", unit->unit->shown_name);
-	name = name ? name : name_in_source(ocaml, symbol);
+	bool is_top_level = ends_with(symbol->name, "__entry") || ends_with(symbol->name, ".entry");
+	const char *name = is_top_level ? pool_format(&ocaml->heap->pool, "%s.<top level>", unit->unit->shown_name)
+	                                : name_in_source(ocaml, symbol, unit);
 	return (struct ocaml_function){.name = name ? name : name_in_symbol(ocaml, symbol, unit),
 	                               .module = unit->unit->shown_name,
 	                               .start = symbol->start,
-	                               .unit = unit->unit};
+	                               .unit = unit->unit,
+	                               .is_top_level = is_top_level};
 }
 
 /** Makes up the symbol that the function would have had, as far as its place tells. */
@@ -153,12 +170,9 @@ static const struct ocaml_function *name_after_maker(struct ocaml *ocaml, const 
 	const struct linked_unit *unit =
 		strstr(function->name, ".fun_") ? ranges_find(&ocaml->by_code, function->start) : NULL;
 	uint64_t mention =
-		unit ? find_mention_of_code(
-			       module_file_bytes(program_module_at(ocaml->heap->program, unit->start), unit->start),
-			       unit->end, function->start)
-		     : 0;
+		unit ? find_mention_of_code(ocaml_unit_code(ocaml, unit), unit->end, function->start) : 0;
 	const struct ocaml_function *maker = mention ? ocaml_function_at(ocaml, mention) : NULL;
-	if (maker && !strstr(maker->name, ".fun_") && !ends_with(maker->name, "<top level>")) {
+	if (maker && ocaml_function_is_named(maker)) {
 		struct ocaml_function named = *function;
 		named.name = pool_format(&ocaml->heap->pool, "%s.(fun)", maker->name);
 		function = pool_copy(&ocaml->heap->pool, &named, sizeof named);
@@ -172,7 +186,9 @@ static const struct ocaml_function *name_after_maker(struct ocaml *ocaml, const 
 const struct ocaml_function *ocaml_closure_function(struct ocaml *ocaml, uint64_t closure, bool *is_partial)
 {
 	*is_partial = false;
-	for (int i = 0; i < MAX_PARTIAL_APPLICATIONS && !ocaml->global_data; i++) {
+	if (ocaml->global_data || header_tag(ocaml_header(ocaml, closure)) != TAG_CLOSURE)
+		return NULL;
+	for (int i = 0; i < MAX_PARTIAL_APPLICATIONS; i++) {
 		int arity = closure_arity(ocaml_field(ocaml, closure, 1));
 		const struct ocaml_function *function =
 			ocaml_function_at(ocaml, ocaml_field(ocaml, closure, arity == 0 || arity == 1 ? 0 : 2));

@@ -138,7 +138,7 @@ static void enter(struct comparison *comparison, const struct candidate *candida
 		best->variable = best->variable == candidate->variable ? best->variable : NULL;
 		// An empty `int list` fits as well as an empty `string list`.
 		if (type->builtin && are_akin(type, best->type) && type->name != best->type->name)
-			best->type = builtin_without_arguments(&ocaml->catalog, type);
+			best->type = builtin_without_arguments(&ocaml->catalog, type->head);
 	}
 }
 

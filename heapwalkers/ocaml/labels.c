@@ -2,7 +2,8 @@
 //
 // First the variables' types flow down the references, as far as the blocks fit them. Then a search from all roots
 // tells each block that is left what leads to it: a root, a closure, or the field of a typed block. Where such
-// blocks lead to much memory, their types are inferred, nearest to the roots first, and flow down in turn.
+// blocks lead to much memory, their types are inferred, nearest to the roots first, and flow down in turn. What the
+// search has not reached is garbage, and comes last.
 #include "base/bitmap.h"
 #include "base/text.h"
 #include "heapwalkers/ocaml/inference.h"
@@ -27,6 +28,7 @@ struct labelling {
 	uint64_t *is_reached;
 	uint64_t reached_bytes;
 	struct inference inference;
+	bool is_at_garbage; // all that is reached has been labelled
 };
 
 static uint32_t find_label(struct labelling *labelling, struct label label)
@@ -49,6 +51,11 @@ static struct label label_of(const struct ocaml *ocaml, uint32_t object)
 	return ocaml->labels.items[ocaml->label_of[object]];
 }
 
+static bool is_bare_container(const struct ocaml_type *type)
+{
+	return type->is_standard && type->builtin && !type->arguments[0];
+}
+
 /** The rest of the block's label comes from its holder's. */
 static void offer_type(struct labelling *labelling, uint32_t object, struct ocaml_type *type, struct label holder)
 {
@@ -61,14 +68,21 @@ static void offer_type(struct labelling *labelling, uint32_t object, struct ocam
 	if (!type || !ocaml_fits(ocaml, type, value) || (holder.is_inferred && type->kind == OCAML_ABSTRACT))
 		return;
 	// A container of unknown contents is a poorer name for them than what leads to it.
-	bool keeps_origin = type->is_standard && type->builtin && !type->arguments[0];
 	ocaml->label_of[object] =
 		find_label(labelling, (struct label){.type = type,
-	                                             .origin = keeps_origin ? holder.origin : NULL,
+	                                             .origin = is_bare_container(type) ? holder.origin : NULL,
 	                                             .module = type->module ? type->module : holder.module,
 	                                             .unit = holder.unit,
 	                                             .is_inferred = holder.is_inferred});
 	vector_push(&labelling->pending, object);
+}
+
+static bool leads_to_garbage(const struct labelling *labelling, struct reference reference)
+{
+	struct ocaml *ocaml = labelling->ocaml;
+	return !bitmap_get(labelling->is_reached, reference.target) &&
+	       !ocaml_may_dangle(&labelling->inference, ocaml_value_of(ocaml, reference.holder),
+	                         ocaml_value_of(ocaml, reference.target));
 }
 
 static void spread_type(struct labelling *labelling, uint32_t first, struct ocaml_type *type, struct label holder)
@@ -80,6 +94,8 @@ static void spread_type(struct labelling *labelling, uint32_t first, struct ocam
 		struct label label = label_of(ocaml, object);
 		for (size_t i = ocaml->first_reference[object]; i < ocaml->first_reference[object + 1]; i++) {
 			struct reference reference = ocaml->notes->references.items[i];
+			if (labelling->is_at_garbage && !leads_to_garbage(labelling, reference))
+				continue;
 			struct ocaml_field field = ocaml_field_of(ocaml, label.type, ocaml_value_of(ocaml, object),
 			                                          reference.slot - 1);
 			offer_type(labelling, reference.target, field.type, label);
@@ -95,14 +111,6 @@ static void reach(struct labelling *labelling, uint32_t object, struct label lab
 	if (!label_of(ocaml, object).type)
 		ocaml->label_of[object] = find_label(labelling, label);
 	vector_push(&labelling->visits, (struct visit){.object = object, .holder = holder});
-}
-
-static const struct ocaml_function *function_of(struct ocaml *ocaml, uint64_t value, bool *is_partial)
-{
-	*is_partial = false;
-	return header_tag(ocaml_header(ocaml, value)) == TAG_CLOSURE
-	               ? ocaml_closure_function(ocaml, value, is_partial)
-	               : NULL;
 }
 
 /**
@@ -130,7 +138,7 @@ static struct label label_below(struct ocaml *ocaml, struct reference reference)
 	}
 	bool is_partial;
 	const struct ocaml_function *function =
-		function_of(ocaml, ocaml_value_of(ocaml, reference.holder), &is_partial);
+		ocaml_closure_function(ocaml, ocaml_value_of(ocaml, reference.holder), &is_partial);
 	if (!function)
 		return label;
 	return (struct label){.origin = ocaml_evident_type(ocaml, reference.holder),
@@ -238,7 +246,7 @@ static const char *infer(struct labelling *labelling, uint32_t object, struct co
 uint64_t ocaml_captured_key(struct ocaml *ocaml, uint64_t closure, uint64_t index)
 {
 	bool is_partial;
-	const struct ocaml_function *function = function_of(ocaml, closure, &is_partial);
+	const struct ocaml_function *function = ocaml_closure_function(ocaml, closure, &is_partial);
 	return function && !is_partial ? hash_pair((uintptr_t)function, index) : 0;
 }
 
@@ -251,7 +259,7 @@ static void infer_fields(struct labelling *labelling, uint32_t holder)
 		if (!is_worth_inferring(labelling, reference.target))
 			continue;
 		bool is_partial; // then it holds arguments
-		struct context context = {.function = function_of(ocaml, value, &is_partial)};
+		struct context context = {.function = ocaml_closure_function(ocaml, value, &is_partial)};
 		context.is_captured = context.function && !is_partial;
 		const char *name = infer(labelling, reference.target, context);
 		if (name && context.is_captured)
@@ -274,9 +282,45 @@ static void infer_types(struct labelling *labelling)
 	}
 }
 
+// Garbage must have no say in which of several live holders owns a block.
+static void disown_live_targets(struct labelling *labelling, uint32_t dead)
+{
+	struct ocaml *ocaml = labelling->ocaml;
+	for (size_t i = ocaml->first_reference[dead]; i < ocaml->first_reference[dead + 1]; i++)
+		if (bitmap_get(labelling->is_reached, ocaml->notes->references.items[i].target))
+			ocaml->notes->references.items[i].link = LINK_BORROWED;
+}
+
+static void label_garbage(struct labelling *labelling)
+{
+	struct ocaml *ocaml = labelling->ocaml;
+	labelling->is_at_garbage = true;
+	u32_vector bare = {0}; // containers of unknown contents wait, since a holder may yet tell their whole type
+	for (uint32_t object = 0; object < ocaml->heap->all->objects.count; object++) {
+		if (!ocaml_owns(ocaml, object) || bitmap_get(labelling->is_reached, object))
+			continue;
+		disown_live_targets(labelling, object);
+		struct ocaml_type *type =
+			ocaml->label_of[object]
+				? NULL
+				: ocaml_type_of_garbage(&labelling->inference, ocaml_value_of(ocaml, object));
+		if (type && is_bare_container(type))
+			vector_push(&bare, object);
+		else
+			spread_type(labelling, object, type, (struct label){.is_inferred = true});
+	}
+	vector_each(object, &bare)
+		if (!ocaml->label_of[*object])
+			spread_type(labelling, *object,
+			            ocaml_type_of_garbage(&labelling->inference, ocaml_value_of(ocaml, *object)),
+			            (struct label){.is_inferred = true});
+	vector_free(&bare);
+}
+
 uint64_t ocaml_label_blocks(struct ocaml *ocaml)
 {
-	struct labelling labelling = {.ocaml = ocaml, .inference.ocaml = ocaml};
+	struct labelling labelling = {.ocaml = ocaml,
+	                              .inference = {.ocaml = ocaml, .sweep = ocaml_find_sweep(ocaml)}};
 	ocaml->label_of = NEW_ARRAY(uint32_t, ocaml->heap->all->objects.count);
 	vector_push(&ocaml->labels, (struct label){0});
 	vector_each(variable, &ocaml->variables)
@@ -288,6 +332,7 @@ uint64_t ocaml_label_blocks(struct ocaml *ocaml)
 	infer_types(&labelling);
 	if (ocaml->labels.count > label_count) // what is still untyped has something nearer to be named after
 		reach_from_roots(&labelling);
+	label_garbage(&labelling);
 	ocaml_inference_free(&labelling.inference);
 	map_free(&labelling.known);
 	vector_free(&labelling.pending);

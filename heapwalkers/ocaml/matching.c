@@ -73,11 +73,15 @@ static int match_abstract(struct ocaml *ocaml, const struct ocaml_type *type, ui
 	return 0;
 }
 
+struct ocaml_type *ocaml_known_type(struct ocaml *ocaml, uint64_t value)
+{
+	uint32_t object = ocaml_object(ocaml, value);
+	return object == NO_OBJECT ? NULL : ocaml->labels.items[ocaml->label_of[object]].type;
+}
+
 static bool is_known_as(struct ocaml *ocaml, const struct ocaml_type *type, uint64_t value)
 {
-	uint32_t object = type->is_standard ? NO_OBJECT : ocaml_object(ocaml, value);
-	const struct ocaml_type *known =
-		object == NO_OBJECT ? NULL : ocaml->labels.items[ocaml->label_of[object]].type;
+	const struct ocaml_type *known = type->is_standard ? NULL : ocaml_known_type(ocaml, value);
 	return known && type->head && known->head == type->head;
 }
 
@@ -126,6 +130,11 @@ int ocaml_match(struct ocaml *ocaml, struct ocaml_type *type, uint64_t value)
 	return match(&(struct match){.ocaml = ocaml, .words_left = MATCH_WORDS}, type, value, 0);
 }
 
+int ocaml_match_near(struct ocaml *ocaml, struct ocaml_type *type, uint64_t value)
+{
+	return match(&(struct match){.ocaml = ocaml, .words_left = MATCH_WORDS}, type, value, MATCH_DEPTH - 1);
+}
+
 static uint64_t fingerprint(struct ocaml *ocaml, uint64_t value, unsigned depth)
 {
 	uint64_t header = ocaml_header(ocaml, value), hash = header_tag(header) + 1;
@@ -143,74 +152,4 @@ static uint64_t fingerprint(struct ocaml *ocaml, uint64_t value, unsigned depth)
 uint64_t ocaml_fingerprint(struct ocaml *ocaml, uint64_t value)
 {
 	return fingerprint(ocaml, value, 1);
-}
-
-/** The number of fields of a block with tag 0; else 0. */
-static uint64_t plain_size(struct ocaml *ocaml, uint64_t value)
-{
-	uint64_t header = ocaml_header(ocaml, value);
-	return header_tag(header) == 0 ? header_fields(header) : 0;
-}
-
-static bool is_power_of_two(uint64_t number)
-{
-	return number && !(number & (number - 1));
-}
-
-static bool is_hash_table(struct ocaml *ocaml, uint64_t value)
-{
-	enum { SIZE, BUCKETS, SEED, INITIAL_SIZE, FIELDS, FEWEST_BUCKETS = 16 };
-	uint64_t buckets = plain_size(ocaml, ocaml_field(ocaml, value, BUCKETS));
-	int64_t initial = (int64_t)ocaml_field(ocaml, value, INITIAL_SIZE) >> 1; // negated during a traversal
-	return plain_size(ocaml, value) == FIELDS && buckets >= FEWEST_BUCKETS && is_power_of_two(buckets) &&
-	       is_power_of_two(initial < 0 ? -initial : initial);
-}
-
-static bool is_queue(struct ocaml *ocaml, uint64_t value)
-{
-	enum { COUNT, FIRST, LAST, FIELDS };
-	uint64_t count = ocaml_field(ocaml, value, COUNT), first = ocaml_field(ocaml, value, FIRST);
-	uint64_t last = ocaml_field(ocaml, value, LAST);
-	return plain_size(ocaml, value) == FIELDS && value_is_integer(count) && count >> 1 > 1 &&
-	       plain_size(ocaml, first) == 2 && plain_size(ocaml, ocaml_field(ocaml, first, 1)) == 2 &&
-	       plain_size(ocaml, last) == 2 && ocaml_field(ocaml, last, 1) == 1;
-}
-
-// A node's first field is its left child, and its last two are its right child and its height.
-static bool is_balanced_tree(struct ocaml *ocaml, uint64_t value, uint64_t size)
-{
-	enum { LEAST_HEIGHT = 2, MOST_IMBALANCE = 2 };
-	uint64_t children[] = {ocaml_field(ocaml, value, 0), ocaml_field(ocaml, value, size - 2)}, heights[2];
-	for (size_t i = 0; i < LENGTH(children); i++) {
-		if (children[i] != 1 && plain_size(ocaml, children[i]) != size)
-			return false;
-		heights[i] = children[i] == 1 ? 0 : ocaml_field(ocaml, children[i], size - 1) >> 1;
-	}
-	uint64_t height = max_u64(heights[0], heights[1]) + 1;
-	return plain_size(ocaml, value) == size && ocaml_field(ocaml, value, size - 1) == 2 * height + 1 &&
-	       height >= LEAST_HEIGHT && height - 1 - min_u64(heights[0], heights[1]) <= MOST_IMBALANCE;
-}
-
-static bool is_list(struct ocaml *ocaml, uint64_t value)
-{
-	enum { FEWEST_CELLS = 3, ENOUGH_CELLS = 16 };
-	unsigned cells = 0;
-	for (; cells < ENOUGH_CELLS && plain_size(ocaml, value) == 2; cells++)
-		value = ocaml_field(ocaml, value, 1);
-	return cells == ENOUGH_CELLS || (cells >= FEWEST_CELLS && value == 1);
-}
-
-struct ocaml_type *ocaml_recognise_container(struct ocaml *ocaml, uint64_t value)
-{
-	enum { SET_FIELDS = 4, MAP_FIELDS, LONGEST_RECORD = 128 };
-	struct catalog *catalog = &ocaml->catalog;
-	if (is_hash_table(ocaml, value))
-		return builtin_type(catalog, "Hashtbl.t", &(struct ocaml_type){.argument_count = 2});
-	if (is_balanced_tree(ocaml, value, MAP_FIELDS) || is_balanced_tree(ocaml, value, SET_FIELDS))
-		return builtin_tree(catalog, plain_size(ocaml, value) == MAP_FIELDS);
-	const char *name = is_queue(ocaml, value)                      ? "Queue.t"
-	                   : is_list(ocaml, value)                     ? "list"
-	                   : plain_size(ocaml, value) > LONGEST_RECORD ? "array"
-	                                                               : NULL;
-	return name ? builtin_type(catalog, name, &(struct ocaml_type){.argument_count = 1}) : NULL;
 }

@@ -9,7 +9,8 @@
 // A block does not say what type it has, and the executable does not either. The compiler's .cmi and .cmt files do
 // (types/): they give each variable's type, which labels.c pushes down through the blocks, checking at each step
 // that the block has the shape which the type calls for. What stack frames and closures hold gets its type by
-// matching its shape against the likely ones (inference.c).
+// matching its shape against the likely ones (inference.c), and so does garbage (garbage.c). Without the files,
+// the code still tells which functions use a variable (users.c) and which build a shape (builders.c).
 //
 // While the collector is moving blocks, pointers and headers are half rewritten (activity.c). Then, and for any
 // other version, the walker says so and leaves the heap to the malloc level.

@@ -80,8 +80,11 @@ struct label {
 	struct ocaml_unit *unit;          // of the nearest variable or function that leads to it
 	bool is_inferred;                 // its type is a guess, or follows from one
 	struct ocaml_unit *nameless_unit; // whose missing file is the reason that it has no type
-	uint32_t site_note;
-	uint64_t weight; // of the untyped: the bytes to which they are the shortest way
+	uint64_t weight;                  // of the untyped: the bytes to which they are the shortest way
+	struct {
+		uint64_t header;
+		uint32_t type, site;
+	} noted; // for the last of its blocks
 };
 
 /** A block that one of the program's variables holds. */
@@ -239,12 +242,21 @@ struct ocaml_function {
 	const char *module; // NULL outside OCaml code
 	uint64_t start;
 	struct ocaml_unit *unit; // likewise
+	bool is_top_level;
 };
 
+/** Whether it has more than a number for its name, and is not the top level of its module. */
+static inline bool ocaml_function_is_named(const struct ocaml_function *function)
+{
+	return !function->is_top_level && !strstr(function->name, ".fun_");
+}
+
+/** The unit's code, as its file has it. */
+struct extent ocaml_unit_code(const struct ocaml *ocaml, const struct linked_unit *linked);
 void ocaml_read_frame_table(struct ocaml *ocaml, uint64_t table);
 /** The function whose code is at the address; or NULL. */
 const struct ocaml_function *ocaml_function_at(struct ocaml *ocaml, uint64_t address);
-/** The function that a closure runs in the end; or NULL. */
+/** The function that a closure runs in the end; NULL if that is unknown, or the value is no closure. */
 const struct ocaml_function *ocaml_closure_function(struct ocaml *ocaml, uint64_t closure, bool *is_partial);
 
 /** A frame descriptor's fixed part, which `live_count` 16-bit places follow. */
@@ -257,11 +269,22 @@ enum { FRAME_HAS_DEBUG = 1, FRAME_HAS_ALLOCATIONS = 2, FRAME_FLAGS = 3, FRAME_RE
 
 // builders.c
 
+/** Where blocks are built. With more than one place, as much as they have in common; the rest is NULL. */
+struct builder {
+	const struct ocaml_function *function;
+	const struct ocaml_unit *unit;
+};
+
 void ocaml_find_builders(struct ocaml *ocaml);
-/** The only function that builds such blocks, or NULL; and in *unit likewise the only unit. The type may be NULL.
- */
-const struct ocaml_function *ocaml_builder(struct ocaml *ocaml, uint64_t header, const struct ocaml_type *type,
-                                           const struct ocaml_unit **unit);
+/** The type may be NULL. */
+struct builder ocaml_sole_builder(struct ocaml *ocaml, uint64_t header, const struct ocaml_type *type);
+/** All places that build such blocks, as in "Cache.add or Store"; NULL if they are too many to say anything. */
+const char *ocaml_name_builders(struct ocaml *ocaml, uint64_t header);
+
+// users.c
+
+/** Adds the first function of the unit that reads each field of its module, by the field's address. */
+void ocaml_find_users(struct ocaml *ocaml, const struct linked_unit *linked, struct map *users);
 
 // activity.c
 
@@ -315,7 +338,7 @@ void ocaml_global_roots(struct ocaml *ocaml, u64_vector *ret);
 
 bool ocaml_is_bigarray(struct ocaml *ocaml, uint64_t custom);
 void ocaml_find_mapped_files(struct ocaml *ocaml);
-/** Names the states of domains, and the minor collector's tables. */
+/** Names the states of domains, and the runtime's large tables. */
 void ocaml_add_runtime_blocks(struct ocaml *ocaml);
 /** Adds a custom block's references; false if they are unknown. */
 bool ocaml_add_payloads(struct ocaml *ocaml, uint32_t object);

@@ -1,4 +1,4 @@
-// The runtime's memory outside the OCaml heap: that of Bigarrays, of channels and of the minor collector's tables.
+// The runtime's memory outside the OCaml heap: that of Bigarrays, of channels and of its own tables.
 #include "base/text.h"
 #include "heapwalkers/common/search.h"
 #include "heapwalkers/ocaml/ocaml.h"
@@ -86,19 +86,20 @@ static void add_channel(struct ocaml *ocaml, uint32_t object, uint64_t value)
 	}
 }
 
-static void add_domain_state(struct ocaml *ocaml, uint64_t state)
+static void name_runtime_block(struct ocaml *ocaml, uint64_t address, const char *type)
 {
-	uint32_t object = ocaml_foreign_block(ocaml, state);
+	uint32_t object = ocaml_foreign_block(ocaml, address);
 	if (object != NO_OBJECT && !heaps_is_mapping(ocaml->heap->all, object))
-		notes_set_type(ocaml->notes, object, notes_builtin_type(ocaml->notes, "OCaml domain state"));
+		notes_set_type(ocaml->notes, object, notes_builtin_type(ocaml->notes, type));
 }
 
 // A state keeps the addresses of much that the runtime has freed, the more so once its domain has ended. With a
 // type from the runtime's DWARF they would be reported as dangling pointers.
 static void add_domain_states(struct ocaml *ocaml)
 {
+	static const char domain_state[] = "OCaml domain state";
 	vector_each(domain, &ocaml->domains)
-		add_domain_state(ocaml, domain->state);
+		name_runtime_block(ocaml, domain->state, domain_state);
 	const struct symbol *symbol = program_symbol_at(ocaml->heap->program, ocaml_symbol(ocaml, "all_domains"));
 	if (!symbol)
 		return;
@@ -110,12 +111,29 @@ static void add_domain_states(struct ocaml *ocaml)
 	for (struct word_cursor word = {.snapshot = ocaml->heap->snapshot, .rest = entries};
 	     word_cursor_next(&word);)
 		if (word.value == ocaml_word(ocaml, word.address + WORD)) // an entry has it twice
-			add_domain_state(ocaml, word.value);
+			name_runtime_block(ocaml, word.value, domain_state);
+}
+
+// OCaml 4's hash table of the heap's pages grows with the heap. Its record is static, so `strip` removes its name.
+static void add_page_table(struct ocaml *ocaml)
+{
+	enum { SIZE, SHIFT, MASK, OCCUPANCY, ENTRIES };
+	for (struct word_cursor word = {.snapshot = ocaml->heap->snapshot, .rest = module_statics(ocaml->runtime)};
+	     word_cursor_next(&word);) {
+		uint64_t size = word.value;
+		if (size >= SMALLEST_PAGE / WORD && !(size & (size - 1)) &&
+		    ocaml_field(ocaml, word.address, MASK) == size - 1 &&
+		    (uint32_t)ocaml_field(ocaml, word.address, SHIFT) == (uint32_t)__builtin_clzll(size - 1))
+			name_runtime_block(ocaml, ocaml_field(ocaml, word.address, ENTRIES), "OCaml page table");
+	}
 }
 
 void ocaml_add_runtime_blocks(struct ocaml *ocaml)
 {
 	add_domain_states(ocaml);
+	name_runtime_block(ocaml, ocaml_variable(ocaml, "caml_frame_descriptors"), "OCaml frame table");
+	if (!ocaml->version->has_domains)
+		add_page_table(ocaml);
 }
 
 bool ocaml_add_payloads(struct ocaml *ocaml, uint32_t object)

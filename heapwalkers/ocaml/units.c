@@ -112,14 +112,14 @@ static void add_plugin_units(struct ocaml *ocaml, struct module *module, const s
 void ocaml_find_native_units(struct ocaml *ocaml)
 {
 	struct program *program = ocaml->heap->program;
-	uint64_t table = ocaml->unit_table;
-	struct module *linked = program_module_at(program, table);
+	struct module *linked = program_module_at(program, ocaml->unit_table);
 	if (linked) {
 		ocaml->catalog.program_path = linked->path;
+		const struct datum *table = read_table(ocaml, ocaml->unit_table);
 		if (ocaml->is_stripped)
-			add_stripped_units(ocaml, read_table(ocaml, table));
+			add_stripped_units(ocaml, table);
 		else
-			add_linked_units(ocaml, linked, read_table(ocaml, table));
+			add_linked_units(ocaml, linked, table);
 	}
 	vector_each(module, &program->modules)
 		if (!module_is_system(module))

@@ -23,6 +23,8 @@ struct search {
 	struct ocaml_unit *unit;
 	struct map seen; // values, each with a name or with a unit
 	VECTOR(struct module_block) nested;
+	struct map users;                   // of the fields of modules
+	const struct linked_unit *searched; // for them, last
 };
 
 static uint64_t field_count(struct ocaml *ocaml, uint64_t block)
@@ -162,7 +164,21 @@ static bool looks_like_module(struct ocaml *ocaml, uint64_t value, const struct 
 	return holds_objects(ocaml, value);
 }
 
-static void add_nameless(struct search *search, uint64_t block, const char *prefix)
+static const char *name_field(struct search *search, const struct linked_unit *linked, uint64_t block,
+                              uint64_t index)
+{
+	struct ocaml *ocaml = search->ocaml;
+	if (search->searched != linked)
+		ocaml_find_users(ocaml, linked, &search->users);
+	search->searched = linked;
+	const struct ocaml_function *user = map_get_pointer(&search->users, block + index * WORD);
+	const char *module = catalog_shown_name(&ocaml->catalog, linked->symbol), *name = user ? user->name : "";
+	name += starts_with(name, module) && name[strlen(module)] == '.' ? strlen(module) + 1 : 0;
+	return pool_format(&ocaml->heap->pool, "%s.<field %" PRIu64 "%s%s>", module, index, user ? " used by " : "",
+	                   name);
+}
+
+static void add_nameless(struct search *search, const struct linked_unit *linked, uint64_t block)
 {
 	struct ocaml *ocaml = search->ocaml;
 	uint64_t count = field_count(ocaml, block);
@@ -176,12 +192,11 @@ static void add_nameless(struct search *search, uint64_t block, const char *pref
 			continue;
 		if (looks_like_module(ocaml, value, &last_places, i))
 			bitmap_set(ocaml->is_module_code, object);
-		const char *name = pool_format(&ocaml->heap->pool, "%s.<field %" PRIu64 ">", prefix, i);
 		add_root(ocaml,
 		         (struct variable){.object = object,
 		                           .type = NULL,
 		                           .unit = search->unit,
-		                           .name = name,
+		                           .name = name_field(search, linked, block, i),
 		                           .is_nameless = true},
 		         block + i * WORD);
 	}
@@ -199,9 +214,10 @@ static void add_native_variables(struct ocaml *ocaml)
 		search.unit = linked->unit;
 		uint64_t block;
 		for (uint64_t i = 0; i < MAX_FIELDS && (block = ocaml_field(ocaml, linked->root_blocks, i)); i++)
-			add_nameless(&search, block, catalog_shown_name(&ocaml->catalog, linked->symbol));
+			add_nameless(&search, linked, block);
 	}
 	map_free(&search.seen);
+	map_free(&search.users);
 	vector_free(&search.nested);
 }
 

@@ -44,6 +44,7 @@ struct runtime_type {
 	bool is_inferred;   // it only fits their shape, better than any other
 	bool is_builtin;    // a collection, string or box of the language itself, and not a type of the program
 	const char *remark; // why a pile that such objects hold is odd, as in "that were never evaluated"; or NULL
+	const char *makers; // if it has no name: its shape and the code that makes such objects; or NULL
 	struct type_part *parts;
 };
 

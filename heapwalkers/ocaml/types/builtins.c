@@ -108,24 +108,29 @@ static struct ocaml_type *tree_type(struct catalog *catalog, struct scope *scope
 	return ocaml_type_intern(catalog, scope, model);
 }
 
-struct ocaml_type *builtin_tree(struct catalog *catalog, bool is_map)
+static struct ocaml_type *bare_tree(struct catalog *catalog, const struct builtin *node, const char *name)
 {
-	const struct builtin *node = is_map ? &map_node : &set_node;
 	return ocaml_type_intern(catalog, node,
 	                         (struct ocaml_type){.kind = node->kind,
-	                                             .name = is_map ? "_ Map.t" : "Set.t",
+	                                             .name = name,
 	                                             .module = node->name,
 	                                             .head = pool_intern(&catalog->pool, node->name),
 	                                             .is_standard = true,
 	                                             .builtin = node});
 }
 
-struct ocaml_type *builtin_without_arguments(struct catalog *catalog, const struct ocaml_type *type)
+struct ocaml_type *builtin_without_arguments(struct catalog *catalog, const char *head)
 {
-	if (type->builtin == &map_node || type->builtin == &set_node)
-		return builtin_tree(catalog, type->builtin == &map_node);
-	return builtin_type(catalog, type->builtin->name,
-	                    &(struct ocaml_type){.argument_count = type->argument_count});
+	uint64_t key = catalog_key("without arguments", head, NULL);
+	struct ocaml_type *type = map_get_pointer(&catalog->known, key);
+	if (type)
+		return type;
+	struct ocaml_type unknown = {.argument_count = starts_with(head, "Hashtbl.") ? 2 : 1};
+	type = equal(head, map_node.name)   ? bare_tree(catalog, &map_node, "_ Map.t")
+	       : equal(head, set_node.name) ? bare_tree(catalog, &set_node, "Set.t")
+	                                    : builtin_type(catalog, head, &unknown);
+	map_put_pointer(&catalog->known, key, type);
+	return type;
 }
 
 struct ocaml_type *builtin_container(struct catalog *catalog, struct scope *scope,

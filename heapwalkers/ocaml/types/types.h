@@ -81,10 +81,8 @@ struct ocaml_type *builtin_type(struct catalog *catalog, const char *name, const
 /** The same for the abstract `t` of a module that looks like a result of Map.Make, Set.Make or Hashtbl.Make. */
 struct ocaml_type *builtin_container(struct catalog *catalog, struct scope *scope,
                                      const struct ocaml_type *arguments);
-/** A map or a set of which nothing more is known. */
-struct ocaml_type *builtin_tree(struct catalog *catalog, bool is_map);
-/** The same builtin type with nothing known about its arguments. */
-struct ocaml_type *builtin_without_arguments(struct catalog *catalog, const struct ocaml_type *type);
+/** The builtin type with that head, such as "list" or "Map", and nothing known about its arguments. */
+struct ocaml_type *builtin_without_arguments(struct catalog *catalog, const char *head);
 void builtin_complete(struct catalog *catalog, struct ocaml_type *type);
 
 /** For builtin_container(): the scope's type of that name, which has no parameters. */

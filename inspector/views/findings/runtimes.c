@@ -69,11 +69,11 @@ static void remark_on_key(struct finder *finder, const struct pile *pile, struct
 	}
 }
 
-// A path of `self._queue` says little until one knows what `self` is.
-static void remark_on_own_holder(struct finder *finder, const struct pile *pile, struct text *sentence)
+// A path of `self._queue` or `self.19` says little until one knows what `self` is.
+static void remark_on_own_holder(struct finder *finder, uint32_t structure, struct text *sentence)
 {
 	const struct structures *structures = finder->structures;
-	for (uint32_t id = pile->makeup.entries.part; (id = structure_at(structures, id)->parent);) {
+	for (uint32_t id = structure; (id = structure_at(structures, id)->parent);) {
 		if (structure_at(structures, id)->kind != STRUCTURE_PART ||
 		    !is_programs_own(type_of_part(finder, id)))
 			continue;
@@ -130,6 +130,30 @@ static void remark_on_own_target(struct finder *finder, const struct pile *pile,
 	vector_free(&names);
 }
 
+// Where no type has a name, the code that makes the objects is the nearest thing to one.
+static void remark_on_makers(struct finder *finder, const struct pile *pile, struct text *sentence)
+{
+	const struct structures *structures = finder->structures;
+	uint32_t best = 0;
+	for (uint32_t id = pile->structure; id < structures->list.count; id++) {
+		const struct structure *part = structure_at(structures, id);
+		if (part->kind == STRUCTURE_PART && part->count >= MANY && part->bytes >= pile->bytes / 4 &&
+		    type_of_part(finder, id)->makers && structure_is_within(structures, id, pile->structure) &&
+		    (!best || part->shallow > structure_at(structures, best)->shallow))
+			best = id;
+	}
+	if (best)
+		sentence_add(sentence, "; it has %s blocks %s",
+		             human_count(structure_at(structures, best)->count).text,
+		             type_of_part(finder, best)->makers);
+}
+
+static bool ends_in_number(const char *path)
+{
+	const char *last = strrchr(path, '.');
+	return last && last[1] && !last[1 + strspn(last + 1, "0123456789")];
+}
+
 void remark_on_runtime_names(struct finder *finder, const struct pile *pile, struct text *sentence)
 {
 	const struct runtime_type *type = type_of_part(finder, pile->makeup.entries.part);
@@ -138,8 +162,12 @@ void remark_on_runtime_names(struct finder *finder, const struct pile *pile, str
 	if (!is_programs_own(type))
 		remark_on_own_target(finder, pile, sentence);
 	remark_on_key(finder, pile, sentence);
-	if (!is_programs_own(type))
-		remark_on_own_holder(finder, pile, sentence);
+	if (!is_programs_own(type)) {
+		remark_on_own_holder(finder, pile->makeup.entries.part, sentence);
+		remark_on_makers(finder, pile, sentence);
+	} else if (ends_in_number(structure_path(finder->structures, pile->structure, NULL))) {
+		remark_on_own_holder(finder, pile->structure, sentence);
+	}
 }
 
 static bool has_remark_on_free_memory(const struct finder *finder, const struct heap *heap)
