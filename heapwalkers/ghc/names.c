@@ -87,9 +87,25 @@ struct site ghc_code_site(struct ghc *ghc, uint64_t code)
 	                     .source = source};
 }
 
+// An exported function may be just a jump to its body, which lies before it and has no symbol.
+static const struct symbol *symbol_that_jumps_to(struct ghc *ghc, uint64_t address)
+{
+	enum { JUMP = 0xe9, JUMP_SIZE = 5 };
+	struct module *file = program_module_at(ghc->heap->program, address);
+	const symbol_vector *symbols = file ? module_symbols(file) : &(symbol_vector){0};
+	size_t next = ranges_index(symbols, address);
+	const struct symbol *symbol = next < symbols->count ? &symbols->items[next] : NULL;
+	uint8_t code[JUMP_SIZE];
+	if (!symbol || !program_read(ghc->heap->program, symbol->start, code, sizeof code) || code[0] != JUMP)
+		return NULL;
+	uint64_t target = symbol->start + JUMP_SIZE + sign_extend(load_number(code + 1, sizeof(int32_t)), 32);
+	return target <= address && target == ghc_enclosing_code(ghc, address) ? symbol : NULL;
+}
+
 const char *ghc_function_at(struct ghc *ghc, uint64_t address)
 {
 	const struct symbol *symbol = program_symbol_at(ghc->heap->program, address);
+	symbol = symbol ? symbol : symbol_that_jumps_to(ghc, address);
 	const char *module, *name;
 	if (!symbol || !parse_symbol(&ghc->heap->pool, symbol->name, &module, &name))
 		return NULL;

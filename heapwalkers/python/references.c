@@ -199,16 +199,18 @@ static void add_interned_strings(struct tally *tally, uint32_t dict)
 		                         tally_object(tally, python_word(tally->python, run_slot(&values, i))));
 }
 
-// A dead list waits on a free list for its next use, and still has the address of the items that it has freed.
-static void note_if_spare_list(struct tally *tally, uint32_t block)
+// A dead list or dict waits on a free list for its next use, and still has the address of the table that it has freed.
+static void note_if_spare(struct tally *tally, uint32_t block)
 {
 	enum { GC_HEADER = 16 };
 	struct python *python = tally->python;
 	uint64_t address = python_payload(python, block_start(&tally->heaps->objects, block)) + GC_HEADER;
-	if (python_word(python, address) || address + OBJECT_HEADER >= block_end(&tally->heaps->objects, block) ||
-	    !python_has_shape(python, address, SHAPE_LIST))
+	if (python_word(python, address) || address + OBJECT_HEADER >= block_end(&tally->heaps->objects, block))
 		return;
-	notes_set_type(tally->notes, block, notes_builtin_type(tally->notes, "spare list"));
+	bool is_list = python_has_shape(python, address, SHAPE_LIST);
+	if (!is_list && !python_has_shape(python, address, SHAPE_DICT))
+		return;
+	notes_set_type(tally->notes, block, notes_builtin_type(tally->notes, is_list ? "spare list" : "spare dict"));
 	notes_set_precise(tally->notes, block);
 }
 
@@ -223,7 +225,7 @@ static void find_objects(struct tally *tally, u64_vector *modules)
 			continue;
 		if (!python_recognize(python, block_start(objects, i), block_end(objects, i), &instance) ||
 		    instance.address != block_address(objects, i)) {
-			note_if_spare_list(tally, i);
+			note_if_spare(tally, i);
 			continue;
 		}
 		python->roles[i] = ROLE_OBJECT;
