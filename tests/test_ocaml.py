@@ -90,6 +90,7 @@ def test_what_frames_closures_and_the_collector_hold(launch, toolchain, flags, a
     assert path("Hidden.request").startswith("Hidden.serve().state.pending.data[]")
     assert path("Hidden.answer").startswith("Hidden.resolve.seen.data[]")
     assert path("Hidden.Inner.note").startswith("Hidden.printer.notes")
+    assert path("Hidden.draft").startswith("Hidden.editor.history.c")
     forks = by("function", target.view("sites", "--type", "^Hidden.tree$", via="save"))
     assert forks["Hidden.grow"]["count"] >= 1023
 

@@ -29,21 +29,23 @@ static uint32_t note_type(struct annotator *annotator, const struct label *label
 }
 
 // A library's closures only lead to the program's own, as those that wrap a callback do.
-static bool is_own_closure(struct ocaml *ocaml, uint64_t value)
+static bool has_own_code(struct ocaml *ocaml, uint64_t value)
 {
 	bool is_partial;
 	const struct ocaml_function *function = ocaml_closure_function(ocaml, value, &is_partial);
-	if (!function || !function->unit || ocaml_unit_is_standard(function->unit))
+	const struct ocaml_class *class = ocaml_class_of(ocaml, value);
+	struct ocaml_unit *unit = function ? function->unit : class && class->name ? class->unit : NULL;
+	if (!unit || ocaml_unit_is_standard(unit))
 		return false;
-	catalog_signature(&ocaml->catalog, function->unit);
-	return !function->unit->is_installed;
+	catalog_signature(&ocaml->catalog, unit);
+	return !unit->is_installed;
 }
 
 static uint32_t note_evident(struct annotator *annotator, const char *name, uint64_t value)
 {
 	struct ocaml *ocaml = annotator->ocaml;
 	if (!map_get(&annotator->known, (uintptr_t)name)) {
-		bool is_own = is_own_closure(ocaml, value) || starts_with(name, "custom ");
+		bool is_own = has_own_code(ocaml, value) || starts_with(name, "custom ");
 		map_put(&annotator->known, (uintptr_t)name,
 		        is_own ? notes_type(ocaml->notes, name) : notes_builtin_type(ocaml->notes, name));
 	}

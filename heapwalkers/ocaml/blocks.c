@@ -104,6 +104,14 @@ const char *ocaml_extension_name(struct ocaml *ocaml, uint64_t constructor)
 	return catalog_shown_name(&ocaml->catalog, name);
 }
 
+static const char *name_object(struct ocaml *ocaml, uint64_t value)
+{
+	if (is_extension_constructor(ocaml, value))
+		return "extension_constructor";
+	const struct ocaml_class *class = ocaml_class_of(ocaml, value);
+	return class && class->name ? ocaml_join(ocaml, "object ", class->name, "") : "object";
+}
+
 const char *ocaml_evident_type(struct ocaml *ocaml, uint32_t object)
 {
 	const char *special = map_get_pointer(&ocaml->special_blocks, object);
@@ -119,7 +127,7 @@ const char *ocaml_evident_type(struct ocaml *ocaml, uint32_t object)
 	case TAG_CLOSURE:
 		return name_closure(ocaml, value);
 	case TAG_OBJECT:
-		return is_extension_constructor(ocaml, value) ? "extension_constructor" : "object";
+		return name_object(ocaml, value);
 	case TAG_ABSTRACT:
 		return "abstract block";
 	case TAG_STRING:

@@ -27,9 +27,10 @@ const char *ocaml_name_reference(struct heap *heap, uint32_t object, uint64_t of
 	const char *label = ocaml_field_of(ocaml, type, value, index).label;
 	if (label)
 		return ocaml_join(ocaml, ".", label, "");
-	if (header_tag(header) == TAG_CLOSURE) {
+	if (header_tag(header) == TAG_CLOSURE || header_tag(header) == TAG_OBJECT) {
 		const char *name = map_get_pointer(&ocaml->captured_names, ocaml_captured_key(ocaml, value, index));
-		return name ? name : ".<captured>";
+		if (name || header_tag(header) == TAG_CLOSURE)
+			return name ? name : ".<captured>";
 	}
 	if (header_tag(header) == TAG_CONTINUATION && ocaml->version->has_domains)
 		return ".<stack>";

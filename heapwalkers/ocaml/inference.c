@@ -2,7 +2,8 @@
 // or behind Obj.t.
 //
 // Candidates come from three places, each tried if the one before gave no winner:
-//   1. the variables of the function whose frame or closure has the value, which also gives its name;
+//   1. the variables of the function whose frame or closure has the value, or the instance variables of its
+//      object, which also gives its name;
 //   2. the variables of the nearest unit, and all records and variants that the program's units declare;
 //   3. the standard containers, which are known by their invariants and need no file.
 // Each is held against the value (matching.c). The best wins if it has enough points, and clearly more than any
@@ -148,13 +149,10 @@ static bool has_winner(const struct comparison *comparison)
 	       comparison->best_points - comparison->rival_points >= WINNING_MARGIN;
 }
 
-static struct verdict try_variables(struct inference *inference, struct context context, uint64_t value)
+static struct verdict try_variables(struct inference *inference, const struct candidate *variables, uint64_t value)
 {
 	struct comparison comparison = {.inference = inference, .value = value};
-	enum source_extent extent = context.is_captured ? SOURCE_CAPTURED : SOURCE_IN_FUNCTION;
-	for (const struct candidate *variable =
-	             variables_of(inference, context.function->unit, context.function->name, extent);
-	     variable; variable = variable->next)
+	for (const struct candidate *variable = variables; variable; variable = variable->next)
 		enter(&comparison, variable, PRIOR_LOCAL);
 	return has_winner(&comparison) ? comparison.best : (struct verdict){0};
 }
@@ -185,9 +183,13 @@ static struct ocaml_type *try_all(struct inference *inference, struct context co
 
 static struct verdict judge(struct inference *inference, struct context context, uint64_t value)
 {
-	struct verdict verdict = {0};
-	if (context.function && context.function->unit)
-		verdict = try_variables(inference, context, value);
+	const struct candidate *variables = NULL;
+	if (context.class)
+		variables = variables_of(inference, context.class->unit, NULL, SOURCE_IN_OBJECTS);
+	else if (context.function && context.function->unit)
+		variables = variables_of(inference, context.function->unit, context.function->name,
+		                         context.is_captured ? SOURCE_CAPTURED : SOURCE_IN_FUNCTION);
+	struct verdict verdict = try_variables(inference, variables, value);
 	if (!verdict.type && header_tag(ocaml_header(inference->ocaml, value)) < TAG_FORCING)
 		verdict.type = try_all(inference, context, value);
 	return verdict;
@@ -199,7 +201,8 @@ struct verdict ocaml_infer(struct inference *inference, struct context context, 
 	struct ocaml_type *container = ocaml_recognise_container(ocaml, value);
 	if (container && ocaml_match(ocaml, container, value) == MISMATCH)
 		container = NULL;
-	uint64_t key = hash_pair(catalog_key("verdict", context.function, context.unit) + context.is_captured,
+	uint64_t key = hash_pair(catalog_key("verdict", context.function, context.unit) + context.is_captured +
+	                                 (uintptr_t)context.class,
 	                         ocaml_fingerprint(ocaml, value));
 	const struct verdict *known = map_get_pointer(&inference->verdicts, key);
 	struct verdict verdict = known ? *known : (struct verdict){0};

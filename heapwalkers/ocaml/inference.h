@@ -7,12 +7,13 @@
 struct context {
 	const struct ocaml_function *function; // whose frame or closure has it; else NULL
 	bool is_captured;                      // by a closure
+	const struct ocaml_class *class;       // whose object has it; else NULL
 	struct ocaml_unit *unit;               // of the nearest function or variable that leads to it; or NULL
 };
 
 struct verdict {
 	struct ocaml_type *type; // NULL if the evidence is not clear
-	const char *variable;    // its name in the context's function; likewise
+	const char *variable;    // its name in the context's function or class; likewise
 };
 
 /** Which dead blocks the collector has yet to sweep. */

@@ -234,7 +234,7 @@ static const char *infer(struct labelling *labelling, uint32_t object, struct co
 	struct ocaml *ocaml = labelling->ocaml;
 	struct label label = label_of(ocaml, object);
 	uint64_t value = ocaml_value_of(ocaml, object);
-	if (!context.function && header_tag(ocaml_header(ocaml, value)) >= TAG_FORCING)
+	if (!context.function && !context.class && header_tag(ocaml_header(ocaml, value)) >= TAG_FORCING)
 		return NULL; // its header tells what it is
 	context.unit = label.unit;
 	label.is_inferred = true;
@@ -243,11 +243,21 @@ static const char *infer(struct labelling *labelling, uint32_t object, struct co
 	return verdict.variable ? ocaml_join(ocaml, ".", verdict.variable, "") : NULL;
 }
 
-uint64_t ocaml_captured_key(struct ocaml *ocaml, uint64_t closure, uint64_t index)
+/** The context of the values in a block. A partial application holds arguments, not captured variables. */
+static struct context context_within(struct ocaml *ocaml, uint64_t value)
 {
 	bool is_partial;
-	const struct ocaml_function *function = ocaml_closure_function(ocaml, closure, &is_partial);
-	return function && !is_partial ? hash_pair((uintptr_t)function, index) : 0;
+	const struct ocaml_function *function = ocaml_closure_function(ocaml, value, &is_partial);
+	return (struct context){.function = function,
+	                        .is_captured = function && !is_partial,
+	                        .class = ocaml_class_of(ocaml, value)};
+}
+
+uint64_t ocaml_captured_key(struct ocaml *ocaml, uint64_t value, uint64_t index)
+{
+	struct context context = context_within(ocaml, value);
+	const void *code = context.is_captured ? (const void *)context.function : context.class;
+	return code ? hash_pair((uintptr_t)code, index) : 0;
 }
 
 static void infer_fields(struct labelling *labelling, uint32_t holder)
@@ -258,13 +268,10 @@ static void infer_fields(struct labelling *labelling, uint32_t holder)
 		struct reference reference = ocaml->notes->references.items[i];
 		if (!is_worth_inferring(labelling, reference.target))
 			continue;
-		bool is_partial; // then it holds arguments
-		struct context context = {.function = ocaml_closure_function(ocaml, value, &is_partial)};
-		context.is_captured = context.function && !is_partial;
-		const char *name = infer(labelling, reference.target, context);
-		if (name && context.is_captured)
-			map_put_pointer(&ocaml->captured_names,
-			                ocaml_captured_key(ocaml, value, reference.slot - 1), name);
+		const char *name = infer(labelling, reference.target, context_within(ocaml, value));
+		uint64_t key = name ? ocaml_captured_key(ocaml, value, reference.slot - 1) : 0;
+		if (key)
+			map_put_pointer(&ocaml->captured_names, key, name);
 	}
 }
 

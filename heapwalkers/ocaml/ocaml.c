@@ -83,6 +83,7 @@ static void destroy(struct heap *heap)
 	map_free(&ocaml->captured_names);
 	vector_free(&ocaml->function_bounds);
 	map_free(&ocaml->builders);
+	map_free(&ocaml->classes);
 	map_free(&ocaml->functions);
 	map_free(&ocaml->customs);
 	map_free(&ocaml->special_blocks);

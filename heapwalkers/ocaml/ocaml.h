@@ -124,11 +124,12 @@ struct ocaml {
 	VECTOR(struct descriptor) descriptors;
 	range_vector function_bounds;  // if it is stripped
 	struct map builders;           // by header
+	struct map classes;            // by table of methods
 	struct map functions, customs; // their names, by code address and by table of operations
 
 	VECTOR(struct variable) variables;
 	VECTOR(struct stack_value) locals;
-	struct map captured_names;              // by function and field
+	struct map captured_names;              // by function or class, and field
 	uint64_t *is_variable, *is_module_code; // bitmaps by object
 	struct map special_blocks;              // from an object that its header does not explain, to its name
 	size_t first_root_reference;
@@ -267,6 +268,16 @@ struct __attribute__((packed)) descriptor_head {
 
 enum { FRAME_HAS_DEBUG = 1, FRAME_HAS_ALLOCATIONS = 2, FRAME_FLAGS = 3, FRAME_RETURNS_TO_C = 0xffff };
 
+// classes.c
+
+struct ocaml_class {
+	const char *name;        // NULL without -g, or if its methods are from several classes
+	struct ocaml_unit *unit; // of one of its methods
+};
+
+/** NULL unless the value is an object with a method that is the program's. */
+const struct ocaml_class *ocaml_class_of(struct ocaml *ocaml, uint64_t value);
+
 // builders.c
 
 /** Where blocks are built. With more than one place, as much as they have in common; the rest is NULL. */
@@ -348,8 +359,8 @@ bool ocaml_add_payloads(struct ocaml *ocaml, uint32_t object);
 void ocaml_add_references(struct ocaml *ocaml);
 /** Fills in `label_of`, and the names of locals and of captured values. Returns the bytes that are reachable. */
 uint64_t ocaml_label_blocks(struct ocaml *ocaml);
-/** The key in `captured_names` of a closure's field; 0 if the closure's function is unknown. */
-uint64_t ocaml_captured_key(struct ocaml *ocaml, uint64_t closure, uint64_t index);
+/** The key in `captured_names` of a closure's or an object's field; 0 if its function or class is unknown. */
+uint64_t ocaml_captured_key(struct ocaml *ocaml, uint64_t value, uint64_t index);
 /** Gives every block a type and a site. */
 void ocaml_add_types(struct ocaml *ocaml);
 /** The type that a value of this type has in memory, complete: an unboxed or forced value stands for another. */

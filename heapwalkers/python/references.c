@@ -199,7 +199,8 @@ static void add_interned_strings(struct tally *tally, uint32_t dict)
 		                         tally_object(tally, python_word(tally->python, run_slot(&values, i))));
 }
 
-// A dead list or dict waits on a free list for its next use, and still has the address of the table that it has freed.
+// A dead list or dict waits on a free list for its next use, and still has the address of the table that it has
+// freed.
 static void note_if_spare(struct tally *tally, uint32_t block)
 {
 	enum { GC_HEADER = 16 };
@@ -210,7 +211,8 @@ static void note_if_spare(struct tally *tally, uint32_t block)
 	bool is_list = python_has_shape(python, address, SHAPE_LIST);
 	if (!is_list && !python_has_shape(python, address, SHAPE_DICT))
 		return;
-	notes_set_type(tally->notes, block, notes_builtin_type(tally->notes, is_list ? "spare list" : "spare dict"));
+	notes_set_type(tally->notes, block,
+	               notes_builtin_type(tally->notes, is_list ? "spare list" : "spare dict"));
 	notes_set_precise(tally->notes, block);
 }
 

@@ -1,7 +1,7 @@
 (* build: cp $SRC $HERE/truth.ml . && ocamlopt -g -bin-annot -rectypes $FLAGS truth.ml hidden.ml -o $OUT && ${AFTER:-true} $OUT
 
-   Values that no variable's type reaches: in a frame, in closures, behind an existential type, and in the
-   collector's own tables. Some have namesakes in shape, which must not be taken for them. *)
+   Values that no variable's type reaches: in a frame, in closures, in an object, behind an existential type, and in
+   the collector's own tables. Some have namesakes in shape, which must not be taken for them. *)
 
 type request = { id : int; body : string; headers : (string * string) list }
 type state = { pending : (int, request) Hashtbl.t; mutable served : int }
@@ -37,6 +37,15 @@ let tree = grow 10
 let[@inline never] annotate notes = Sys.opaque_identity (fun () -> print_string (List.hd notes).Inner.text)
 let printer = annotate (List.init count (fun line -> { Inner.text = "x"; line; column = 0; width = 1.0 }))
 
+type draft = { draft : bytes; cursor : int }
+
+class editor = object
+  val history : draft Stack.t = Stack.create ()
+  method edit cursor = Stack.push { draft = Bytes.make 40 'd'; cursor } history
+end
+
+let editor = new editor
+
 let[@inline never] install_alarm () =
   let history = Bytes.make 300_000 'x' in
   ignore (Gc.create_alarm (fun () -> Bytes.set history 0 'y'))
@@ -59,12 +68,15 @@ let () =
   let state = { pending = Hashtbl.create 16; served = 0 } in
   for id = 1 to count do
     Hashtbl.replace state.pending id { id; body = String.make 50 'b'; headers = [ ("id", string_of_int id) ] };
+    editor#edit id;
     ignore (resolve (string_of_int id))
   done;
   install_alarm ();
   Truth.settle ();
   List.iter (fun name -> Truth.count name count) [ "Hidden.request"; "Hidden.answer"; "Hidden.event"; "Hidden.Inner.note" ];
   List.iter (fun name -> Truth.count name 0) [ "Hidden.buyer"; "Hidden.seller" ];
+  Truth.count "Hidden.draft" count;
+  Truth.count "object Hidden.editor" 1;
   Truth.count "Hidden.tree" 2047;
   Truth.claim "retained\tvalues given to Gc.finalise\t300000\t1";
   Truth.claim "retained\tGc.Memprof\t400000\t1";

@@ -17,7 +17,7 @@ enum { SMALLEST_MODULE_BINDING = 6 };
 struct mention {
 	const struct datum *identifier, *type;
 	struct scope *scope;
-	bool is_binding;
+	bool is_binding, is_of_instance;
 };
 
 struct function {
@@ -89,6 +89,17 @@ static const struct datum *used_by(const struct datum *node)
 	return is_variable && is_local_identifier(datum_at(path, 0)) ? datum_at(path, 0) : NULL;
 }
 
+/** The same for an instance variable, whose node has the paths of `self` and of the variable, and then a name. */
+static const struct datum *read_from_self_by(const struct datum *node)
+{
+	const struct datum *description = datum_at(node, NODE_DESCRIPTION);
+	for (unsigned i = 0; i < 2; i++)
+		if (!has_size(datum_at(description, i), 1) ||
+		    !is_local_identifier(datum_at(datum_at(description, i), 0)))
+			return NULL;
+	return description->size == 3 ? datum_at(datum_at(description, 1), 0) : NULL;
+}
+
 // A tuple pattern has the same tag, but one field.
 static bool is_function(const struct datum *node)
 {
@@ -99,12 +110,14 @@ static bool is_function(const struct datum *node)
 static void enter_node(struct reading *reading, struct step step)
 {
 	const struct datum *description = datum_at(step.node, NODE_DESCRIPTION), *bound = bound_by(step.node);
-	const struct datum *identifier = bound ? bound : used_by(step.node);
+	const struct datum *of_instance = read_from_self_by(step.node);
+	const struct datum *identifier = bound ? bound : of_instance ? of_instance : used_by(step.node);
 	if (identifier) {
 		vector_push(&reading->mentions, (struct mention){.identifier = identifier,
 		                                                 .type = datum_at(step.node, NODE_TYPE),
 		                                                 .scope = step.scope,
-		                                                 .is_binding = bound});
+		                                                 .is_binding = bound,
+		                                                 .is_of_instance = of_instance});
 		return;
 	}
 	if (is_function(step.node)) {
@@ -212,15 +225,16 @@ static bool is_global(const struct listing *listing, const struct mention *menti
 	return identifiers_equal(datum_at(item, 0), mention->identifier);
 }
 
-static void list_range(struct listing *listing, size_t first, size_t end, bool is_captured_only)
+static void list_range(struct listing *listing, size_t first, size_t end, enum source_extent extent)
 {
 	const struct mention *mentions = listing->unit->source->mentions;
 	AUTO_MAP bound = {0};
-	for (size_t i = first; is_captured_only && i < end; i++)
+	for (size_t i = first; extent == SOURCE_CAPTURED && i < end; i++)
 		if (mentions[i].is_binding)
 			map_put(&bound, stamp_of(&mentions[i]), true);
 	for (const struct mention *mention = mentions + first; mention < mentions + end; mention++) {
-		if (map_get(&bound, stamp_of(mention)) || is_global(listing, mention))
+		if (map_get(&bound, stamp_of(mention)) || is_global(listing, mention) ||
+		    (mention->is_of_instance ? extent < SOURCE_IN_UNIT : extent == SOURCE_IN_OBJECTS))
 			continue;
 		const char *name = pool_intern(&listing->catalog->pool, identifier_name(mention->identifier));
 		struct ocaml_type *type = ocaml_type_of_expression(listing->catalog, mention->scope, mention->type);
@@ -251,13 +265,13 @@ void source_variables(struct catalog *catalog, struct ocaml_unit *unit, const ch
 		unit->source = read_source(catalog, unit);
 	const struct source *source = unit->source;
 	struct listing listing = {.catalog = catalog, .unit = unit, .variables = ret};
-	if (extent == SOURCE_IN_UNIT || ends_with(function, ".<top level>")) {
-		list_range(&listing, 0, source->mention_count, false);
+	if (extent >= SOURCE_IN_UNIT || ends_with(function, ".<top level>")) {
+		list_range(&listing, 0, source->mention_count,
+		           extent == SOURCE_CAPTURED ? SOURCE_IN_FUNCTION : extent);
 	} else {
 		for (size_t i = 0; i < source->function_count; i++)
 			if (is_called(&source->functions[i], function))
-				list_range(&listing, source->functions[i].first, source->functions[i].end,
-				           extent == SOURCE_CAPTURED);
+				list_range(&listing, source->functions[i].first, source->functions[i].end, extent);
 	}
 	map_free(&listing.listed);
 }

@@ -14,6 +14,7 @@ enum source_extent {
 	SOURCE_CAPTURED,    // what the function uses and does not bind itself
 	SOURCE_IN_FUNCTION, // all that it uses
 	SOURCE_IN_UNIT,     // all that any function uses
+	SOURCE_IN_OBJECTS,  // the instance variables that any method reads
 };
 
 /**
