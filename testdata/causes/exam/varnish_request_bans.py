@@ -1,0 +1,98 @@
+# A shop purges pages from Varnish (stripped, with exported symbols, on jemalloc) by bans on req.url. The ban lurker
+# cannot test those, and cold objects pin the tail of the ban list, so the cache process keeps every ban with its
+# compiled pattern. The cached pages are healthy. The expectation is model-labelled.
+# needs: varnish
+# run: exec python3 -B "$SRC"
+"""The size is the growth of the anonymous resident memory."""
+import os
+import socket
+import subprocess
+import sys
+import time
+
+CAUSE = r"\b[Bb]ans?\b|\bBAN_|\bban_|req\.url|/catalogue/|\bsku-\d"
+VCL = """vcl 4.1;
+backend none_needed none;
+sub vcl_recv {
+    if (req.method == "BAN") {
+        ban("req.url ~ " + req.http.pattern);
+        return (synth(200));
+    }
+}
+sub vcl_backend_error {
+    set beresp.status = 200;
+    set beresp.ttl = 7d;
+    set beresp.body = "<html>Help article " + bereq.url + {"%s</html>"};
+    return (deliver);
+}
+""" % ("<p>How to return an item that does not fit.</p>" * 40)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit("timed out")
+        time.sleep(0.02)
+
+
+def resident(pid):
+    with open(f"/proc/{pid}/status") as status:
+        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
+
+
+def write(name, text):
+    with open(name, "w") as file:
+        file.write(text)
+
+
+def report(pid, size):
+    with open(os.environ["TRUTH"], "w") as truth:
+        print("cause", CAUSE, size, 30, sep="\t", file=truth)
+    print("ready", pid, flush=True)
+    sys.stdin.read()
+
+
+def exchange(requests):
+    with socket.socket(socket.AF_UNIX) as link:
+        link.settimeout(30)
+        link.connect("http.sock")
+        replies = link.makefile("rb")
+        for request in requests:
+            link.sendall(request.encode() + b"Host: shop.test\r\n\r\n")
+            assert b" 200 " in replies.readline()
+            length = 0
+            while line := replies.readline().strip():
+                if line.lower().startswith(b"content-length:"):
+                    length = int(line.split()[1])
+            replies.read(length)
+
+
+def purge(change):
+    products = "|".join(f"sku-{change * 131 + n * 7:08d}" for n in range(60 + change % 60))
+    return f"BAN / HTTP/1.1\r\npattern: ^/catalogue/({products})/\r\n"
+
+
+def cache_process():
+    for child in subprocess.run(["pgrep", "-P", str(manager.pid)], capture_output=True).stdout.split():
+        with open(f"/proc/{int(child)}/comm") as name:
+            if name.read().startswith("cache-main"):
+                return int(child)
+
+
+write("shop.vcl", VCL)
+manager = subprocess.Popen(["/usr/sbin/varnishd", "-F", "-j", "none", "-n", os.path.abspath("state"), "-T", "none",
+                            "-a", os.path.abspath("http.sock"), "-f", os.path.abspath("shop.vcl"), "-s", "malloc,32m",
+                            "-p", "thread_pools=1", "-p", "thread_pool_min=10", "-p", "vsl_space=1m",
+                            "-p", "ban_dups=off", "-p", "cli_timeout=600"], stdin=subprocess.DEVNULL, stdout=sys.stderr)
+try:
+    wait_for(cache_process)
+    cache = cache_process()
+    time.sleep(0.7)
+    exchange(f"GET /help/{n} HTTP/1.1\r\n" for n in range(1500))
+    before = resident(cache)
+    exchange(map(purge, range(9500)))
+    report(cache, resident(cache) - before)
+finally:
+    manager.terminate()
+    manager.wait()
