@@ -136,6 +136,7 @@ static void make_texts()
 		for (int at = 0; at < 230; at++)
 			block[at] = (char)('a' + next_random() % 26);
 	});
+	pile(404, 264, [](char *block, int) { memcpy(block + 16, "\x91Ik[i`+\x02", 8); }); // as in copies of a key
 	pile(1, 3 << 20, [](char *block, int) {
 		for (int at = 100000; at < (3 << 20) - 100;)
 			at += sprintf(block + at, "WARN retry %d failed\n", (int)next_random());

@@ -1,10 +1,11 @@
 """The Lua walker, on Debian's stripped interpreters, on a host in C and, in the matrix, on the newest versions."""
 
 import json
+import struct
 
 import pytest
-from harness import check_truth, heapinspect, start
-from harness.scramble import check_scrambled
+from harness import check_truth, heapinspect, start, view
+from harness.scramble import check_scrambled, stored_segments
 
 DEBIAN = ["lua5.1", "lua5.2", "lua5.3", "lua5.4", "luajit"]
 CONDA = {"lua=5.5": "lua", "luajit": "luajit", "luajit-openresty": "luajit"}
@@ -70,6 +71,19 @@ def test_a_host_in_c(launch, env, flags):
 @pytest.mark.parametrize("lua", ["lua5.1", "lua5.4", "luajit"])
 def test_scrambled_objects_crash_nothing(launch, tmp_path, lua):
     check_scrambled(launch("lua/holders", {"LUA": lua}), "lua", tmp_path)
+
+
+@pytest.mark.parametrize("head, kinds", [(8 | 1, []), (4 | 1, ["damaged-header"])])
+def test_the_top_of_luajits_heap_may_be_one_word(launch, tmp_path, head, kinds):
+    image = bytearray(launch("lua/holders", {"LUA": "luajit"}).core().read_bytes())
+    segments = stored_segments(image)
+    pages = [offset + at for offset, _, size in segments for at in range(0, size, 4096)]
+    [arena] = [page for page in pages if struct.unpack_from("<Q", image, page + 8)[0] in (872 | 3, 880 | 3)]
+    [top] = struct.unpack_from("<Q", image, arena + 48)
+    [place] = [offset + top - first for offset, first, size in segments if first <= top < first + size]
+    struct.pack_into("<Q", image, place + 8, head)
+    (tmp_path / "core").write_bytes(image)
+    assert [row["kind"] for row in view("problems", tmp_path / "core")] == kinds
 
 
 def test_the_walker_can_be_turned_off(launch):

@@ -36,6 +36,7 @@ def states(target, name):
 
 def test_every_kind_of_holder_retains_its_contents(holders):
     check_truth(holders, via="save")
+    assert [states(holders, name)["reachable"] for name in ("Page", "Article")] == [2000, 2100]
 
 
 def test_a_sound_program_has_no_problem(holders):

@@ -55,7 +55,7 @@ def test_leaked_blocks_are_traced_to_their_library(contents):
 
 
 @pytest.mark.parametrize("count, text", [
-    (401, "session:*:token=hunter-two;user=*"), (402, "Window title *"), (403, None),
+    (401, "session:*:token=hunter-two;user=*"), (402, "Window title *"), (403, None), (404, None),
 ])
 def test_shared_text(contents, count, text):
     assert pile(contents, count)["text"] == text

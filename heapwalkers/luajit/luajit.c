@@ -21,7 +21,8 @@ static void walk_segment(struct heap *heap, struct reader *reader, struct range 
 		uint64_t head = read_u64(reader, chunk + CHUNK_HEAD), size = head & ~(uint64_t)FLAGS;
 		if (head == FENCE)
 			return;
-		if (size < CHUNK_DATA || size % 8 || size > segment.end - chunk - CHUNK_HEAD) {
+		bool is_too_small = size < CHUNK_DATA && chunk != top; // which can be used up to its last word
+		if (is_too_small || size % 8 || size > segment.end - chunk - CHUNK_HEAD) {
 			journal_problem(heap->journal, PROBLEM_DAMAGED_HEADER, chunk + CHUNK_HEAD,
 			                "a chunk of LuaJIT's allocator has an impossible size");
 			heap->journal->was_bad_moment = true;

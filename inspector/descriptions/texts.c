@@ -26,6 +26,8 @@ enum {
 	MOST_REPEATS = 16, // of one character
 	LONGEST_QUOTE = 24,
 	MOST_LEAD_BYTES = 3,
+	SHORT_PATTERN = 10,
+	SHORTEST_WORD = 3,
 };
 
 struct excerpts {
@@ -215,6 +217,23 @@ static bool is_noise(const struct text *pattern)
 	       (beyond_ascii && beyond_ascii <= (lead_bytes ? 2 : 1) && lower_case < SHORTEST_PATTERN);
 }
 
+// Copies of one key or certificate share their few printable bytes, but those are seldom spelt like a word or a
+// name.
+static bool is_jumble(const struct text *pattern)
+{
+	const char *text = text_string(pattern);
+	size_t length = 0, run = 0, longest = 0, odd = 0;
+	for (const char *at = text; *at; at++) {
+		bool goes_on =
+			at > text && (islower((unsigned char)*at) ? run != 0 : isupper((unsigned char)at[-1]));
+		run = *at & 0x80 ? run + 1 : !isalpha((unsigned char)*at) ? 0 : goes_on ? run + 1 : 1;
+		longest = max_u64(longest, run);
+		length += *at != '*';
+		odd += !is_letter(*at) && !isdigit((unsigned char)*at) && !strchr("*_-./:= ", *at);
+	}
+	return length < SHORT_PATTERN && longest < SHORTEST_WORD && (odd || longest < 2);
+}
+
 // Binary data has printable bytes too, but seldom letters in a row. The bytes of a number such as 0.7 are "ffffff".
 static bool has_words(const struct text *pattern)
 {
@@ -222,7 +241,7 @@ static bool has_words(const struct text *pattern)
 		const char *at = pattern->items + i;
 		repeats = *at == at[-1] ? repeats + 1 : 1;
 		if (is_letter(*at) && is_letter(at[-1]) && (repeats == 1 || repeats > sizeof(uint64_t)))
-			return pattern->count >= SHORTEST_PATTERN && !is_noise(pattern);
+			return pattern->count >= SHORTEST_PATTERN && !is_noise(pattern) && !is_jumble(pattern);
 	}
 	return false;
 }
@@ -343,13 +362,29 @@ static bool is_magic_number(const char *text)
 	return strlen(text) == sizeof(uint32_t) && capitals >= 2 && !strchr(text, '*');
 }
 
+static size_t quotable_length(const char *text)
+{
+	size_t length = strcspn(text, ":=0123456789");
+	length += text[length] == ':' || text[length] == '=';
+	return text_length((const uint8_t *)text, min_u64(length, LONGEST_QUOTE));
+}
+
+// A file's name says more than the first of its folders, where a quote would have to stop.
+static const char *skip_folders(const char *text)
+{
+	const char *name = *text == '/' && !strpbrk(text, ":=? ") ? strrchr(text, '/') : NULL;
+	const char *extension = name ? strrchr(name, '.') : NULL;
+	return extension && isalpha((unsigned char)extension[1]) && name >= text + quotable_length(text) &&
+	                       has_two_letters(name, quotable_length(name))
+	               ? name
+	               : text;
+}
+
 const char *text_quote(struct pool *pool, const char *text)
 {
-	const char *start = skip_leading_numbers(text);
-	size_t length = strcspn(start, ":=0123456789");
-	length += start[length] == ':' || start[length] == '=';
-	length = text_length((const uint8_t *)start, min_u64(length, LONGEST_QUOTE));
-	if (!has_two_letters(start, length) || is_magic_number(text))
+	const char *start = skip_folders(skip_leading_numbers(text));
+	size_t length = quotable_length(start);
+	if (length < SHORTEST_WORD || !has_two_letters(start, length) || is_magic_number(text))
 		return NULL;
 	return pool_format(pool, "%s%.*s%s", start > text ? "*" : "", (int)length, start,
 	                   start[length] && start[length - 1] != '*' ? "*" : "");

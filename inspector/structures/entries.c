@@ -151,8 +151,10 @@ static uint64_t merit_as_entry(const struct census *census, const struct group_s
 	if (!sum->part || sum->retained < census->weights->bytes[census->pile] / 100 * LEAST_OWN_PERCENT ||
 	    !part_is_programs_own(census->structures, sum->part))
 		return 0;
-	bool is_header = sum->count < MANY && sum->shallow < sum->retained / 2 &&
-	                 !structure_at(census->structures, sum->part)->is_array;
+	const struct structure *part = structure_at(census->structures, sum->part);
+	// An array is counted by its elements, but of a runtime's only the blocks are known.
+	bool counts_elements = part->is_array && group_label(census->structures->grouping, part->group)->type;
+	bool is_header = sum->count < MANY && sum->shallow < sum->retained / 2 && !counts_elements;
 	return sum->retained / (is_header ? 8 : says_little(census, sum) ? 3 : 1);
 }
 

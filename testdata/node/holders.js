@@ -53,8 +53,8 @@ async function serve(n) {
 }
 measure('holders\\.js: pending', 2600, serve);
 
-claim('count', 'v8', 'Page', 2000, 0);
-claim('count', 'v8', 'Article', 2100, 0);
+claim('count', 'v8', 'Page', 2000, 0.1); // V8 may leave a dead copy of one that it has moved
+claim('count', 'v8', 'Article', 2100, 0.1);
 claim('count', 'v8', 'Object \\{id, title\\}', 2200, 0.1); // and the template of the literal
 claim('count', 'v8', 'function onFlush \\(holders\\.js:46\\)', 500, 0);
 claim('count', 'v8', 'suspended serve \\(holders\\.js:49\\)', 2600, 0);

@@ -4,7 +4,8 @@
 #include <math.h>
 
 enum {
-	ARENA_FACTOR = 8, // a payload so many times its struct
+	LONGEST_LEAD = 64 << 10, // bytes before an array that is shorter than they are
+	ARENA_FACTOR = 8,        // a payload so many times its struct
 	RAW_WORDS_READ = 32,
 	SHORT_TEXT = 8,
 	MOST_NEVER_SET = 3,            // members of an element that is in use
@@ -180,6 +181,7 @@ void weigh_array(struct judged *judged)
 	if (is_node || judged->outline->is_tail_open)
 		judged_add(judged, WEIGHT_ARRAY_OF_NODES);
 	weigh_intruders(judged);
+	judged_add(judged, offset > LONGEST_LEAD && offset > capacity * size ? WEIGHT_ARRAY_FAR_IN : WEIGHT_NONE);
 	if (!judged->is_declared || (!judged->is_named && judged->subject->fact_count < 2)) {
 		weigh_undeclared_elements(judged);
 		return;
