@@ -65,7 +65,9 @@ def test_fields_show_keys_and_locals(holders):
 @pytest.mark.parametrize("env, flags",
                          [({}, "-s"), ({"STATES": "3"}, "-s"), ({"STATES": "20"}, ""), ({"POOL": "1"}, "")])
 def test_a_host_in_c(launch, env, flags):
-    check_truth(launch("lua/host", env, FLAGS=flags))
+    target = launch("lua/host", env, FLAGS=flags)
+    check_truth(target)
+    assert "cannot read" not in heapinspect("--view", "heaps", *target.words()).stderr
 
 
 @pytest.mark.parametrize("lua", ["lua5.1", "lua5.4", "luajit"])

@@ -109,7 +109,8 @@ void lua_find_states(struct lua *lua)
 	}
 	if (!lua->states.count && program_find_symbol(heap->program, "lua_newstate"))
 		try_all_memory(&search);
-	if (search.saw_unknown || (has_luajit && !lua->states.count))
+	// An idle state points at its own first call, so it also looks like a state of an unknown kind.
+	if ((search.saw_unknown || has_luajit) && !lua->states.count)
 		journal_blind_spot(
 			heap->journal, BLIND_SPOT_HEAP,
 			"the process has a version or build of %s that heapinspect cannot read, so its objects are "

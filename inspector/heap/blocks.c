@@ -51,15 +51,20 @@ static void reserve(struct blocks *blocks, size_t wanted)
 	packed_resize(&blocks->zone_of, blocks->capacity);
 }
 
+static uint64_t unusual_key(uint64_t start, uint64_t heap)
+{
+	return start ^ heap << 56;
+}
+
 static void add_unusual(struct blocks *blocks, const struct block *block)
 {
 	vector_push(&blocks->unusual, *block);
-	map_put(&blocks->unusual_ids, hash_pair(block->start, block->heap), blocks->unusual.count);
+	map_put(&blocks->unusual_ids, unusual_key(block->start, block->heap), blocks->unusual.count);
 }
 
 const struct block *blocks_unusual(const struct blocks *blocks, size_t index)
 {
-	uint64_t key = hash_pair(block_start(blocks, index), block_heap(blocks, index));
+	uint64_t key = unusual_key(block_start(blocks, index), block_heap(blocks, index));
 	return &blocks->unusual.items[map_get(&blocks->unusual_ids, key) - 1];
 }
 

@@ -28,9 +28,10 @@ void fact_store_free(struct fact_store *store)
 
 bool fact_store_wants(const struct fact_store *store, uint32_t object, const struct fact *fact)
 {
-	unsigned count = 0, of_type = 0;
-	stored_each(stored, store, object)
-	{
+	if (store->list.items[store->latest[object]].count >= MAX_FACTS)
+		return false;
+	unsigned of_type = 0;
+	stored_each(stored, store, object) {
 		const struct fact *known = &stored->fact;
 		bool is_same_type = known->type == fact->type && known->arm_count == fact->arm_count &&
 		                    fact_type(known, 0) == fact_type(fact, 0);
@@ -38,22 +39,33 @@ bool fact_store_wants(const struct fact_store *store, uint32_t object, const str
 			return false;
 		if (known->offset == fact->offset && is_same_type && known->claim >= fact->claim)
 			return false;
-		count++;
 		of_type += is_same_type;
 	}
-	return count < MAX_FACTS && of_type < MAX_FACTS_OF_A_TYPE;
+	return of_type < MAX_FACTS_OF_A_TYPE;
+}
+
+static uint32_t offset_bit(uint64_t offset)
+{
+	return 1U << hash_number(offset) % OFFSET_BITS;
 }
 
 void fact_store_add(struct fact_store *store, uint32_t object, const struct fact *fact)
 {
-	vector_push(&store->list, (struct stored_fact){.fact = *fact, .earlier = store->latest[object]});
+	const struct stored_fact *earlier = &store->list.items[store->latest[object]];
+	vector_push(&store->list, (struct stored_fact){.fact = *fact,
+	                                               .earlier = store->latest[object],
+	                                               .count = earlier->count + 1,
+	                                               .offsets = earlier->offsets | offset_bit(fact->offset)});
 	store->latest[object] = store->list.count - 1;
 }
 
 bool fact_store_has(const struct fact_store *store, uint32_t object, uint64_t offset, const struct type *type)
 {
-	stored_each(stored, store,
-	            object) if (stored->fact.type == type && stored->fact.offset == offset) return true;
+	if (!(store->list.items[store->latest[object]].offsets & offset_bit(offset)))
+		return false;
+	stored_each(stored, store, object)
+		if (stored->fact.type == type && stored->fact.offset == offset)
+			return true;
 	return false;
 }
 
@@ -88,7 +100,9 @@ void subject_open(const struct fact_store *store, uint32_t object, const struct 
 	ret->fact_count = 0;
 	if (extra)
 		insert(ret, extra);
-	stored_each(stored, store, object) if (ret->fact_count < LENGTH(ret->facts)) insert(ret, &stored->fact);
+	stored_each(stored, store, object)
+		if (ret->fact_count < LENGTH(ret->facts))
+			insert(ret, &stored->fact);
 	// The program has no pointers to a prefix, so with one the number there is a member that gives the size.
 	if (store->prefix.length && (!ret->fact_count || ret->facts[0].offset >= store->prefix.length))
 		sample_skip_prefix(&ret->sample, store->prefix);

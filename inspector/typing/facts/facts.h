@@ -35,7 +35,7 @@ static inline struct type *fact_type(const struct fact *fact, unsigned index)
 	return fact->arm_count ? fact->arms[index].type : fact->type;
 }
 
-enum { MAX_FACTS = 8 };
+enum { MAX_FACTS = 8, OFFSET_BITS = 28 };
 
 /** A block with its facts, the most trusted first. */
 struct subject {
@@ -47,6 +47,10 @@ struct subject {
 struct stored_fact {
 	struct fact fact;
 	uint32_t earlier; // of the same block; 0 if there is none
+
+	// Of this fact and the earlier ones, which lie all over.
+	uint32_t count : 4;
+	uint32_t offsets : OFFSET_BITS; // a bit for each, by its hash
 };
 
 struct fact_store {

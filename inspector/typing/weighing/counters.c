@@ -17,11 +17,16 @@ uint64_t count_beside(const struct sample *sample, const struct fact *fact, uint
 {
 	const struct graph *graph = sample->graph;
 	uint64_t from = fact->holder_offset - min_u64(fact->holder_offset, NEIGHBOURHOOD), best = 0;
-	for (uint64_t at = from; fact->holder != NO_NODE && at <= fact->holder_offset + NEIGHBOURHOOD;
+	uint8_t bytes[2 * NEIGHBOURHOOD + sizeof(uint64_t)] = {0};
+	uint64_t span = fact->holder == NO_NODE ? 0 : graph_span(graph, fact->holder);
+	if (from >= span || !graph_read(graph, fact->holder, from, bytes, min_u64(span - from, sizeof bytes)))
+		return 0;
+	for (uint64_t at = from; at <= fact->holder_offset + NEIGHBOURHOOD && at + sizeof(uint32_t) <= span;
 	     at += sizeof(uint32_t)) {
-		uint64_t number = graph_number(graph, fact->holder, at, sizeof(uint32_t));
-		uint64_t to_end = graph_word(graph, fact->holder, at) - sample->address - offset;
-		uint64_t counts[] = {number, low_bits(number, 16), number >> 16, to_end % size ? 0 : to_end / size};
+		uint64_t number = load_number(bytes + (at - from), sizeof(uint32_t));
+		uint64_t to_end = load_number(bytes + (at - from), graph->word_size) - sample->address - offset;
+		uint64_t counts[] = {number, low_bits(number, 16), number >> 16,
+		                     to_end > sample->most || to_end % size ? 0 : to_end / size};
 		for (size_t i = 0; i < LENGTH(counts); i++)
 			if (counts_elements(sample, offset, size, counts[i]) &&
 			    (i == 0 || i == 3 || number <= 0xfffffff))
