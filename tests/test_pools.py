@@ -97,6 +97,12 @@ def test_the_values_in_a_home_made_arena_are_typed(launch, layout):
     assert by_type(target)["arena"]["count"] == 1
 
 
+def test_a_mapped_arena_that_nothing_holds_is_no_leak(launch):
+    target = launch("pools/bump", {"LAYOUT": "mapping", "FORGET": "1"})
+    assert by_type(target)["arena"]["count"] == 1
+    assert target.view("leaks") == []
+
+
 @pytest.mark.parametrize("layout", ["chain", "table", "records"])
 def test_an_arena_owns_its_chunks_in_a_stripped_program(launch, layout):
     target = launch("pools/bump", {"LAYOUT": layout}, FLAGS="-g0")

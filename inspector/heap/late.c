@@ -50,6 +50,12 @@ static void annotate(struct heap *heap, struct notes *notes)
 		if (record != NO_OBJECT && !(notes->type_of && notes->type_of[record]))
 			notes_set_type(notes, record, type);
 	}
+	vector_each(arena, &heap->all->late->arenas) {
+		uint32_t header = heaps_object_at(notes->heaps, arena->header);
+		struct root root = {.name = "anonymous mapping", .kind = ROOT_MAPPING, .rank = RANK_RAW};
+		if (arena->is_mapped && !arena->anchor && header != NO_OBJECT)
+			notes_add_root_reference(notes, notes_add_root(notes, root), NULL, header);
+	}
 }
 
 const struct heap_walker late_arena_walker = {

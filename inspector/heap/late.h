@@ -17,6 +17,7 @@ struct late_arena {
 	uint64_t header;  // the start of the record that is to stand for the arena
 	uint64_t anchor;  // the word outside that holds the arena: it points at a chunk. 0 if there is none
 	size_t first_chunk, chunk_count;
+	bool is_mapped; // its chunks are mappings, which are in use although nothing points at them
 };
 
 /** Zeroed, it is empty. */

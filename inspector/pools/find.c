@@ -120,7 +120,8 @@ static void add_arena(const struct chunks *chunks, const struct chunk_group *gro
 	struct late_arena arena = {.name = described ? described->arena_type : NULL,
 	                           .anchor = described ? described->arena_word : head->anchor,
 	                           .first_chunk = late->chunks.count,
-	                           .chunk_count = group->count};
+	                           .chunk_count = group->count,
+	                           .is_mapped = heaps_is_mapping(chunks->graph->heaps, head->object)};
 	for (size_t i = 0; i < group->count; i++)
 		vector_push(&late->chunks, lay_out(chunks, group->chunks[i], late));
 	arena.header = head->record.end ? chunk_start(chunks, head) + head->record.start

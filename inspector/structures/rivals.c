@@ -1,6 +1,7 @@
 #include "structures/rivals.h"
 
 #include "base/bitmap.h"
+#include "scan/referrers.h"
 #include "structures/steps.h"
 
 enum { LEAST_PERCENT = 50, INDEX_PERCENT = 80 };
@@ -43,6 +44,14 @@ static bool is_owner(const struct structures *structures, uint32_t part, const s
 	return field->parent == candidate->holder && field->name == candidate->step;
 }
 
+// Such a root only says that the memory is mapped.
+static bool is_under_mapping(const struct structures *structures, uint32_t id)
+{
+	uint32_t node = structure_node(structures, structure_root(structures, id));
+	const struct root *root = node == NO_NODE ? NULL : graph_root(structures->ownership->graph, node);
+	return root && root->kind == ROOT_MAPPING;
+}
+
 // It has about as many nodes or elements as it has pointers to the entries.
 static bool is_index(const struct structures *structures, const struct entries *entries, const struct rival *rival)
 {
@@ -72,22 +81,22 @@ void rivals_find(const struct structures *structures, uint32_t pile, const struc
 	vector_each(object, &entries->sample)
 		bitmap_set(is_sampled, *object);
 	struct search search = {.structures = structures, .pile = pile};
-	uint32_t node = 0;
-	for (size_t i = 0; i < graph->pointers.count; i++) {
-		const struct pointer *pointer = &graph->pointers.items[i];
-		if (!bitmap_get(is_sampled, pointer->target) || pointer->link == LINK_STALE ||
-		    (pointer->link == LINK_BORROWED && !pointer->yields))
-			continue;
-		while (graph->first[node + 1] <= i)
-			node++;
-		add_pointer(&search, node, pointer);
+	uint32_t node = 0, selected[SELECTED_AT_ONCE];
+	for (struct range rest = {0, graph->pointers.count}; rest.start < rest.end;) {
+		for (size_t i = 0, count = referrers_select(graph, is_sampled, &rest, selected); i < count; i++) {
+			const struct pointer *pointer = &graph->pointers.items[selected[i]];
+			node = graph_holder_of(graph, selected[i], node);
+			if (pointer->link != LINK_STALE && (pointer->link != LINK_BORROWED || pointer->yields))
+				add_pointer(&search, node, pointer);
+		}
 	}
 	vector_each(candidate, &search.candidates) {
 		struct rival rival = {.holder = candidate->holder,
 		                      .step = candidate->step,
 		                      .percent = percent_of(candidate->reached, entries->sample.count)};
 		rival.is_index = is_index(structures, entries, &rival);
-		if (rival.percent >= LEAST_PERCENT && !is_owner(structures, entries->part, candidate))
+		if (rival.percent >= LEAST_PERCENT && !is_owner(structures, entries->part, candidate) &&
+		    !is_under_mapping(structures, candidate->holder))
 			vector_push(ret, rival);
 	}
 	vector_sort(ret, compare_rivals);

@@ -2,6 +2,7 @@
 /*
  * A compiler with a bump allocator of its own. $LAYOUT says how that keeps its chunks: chain, table, records, one
  * or mapping. Dead values lie between the live ones, $DEAD_TREES for each function.
+ * With $FORGET it keeps no pointer to its chunks in the end.
  */
 #include "truth.h"
 
@@ -149,5 +150,7 @@ int main(int argc, char **argv)
 		for (int dead = 0; dead < dead_trees; dead++)
 			compile(0);
 	}
+	if (getenv("FORGET"))
+		arena = (struct arena){0};
 	truth_ready();
 }

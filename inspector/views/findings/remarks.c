@@ -64,6 +64,9 @@ static void remark_on_slices(struct finder *finder, const struct pile *pile, str
 		bitmap_set(is_sampled, *object);
 	uint64_t sliced = 0, bytes = 0, size = bulk->shallow / bulk->objects;
 	for (uint32_t holder = 0; holder < graph->object_count; holder++) {
+		// Without a type, a small number follows a pointer by chance, and only many such cases tell.
+		if (bulk->objects < SMALLEST_POPULATION && !typing_label(finder->analysis->typing, holder)->name)
+			continue;
 		pointers_each(pointer, graph, holder) {
 			uint64_t length = bitmap_get(is_sampled, pointer->target) && pointer->link != LINK_STALE
 			                          ? slice_length(graph, holder, pointer)
