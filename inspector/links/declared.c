@@ -21,7 +21,8 @@ struct mismatch {
 struct pass {
 	struct typing *typing;
 	VECTOR(struct mismatch) mismatches;
-	bool is_part; // nothing has made the pointers stale that are being read
+	const struct pointer *end; // of those that it may look ahead at: other threads write the later ones
+	bool is_part;              // nothing has made the pointers stale that are being read
 
 	// Only on the one thread.
 	VECTOR(struct value_run) runs;
@@ -49,7 +50,7 @@ static inline __attribute__((always_inline)) void declare_pointer(struct pass *p
                                                                   const struct pointer_field *field)
 {
 	struct pointer *pointer = field->pointer;
-	if (vector_last(&pass->typing->graph->pointers) - pointer >= LOOK_AHEAD)
+	if (pass->end - pointer > LOOK_AHEAD)
 		packed_prefetch(&pass->typing->label_of, pointer[LOOK_AHEAD].target);
 	set_link(pass, pointer, leads_into_arena(pass->typing, field) ? LINK_PLAIN : field->link);
 	if (field->link != LINK_PLAIN || field->target->kind != TYPE_STRUCT || field->step->rule ||
@@ -247,8 +248,8 @@ static uint64_t *read_plain_objects(struct typing *typing, struct map *verdicts)
 			tables[i] = step_table_of(typing, &typing->labels.items[i], &pool);
 #pragma omp parallel for schedule(dynamic) if (task_count > 4)
 	for (size_t task = 0; task < task_count; task++) {
-		struct pass pass = {.typing = typing};
 		uint64_t end = min_u64((task + 1) * OBJECTS_IN_TASK, graph->object_count);
+		struct pass pass = {.typing = typing, .end = graph->pointers.items + graph->first[end]};
 		for (uint32_t object = task * OBJECTS_IN_TASK; object < end; object++) {
 			uint32_t label = typing_label_id(typing, object);
 			if (!graph_has_pointers(graph, object))
@@ -282,7 +283,8 @@ void links_declare(struct typing *typing)
 	AUTO_MAP verdicts = {0};
 	AUTO_FREE uint64_t *is_left = read_plain_objects(typing, &verdicts);
 
-	struct pass pass = {.typing = typing, .is_claimed = is_claimed};
+	struct pass pass = {
+		.typing = typing, .end = graph->pointers.items + graph->pointers.count, .is_claimed = is_claimed};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++)
 		read_whole(&pass, node);
 	size_t fetched = 0;
