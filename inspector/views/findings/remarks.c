@@ -10,6 +10,7 @@
 enum {
 	SMALLEST_SLICED = 256, // bytes of a buffer
 	SLICE_RATIO = 8,       // a slice is small if its buffer is that many times longer
+	MOST_CURSORS = 2,      // into a sliced buffer, that have no length
 	SMALLEST_POPULATION = 8,
 	MOST_RIVALS_NAMED = 2,
 	FEWEST_ELSEWHERE = 50, // the entries' namesakes are worth a word if there is one for so many entries
@@ -41,16 +42,21 @@ static void remark_on_capacity(struct finder *finder, const struct pile *pile, s
 		sentence_add(sentence, "; %u%% of it is unused capacity", percent_of(unused, pile->bytes));
 }
 
-/** The length in the word after a pointer into the middle of a buffer, if it is small; else 0. */
+/** The length in the word after a pointer into a buffer, if it is small; else 0. */
 static uint64_t slice_length(const struct graph *graph, uint32_t holder, const struct pointer *pointer)
 {
-	uint64_t offset = pointer_offset(graph, pointer), span = graph_span(graph, pointer->target);
-	uint64_t depth = graph_word(graph, holder, offset) - graph_start(graph, pointer->target);
-	uint64_t length = graph_word(graph, holder, offset + graph->word_size);
-	return depth > 2 * (uint64_t)graph->word_size && depth < span && length <= span / SLICE_RATIO ? length : 0;
+	uint64_t length = graph_word(graph, holder, pointer_offset(graph, pointer) + graph->word_size);
+	return length <= graph_span(graph, pointer->target) / SLICE_RATIO ? length : 0;
 }
 
-// A buffer that many slices lead into is well used, however small each is.
+static bool leads_into_middle(const struct graph *graph, uint32_t holder, const struct pointer *pointer)
+{
+	uint64_t depth =
+		graph_word(graph, holder, pointer_offset(graph, pointer)) - graph_start(graph, pointer->target);
+	return depth > 2 * (uint64_t)graph->word_size && depth < graph_span(graph, pointer->target);
+}
+
+// A buffer that many slices lead into is well used, however small each is. So is one that other pointers do.
 static void remark_on_slices(struct finder *finder, const struct pile *pile, struct text *sentence)
 {
 	const struct graph *graph = finder->analysis->graph;
@@ -62,20 +68,23 @@ static void remark_on_slices(struct finder *finder, const struct pile *pile, str
 			   *is_sliced = bitmap_new(graph->object_count);
 	vector_each(object, &bulk->sample)
 		bitmap_set(is_sampled, *object);
-	uint64_t sliced = 0, bytes = 0, size = bulk->shallow / bulk->objects;
+	uint64_t sliced = 0, others = 0, bytes = 0, size = bulk->shallow / bulk->objects;
 	for (uint32_t holder = 0; holder < graph->object_count; holder++) {
 		// Without a type, a small number follows a pointer by chance, and only many such cases tell.
 		if (bulk->objects < SMALLEST_POPULATION && !typing_label(finder->analysis->typing, holder)->name)
 			continue;
 		pointers_each(pointer, graph, holder) {
-			uint64_t length = bitmap_get(is_sampled, pointer->target) && pointer->link != LINK_STALE
-			                          ? slice_length(graph, holder, pointer)
-			                          : 0;
+			if (!bitmap_get(is_sampled, pointer->target) || pointer->link == LINK_STALE ||
+			    !leads_into_middle(graph, holder, pointer))
+				continue;
+			uint64_t length = slice_length(graph, holder, pointer);
+			others += !length;
 			sliced += length && bitmap_claim(is_sliced, pointer->target);
 			bytes += length;
 		}
 	}
-	if (sliced && is_most(sliced, bulk->sample.count) && bytes / sliced <= size / SLICE_RATIO)
+	if (sliced && others <= MOST_CURSORS * sliced && is_most(sliced, bulk->sample.count) &&
+	    bytes / sliced <= size / SLICE_RATIO)
 		sentence_add(sentence, "; a slice of %s pins each buffer of %s", human_size(bytes / sliced).text,
 		             human_size(size).text);
 }
