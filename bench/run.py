@@ -69,6 +69,13 @@ def run_once(command: Sequence[object]) -> Run:
         return Run(seconds, peak, output.read(OUTPUT_KEPT), os.times().children_user - user_before)
 
 
+def seconds_of(command: Sequence[object]) -> float:
+    """Without watching its memory, which takes time from its threads."""
+    start = time.monotonic()
+    subprocess.run([str(word) for word in command], check=True, capture_output=True)
+    return time.monotonic() - start
+
+
 @contextlib.contextmanager
 def started(command: Sequence[object], **variables: str) -> Iterator["subprocess.Popen[bytes]"]:
     with subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
@@ -246,9 +253,10 @@ class Bench:
         count = self.scaled(10_000_000)
         self.save([self.compile("bench/shapes.cpp"), "list", count])
         query = "select field(address, 'number') % 10, count(*) from objects where type = 'Node' group by 1"
-        without, run = (self.median(self.binary, "--csv", "--sql", text, self.core) for text in ("select 1", query))
-        print(f"group by over {count:,} objects: {run.seconds - without.seconds:.1f} s after the analysis, "
-              f"{run.user_seconds - without.user_seconds:.1f} s of user time")
+        extra = sorted(seconds_of([self.binary, "--csv", "--sql", query, self.core])
+                       - seconds_of([self.binary, "--csv", "--sql", "select 1", self.core]) for _ in range(self.runs))
+        print(f"group by over {count:,} objects: {statistics.median(extra):.1f} s after the analysis, "
+              f"from {extra[0]:.1f} to {extra[-1]:.1f}")
 
     def series(self) -> None:
         with started([self.compile("testdata/big_heap.c"), os.devnull], OBJECTS=str(self.scaled(200_000))) as target:
