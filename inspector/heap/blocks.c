@@ -117,7 +117,6 @@ size_t blocks_next_of_size(const struct blocks *blocks, size_t from, uint64_t le
 	uint16_t lowest = min_u64(least, UNUSUAL_SIZE), breadth = min_u64(most, UNUSUAL_SIZE) - lowest;
 	for (; from + SIZES_AT_ONCE <= blocks->count; from += SIZES_AT_ONCE) {
 		uint16_t found = 0;
-#pragma omp simd reduction(| : found)
 		for (size_t i = 0; i < SIZES_AT_ONCE; i++)
 			found |= (uint16_t)(blocks->sizes[from + i] - lowest) <= breadth;
 		if (found)
