@@ -1,7 +1,6 @@
 """Cores as people have them: packed, cut short, old, damaged, or no cores at all."""
 
 import dataclasses
-import os
 import random
 import shutil
 import struct
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 from harness import BINARY, environment, heapinspect, start, view
 from harness.subjects import (AWKWARD, NODES, PROGRAM_HEADER, PT_LOAD, PT_NOTE, Places, Segment, count_nodes,
-                              count_untyped_nodes, offset_of, places, segments)
+                              count_untyped_nodes, in_mount_namespace, offset_of, places, segments)
 
 NT_FILE = 0x46494C45
 
@@ -58,8 +57,7 @@ def test_unpacking_never_fills_the_disk(clean, write, tmp_path):
     small = tmp_path / "small"
     small.mkdir()
     script = 'mount -t tmpfs -o size=64m none "$TMPDIR" && exec "$@"'
-    done = subprocess.run(["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else []), "sh", "-c", script,
-                           "sh", BINARY, write(packed("zstd", clean.image))],
+    done = subprocess.run([*in_mount_namespace(), "sh", "-c", script, "sh", BINARY, write(packed("zstd", clean.image))],
                           env=environment(TMPDIR=str(small)), capture_output=True, text=True)
     assert done.returncode == 1 and "set TMPDIR" in done.stderr, done.stderr
 

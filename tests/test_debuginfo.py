@@ -68,7 +68,8 @@ RUST_PROGRAM = "fn main() { std::mem::forget(vec![1u64; std::env::args().count()
 
 
 @pytest.mark.parametrize("command, has_types", [
-    ("gcc -g1 p.c", False), ("clang -gline-tables-only p.c", False), ("rustc -C debuginfo=1 p.rs", False),
+    ("gcc -g1 p.c", False), ("clang -gline-tables-only p.c", False),
+    ("rustc -C debuginfo=1 -C prefer-dynamic -C rpath p.rs", False),  # Debian's standard library has types
     ("gcc -g -O2 -flto p.c", True), ("rustc -g p.rs", True),
 ])
 def test_lines_without_types_get_a_warning(tmp_path, command, has_types):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, TESTDATA, build, environment, heapinspect, start
-from harness.subjects import AWKWARD, NODES, count_nodes, count_untyped_nodes
+from harness.subjects import AWKWARD, NODES, count_nodes, count_untyped_nodes, in_mount_namespace
 
 
 def run(*command, **options):
@@ -83,7 +83,7 @@ def test_files_are_read_as_a_container_sees_them(stripped, tmp_path):
     run("objcopy", f"--add-gnu-debuglink={keep_debug(stripped.with_name('subject.dbg'))}", stripped)
     outside, script = copy(decoy(), tmp_path / "outside"), tmp_path / "enter"
     script.write_text(f'mount --bind "{stripped.parent}" "{outside.parent}" && exec "$@"')
-    launcher = f"unshare --mount {'--map-root-user' if os.geteuid() else ''} sh {script}"
+    launcher = f"{' '.join(in_mount_namespace())} sh {script}"
     with running(outside, LAUNCHER=launcher) as target:
         assert count_nodes("-p", target.pid) == NODES
 

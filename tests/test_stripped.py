@@ -68,7 +68,7 @@ def test_text_inside_one_large_buffer(contents):
 def test_descriptions_are_no_types(stripped):
     summary = {row["key"]: row["value"] for row in stripped.view("summary", via="save")}
     typed = [row for row in stripped.view("types", via="save") if not row["type"].startswith("?")]
-    assert summary["typed_bytes"] == sum(row["shallow_bytes"] for row in typed)
+    assert summary["typed_bytes"] == sum(row["shallow_bytes"] for row in typed if row["heap"] != "mmap")
     assert not any(word in row["type"] for row in typed for word in ("Codec", "query-plan", "on_timeout"))
 
 

@@ -2,11 +2,15 @@
 
 import collections
 import contextlib
+import os
 import re
 import struct
+import subprocess
 import time
 from pathlib import Path
 from typing import Any, Callable, Iterator
+
+import pytest
 
 from .targets import Target
 from .tool import view
@@ -71,3 +75,11 @@ def segments(image: bytes) -> list[Segment]:
 def offset_of(image: bytes, address: int) -> int:
     [segment] = [s for s in segments(image) if s.type == PT_LOAD and 0 <= address - s.address < s.stored]
     return int(segment.offset + address - segment.address)
+
+
+def in_mount_namespace() -> list[str]:
+    """The words that run a command with mounts of its own. Skips the test where that is refused, as in a chroot."""
+    words = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    if subprocess.run([*words, "true"], capture_output=True).returncode:
+        pytest.skip("this user cannot make a mount namespace")
+    return words
