@@ -97,8 +97,9 @@ def test_the_values_in_a_home_made_arena_are_typed(launch, layout):
     assert by_type(target)["arena"]["count"] == 1
 
 
-def test_a_mapped_arena_that_nothing_holds_is_no_leak(launch):
-    target = launch("pools/bump", {"LAYOUT": "mapping", "FORGET": "1"})
+@pytest.mark.parametrize("layout", ["one", "mapping"])
+def test_an_arena_without_a_holder_is_no_leak_while_it_is_used(launch, layout):
+    target = launch("pools/bump", {"LAYOUT": layout, "FORGET": "1"})
     assert by_type(target)["arena"]["count"] == 1
     assert target.view("leaks") == []
 

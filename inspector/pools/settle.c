@@ -121,7 +121,7 @@ static void add_pointers(struct graph *graph, const reference_vector *added)
 			left--;
 			pointers[end + left] = (struct pointer){.target = added->items[left].target,
 			                                        .slot = LAST_SLOT,
-			                                        .link = LINK_OWNING,
+			                                        .link = added->items[left].link,
 			                                        .is_start = true,
 			                                        .is_precise = true};
 		}
@@ -131,23 +131,33 @@ static void add_pointers(struct graph *graph, const reference_vector *added)
 
 // A struct is often made in its own pool. The search for owners would give most blocks to whatever points at them
 // before it came to the header. So each block by which the program enters such a pool leads straight there.
+//
+// An arena that we inferred may have no holder, or be none. While the program reaches into it, its chunks are no
+// leak, so there the entrances lead to the header too, but do not own it.
 static void link_entrances(const struct referrals *referrals, struct graph *graph)
 {
-	AUTO_MAP enclosed = {0};
+	AUTO_MAP links = {0}; // by pool, each one more than its kind
 	vector_each(heap, &graph->heaps->list) {
 		for (size_t i = 0; (*heap)->pools && i < (*heap)->pools->list.count; i++) {
 			const struct memory_pool *pool = &(*heap)->pools->list.items[i];
-			if (!pool->parent && pool->object != NO_OBJECT && holds_itself(referrals, graph, pool))
-				map_claim(&enclosed, (uintptr_t)pool);
+			if (pool->parent || pool->object == NO_OBJECT)
+				continue;
+			if (holds_itself(referrals, graph, pool))
+				map_put(&links, (uintptr_t)pool, LINK_OWNING + 1);
+			else if ((*heap)->walker == &late_arena_walker &&
+			         referrals->referrers[pool->object] == NO_NODE)
+				map_put(&links, (uintptr_t)pool, LINK_BORROWED + 1);
 		}
 	}
 	reference_vector added = {0};
-	for (uint32_t object = 0; enclosed.count && object < graph->object_count; object++) {
+	for (uint32_t object = 0; links.count && object < graph->object_count; object++) {
 		uint32_t referrer = referrals->referrers[object];
 		const struct memory_pool *pool = referrer == NO_NODE ? NULL : heaps_pool_of(graph->heaps, object);
-		if (pool && pool->object != object && map_get(&enclosed, (uintptr_t)pool) &&
+		if (pool && pool->object != object && map_get(&links, (uintptr_t)pool) &&
 		    (graph_root(graph, referrer) || heaps_pool_of(graph->heaps, referrer) != pool))
-			vector_push(&added, (struct reference){.holder = object, .target = pool->object});
+			vector_push(&added, (struct reference){.holder = object,
+			                                       .target = pool->object,
+			                                       .link = map_get(&links, (uintptr_t)pool) - 1});
 	}
 	add_pointers(graph, &added);
 	vector_free(&added);
