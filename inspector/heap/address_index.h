@@ -45,8 +45,8 @@ PREFETCHER address_index_prefetch(const struct address_index *index, const struc
 	__builtin_prefetch((const char *)(cell + 1) - 1); // it may lie across two lines
 }
 
-/** The object, or NO_OBJECT, for an address in the region. *is_start tells whether it is the first byte. */
-static inline uint32_t address_index_find_in(const struct address_index *index, const struct index_region *region,
+/** The last object that begins at or before an address in the region. *is_start tells whether it begins there. */
+static inline uint32_t address_index_last_in(const struct address_index *index, const struct index_region *region,
                                              uint64_t address, bool *is_start)
 {
 	uint64_t offset = address - region->start;
@@ -56,14 +56,26 @@ static inline uint32_t address_index_find_in(const struct address_index *index, 
 	}
 	const struct index_cell *cell = address_index_cell(index, region, address);
 	uint64_t up_to_here = cell->starts << (63 - (offset >> index->granule_shift & 63));
-	uint32_t object = cell->objects_before + __builtin_popcountll(up_to_here) - 1;
 	*is_start = up_to_here >> 63 && !(offset & ((1U << index->granule_shift) - 1));
-	return *is_start || address < block_end(index->objects, object) ? object : NO_OBJECT;
+	return cell->objects_before + __builtin_popcountll(up_to_here) - 1;
+}
+
+/** How far the address lies from the start of that object. */
+static inline uint64_t address_index_depth(const struct address_index *index, const struct index_region *region,
+                                           uint32_t object, uint64_t address)
+{
+	// Where there are cells, neither objects nor gaps are large, so the lower halves are enough.
+	return region->cells ? (uint32_t)address - index->objects->offsets[object] : address - region->start;
 }
 
 static inline uint32_t address_index_find(const struct address_index *index, uint64_t address)
 {
 	const struct index_region *region = ranges_find(&index->regions, address);
+	if (!region)
+		return NO_OBJECT;
 	bool is_start;
-	return region ? address_index_find_in(index, region, address, &is_start) : NO_OBJECT;
+	uint32_t object = address_index_last_in(index, region, address, &is_start);
+	return is_start || address_index_depth(index, region, object, address) < block_span(index->objects, object)
+	               ? object
+	               : NO_OBJECT;
 }
