@@ -20,18 +20,23 @@ bool word_cursor_refill(struct word_cursor *cursor)
 void visit_blocks_of_size(const struct snapshot *snapshot, const struct blocks *blocks, uint64_t least,
                           uint64_t most, void (*visit)(void *context, struct range block), void *context)
 {
-	enum { LOOK_AHEAD = 16, FETCHED_BYTES = 160 };
-	struct range waiting[LOOK_AHEAD];
-	size_t count = 0;
-	blocks_each_of_size(index, blocks, least, most) {
-		struct range *block = &waiting[count % LOOK_AHEAD];
-		if (count++ >= LOOK_AHEAD)
-			visit(context, *block);
-		*block = (struct range){block_start(blocks, index), block_end(blocks, index)};
-		snapshot_prefetch(snapshot, block->start, FETCHED_BYTES);
+	enum { AT_ONCE = 64, FETCHED_BYTES = 2 * CACHE_LINE };
+	for (size_t index = 0; index < blocks->count;) {
+		struct range found[AT_ONCE];
+		struct extent stored[AT_ONCE];
+		size_t count = 0, stored_count = 0;
+		for (; count < AT_ONCE && (index = blocks_next_of_size(blocks, index, least, most)) < blocks->count;
+		     index++) {
+			found[count] = (struct range){block_start(blocks, index), block_end(blocks, index)};
+			struct range head = {found[count].start, found[count].start + FETCHED_BYTES};
+			stored_count += snapshot_next_stored(snapshot, &head, &stored[stored_count]);
+			count++;
+		}
+		for (size_t i = 0; i < stored_count; i++)
+			fetch_bytes(stored[i].bytes, stored[i].end - stored[i].start);
+		for (size_t i = 0; i < count; i++)
+			visit(context, found[i]);
 	}
-	for (size_t i = count - min_u64(count, LOOK_AHEAD); i < count; i++)
-		visit(context, waiting[i % LOOK_AHEAD]);
 }
 
 struct range module_statics(const struct module *module)

@@ -48,8 +48,8 @@ static inline uint32_t set_with(struct class_sets *sets, uint32_t set, uint32_t 
 static void add_retained(const struct classes *classes, const uint64_t *selected, struct class_total *totals)
 {
 	const struct ownership *ownership = classes->ownership;
-	AUTO(packed_free) struct packed set_of = packed_new(ownership->count, 0); // by place
-	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, classes->list.count);      // one more than `largest` retains
+	AUTO(packed_free) struct packed set_of = packed_new_in_full(ownership->count, 0); // by place
+	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, classes->list.count); // one more than `largest` retains
 	AUTO_FREE struct class_sets *sets = NEW(struct class_sets);
 	vector_push(&sets->list, (struct class_set){0});
 	for (uint32_t place = 1; place < ownership->count; place++) {

@@ -5,7 +5,10 @@
 #include "analysis/block_groups.h"
 #include "base/text.h"
 
-enum { LOOK_AHEAD = 32 };
+enum { PLACES_IN_TASK = 1 << 16 };
+
+/** For a label, in place of one more than the id of the heap that all its objects are in. */
+enum { UNUSED_LABEL = 0, IN_SEVERAL_HEAPS = UINT16_MAX };
 
 /** In a mark, in place of the evidence, until the block groups have their names: the class is such a group. */
 enum { IN_GROUP = EVIDENCE_COUNT };
@@ -16,24 +19,48 @@ struct naming {
 	const char **label_names;
 	struct map by_name, by_key; // classes by interned name and heap, and by whatever makes a name
 	uint32_t *retainers;        // by place, each one more than its index; 0 until it is asked for
+	uint32_t *marks;            // by label and heap, if they have a type; else 0
 	struct pointer_finder finder;
 	struct block_groups groups;
 };
 
+static uint16_t join_heaps(uint16_t one, uint16_t other)
+{
+	return one == UNUSED_LABEL || other == UNUSED_LABEL || one == other ? one | other : IN_SEVERAL_HEAPS;
+}
+
+static uint16_t *find_heaps_of_labels(const struct typing *typing)
+{
+	const struct blocks *objects = typing->graph->objects;
+	uint16_t *heaps = NEW_ARRAY(uint16_t, typing->labels.count);
+#pragma omp parallel if (objects->count >= FEWEST_FOR_THREADS)
+	{
+		AUTO_FREE uint16_t *own = NEW_ARRAY(uint16_t, typing->labels.count);
+#pragma omp for
+		for (size_t object = 0; object < objects->count; object++) {
+			uint16_t *known = &own[typing_label_id(typing, object)],
+				 heap = block_heap(objects, object) + 1;
+			if (*known != heap)
+				*known = join_heaps(*known, heap);
+		}
+#pragma omp critical
+		for (size_t i = 0; i < typing->labels.count; i++)
+			heaps[i] = join_heaps(heaps[i], own[i]);
+	}
+	return heaps;
+}
+
 // Two types of one name get their files, but only where both have objects.
-static const char **name_labels(struct classes *classes)
+static const char **name_labels(struct classes *classes, const uint16_t *heaps_of_labels)
 {
 	const struct typing *typing = classes->typing;
 	const char **names = (const char **)NEW_ARRAY(char *, typing->labels.count);
-	AUTO_FREE bool *is_used = NEW_ARRAY(bool, typing->labels.count);
-	for (uint32_t object = 0; object < typing->graph->object_count; object++)
-		is_used[typing_label_id(typing, object)] = true;
 	struct map first_types = {0}, clashes = {0};
 	for (size_t i = 0; i < typing->labels.count; i++) {
 		const struct label *label = &typing->labels.items[i];
 		names[i] = label->name ? pool_intern(&classes->pool, label->name) : NULL;
-		if (!names[i] || !is_used[i] || !label->type || !type_is_record(label->type) ||
-		    !type_file(label->type))
+		if (!names[i] || heaps_of_labels[i] == UNUSED_LABEL || !label->type ||
+		    !type_is_record(label->type) || !type_file(label->type))
 			continue;
 		const struct type *first = map_get_pointer(&first_types, (uintptr_t)names[i]);
 		if (!first)
@@ -174,41 +201,60 @@ static void name_groups(struct naming *naming)
 	vector_free(&of_group);
 }
 
-/** Leaves in `of_place` a number for each object's label and heap. Those lie all over, so all threads help. */
+// A short loop, so that the processor can wait for many objects at once.
+static void gather_part(struct packed of_place, struct packed label_of, const uint32_t *nodes, struct range places)
+{
+	for (size_t place = places.start; place < places.end; place++)
+		if (nodes[place] < label_of.count)
+			packed_set(&of_place, place, packed_get(&label_of, nodes[place]));
+}
+
+/** Leaves in `of_place` each object's label. Those lie all over, so all threads help. */
 static void gather_labels(struct classes *classes)
 {
 	const struct ownership *ownership = classes->ownership;
-	const struct heaps *heaps = ownership->graph->heaps;
-	const struct blocks objects = heaps->objects;
-	const struct packed label_of = classes->typing->label_of;
-	const struct packed of_place = classes->of_place =
-		packed_new(ownership->count, classes->typing->labels.count * heaps->list.count);
-	const uint32_t *nodes = ownership->nodes, count = ownership->count, heap_count = heaps->list.count;
-#pragma omp parallel for firstprivate(objects, label_of, of_place) if (count >= FEWEST_FOR_THREADS)
-	for (uint32_t place = 1; place < count; place++) {
-		if (count - place > LOOK_AHEAD && nodes[place + LOOK_AHEAD] < objects.count) {
-			packed_prefetch(&label_of, nodes[place + LOOK_AHEAD]);
-			packed_prefetch(&objects.zone_of, nodes[place + LOOK_AHEAD]);
-		}
-		if (nodes[place] < objects.count)
-			packed_set(&of_place, place,
-			           packed_get(&label_of, nodes[place]) * heap_count +
-			                   block_heap(&objects, nodes[place]));
-	}
+	classes->of_place = packed_new_in_full(ownership->count, classes->typing->labels.count);
+#pragma omp parallel for schedule(dynamic) if (ownership->count >= FEWEST_FOR_THREADS)
+	for (size_t start = 1; start < ownership->count; start += PLACES_IN_TASK)
+		gather_part(classes->of_place, classes->typing->label_of, ownership->nodes,
+		            (struct range){start, min_u64(start + PLACES_IN_TASK, ownership->count)});
 }
 
-/** `known` is where the mark of all objects with the same label and heap is kept, if they have a type. */
-static uint32_t find_mark(struct naming *naming, uint32_t place, uint32_t *known)
+static uint32_t find_mark(struct naming *naming, uint32_t place, uint32_t label)
 {
 	const struct typing *typing = naming->classes->typing;
-	uint32_t object = naming->classes->ownership->nodes[place];
-	uint32_t id = packed_get(&naming->classes->of_place, place) / typing->graph->heaps->list.count;
-	if (!naming->label_names[id])
+	if (!naming->label_names[label])
 		return mark_of_untyped(naming, place);
-	struct class class = {.name = naming->label_names[id],
-	                      .heap = heaps_heap_of(typing->graph->heaps, object),
-	                      .label = &typing->labels.items[id]};
-	return *known = class_mark(class_named(naming, class), label_evidence(class.label));
+	uint32_t object = naming->classes->ownership->nodes[place];
+	const struct heaps *heaps = typing->graph->heaps;
+	uint32_t *known = &naming->marks[(size_t)label * heaps->list.count + block_heap(&heaps->objects, object)];
+	struct class class = {.name = naming->label_names[label],
+	                      .heap = heaps_heap_of(heaps, object),
+	                      .label = &typing->labels.items[label]};
+	return *known = *known ?: class_mark(class_named(naming, class), label_evidence(class.label));
+}
+
+/** Turns the labels in `of_place` into marks. */
+static void mark_places(struct naming *naming, const uint16_t *heaps_of_labels)
+{
+	struct classes *classes = naming->classes;
+	const uint32_t *nodes = classes->ownership->nodes, count = classes->ownership->count,
+		       object_count = classes->typing->graph->object_count;
+	AUTO_FREE uint32_t *sure_marks =
+		NEW_ARRAY(uint32_t, classes->typing->labels.count); // of all with the label
+	struct packed of_place = classes->of_place;                 // a copy, which stays in registers
+	for (uint32_t place = 1; place < count; place++) {
+		uint32_t label = packed_get(&of_place, place);
+		if (sure_marks[label]) {
+			packed_set(&of_place, place, sure_marks[label]);
+		} else if (nodes[place] < object_count) {
+			uint32_t mark = find_mark(naming, place, label);
+			set_mark(classes, place, mark);
+			of_place = classes->of_place;
+			if (naming->label_names[label] && heaps_of_labels[label] != IN_SEVERAL_HEAPS)
+				sure_marks[label] = mark;
+		}
+	}
 }
 
 void classes_find(struct classes *classes, struct typing *typing, const struct retainers *retainers)
@@ -217,25 +263,21 @@ void classes_find(struct classes *classes, struct typing *typing, const struct r
 	*classes = (struct classes){.ownership = ownership, .retainers = retainers, .typing = typing};
 	classes->describer = describer_create(typing);
 	vector_push(&classes->list, (struct class){0});
-	struct naming naming = {.classes = classes,
-	                        .label_names = name_labels(classes),
-	                        .retainers = NEW_ARRAY(uint32_t, ownership->count),
-	                        .finder = {.ownership = ownership},
-	                        .groups = {.graph = typing->graph}};
-	AUTO_FREE uint32_t *marks = NEW_ARRAY(uint32_t, typing->labels.count * typing->graph->heaps->list.count);
+	AUTO_FREE uint16_t *heaps_of_labels = find_heaps_of_labels(typing);
+	struct naming naming = {
+		.classes = classes,
+		.label_names = name_labels(classes, heaps_of_labels),
+		.retainers = NEW_ARRAY(uint32_t, ownership->count),
+		.marks = NEW_ARRAY(uint32_t, typing->labels.count * typing->graph->heaps->list.count),
+		.finder = {.ownership = ownership},
+		.groups = {.graph = typing->graph}};
 	gather_labels(classes);
-	const uint32_t *nodes = ownership->nodes, count = ownership->count,
-		       object_count = typing->graph->object_count;
-	for (uint32_t place = 1; place < count; place++) {
-		if (nodes[place] >= object_count)
-			continue;
-		uint32_t *known = &marks[packed_get(&classes->of_place, place)];
-		set_mark(classes, place, *known ? *known : find_mark(&naming, place, known));
-	}
+	mark_places(&naming, heaps_of_labels);
 	name_groups(&naming);
 	block_groups_free(&naming.groups);
 	free((void *)naming.label_names);
 	free(naming.retainers);
+	free(naming.marks);
 	map_free(&naming.by_name);
 	map_free(&naming.by_key);
 }

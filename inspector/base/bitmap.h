@@ -43,9 +43,11 @@ static inline size_t bitmap_next(const uint64_t *bitmap, size_t bits, size_t fro
 	return bits;
 }
 
-#define bitmap_each(bit, bitmap, bits)                                                                             \
-	for (size_t bit = bitmap_next(bitmap, bits, 0); (bit) < (bits);                                            \
-	     (bit) = bitmap_next(bitmap, bits, (bit) + 1))
+#define bitmap_each_in(bit, bitmap, start, end)                                                                    \
+	for (size_t bit = bitmap_next(bitmap, end, start); (bit) < (end);                                          \
+	     (bit) = bitmap_next(bitmap, end, (bit) + 1))
+
+#define bitmap_each(bit, bitmap, bits) bitmap_each_in(bit, bitmap, 0, bits)
 
 /** A table for bitmap_rank(), released with free(). */
 static inline uint32_t *bitmap_ranks(const uint64_t *bitmap, size_t bits)

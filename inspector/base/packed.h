@@ -50,6 +50,12 @@ static inline void packed_set(const struct packed *packed, size_t index, uint32_
 		((uint32_t *)packed->items)[index] = number;
 }
 
+/** As fetch_bytes(). */
+static inline void packed_fetch(const struct packed *packed, size_t index)
+{
+	fetch_bytes((const char *)packed->items + (index << packed->shift), 1);
+}
+
 PREFETCHER packed_prefetch(const struct packed *packed, size_t index)
 {
 	__builtin_prefetch((const char *)packed->items + (index << packed->shift));

@@ -15,6 +15,13 @@ PREFETCHER prefetch_bytes(const void *start, size_t size)
 		__builtin_prefetch((const void *)line);
 }
 
+/** The same for many lines. The processor drops prefetches when it is busy, but must carry out reads. */
+static inline void fetch_bytes(const void *start, size_t size)
+{
+	for (size_t at = 0; at < size; at += CACHE_LINE)
+		(void)((const volatile char *)start)[at];
+}
+
 /** For a pass upwards through a core, where the processor stops fetching at each page's end. Begin with *next 0. */
 PREFETCHER prefetch_stream(uintptr_t *next, const void *position)
 {

@@ -11,7 +11,7 @@ struct sizes {
 /** All are 0. */
 static inline struct sizes sizes_new(size_t count)
 {
-	return (struct sizes){.lower = NEW_ARRAY(uint32_t, count), .upper = NEW_ARRAY(uint32_t, count)};
+	return (struct sizes){.lower = NEW_FULL_ARRAY(uint32_t, count), .upper = NEW_ARRAY(uint32_t, count)};
 }
 
 static inline void sizes_free(struct sizes *sizes)

@@ -10,6 +10,8 @@
 
 #include <elfutils/version.h>
 
+static const char *const READING = "reading debug information";
+
 struct error *program_open(const struct snapshot *snapshot, const struct search_paths *paths,
                            struct journal *journal, struct program **ret)
 {
@@ -71,7 +73,7 @@ void program_warn_of_missing_types(const struct program *program)
 			module->name);
 }
 
-static void index_new_modules(struct program *program)
+static void index_new_modules(struct program *program, const char *phase, void (*work)(void *), void *context)
 {
 	VECTOR(struct module *) modules = {0};
 	VECTOR(struct elf_file *) files = {0};
@@ -87,21 +89,40 @@ static void index_new_modules(struct program *program)
 		open_dwarf(*module);
 		locate_shared_dwarf(program, *module);
 	}
-#pragma omp parallel for schedule(dynamic)
-	for (size_t i = 0; i < modules.count; i++)
-		dwarf_index_build(modules.items[i]); // no libdw handle is shared
+#pragma omp parallel
+#pragma omp master
+	{
+		for (size_t i = 0; i < modules.count; i++)
+#pragma omp task
+			dwarf_index_build(modules.items[i]); // no libdw handle is shared
+		if (work) {
+			journal_phase(program->journal, phase);
+			work(context);
+			journal_phase(program->journal, READING);
+		}
+	}
 	vector_free(&files);
 	vector_free(&modules);
 }
 
 void program_index(struct program *program)
 {
-	if (program->is_indexed)
+	if (!program->is_indexed)
+		program_index_beside(program, NULL, NULL);
+}
+
+void program_index_beside(struct program *program, void (*work)(void *context), void *context)
+{
+	if (program->is_indexed) {
+#pragma omp parallel
+#pragma omp master
+		work(context);
 		return;
+	}
 	program->is_indexed = true;
 	const char *interrupted = program->journal->phase;
-	journal_phase(program->journal, "reading debug information");
-	index_new_modules(program);
+	journal_phase(program->journal, READING);
+	index_new_modules(program, interrupted, work, context);
 	vector_each(module, &program->modules)
 		if (module->debug_obstacle)
 			journal_warn(program->journal, "the debug information of %s cannot be used: %s",

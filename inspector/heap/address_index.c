@@ -6,7 +6,7 @@
 /** A gap or an object of this size ends a region. */
 enum { LARGE = 1 << 20 };
 
-enum { LARGEST_GRANULE = 64, OBJECTS_IN_TASK = 1 << 16 };
+enum { LARGEST_GRANULE = 64, OBJECTS_IN_TASK = 1 << 16, AT_ONCE = 256 };
 
 static inline uint64_t granule_of(const struct address_index *index, const struct index_region *region,
                                   size_t object)
@@ -28,9 +28,12 @@ static size_t next_cell_start(const struct address_index *index, const struct in
 // It takes copies, which no store to a cell can change, so that they stay in registers.
 static void mark_starts(struct blocks blocks, unsigned shift, struct index_region region, struct range objects)
 {
-	uint64_t bits = 0, last = 0;
+	uint64_t bits = 0, last = 0,
+		 offset = objects.start < objects.end ? block_start(&blocks, objects.start) - region.start : 0;
 	for (size_t object = objects.start; object < objects.end; object++) {
-		uint64_t granule = (block_start(&blocks, object) - region.start) >> shift;
+		offset += (uint32_t)(blocks.offsets[object] -
+		                     (region.start + offset)); // neighbours are never far apart
+		uint64_t granule = offset >> shift;
 		bits = (bits & -(uint64_t)(granule / 64 == last)) | UINT64_C(1) << granule % 64;
 		last = granule / 64;
 		region.cells[last].starts = bits;
@@ -54,33 +57,54 @@ static void fill_region(const struct address_index *index, struct index_region *
 	}
 }
 
-/** Sets the bits of the objects that begin a region. Returns all bits that any start has. */
+/** Whether each of AT_ONCE objects is small, and lies soon after the one before. Adds their starts to *bits. */
+static bool are_close(const struct blocks *objects, size_t first, uint64_t *bits)
+{
+	const uint32_t *offsets = objects->offsets + first - 1;
+	const uint16_t *sizes = objects->sizes + first - 1;
+	const char *zones = (const char *)objects->zone_of.items + ((first - 1) << objects->zone_of.shift);
+	uint32_t gaps = 0, starts = 0, is_unusual = sizes[AT_ONCE] == UNUSUAL_SIZE;
+	for (size_t i = 0; i < AT_ONCE; i++) { // the compiler makes this a vector loop
+		gaps |= offsets[i + 1] - offsets[i] - sizes[i];
+		starts |= offsets[i + 1];
+		is_unusual |= sizes[i] == UNUSUAL_SIZE;
+	}
+	*bits |= starts;
+	return gaps < LARGE && !is_unusual &&
+	       memcmp(zones, zones + (1U << objects->zone_of.shift), AT_ONCE << objects->zone_of.shift) == 0;
+}
+
+/** Sets the bits of the objects that begin a region. Returns all bits that any start has, and 1 for an overlap. */
 static uint64_t find_region_starts(const struct blocks *objects, uint64_t *begins_region)
 {
 	uint64_t bits = 0;
 #pragma omp parallel for reduction(| : bits) if (objects->count >= FEWEST_FOR_THREADS)
-	for (size_t from = 0; from < objects->count; from += OBJECTS_IN_TASK) {
+	for (size_t from = 0; from < objects->count; from += AT_ONCE) {
+		if (from && from + AT_ONCE <= objects->count && are_close(objects, from, &bits))
+			continue;
 		uint64_t end = from ? block_end(objects, from - 1) : 0,
 			 span = from ? block_span(objects, from - 1) : LARGE;
-		for (size_t object = from; object < min_u64(from + OBJECTS_IN_TASK, objects->count); object++) {
+		for (size_t object = from; object < min_u64(from + AT_ONCE, objects->count); object++) {
 			uint64_t start = block_start(objects, object), earlier_span = span;
 			span = block_span(objects, object);
 			if ((earlier_span | span | (start - end)) >= LARGE)
 				bitmap_set(begins_region, object);
+			bits |= start | (start < end);
 			end = start + span;
-			bits |= start;
 		}
 	}
 	return bits;
 }
 
-void address_index_build(struct address_index *index, const struct blocks *objects, unsigned word_size)
+bool address_index_build(struct address_index *index, const struct blocks *objects, unsigned word_size)
 {
 	AUTO_FREE uint64_t *begins_region = bitmap_new(objects->count);
 	*index = (struct address_index){
 		.objects = objects,
 		.word_shift = __builtin_ctz(word_size),
 		.granule_shift = __builtin_ctzll(find_region_starts(objects, begins_region) | LARGEST_GRANULE)};
+	if (index->granule_shift < index->word_shift)
+		return false;
 	for (size_t first = 0, end; first < objects->count; first = end) {
 		end = bitmap_next(begins_region, objects->count, first + 1);
 		struct index_region region = {.start = block_start(objects, first),
@@ -92,6 +116,7 @@ void address_index_build(struct address_index *index, const struct blocks *objec
 		index->lowest = block_start(objects, 0);
 		index->breadth = region.end - index->lowest;
 	}
+	return true;
 }
 
 void address_index_free(struct address_index *index)

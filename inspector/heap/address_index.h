@@ -27,8 +27,9 @@ struct address_index {
 	unsigned granule_shift; // the alignment that all objects have
 };
 
-/** The objects are sorted, disjoint and aligned to words, and must outlive the index. */
-void address_index_build(struct address_index *index, const struct blocks *objects, unsigned word_size);
+/** The objects are sorted, and must outlive the index. False, with it empty, unless they are disjoint and aligned.
+ */
+bool address_index_build(struct address_index *index, const struct blocks *objects, unsigned word_size);
 void address_index_free(struct address_index *index);
 
 static inline const struct index_cell *address_index_cell(const struct address_index *index,

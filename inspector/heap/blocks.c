@@ -153,8 +153,9 @@ void blocks_remove(struct blocks *blocks, const range_vector *ranges)
 	size_t kept = 0, next = 0;
 	vector_each(range, ranges) {
 		size_t first = next;
-		while (next < blocks->count && block_end(blocks, next) <= range->start)
-			next++;
+		next = first_where(index, next, blocks->count, block_start(blocks, index) >= range->start);
+		while (next > first && block_end(blocks, next - 1) > range->start)
+			next--;
 		move_rows(blocks, kept, first, next - first);
 		kept += next - first;
 		while (next < blocks->count && block_start(blocks, next) < range->end)
@@ -168,8 +169,11 @@ void blocks_remove(struct blocks *blocks, const range_vector *ranges)
 static void merge_row(struct blocks *blocks, size_t *unmoved, size_t left, struct row row)
 {
 	size_t stop = *unmoved;
-	while (*unmoved && block_start(blocks, *unmoved - 1) > row.start)
-		--*unmoved;
+	for (size_t step = 1; step;) { // ever longer steps, and then ever shorter ones
+		bool is_after = step <= *unmoved && block_start(blocks, *unmoved - step) > row.start;
+		*unmoved -= is_after ? step : 0;
+		step = is_after ? 2 * step : step / 2;
+	}
 	move_rows(blocks, *unmoved + left, *unmoved, stop - *unmoved);
 	put(blocks, *unmoved + left - 1, row);
 }
@@ -215,19 +219,8 @@ static inline bool is_misplaced(const struct blocks *blocks, size_t index, uint6
 	return block_start(blocks, index) < earlier_end || block_start(blocks, index) & (alignment - 1);
 }
 
-static bool has_misplaced(const struct blocks *blocks, unsigned alignment)
-{
-	bool is_found = blocks->count && is_misplaced(blocks, 0, 0, alignment);
-#pragma omp parallel for reduction(| : is_found) if (blocks->count >= FEWEST_FOR_THREADS)
-	for (size_t i = 1; i < blocks->count; i++)
-		is_found |= is_misplaced(blocks, i, block_end(blocks, i - 1), alignment);
-	return is_found;
-}
-
 size_t blocks_drop_overlaps(struct blocks *blocks, unsigned alignment)
 {
-	if (!has_misplaced(blocks, alignment))
-		return 0;
 	size_t kept = 0;
 	uint64_t end = 0;
 	for (size_t i = 0; i < blocks->count; i++) {

@@ -152,14 +152,15 @@ static struct error *build_table(struct heaps *heaps)
 	vector_each(heap, &heaps->list)
 		blocks_merge(&heaps->objects, &(*heap)->blocks);
 	note_header_sizes(heaps);
-	size_t dropped = blocks_drop_overlaps(&heaps->objects, heaps->snapshot->word_size);
-	if (dropped)
-		journal_problem(heaps->program->journal, PROBLEM_MISPLACED_BLOCK, 0,
-		                "%zu block%s left out for overlapping others or not starting on a word", dropped,
-		                plural(dropped));
 	if (heaps->objects.count > MAX_OBJECTS)
 		return error_new("the heap has %zu objects, and the limit is %" PRIu32 "; take an earlier snapshot",
 		                 heaps->objects.count, MAX_OBJECTS);
+	if (address_index_build(&heaps->index, &heaps->objects, heaps->snapshot->word_size))
+		return NULL;
+	size_t dropped = blocks_drop_overlaps(&heaps->objects, heaps->snapshot->word_size);
+	journal_problem(heaps->program->journal, PROBLEM_MISPLACED_BLOCK, 0,
+	                "%zu block%s left out for overlapping others or not starting on a word", dropped,
+	                plural(dropped));
 	address_index_build(&heaps->index, &heaps->objects, heaps->snapshot->word_size);
 	return NULL;
 }

@@ -9,7 +9,13 @@
 #include "values/expression.h"
 #include "values/reader.h"
 
-enum { OBJECTS_IN_TASK = 1 << 14, LOOK_AHEAD = 32, MOST_TABLE_WORDS = 512 };
+enum {
+	OBJECTS_IN_TASK = 1 << 14,
+	OBJECTS_AT_ONCE = 512,
+
+	LOOK_AHEAD = 32,
+	MOST_TABLE_WORDS = 512
+};
 
 /** A pointer to a struct whose target has another type. It is judged later, as that may decode types. */
 struct mismatch {
@@ -50,8 +56,6 @@ static inline __attribute__((always_inline)) void declare_pointer(struct pass *p
                                                                   const struct pointer_field *field)
 {
 	struct pointer *pointer = field->pointer;
-	if (pass->end - pointer > LOOK_AHEAD)
-		packed_prefetch(&pass->typing->label_of, pointer[LOOK_AHEAD].target);
 	set_link(pass, pointer, leads_into_arena(pass->typing, field) ? LINK_PLAIN : field->link);
 	if (field->link != LINK_PLAIN || field->target->kind != TYPE_STRUCT || field->step->rule ||
 	    pointer->is_precise || typing_label(pass->typing, pointer->target)->type == field->target)
@@ -175,50 +179,70 @@ static bool *find_plain_labels(struct typing *typing)
 	return is_plain;
 }
 
-/** For a label whose objects are plain values: the step at each word of one that is simply a pointer; else NULL. */
-struct step_table {
-	const struct step **steps; // NULL if the objects need the reader
+/** A word of a plain value that is simply a pointer. Zeroed, it is something else. */
+struct pointer_word {
+	const struct step *step;
+	const struct type *expected; // if its target has this type, a plain pointer stays as it is
+	bool takes_any;              // it does so whatever the target is
+};
+
+/** For a label whose objects are plain values. */
+struct word_table {
+	struct pointer_word *words; // NULL if the objects need the reader
 	uint32_t count;
 	bool is_array;
 };
 
-static struct step_table step_table_of(struct typing *typing, const struct label *label, struct pool *pool)
+static struct word_table word_table_of(struct typing *typing, const struct label *label, struct pool *pool)
 {
 	unsigned word = typing->graph->word_size;
 	bool is_array = label->form == FORM_ARRAY && label->type->size && !(label->type->size % word);
 	if ((label->form != FORM_ONE && !is_array) || label->offset || label->is_storage ||
 	    label->type->kind == TYPE_OPAQUE || label->type->size / word > MOST_TABLE_WORDS)
-		return (struct step_table){0};
-	struct step_table table = {.count = label->type->size / word, .is_array = is_array};
-	table.steps = (const struct step **)pool_allocate(pool, (table.count + 1) * sizeof(struct step *));
+		return (struct word_table){0};
+	struct word_table table = {.count = label->type->size / word, .is_array = is_array};
+	table.words = pool_allocate(pool, (table.count + 1) * sizeof *table.words);
 	vector_each(step, &layout_of(typing->values, label->type)->steps) {
 		uint64_t slot = step->offset / word;
 		if (step->kind == STEP_POINTER && !step->rule && !step->is_in_union && !(step->offset % word) &&
 		    slot < table.count)
-			table.steps[slot] = step;
+			table.words[slot] = (struct pointer_word){
+				.step = step,
+				.expected = step->link == LINK_PLAIN ? step->type : typing->types->void_type,
+				.takes_any = step->link == LINK_PLAIN && step->type->kind != TYPE_STRUCT};
 	}
 	return table;
 }
 
 /** False if the object has a pointer that only the reader can judge. */
-static inline bool read_by_table(struct pass *pass, uint32_t object, struct step_table table)
+static inline bool read_by_table(struct pass *pass, uint32_t object, const struct word_table *table)
 {
-	const struct graph *graph = pass->typing->graph;
-	uint64_t words = table.is_array ? block_span(graph->objects, object) >> graph->word_shift : 0;
-	uint64_t end = table.is_array ? min_u64(words - words % table.count, LAST_SLOT) : table.count;
-	pointers_each(pointer, graph, object) {
-		if (pointer->slot >= end)
+	const struct typing *typing = pass->typing;
+	const struct graph *graph = typing->graph;
+	uint64_t end = table->count;
+	if (table->is_array)
+		end = min_u64((block_span(graph->objects, object) >> graph->word_shift) / end * end, LAST_SLOT);
+	struct pointer *pointer = graph->pointers.items + graph->first[object];
+	for (const struct pointer *last = graph->pointers.items + graph->first[object + 1]; pointer < last;
+	     pointer++) {
+		if (pass->end - pointer > LOOK_AHEAD)
+			packed_prefetch(&typing->label_of, pointer[LOOK_AHEAD].target);
+		uint32_t slot = pointer->slot;
+		if (slot >= end)
 			return false;
-		const struct step *step =
-			table.steps[pointer->slot < table.count ? pointer->slot : pointer->slot % table.count];
-		if (!step || pointer->is_precise)
+		const struct pointer_word *word = &table->words[slot < table->count ? slot : slot % table->count];
+		if (!word->step || pointer->is_precise)
 			return false;
+		bool is_as_expected =
+			word->takes_any | (typing_label(typing, pointer->target)->type == word->expected);
+		if (is_as_expected && pointer->link == LINK_PLAIN)
+			continue;
 		pointer->link = LINK_STALE;
-		declare_pointer(pass, &(struct pointer_field){.step = step,
+		declare_pointer(pass, &(struct pointer_field){.step = word->step,
 		                                              .node = object,
 		                                              .pointer = pointer,
-		                                              .target = step->type,
-		                                              .link = step->link});
+		                                              .target = word->step->type,
+		                                              .link = word->step->link});
 	}
 	return true;
 }
@@ -233,6 +257,33 @@ static void read_plain_object(struct pass *pass, uint32_t object, bool is_plain)
 		read_run(pass, values[i], false);
 }
 
+/** What is known by label. */
+struct plain_labels {
+	bool *is_plain;
+	struct word_table *tables;
+};
+
+// Which objects have pointers cannot be predicted, so they are picked without a branch.
+static void read_plain_batch(struct pass *pass, struct plain_labels labels, struct range objects, uint64_t *is_left)
+{
+	const struct typing *typing = pass->typing;
+	const struct graph *graph = typing->graph;
+	uint32_t holders[OBJECTS_AT_ONCE];
+	size_t count = 0;
+	for (uint32_t object = objects.start; object < objects.end; object++) {
+		holders[count] = object;
+		count += graph_has_pointers(graph, object) & (typing_label_id(typing, object) != 0);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t object = holders[i], label = typing_label_id(typing, object);
+		if (labels.tables[label].words && read_by_table(pass, object, &labels.tables[label]))
+			continue;
+		read_plain_object(pass, object, labels.is_plain[label]);
+		if (!labels.is_plain[label] && typing->labels.items[label].type)
+			bitmap_set(is_left, object);
+	}
+}
+
 /** Returns a bitmap of the typed objects with pointers that are left to read. */
 static uint64_t *read_plain_objects(struct typing *typing, struct map *verdicts)
 {
@@ -242,23 +293,17 @@ static uint64_t *read_plain_objects(struct typing *typing, struct map *verdicts)
 	size_t task_count = graph->object_count / OBJECTS_IN_TASK + 1;
 	AUTO_FREE struct pass *passes = NEW_ARRAY(struct pass, task_count);
 	AUTO(pool_free) struct pool pool = {0};
-	AUTO_FREE struct step_table *tables = NEW_ARRAY(struct step_table, typing->labels.count);
+	AUTO_FREE struct word_table *tables = NEW_ARRAY(struct word_table, typing->labels.count);
 	for (size_t i = 0; i < typing->labels.count; i++)
 		if (is_plain[i])
-			tables[i] = step_table_of(typing, &typing->labels.items[i], &pool);
+			tables[i] = word_table_of(typing, &typing->labels.items[i], &pool);
 #pragma omp parallel for schedule(dynamic) if (task_count > 4)
 	for (size_t task = 0; task < task_count; task++) {
 		uint64_t end = min_u64((task + 1) * OBJECTS_IN_TASK, graph->object_count);
 		struct pass pass = {.typing = typing, .end = graph->pointers.items + graph->first[end]};
-		for (uint32_t object = task * OBJECTS_IN_TASK; object < end; object++) {
-			uint32_t label = typing_label_id(typing, object);
-			if (!graph_has_pointers(graph, object))
-				continue;
-			if (!tables[label].steps || !read_by_table(&pass, object, tables[label]))
-				read_plain_object(&pass, object, is_plain[label]);
-			if (!is_plain[label] && typing->labels.items[label].type)
-				bitmap_set(is_left, object);
-		}
+		for (uint64_t start = task * OBJECTS_IN_TASK; start < end; start += OBJECTS_AT_ONCE)
+			read_plain_batch(&pass, (struct plain_labels){.is_plain = is_plain, .tables = tables},
+			                 (struct range){start, min_u64(start + OBJECTS_AT_ONCE, end)}, is_left);
 		passes[task] = pass;
 	}
 	for (size_t task = 0; task < task_count; task++)
@@ -283,8 +328,7 @@ void links_declare(struct typing *typing)
 	AUTO_MAP verdicts = {0};
 	AUTO_FREE uint64_t *is_left = read_plain_objects(typing, &verdicts);
 
-	struct pass pass = {
-		.typing = typing, .end = graph->pointers.items + graph->pointers.count, .is_claimed = is_claimed};
+	struct pass pass = {.typing = typing, .is_claimed = is_claimed};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++)
 		read_whole(&pass, node);
 	size_t fetched = 0;

@@ -6,7 +6,6 @@
 
 #include "links/standing.h"
 #include "links/survey.h"
-#include "scan/referrers.h"
 
 #include <math.h>
 
@@ -16,8 +15,7 @@ enum {
 	CYCLE_DISCOUNT = 8,   // and a list beats the ways back from the parts of its own nodes
 	REACH_STEPS = 16,     // for each doubling: a claim has the logarithm of its reach
 	CURSOR_DOUBLINGS = 4, // a field that reaches so much less than the best is a cursor
-	NODES_IN_TASK = 1 << 14,
-	LOOK_AHEAD = 24,
+	POINTERS_IN_TASK = 1 << 12,
 };
 
 /** The parts of a claim, from the least weighty. Lone pointers have no reach and no tie-break, so they are equals.
@@ -35,15 +33,23 @@ enum {
 	CLAIM_KIND_SHIFT = 29,
 };
 
-/** The best claim to each object that has several pointers to it. */
+/** One pointer's case. */
+struct __attribute__((packed)) claim {
+	uint32_t strength;
+	uint8_t role : 3; // an enum field_role
+	bool is_raw : 1;
+	bool is_stray : 1; // one of many words in untyped blocks that lead into the middle of one object
+};
+
 struct claims {
 	struct survey survey;
 	struct graph *graph;
 	uint8_t *standings;
-	u32_vector weights; // of the survey's uses
-	uint32_t *ranks;    // of the objects with several referrers
-	uint32_t *best;     // claims, by that rank
-	bool *is_indexed;   // likewise: whether a table or a one-way chain has the object
+	u32_vector weights;                     // of the survey's uses
+	uint32_t *pointer_ranks, *object_ranks; // in the bitmaps of the survey's contests
+	struct claim *list;                     // by the rank of the pointer
+	uint32_t *best;                         // strengths, by the rank of the object
+	bool *is_indexed;                       // likewise: whether a table or a one-way chain has the object
 };
 
 /** The node whose pointers one thread is at. */
@@ -51,14 +57,6 @@ struct visit {
 	const struct root *root;
 	struct holder_fields holder;
 	struct recent_uses uses;
-};
-
-/** One pointer's case. */
-struct claim {
-	bool is_raw;
-	bool is_stray; // one of many words in untyped blocks that lead into the middle of one object
-	uint32_t strength;
-	enum field_role role;
 };
 
 static uint32_t weigh_link(enum link_kind link)
@@ -128,10 +126,10 @@ static void raise_best(uint32_t *best, uint32_t strength) // NOLINT(readability-
 
 // Two companions belong together, whichever is reached first. And a runtime's variable is the best name for what it
 // holds, although the runtime's own tables of variables point there too.
-static bool is_exempt(const struct root *root, struct pointer pointer, struct claim claim, uint32_t best)
+static bool is_exempt(bool is_in_root, struct pointer pointer, struct claim claim, uint32_t best)
 {
 	return claim_kind(claim.strength) == claim_kind(best) &&
-	       (claim.role == ROLE_COMPANION || (root && pointer.is_precise && !(best & CLAIM_IN_CHAIN)));
+	       (claim.role == ROLE_COMPANION || (is_in_root && pointer.is_precise && !(best & CLAIM_IN_CHAIN)));
 }
 
 // The pointer to the far end of a doubly linked list looks like a cursor, and may be all that holds the list.
@@ -142,12 +140,11 @@ static bool is_cursor(struct claim claim, uint32_t best, bool is_indexed)
 	       claim_reach(claim.strength) + CURSOR_DOUBLINGS * REACH_STEPS < claim_reach(best);
 }
 
-static void judge(const struct root *root, struct pointer *pointer, struct claim claim, uint32_t best,
-                  bool is_indexed)
+static void judge(bool is_in_root, struct pointer *pointer, struct claim claim, uint32_t best, bool is_indexed)
 {
 	bool leads_back = claim.role == ROLE_WAY_BACK || claim.role == ROLE_BACKWARD;
 	if (pointer->link == LINK_BORROWED ||
-	    (!leads_back && (claim.strength >= best || is_exempt(root, *pointer, claim, best))))
+	    (!leads_back && (claim.strength >= best || is_exempt(is_in_root, *pointer, claim, best))))
 		return;
 	pointer->yields = true;
 	if (pointer->link == LINK_OWNING)
@@ -158,66 +155,82 @@ static void judge(const struct root *root, struct pointer *pointer, struct claim
 		pointer->link = LINK_BORROWED;
 }
 
-PREFETCHER prefetch_claims_to(const struct claims *claims, uint32_t object)
-{
-	uint32_t rank = bitmap_rank(claims->survey.has_several_referrers, claims->ranks, object);
-	__builtin_prefetch(&claims->best[rank]);
-	__builtin_prefetch(&claims->is_indexed[rank]);
-	packed_prefetch(&claims->survey.grouping->typing->label_of, object);
-}
+/** The contested pointers of one task. */
+struct batch {
+	size_t count;
+	struct claim *claims;
+	uint32_t indexes[POINTERS_IN_TASK], ranks[POINTERS_IN_TASK]; // the latter of their targets
+};
 
-static void visit_claim(struct claims *claims, struct visit *visit, struct pointer *pointer, bool is_judging)
+// In short loops, so that the processor can wait for many targets at once.
+static void open_batch(const struct claims *claims, size_t first, struct batch *ret)
 {
-	struct claim claim = claim_of(claims, visit, *pointer);
-	uint32_t rank = bitmap_rank(claims->survey.has_several_referrers, claims->ranks, pointer->target);
-	if (is_judging) {
-		judge(visit->root, pointer, claim, claims->best[rank], claims->is_indexed[rank]);
-		return;
+	const struct contests *contests = &claims->survey.contests;
+	const struct pointer *pointers = claims->graph->pointers.items;
+	size_t count = 0, end = min_u64(first + POINTERS_IN_TASK, claims->graph->pointers.count);
+	bitmap_each_in(index, contests->is_contested, first, end)
+		ret->indexes[count++] = index;
+	ret->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t index = ret->indexes[i], target = pointers[index].target;
+		ret->indexes[ret->count] = index;
+		ret->ranks[ret->count] = bitmap_rank(contests->has_several, claims->object_ranks, target);
+		ret->count += bitmap_get(contests->has_several, target);
 	}
-	raise_best(&claims->best[rank], claim.strength);
-	// A store takes the line from other threads, so it is not made twice.
-	if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD && claim.role != ROLE_CYCLE &&
-	    !__atomic_load_n(&claims->is_indexed[rank], __ATOMIC_RELAXED))
-		__atomic_store_n(&claims->is_indexed[rank], true, __ATOMIC_RELAXED);
+	ret->claims = claims->list + bitmap_rank(contests->is_contested, claims->pointer_ranks, first);
 }
 
-/** Visits those pointers of the nodes whose targets have others. */
-static void visit_claims(struct claims *claims, struct range nodes, bool is_judging)
+static void make_claims(const struct claims *claims, const struct batch *batch)
 {
 	const struct graph *graph = claims->graph;
-	uint32_t node = nodes.start, known = NO_NODE, selected[SELECTED_AT_ONCE];
 	struct visit visit = {0};
-	for (struct range rest = {graph->first[nodes.start], graph->first[nodes.end]}; rest.start < rest.end;) {
-		size_t count = referrers_select(graph, claims->survey.has_several_referrers, &rest, selected);
-		for (size_t i = 0; i < count; i++) {
-			struct pointer *pointer = &graph->pointers.items[selected[i]];
-			if (count - i > LOOK_AHEAD)
-				prefetch_claims_to(claims, graph->pointers.items[selected[i + LOOK_AHEAD]].target);
-			if (pointer->link == LINK_STALE)
-				continue;
-			node = graph_holder_of(graph, selected[i], node);
-			if (node != known) {
-				visit.root = graph_root(graph, known = node);
-				visit.holder = survey_holder(&claims->survey, node);
-			}
-			visit_claim(claims, &visit, pointer, is_judging);
+	for (size_t i = 0; i < batch->count; i++)
+		packed_fetch(&claims->survey.grouping->typing->label_of,
+		             graph->pointers.items[batch->indexes[i]].target);
+	for (uint32_t i = 0, node = 0; i < batch->count; i++) {
+		if (!i || batch->indexes[i] >= graph->first[node + 1]) {
+			node = graph_holder_of(graph, batch->indexes[i], node);
+			visit.root = graph_root(graph, node);
+			visit.holder = survey_holder(&claims->survey, node);
 		}
+		batch->claims[i] = claim_of(claims, &visit, graph->pointers.items[batch->indexes[i]]);
+	}
+	for (size_t i = 0; i < batch->count; i++) {
+		struct claim claim = batch->claims[i];
+		bool *is_indexed = &claims->is_indexed[batch->ranks[i]];
+		raise_best(&claims->best[batch->ranks[i]], claim.strength);
+		// A store takes the line from other threads, so it is not made twice.
+		if (claim_reach(claim.strength) && claim.role != ROLE_FORWARD && claim.role != ROLE_CYCLE &&
+		    !__atomic_load_n(is_indexed, __ATOMIC_RELAXED))
+			__atomic_store_n(is_indexed, true, __ATOMIC_RELAXED);
 	}
 }
 
-static void visit_all_claims(struct claims *claims, bool is_judging)
+static void judge_claims(const struct claims *claims, const struct batch *batch)
 {
-	uint32_t count = claims->graph->node_count;
-#pragma omp parallel for schedule(dynamic) if (count >= FEWEST_FOR_THREADS)
-	for (uint32_t first = 0; first < count; first += NODES_IN_TASK)
-		visit_claims(claims, (struct range){first, min_u64(first + NODES_IN_TASK, count)}, is_judging);
+	const struct graph *graph = claims->graph;
+	for (size_t i = 0; i < batch->count; i++)
+		judge(batch->indexes[i] >= graph->first[graph->object_count],
+		      &graph->pointers.items[batch->indexes[i]], batch->claims[i], claims->best[batch->ranks[i]],
+		      claims->is_indexed[batch->ranks[i]]);
+}
+
+static void visit_batches(const struct claims *claims, void (*visit)(const struct claims *, const struct batch *))
+{
+	size_t count = claims->graph->pointers.count;
+#pragma omp parallel for schedule(dynamic, 4) if (count >= FEWEST_FOR_THREADS)
+	for (size_t first = 0; first < count; first += POINTERS_IN_TASK) {
+		struct batch batch;
+		open_batch(claims, first, &batch);
+		visit(claims, &batch);
+	}
 }
 
 static uint64_t *find_counted_entries(const struct claims *claims)
 {
 	uint64_t *entries = bitmap_new(claims->graph->object_count);
 	const uint32_t *best = claims->best;
-	bitmap_each(object, claims->survey.has_several_referrers, claims->graph->object_count) {
+	bitmap_each(object, claims->survey.contests.has_several, claims->graph->object_count) {
 		if (claim_kind(*best) == weigh_link(LINK_COUNTED) && claim_reach(*best) &&
 		    !(*best & CLAIM_IN_CHAIN))
 			bitmap_set(entries, object);
@@ -233,17 +246,22 @@ uint64_t *links_decide(const struct object_groups *grouping)
 	survey_take(&claims.survey, grouping);
 	vector_each(use, &claims.survey.uses)
 		vector_push(&claims.weights, weigh_use(use));
-	uint32_t object_count = claims.graph->object_count;
-	claims.ranks = bitmap_ranks(claims.survey.has_several_referrers, object_count);
-	uint32_t ranked_count = bitmap_rank(claims.survey.has_several_referrers, claims.ranks, object_count);
-	claims.best = NEW_ARRAY(uint32_t, ranked_count);
-	claims.is_indexed = NEW_ARRAY(bool, ranked_count);
-	visit_all_claims(&claims, false);
-	visit_all_claims(&claims, true);
+	const struct contests *contests = &claims.survey.contests;
+	size_t objects = claims.graph->object_count, pointers = claims.graph->pointers.count;
+	claims.object_ranks = bitmap_ranks(contests->has_several, objects);
+	claims.pointer_ranks = bitmap_ranks(contests->is_contested, pointers);
+	size_t shared = bitmap_rank(contests->has_several, claims.object_ranks, objects);
+	claims.list = NEW_ARRAY(struct claim, bitmap_rank(contests->is_contested, claims.pointer_ranks, pointers));
+	claims.best = NEW_FULL_ARRAY(uint32_t, shared);
+	claims.is_indexed = NEW_FULL_ARRAY(bool, shared);
+	visit_batches(&claims, make_claims);
+	visit_batches(&claims, judge_claims);
 	uint64_t *entries = find_counted_entries(&claims);
 	free(claims.standings);
 	vector_free(&claims.weights);
-	free(claims.ranks);
+	free(claims.pointer_ranks);
+	free(claims.object_ranks);
+	free(claims.list);
 	free(claims.best);
 	free(claims.is_indexed);
 	survey_free(&claims.survey);

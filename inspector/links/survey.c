@@ -5,7 +5,6 @@
 #include "links/survey.h"
 
 #include "base/text.h"
-#include "scan/referrers.h"
 
 enum {
 	EXAMPLES = 3,
@@ -40,7 +39,7 @@ struct surveyor {
 static inline size_t stratum_of(const struct survey *survey, uint32_t object)
 {
 	return STRATA_IN_GROUP * (size_t)object_group(survey->grouping, object) +
-	       bitmap_get(survey->has_several_referrers, object) + bitmap_get(survey->is_hub, object);
+	       bitmap_get(survey->contests.has_several, object) + bitmap_get(survey->contests.is_hub, object);
 }
 
 static uint32_t *find_strides(const struct survey *survey)
@@ -120,7 +119,8 @@ static inline uint64_t field_id_of(const struct survey *survey, const struct hol
                                    struct pointer pointer)
 {
 	return field_id(field_slot(holder, pointer), pointer.is_start,
-	                object_group(survey->grouping, pointer.target), bitmap_get(survey->is_hub, pointer.target));
+	                object_group(survey->grouping, pointer.target),
+	                bitmap_get(survey->contests.is_hub, pointer.target));
 }
 
 static uint64_t use_id(const struct survey *survey, const struct holder_fields *holder, struct pointer pointer)
@@ -199,19 +199,17 @@ static void tally_pointer(struct surveyor *surveyor, uint32_t node, const struct
 static void tally_fields(struct surveyor *surveyor)
 {
 	const struct graph *graph = surveyor->survey->graph;
-	uint32_t node = 0, known = NO_NODE, selected[SELECTED_AT_ONCE];
+	uint32_t node = 0, known = NO_NODE;
 	struct holder_fields holder = {0};
-	for (struct range rest = {0, graph->pointers.count}; rest.start < rest.end;) {
-		size_t count = referrers_select(graph, surveyor->is_sampled, &rest, selected);
-		for (size_t i = 0; i < count; i++) {
-			struct pointer pointer = graph->pointers.items[selected[i]];
-			if (link_is_weak(pointer.link))
-				continue;
-			node = graph_holder_of(graph, selected[i], node);
-			if (node != known)
-				holder = survey_holder(surveyor->survey, known = node);
-			tally_pointer(surveyor, node, &holder, pointer);
-		}
+	AUTO_FREE uint64_t *selected = referrers_select(graph, surveyor->is_sampled);
+	bitmap_each(index, selected, graph->pointers.count) {
+		struct pointer pointer = graph->pointers.items[index];
+		if (link_is_weak(pointer.link))
+			continue;
+		node = graph_holder_of(graph, index, node);
+		if (node != known)
+			holder = survey_holder(surveyor->survey, known = node);
+		tally_pointer(surveyor, node, &holder, pointer);
 	}
 }
 
@@ -335,11 +333,7 @@ static enum field_role find_role(const struct surveyor *surveyor, const struct f
 void survey_take(struct survey *survey, const struct object_groups *grouping)
 {
 	const struct graph *graph = grouping->typing->graph;
-	struct referrer_counts counts = referrers_count(graph, LINK_BORROWED);
-	*survey = (struct survey){.grouping = grouping,
-	                          .graph = graph,
-	                          .has_several_referrers = counts.has_several,
-	                          .is_hub = counts.is_hub};
+	*survey = (struct survey){.grouping = grouping, .graph = graph, .contests = contests_find(graph)};
 	struct surveyor surveyor = {
 		.survey = survey, .strides = find_strides(survey), .is_sampled = bitmap_new(graph->object_count)};
 	choose_sample(&surveyor);
@@ -354,8 +348,7 @@ void survey_take(struct survey *survey, const struct object_groups *grouping)
 
 void survey_free(struct survey *survey)
 {
-	free(survey->has_several_referrers);
-	free(survey->is_hub);
+	contests_free(&survey->contests);
 	vector_free(&survey->uses);
 	map_free(&survey->use_ids);
 }

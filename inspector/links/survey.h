@@ -3,6 +3,7 @@
 #pragma once
 
 #include "links/grouping.h"
+#include "scan/referrers.h"
 
 enum field_role {
 	ROLE_SOLE,      // one pointer to each target, as from a table or a parent
@@ -33,8 +34,7 @@ struct field_use {
 struct survey {
 	const struct object_groups *grouping;
 	const struct graph *graph;
-	uint64_t *has_several_referrers,
-		*is_hub; // bitmaps of the objects with several pointers to them, and with very many
+	struct contests contests;
 	VECTOR(struct field_use) uses;
 	struct map use_ids; // by field and group of targets: one more than the index
 };

@@ -6,7 +6,7 @@
 #include "ownership/search.h"
 #include "ownership/shared.h"
 
-enum { LOOK_AHEAD = 32, PLACES_IN_TASK = 1 << 18 };
+enum { PLACES_IN_TASK = 1 << 12 };
 
 static int compare_cycles(const void *left, const void *right)
 {
@@ -17,7 +17,7 @@ static int compare_cycles(const void *left, const void *right)
 /** By place, from `start` on: the number of the root or the entry from which the search came there. */
 static struct packed find_tops(const struct ownership *ownership, uint32_t start, uint32_t end, u32_vector *tops)
 {
-	struct packed top_of = packed_new(end - start, 0);
+	struct packed top_of = packed_new_in_full(end - start, 0);
 	for (uint32_t place = start; place < end; place++) {
 		uint32_t holder = ownership->dominators[place];
 		if (!holder) {
@@ -67,13 +67,17 @@ static void find_cycles(struct ownership *ownership)
 	ownership->cycles.count = kept;
 }
 
+// In two short loops, so that the processor can wait for many objects at once.
 static void fetch_sizes(struct ownership *ownership, uint32_t start, uint32_t end)
 {
-	for (uint32_t place = start; place < end; place++) {
-		if (end - place > LOOK_AHEAD && ownership_is_object(ownership, place + LOOK_AHEAD))
-			__builtin_prefetch(&ownership->graph->objects->sizes[ownership->nodes[place + LOOK_AHEAD]]);
-		sizes_raise(&ownership->retained, place, ownership_size(ownership, place));
-	}
+	const struct blocks *objects = ownership->graph->objects;
+	const uint32_t *nodes = ownership->nodes;
+	uint32_t *lower = ownership->retained.lower;
+	for (size_t place = start; place < end; place++)
+		lower[place] = nodes[place] < objects->count ? objects->sizes[nodes[place]] : 0;
+	for (size_t place = start; place < end; place++)
+		if (objects->header_sizes || lower[place] == UNUSUAL_SIZE)
+			sizes_raise(&ownership->retained, place, ownership_size(ownership, place));
 }
 
 static void move_to_dominators(struct ownership *ownership, const struct skeleton *skeleton,
@@ -91,15 +95,18 @@ static void move_to_dominators(struct ownership *ownership, const struct skeleto
 }
 
 // The general algorithm has one thread, so the others meanwhile give each place its own size.
-static void find_dominators_and_sizes(struct ownership *ownership, edge_vector *extra)
+static void find_dominators_and_sizes(struct ownership *ownership, const uint64_t *may_be_shared,
+                                      edge_vector *extra)
 {
 	ownership->retained = sizes_new(ownership->count);
 	AUTO(skeleton_free) struct skeleton skeleton = {0};
 	AUTO_FREE uint32_t *dominators = NULL;
-#pragma omp parallel if (ownership->count > PLACES_IN_TASK)
+#pragma omp parallel if (ownership->count >= FEWEST_FOR_THREADS)
 	{
 #pragma omp master
 		{
+			drop_edges_between_roots(ownership, may_be_shared, extra);
+			find_cycles(ownership);
 			skeleton = skeleton_build(ownership, extra);
 			dominators = skeleton_dominators(&skeleton);
 		}
@@ -129,9 +136,7 @@ struct ownership *ownership_decide(const struct graph *graph, const uint64_t *ma
 	ownership->dominators = NEW_FULL_ARRAY(uint32_t, ownership->count);
 	edge_vector extra = {0};
 	ownership_search(ownership, ignored, &extra);
-	drop_edges_between_roots(ownership, may_be_shared, &extra);
-	find_cycles(ownership);
-	find_dominators_and_sizes(ownership, &extra);
+	find_dominators_and_sizes(ownership, may_be_shared, &extra);
 	sum_retained(ownership);
 	return ownership;
 }

@@ -9,9 +9,16 @@
 
 #include "base/bitmap.h"
 #include "links/standing.h"
-#include "ownership/gather.h"
+#include "scan/gather.h"
 
 enum { MOST_NODE_POINTERS = 256, LOOK_AHEAD = 48, PLACES_FOR_THREADS = 1 << 16 };
+enum { FEWEST_GATHERED = 32, GATHER_PARTS = 16, PLACES_IN_PART = 4096 };
+
+/** The pointers of some places, in order. */
+struct gathered {
+	held_vector parts[GATHER_PARTS];
+	size_t count;
+};
 
 struct search {
 	struct ownership *ownership;
@@ -24,7 +31,8 @@ struct search {
 	edge_vector put_off[GRADE_COUNT]; // from a place to a node: the pointers of that grade that are yet to be
 	                                  // followed
 	edge_vector *extra;               // from a place to a node, until the search ends
-	held_vector parts[GATHER_PARTS];
+	uint64_t *has_pointers;           // a bitmap of nodes
+	struct gathered gathered[2];
 };
 
 static inline void reach(struct search *search, uint32_t holder, uint32_t node)
@@ -56,22 +64,70 @@ static void follow_gathered(struct search *search, const struct held_pointer *he
 			__builtin_prefetch(&reached[held[LOOK_AHEAD].pointer.target / 64]);
 		if (pointer_grade(held->pointer) == GRADE_BEST && bitmap_claim(reached, held->pointer.target)) {
 			nodes[count] = held->pointer.target;
-			holders[count++] = held->place;
+			holders[count++] = held->tag;
 		} else {
-			follow(search, held->place, held->pointer);
+			follow(search, held->tag, held->pointer);
 		}
 	}
 	search->count = count;
 }
 
+static void gather_part(const struct search *search, struct range places, held_vector *ret)
+{
+	const uint32_t *nodes = search->ownership->nodes;
+	const uint64_t *has_pointers = search->has_pointers;
+	held_vector part = {.items = ret->items, .count = 0, .capacity = ret->capacity};
+	for (uint32_t place = places.start; place < places.end;) {
+		struct tagged_node holders[MOST_GATHERED];
+		size_t count = 0;
+		for (; place < places.end && count < MOST_GATHERED; place++) {
+			holders[count] = (struct tagged_node){.node = nodes[place], .tag = place};
+			count += bitmap_get(has_pointers, nodes[place]);
+		}
+		gather_pointers(search->graph, holders, count, &part);
+	}
+	*ret = part;
+}
+
+static void follow_parts(struct search *search, struct gathered *gathered)
+{
+	for (const held_vector *part = gathered->parts; part < gathered->parts + gathered->count; part++)
+		if (part->count)
+			follow_gathered(search, part->items, part->items + part->count);
+	gathered->count = 0;
+}
+
+// The search's time goes into reading the pointers of nodes that lie all over. That needs no order, so all threads
+// share it, while one follows the pointers that were read before.
 static void follow_many(struct search *search)
 {
-	uint32_t count = min_u64(search->count - search->expanded, MOST_GATHERED);
-	size_t parts =
-		gather_pointers(search->graph, search->ownership->nodes, search->expanded, count, search->parts);
-	search->expanded += count;
-	for (const held_vector *part = search->parts; part < search->parts + parts; part++)
-		follow_gathered(search, part->items, part->items + part->count);
+	struct gathered *earlier = &search->gathered[0], *next = &search->gathered[1];
+	while (search->count - search->expanded >= PLACES_IN_PART) {
+		uint64_t start = search->expanded;
+		size_t count = next->count = min_u64((search->count - start) / PLACES_IN_PART, GATHER_PARTS);
+		search->expanded += count * PLACES_IN_PART;
+		const struct search before = *search;
+#pragma omp parallel
+		{
+#pragma omp master
+			follow_parts(search, earlier);
+#pragma omp for schedule(dynamic)
+			for (size_t i = 0; i < count; i++)
+				gather_part(&before,
+				            (struct range){start + i * PLACES_IN_PART,
+				                           start + (i + 1) * PLACES_IN_PART},
+				            &next->parts[i]);
+		}
+		struct gathered *followed = earlier;
+		earlier = next;
+		next = followed;
+	}
+	struct range rest = {search->expanded, search->count};
+	search->expanded = search->count;
+	follow_parts(search, earlier);
+	gather_part(search, rest, next->parts);
+	next->count = 1;
+	follow_parts(search, next);
 }
 
 static void follow_best(struct search *search)
@@ -316,6 +372,7 @@ void ownership_search(struct ownership *ownership, const uint64_t *ignored, edge
 	                        .settled = bitmap_new(graph->node_count),
 	                        .flooded = bitmap_new(graph->node_count),
 	                        .is_source = bitmap_new(graph->node_count),
+	                        .has_pointers = graph_find_holders(graph),
 	                        .count = 1,
 	                        .expanded = 1,
 	                        .wave_start = 1,
@@ -338,6 +395,9 @@ void ownership_search(struct ownership *ownership, const uint64_t *ignored, edge
 	free(search.is_source);
 	for (enum grade grade = 0; grade < GRADE_COUNT; grade++)
 		vector_free(&search.put_off[grade]);
-	for (size_t i = 0; i < GATHER_PARTS; i++)
-		vector_free(&search.parts[i]);
+	free(search.has_pointers);
+	for (size_t i = 0; i < GATHER_PARTS; i++) {
+		vector_free(&search.gathered[0].parts[i]);
+		vector_free(&search.gathered[1].parts[i]);
+	}
 }

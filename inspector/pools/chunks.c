@@ -52,16 +52,17 @@ bool chunks_list(struct chunks *chunks)
 	const struct blocks *objects = &heaps->objects;
 	bool has_known = has_known_chunks(heaps);
 	uint64_t bytes = 0;
-	blocks_each_of_size(object, objects, has_known ? 0 : SMALLEST_CHUNK, UINT64_MAX) {
-		bool is_known = has_known && heaps_is_in_chunk(heaps, object);
-		if (!is_known && (objects->sizes[object] < SMALLEST_CHUNK || !may_be_chunk(chunks, object)))
-			continue;
-		vector_push(&chunks->list,
-		            (struct chunk){.object = object, .group = chunks->list.count, .is_known = is_known});
-		bytes += objects->sizes[object] >= USUAL_CHUNK ? block_size(objects, object) : 0;
-	}
+	blocks_each_of_size(object, objects, USUAL_CHUNK, UINT64_MAX)
+		bytes += may_be_chunk(chunks, object) ? block_size(objects, object) : 0;
 	if (!has_known && !is_notable_share(objects, bytes))
 		return false;
+	blocks_each_of_size(object, objects, has_known ? 0 : SMALLEST_CHUNK, UINT64_MAX) {
+		bool is_known = has_known && heaps_is_in_chunk(heaps, object);
+		if (is_known || (objects->sizes[object] >= SMALLEST_CHUNK && may_be_chunk(chunks, object)))
+			vector_push(&chunks->list, (struct chunk){.object = object,
+			                                          .group = chunks->list.count,
+			                                          .is_known = is_known});
+	}
 	chunks->is_chunk = bitmap_new(objects->count);
 	vector_each(chunk, &chunks->list)
 		bitmap_set(chunks->is_chunk, chunk->object);

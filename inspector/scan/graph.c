@@ -1,3 +1,4 @@
+#include "scan/referrers.h"
 #include "scan/scan.h"
 
 struct error *graph_scan(const struct heaps *heaps, struct graph **ret)
@@ -10,8 +11,8 @@ struct error *graph_scan(const struct heaps *heaps, struct graph **ret)
 	                        .object_count = heaps->objects.count};
 	vector_reserve(&graph->pointers, 1);
 	journal_phase(heaps->program->journal, "finding pointers");
-	scan_objects(graph);
-	program_index(heaps->program);
+	graph->first = NEW_FULL_ARRAY(uint32_t, (size_t)graph->object_count + 1);
+	program_index_beside(heaps->program, scan_objects, graph);
 	if (heaps_lack_types_of(heaps, heaps->program->executable))
 		program_warn_of_missing_types(heaps->program);
 	journal_phase(heaps->program->journal, "finding roots");
@@ -23,6 +24,7 @@ struct error *graph_scan(const struct heaps *heaps, struct graph **ret)
 		graph_destroy(graph);
 		return error;
 	}
+	graph->is_shared = referrers_find_shared(graph);
 	scan_transit(graph);
 	scan_omissions(heaps);
 	*ret = graph;
@@ -39,10 +41,24 @@ void graph_destroy(struct graph *graph)
 	free(graph->first);
 	free(graph->begins_in_module);
 	free(graph->has_stray_word);
+	free(graph->is_shared);
 	free(graph->is_in_transit);
 	map_free(&graph->threads_at_work);
 	pool_free(&graph->pool);
 	free(graph);
+}
+
+uint64_t *graph_find_holders(const struct graph *graph)
+{
+	uint64_t *holders = bitmap_new(graph->node_count);
+#pragma omp parallel for if (graph->node_count >= FEWEST_FOR_THREADS)
+	for (size_t first = 0; first < graph->node_count; first += 64) {
+		uint64_t bits = 0;
+		for (size_t node = min_u64(first + 64, graph->node_count); node-- > first;)
+			bits = bits << 1 | graph_has_pointers(graph, node);
+		holders[first / 64] = bits;
+	}
+	return holders;
 }
 
 const struct module *graph_root_module(const struct graph *graph, uint32_t node)

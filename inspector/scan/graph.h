@@ -39,6 +39,7 @@ struct graph {
 	uint64_t *begins_in_module; // a bitmap of the objects whose first word points into a module, as a vtable's
 	                            // does
 	uint64_t *has_stray_word;   // likewise, of those with an aligned address that is in a heap but in no object
+	uint64_t *is_shared;        // likewise, of those that have several pointers to them, stale ones too
 	uint64_t *is_in_transit; // likewise, or NULL: those that an allocator was moving, and all that they lead to
 	struct map threads_at_work; // a set of ids; see thread_is_at_work()
 	frame_vector *stacks;       // by thread
@@ -57,6 +58,9 @@ static inline bool graph_has_pointers(const struct graph *graph, uint32_t node)
 {
 	return graph->first[node] != graph->first[node + 1];
 }
+
+/** A bitmap of the nodes that have pointers, which is quicker to ask at random. The caller frees it. */
+uint64_t *graph_find_holders(const struct graph *graph);
 
 /** Whether something that we could not see may hold the object, so that it is no leak even if no root reaches it.
  */

@@ -3,7 +3,9 @@
 #include "scan/scan.h"
 #include "scan/sieve.h"
 
-enum { BATCH_OBJECTS = 1 << 13, ROUND_BATCHES = 64, RESERVED_FOR_ROOTS = 1 << 16 };
+#include <omp.h>
+
+enum { BATCH_OBJECTS = 1 << 13, ROUND_BATCHES = 64, JOINED_AT_ONCE = 16, RESERVED_FOR_ROOTS = 1 << 16 };
 
 struct task {
 	struct graph *graph;
@@ -11,6 +13,7 @@ struct task {
 	pointer_vector sieved; // of one batch, if there are noted ones to add
 	pointer_vector
 		pointers; // of its batches in this round. Until they are joined, first[] counts each object's
+	char padding[CACHE_LINE]; // or threads would write to the same lines
 };
 
 /** The walkers' references, sorted by holder and slot. */
@@ -133,37 +136,44 @@ static void join_batch(struct graph *graph, const struct batch *batch, struct ra
 		       batch->count * sizeof *graph->pointers.items);
 }
 
-// In rounds, so that the tasks' own copies of the pointers stay small.
-void scan_objects(struct graph *graph)
+static void scan_round(struct graph *graph, const struct noted *noted, struct task *tasks, struct range round)
 {
-	graph->first = NEW_FULL_ARRAY(uint32_t, (size_t)graph->object_count + 1);
+	struct batch batches[ROUND_BATCHES];
+	size_t count = round.end - round.start;
+#pragma omp taskloop grainsize(1) shared(batches)
+	for (size_t i = 0; i < count; i++) {
+		struct task *task = &tasks[omp_get_thread_num()];
+		size_t start = task->pointers.count;
+		scan_batch(task, noted, batch_objects(graph, round.start + i));
+		batches[i] = (struct batch){.task = task, .start = start, .count = task->pointers.count - start};
+	}
+	reserve_pointers(graph, batches, count);
+#pragma omp taskloop grainsize(JOINED_AT_ONCE) shared(batches)
+	for (size_t i = 0; i < count; i++)
+		join_batch(graph, &batches[i], batch_objects(graph, round.start + i));
+}
+
+// In rounds, so that the tasks' own copies of the pointers stay small.
+void scan_objects(void *context)
+{
+	struct graph *graph = context;
 	graph->begins_in_module = bitmap_new(graph->object_count);
 	graph->has_stray_word = bitmap_new(graph->object_count);
 	struct noted noted = sort_noted(graph);
-	size_t total = ((size_t)graph->object_count + BATCH_OBJECTS - 1) / BATCH_OBJECTS;
-	struct batch batches[ROUND_BATCHES];
-#pragma omp parallel if (total > 1)
-	{
-		struct task task = {.graph = graph, .sieve = sieve_new(graph)};
-		for (size_t done = 0; done < total; done += ROUND_BATCHES) {
-			size_t count = min_u64(total - done, ROUND_BATCHES);
-			task.pointers.count = 0;
-#pragma omp for schedule(dynamic)
-			for (size_t i = 0; i < count; i++) {
-				size_t start = task.pointers.count;
-				scan_batch(&task, &noted, batch_objects(graph, done + i));
-				batches[i] = (struct batch){
-					.task = &task, .start = start, .count = task.pointers.count - start};
-			}
-#pragma omp single
-			reserve_pointers(graph, batches, count);
-#pragma omp for schedule(static)
-			for (size_t i = 0; i < count; i++)
-				join_batch(graph, &batches[i], batch_objects(graph, done + i));
-		}
-		free(task.sieve);
-		vector_free(&task.sieved);
-		vector_free(&task.pointers);
+	size_t total = ((size_t)graph->object_count + BATCH_OBJECTS - 1) / BATCH_OBJECTS,
+	       threads = omp_get_num_threads();
+	AUTO_FREE struct task *tasks = NEW_ARRAY(struct task, threads);
+	for (size_t i = 0; i < threads; i++)
+		tasks[i] = (struct task){.graph = graph, .sieve = sieve_new(graph)};
+	for (size_t done = 0; done < total; done += ROUND_BATCHES) {
+		scan_round(graph, &noted, tasks, (struct range){done, min_u64(done + ROUND_BATCHES, total)});
+		for (size_t i = 0; i < threads; i++)
+			tasks[i].pointers.count = 0;
+	}
+	for (size_t i = 0; i < threads; i++) {
+		free(tasks[i].sieve);
+		vector_free(&tasks[i].sieved);
+		vector_free(&tasks[i].pointers);
 	}
 	free(noted.first);
 	free(noted.pointers);

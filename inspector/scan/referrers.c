@@ -2,66 +2,115 @@
 
 #include <omp.h>
 
-enum { MOST_SHARES = 4, LOOK_AHEAD = 32, WORD_BITS = 64 };
+enum { MOST_SHARES = 4, WORD_BITS = 64, WORDS_IN_TASK = 1024 };
 
-static void count_share(const struct pointer *pointer, const struct pointer *end, enum link_kind weakest,
-                        uint8_t *counts)
+/** Threads share the pointers, and each counts in a table of its own. */
+static size_t share_count(const struct graph *graph)
 {
-	for (; pointer < end; pointer++) {
-		if (end - pointer > LOOK_AHEAD)
-			__builtin_prefetch(&counts[pointer[LOOK_AHEAD].target]);
-		counts[pointer->target] += (counts[pointer->target] < HUB_POINTERS) & (pointer->link <= weakest);
-	}
+	return graph->pointers.count < FEWEST_FOR_THREADS ? 1 : min_u64(omp_get_max_threads(), MOST_SHARES);
 }
 
-/** A bit for each of WORD_BITS counts, none above 127: whether it is `least` or more. */
-static inline uint64_t bits_at_least(const uint8_t *counts, uint8_t least)
+static struct range share_of(const struct graph *graph, size_t share, size_t shares)
 {
-	const uint64_t ones = UINT64_MAX / UINT8_MAX, gathering = UINT64_C(0x0102040810204080);
-	uint64_t bits = 0;
-	for (unsigned i = 0; i < WORD_BITS; i += 8) // eight at once: adding carries into the top bit of each byte
-		bits |= ((load_number(counts + i, 8) + (128 - least) * ones) >> 7 & ones) * gathering >> 56 << i;
-	return bits;
+	return (struct range){graph->pointers.count * share / shares, graph->pointers.count * (share + 1) / shares};
 }
 
-// Threads share the pointers, and each counts in a table of its own.
-struct referrer_counts referrers_count(const struct graph *graph, enum link_kind weakest)
+static void see_share(const struct pointer *pointers, struct range share, uint64_t *once, uint64_t *twice)
 {
-	size_t total = graph->pointers.count, words = graph->object_count / WORD_BITS + 1;
-	size_t shares = total < FEWEST_FOR_THREADS ? 1 : min_u64(omp_get_max_threads(), MOST_SHARES);
-	AUTO_FREE uint8_t *counts = NEW_ARRAY(uint8_t, shares * words * WORD_BITS);
-	struct referrer_counts ret = {.has_several = bitmap_new(graph->object_count),
-	                              .is_hub = bitmap_new(graph->object_count)};
-#pragma omp parallel if (shares > 1)
-	{
-#pragma omp for
-		for (size_t share = 0; share < shares; share++)
-			count_share(graph->pointers.items + total * share / shares,
-			            graph->pointers.items + total * (share + 1) / shares, weakest,
-			            counts + share * words * WORD_BITS);
-#pragma omp for
-		for (size_t word = 0; word < words; word++) {
-			uint8_t sums[WORD_BITS] = {0};
-			for (size_t share = 0; share < shares; share++)
-				for (size_t i = 0; i < WORD_BITS; i++)
-					sums[i] += counts[(share * words + word) * WORD_BITS + i];
-			ret.has_several[word] = bits_at_least(sums, 2);
-			ret.is_hub[word] = bits_at_least(sums, HUB_POINTERS);
+	for (size_t i = share.start; i < share.end; i++)
+		if (!bitmap_claim(once, pointers[i].target))
+			bitmap_set(twice, pointers[i].target);
+}
+
+// With bits for counters, the tables stay in the cache.
+uint64_t *referrers_find_shared(const struct graph *graph)
+{
+	size_t words = graph->object_count / WORD_BITS + 1, shares = share_count(graph);
+	AUTO_FREE uint64_t *once = NEW_FULL_ARRAY(uint64_t, 2 * shares * words);
+	uint64_t *twice = once + shares * words, *is_shared = bitmap_new(graph->object_count);
+#pragma omp parallel for if (shares > 1)
+	for (size_t share = 0; share < shares; share++)
+		see_share(graph->pointers.items, share_of(graph, share, shares), once + share * words,
+		          twice + share * words);
+	for (size_t word = 0; word < words; word++) {
+		uint64_t seen = 0, shared = 0;
+		for (size_t at = word; at < shares * words; at += words) {
+			shared |= twice[at] | (once[at] & seen);
+			seen |= once[at];
 		}
+		is_shared[word] = shared;
 	}
-	return ret;
+	return is_shared;
 }
 
 // Without a branch on each pointer, which could not be predicted.
-size_t referrers_select(const struct graph *graph, const uint64_t *targets, struct range *rest,
-                        uint32_t ret[SELECTED_AT_ONCE])
+static inline uint64_t select_some(const struct pointer *pointers, size_t count, const uint64_t *targets)
 {
-	const struct pointer *pointers = graph->pointers.items;
-	size_t count = 0, index = rest->start;
-	for (size_t end = rest->end; index < end && count < SELECTED_AT_ONCE; index++) {
-		ret[count] = index;
-		count += bitmap_get(targets, pointers[index].target);
+	uint64_t bits = 0;
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		bits = bits >> 1 | (uint64_t)bitmap_get(targets, pointers[i].target) << (WORD_BITS - 1);
+	bits >>= WORD_BITS - count;
+	for (uint64_t rest = bits; rest; rest &= rest - 1)
+		bits ^= pointers[__builtin_ctzll(rest)].link == LINK_STALE ? rest & -rest : 0;
+	return bits;
+}
+
+uint64_t *referrers_select(const struct graph *graph, const uint64_t *targets)
+{
+	size_t count = graph->pointers.count;
+	uint64_t *selected = bitmap_new(count);
+#pragma omp parallel for schedule(dynamic, WORDS_IN_TASK) if (count >= FEWEST_FOR_THREADS)
+	for (size_t first = 0; first < count; first += WORD_BITS)
+		selected[first / WORD_BITS] =
+			select_some(graph->pointers.items + first, min_u64(count - first, WORD_BITS), targets);
+	return selected;
+}
+
+/** For each share, and each shared object by its rank: how many selected pointers lead there, up to a hub's. */
+static uint8_t *count_selected(const struct graph *graph, const uint64_t *selected, size_t *ret_ranked)
+{
+	AUTO_FREE uint32_t *ranks = bitmap_ranks(graph->is_shared, graph->object_count);
+	size_t ranked = *ret_ranked = bitmap_rank(graph->is_shared, ranks, graph->object_count),
+	       shares = share_count(graph);
+	uint8_t *tables = NEW_FULL_ARRAY(uint8_t, shares * ranked);
+#pragma omp parallel for if (shares > 1)
+	for (size_t share = 0; share < shares; share++) {
+		const struct pointer *pointers = graph->pointers.items;
+		const uint64_t *is_shared = graph->is_shared;
+		struct range own = share_of(graph, share, shares);
+		bitmap_each_in(index, selected, own.start, own.end) {
+			uint8_t *count =
+				&tables[share * ranked + bitmap_rank(is_shared, ranks, pointers[index].target)];
+			*count += *count < HUB_POINTERS;
+		}
 	}
-	rest->start = index;
-	return count;
+	return tables;
+}
+
+struct contests contests_find(const struct graph *graph)
+{
+	struct contests contests = {.has_several = bitmap_new(graph->object_count),
+	                            .is_hub = bitmap_new(graph->object_count),
+	                            .is_contested = referrers_select(graph, graph->is_shared)};
+	size_t ranked, rank = 0, shares = share_count(graph);
+	AUTO_FREE uint8_t *tables = count_selected(graph, contests.is_contested, &ranked);
+	bitmap_each(object, graph->is_shared, graph->object_count) {
+		unsigned count = 0;
+		for (size_t share = 0; share < shares; share++)
+			count += tables[share * ranked + rank];
+		if (count > 1)
+			bitmap_set(contests.has_several, object);
+		if (count >= HUB_POINTERS)
+			bitmap_set(contests.is_hub, object);
+		rank++;
+	}
+	return contests;
+}
+
+void contests_free(struct contests *contests)
+{
+	free(contests->has_several);
+	free(contests->is_hub);
+	free(contests->is_contested);
 }

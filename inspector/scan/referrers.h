@@ -3,20 +3,24 @@
 
 #include "scan/graph.h"
 
-enum { HUB_POINTERS = 16, SELECTED_AT_ONCE = 1024 };
+enum { HUB_POINTERS = 16 };
 
-/** Bitmaps of objects. */
-struct referrer_counts {
-	uint64_t *has_several;
-	uint64_t *is_hub; // it has HUB_POINTERS or more
+/** A bitmap of the objects that have several pointers to them, stale ones too. The caller frees it. */
+uint64_t *referrers_find_shared(const struct graph *graph);
+
+/** A bitmap of the pointers that lead to one of the objects, and are not stale. The caller frees it. */
+uint64_t *referrers_select(const struct graph *graph, const uint64_t *targets);
+
+/** Bitmaps, in which stale pointers do not count. */
+struct contests {
+	uint64_t *has_several;  // the objects with several pointers to them
+	uint64_t *is_hub;       // those with HUB_POINTERS or more
+	uint64_t *is_contested; // the pointers to all of them, and those that have only stale rivals
 };
 
-/** Counts the pointers whose link is no weaker than that. The caller frees both bitmaps. */
-struct referrer_counts referrers_count(const struct graph *graph, enum link_kind weakest);
-
-/** Takes some from the front of *rest, which are indexes of pointers, and gives those that lead into the bitmap. */
-size_t referrers_select(const struct graph *graph, const uint64_t *targets, struct range *rest,
-                        uint32_t ret[SELECTED_AT_ONCE]);
+/** Needs graph->is_shared. */
+struct contests contests_find(const struct graph *graph);
+void contests_free(struct contests *contests);
 
 /** The node that has the pointer with that index. It is `from` or a later one, and is found sooner if it is near.
  */

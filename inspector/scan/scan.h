@@ -17,8 +17,8 @@ static inline struct pointer scan_pointer(const struct heaps *heaps, uint64_t va
 		.target = target, .is_start = is_start, .link = scan_link(heaps, value, target, is_start)};
 }
 
-/** Fills in the objects' pointers. */
-void scan_objects(struct graph *graph);
+/** Fills in the objects' pointers, with tasks for the threads of the caller's team. `first` must be zeroed. */
+void scan_objects(void *graph);
 
 /** A pointer that waits for the roots to be put in order. */
 struct root_pointer {

@@ -81,14 +81,13 @@ void rivals_find(const struct structures *structures, uint32_t pile, const struc
 	vector_each(object, &entries->sample)
 		bitmap_set(is_sampled, *object);
 	struct search search = {.structures = structures, .pile = pile};
-	uint32_t node = 0, selected[SELECTED_AT_ONCE];
-	for (struct range rest = {0, graph->pointers.count}; rest.start < rest.end;) {
-		for (size_t i = 0, count = referrers_select(graph, is_sampled, &rest, selected); i < count; i++) {
-			const struct pointer *pointer = &graph->pointers.items[selected[i]];
-			node = graph_holder_of(graph, selected[i], node);
-			if (pointer->link != LINK_STALE && (pointer->link != LINK_BORROWED || pointer->yields))
-				add_pointer(&search, node, pointer);
-		}
+	uint32_t node = 0;
+	AUTO_FREE uint64_t *selected = referrers_select(graph, is_sampled);
+	bitmap_each(index, selected, graph->pointers.count) {
+		const struct pointer *pointer = &graph->pointers.items[index];
+		node = graph_holder_of(graph, index, node);
+		if (pointer->link != LINK_BORROWED || pointer->yields)
+			add_pointer(&search, node, pointer);
 	}
 	vector_each(candidate, &search.candidates) {
 		struct rival rival = {.holder = candidate->holder,

@@ -19,48 +19,42 @@ static struct graph random_graph(uint64_t *seed)
 	return graph;
 }
 
-static void check_counts(const struct graph *graph, const struct referrer_counts *found)
+static void check_selection(const struct graph *graph, const uint64_t *targets, const uint64_t *selected)
 {
-	AUTO_FREE uint32_t *counts = NEW_ARRAY(uint32_t, OBJECTS);
-	vector_each(pointer, &graph->pointers)
-		counts[pointer->target] += pointer->link != LINK_STALE;
-	for (uint32_t object = 0; object < OBJECTS; object++) {
-		assert_int_equal(bitmap_get(found->has_several, object), counts[object] > 1);
-		assert_int_equal(bitmap_get(found->is_hub, object), counts[object] >= HUB_POINTERS);
-	}
-}
-
-static void check_selection(const struct graph *graph, const uint64_t *targets)
-{
-	uint32_t selected[SELECTED_AT_ONCE], holder = 0;
-	struct range rest = {0, graph->pointers.count};
-	size_t count = 0, next = 0;
+	uint32_t holder = 0;
 	for (uint32_t node = 0; node < OBJECTS; node++) {
 		pointers_each(pointer, graph, node) {
-			if (!bitmap_get(targets, pointer->target))
-				continue;
-			if (next == count) {
-				count = referrers_select(graph, targets, &rest, selected);
-				next = 0;
-			}
-			assert_int_equal(selected[next], pointer - graph->pointers.items);
-			holder = graph_holder_of(graph, selected[next++], holder);
-			assert_int_equal(holder, node);
+			size_t index = pointer - graph->pointers.items;
+			assert_int_equal(bitmap_get(selected, index),
+			                 bitmap_get(targets, pointer->target) && pointer->link != LINK_STALE);
+			if (bitmap_get(selected, index))
+				assert_int_equal(holder = graph_holder_of(graph, index, holder), node);
 		}
 	}
-	assert_int_equal(count - next + referrers_select(graph, targets, &rest, selected), 0);
 }
 
 static void referrers_agree_with_plain_loops(void **state)
 {
 	uint64_t seed = 0;
 	struct graph graph = random_graph(&seed);
-	struct referrer_counts counts = referrers_count(&graph, LINK_BORROWED);
-	check_counts(&graph, &counts);
-	check_selection(&graph, counts.has_several);
-	check_selection(&graph, counts.is_hub);
-	free(counts.has_several);
-	free(counts.is_hub);
+	graph.is_shared = referrers_find_shared(&graph);
+	struct contests contests = contests_find(&graph);
+	AUTO_FREE uint32_t *all = NEW_ARRAY(uint32_t, OBJECTS);
+	AUTO_FREE uint32_t *counts = NEW_ARRAY(uint32_t, OBJECTS);
+	vector_each(pointer, &graph.pointers) {
+		all[pointer->target]++;
+		counts[pointer->target] += pointer->link != LINK_STALE;
+	}
+	for (uint32_t object = 0; object < OBJECTS; object++) {
+		assert_int_equal(bitmap_get(graph.is_shared, object), all[object] > 1);
+		assert_int_equal(bitmap_get(contests.has_several, object), counts[object] > 1);
+		assert_int_equal(bitmap_get(contests.is_hub, object), counts[object] >= HUB_POINTERS);
+	}
+	check_selection(&graph, graph.is_shared, contests.is_contested);
+	AUTO_FREE uint64_t *to_hubs = referrers_select(&graph, contests.is_hub);
+	check_selection(&graph, contests.is_hub, to_hubs);
+	contests_free(&contests);
+	free(graph.is_shared);
 	free(graph.first);
 	vector_free(&graph.pointers);
 }

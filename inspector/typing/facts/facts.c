@@ -1,7 +1,5 @@
 #include "typing/facts/facts.h"
 
-#include "scan/referrers.h"
-
 enum { MAX_FACTS_OF_A_TYPE = 4 };
 
 #define stored_each(stored, store, object)                                                                         \
@@ -10,11 +8,8 @@ enum { MAX_FACTS_OF_A_TYPE = 4 };
 
 void fact_store_init(struct fact_store *store, const struct graph *graph)
 {
-	struct referrer_counts counts = referrers_count(graph, LINK_STALE);
-	free(counts.is_hub);
 	*store = (struct fact_store){.graph = graph,
 	                             .prefix = prefixes_survey(graph),
-	                             .is_shared = counts.has_several,
 	                             .latest = NEW_ARRAY(uint32_t, graph->object_count + 1)};
 	vector_push(&store->list, (struct stored_fact){0});
 }
@@ -22,7 +17,6 @@ void fact_store_init(struct fact_store *store, const struct graph *graph)
 void fact_store_free(struct fact_store *store)
 {
 	free(store->latest);
-	free(store->is_shared);
 	vector_free(&store->list);
 }
 
@@ -74,7 +68,7 @@ bool fact_store_sees_owner(const struct fact_store *store, const struct sample *
 	const struct pointer *end = graph_pointer_from(store->graph, sample->object, min_u64(to, sample->most));
 	for (const struct pointer *pointer = graph_pointer_from(store->graph, sample->object, from); pointer < end;
 	     pointer++)
-		if (!bitmap_get(store->is_shared, pointer->target))
+		if (!bitmap_get(store->graph->is_shared, pointer->target))
 			return true;
 	return false;
 }

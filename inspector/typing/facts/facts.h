@@ -56,8 +56,7 @@ struct stored_fact {
 struct fact_store {
 	const struct graph *graph;
 	struct prefix prefix;
-	uint64_t *is_shared; // a bitmap of the objects that have several pointers to them
-	uint32_t *latest;    // by object: an index into `list`; 0 if it has no facts
+	uint32_t *latest; // by object: an index into `list`; 0 if it has no facts
 	VECTOR(struct stored_fact) list;
 };
 

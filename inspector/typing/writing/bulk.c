@@ -1,27 +1,22 @@
-// Following one pointer takes several reads from all over the arrays of objects, and each misses the cache. So a
-// round sorts the waiting pointers by their targets into parts. Each part is one task, which alone touches its
-// stretch of the arrays: it labels the usual targets and hands on their pointers, to itself or to the next round.
-// What needs a decision is left to one thread, in the parts' order, so the number of threads changes nothing.
+// Following one pointer takes several reads from all over the arrays of objects, and each misses the cache. So many
+// pointers wait in an elevator, and a round serves one of its stops. Each part there is one task, which alone
+// touches its stretch of the arrays: it labels the usual targets and hands on their pointers, to itself or to the
+// elevator. What needs a decision is left to one thread, in the parts' order, so the number of threads changes
+// nothing.
 //
 // A task cannot use the reader, which makes layouts and sources. It has tables instead, which follow.c fills in
 // from its readings. A target with a pointer that the table does not explain is left to be read.
 #include "typing/writing/bulk.h"
 
-#include "base/prefetch.h"
+#include "scan/gather.h"
 
 enum {
-	PARTS = 256,
 	FEWEST_SORTED = 1 << 12,
-	LARGEST_ROUND = 1 << 19, // that the reader's pointers wait for; sorting more would only take memory
-	MOST_WORDS = 512,        // of a struct with a table
-	FAR_AHEAD = 32,
-	NEAR_AHEAD = 16,
-	USUAL_POINTERS = 4, // of a target and of the neighbours that it leads to
-};
-
-struct bulk_part {
-	size_t start, end; // among the sorted pointers
-	bulk_pointer_vector passed_on, undecided;
+	OBJECTS_FOR_EACH_WAITING = 4, // more pointers would only take memory
+	MOST_UNDECIDED = 512,         // of a task. Deciding them may earn the trust that the others need
+	DENSE_ONE_IN = 32,            // objects of a part, for which a pointer waits
+	FETCHED_POINTERS = 4,         // at most, for each object of such a part
+	MOST_WORDS = 512,             // of a struct with a table
 };
 
 static void open_table(struct bulk *bulk, const struct source *source, struct field_table *table)
@@ -57,166 +52,225 @@ struct field_table *bulk_table_for(struct bulk *bulk, const struct work *work)
 	return is_one_target && bulk_serves(bulk, source) ? &bulk->tables.items[source] : NULL;
 }
 
-// Rounds begin small, because the first targets of each source are all left undecided.
-bool bulk_is_full(const struct bulk *bulk)
+size_t bulk_count(const struct bulk *bulk)
 {
-	return bulk->waiting.count >= max_u64(bulk->round_size, FEWEST_SORTED);
+	return bulk->waiting.count + elevator_count(bulk->elevator);
 }
 
-struct task {
-	const struct bulk *bulk;
-	struct typing *typing;
-	const struct graph *graph;
-	struct range objects; // those of its part; none if the round is not sorted
-	bulk_pointer_vector nearby, passed_on, undecided;
-	uint64_t labelled;
-};
-
-/** False, with nothing passed on, if the target has a pointer that the table does not explain. */
-static inline bool pass_on_pointers(struct task *task, const struct bulk_pointer *from, const u32_vector *fields)
+static void sort_waiting(struct bulk *bulk)
 {
-	size_t nearby_count = task->nearby.count, passed_on_count = task->passed_on.count;
-	pointers_each(pointer, task->graph, from->target) {
-		uint32_t field = pointer->slot < fields->count ? fields->items[pointer->slot] : FIELD_ABSENT;
-		if (field == FIELD_ABSENT)
-			continue;
-		if (field == FIELD_UNKNOWN || field == FIELD_NEEDS_READING || !pointer->is_start) {
-			task->nearby.count = nearby_count;
-			task->passed_on.count = passed_on_count;
-			return false;
-		}
-		bulk_pointer_vector *into =
-			range_holds(task->objects, pointer->target) ? &task->nearby : &task->passed_on;
-		vector_push(into, (struct bulk_pointer){.target = pointer->target,
-		                                        .holder = from->target,
-		                                        .slot = pointer->slot,
-		                                        .route = {.source = field, .root = from->route.root}});
-	}
-	return true;
-}
-
-static inline void follow(struct task *task, const struct bulk_pointer *pointer)
-{
-	const struct bulk *bulk = task->bulk;
-	uint32_t id = pointer->route.source;
-	const struct source *source = &bulk->groups->sources->list.items[id];
-	const struct label *label = typing_label(task->typing, pointer->target);
-	if (label_explains(label, source))
-		return;
-	if (!label->form && id < bulk->tables.count && bulk->tables.items[id].state == TABLE_OPEN &&
-	    is_usual_target(bulk->groups, source, pointer->target) &&
-	    pass_on_pointers(task, pointer, &bulk->tables.items[id].sources)) {
-		packed_set(&task->typing->label_of, pointer->target, source->usual_label);
-		task->labelled++;
-	} else {
-		vector_push(&task->undecided, *pointer);
-	}
-}
-
-PREFETCHER prefetch_targets(const struct task *task, uint32_t far, uint32_t near)
-{
-	const struct graph *graph = task->graph;
-	packed_prefetch(&task->typing->label_of, far);
-	__builtin_prefetch(&graph->objects->sizes[far]);
-	__builtin_prefetch(&graph->first[far]);
-	__builtin_prefetch(&graph->pointers.items[graph->first[near]]);
-	__builtin_prefetch(&graph->pointers.items[graph->first[near] + USUAL_POINTERS]);
-}
-
-static void follow_range(struct task *task, const struct bulk_pointer *next, const struct bulk_pointer *end)
-{
-	for (; next < end; next++) {
-		if (end - next > FAR_AHEAD)
-			prefetch_targets(task, next[FAR_AHEAD].target, next[NEAR_AHEAD].target);
-		for (struct bulk_pointer pointer = *next;; pointer = vector_pop(&task->nearby)) {
-			follow(task, &pointer);
-			if (!task->nearby.count)
-				break;
-		}
-	}
-}
-
-static struct task task_begin(const struct bulk *bulk)
-{
-	struct typing *typing = bulk->groups->writer->typing;
-	return (struct task){.bulk = bulk, .typing = typing, .graph = typing->graph};
-}
-
-static void run_small_round(struct bulk *bulk)
-{
-	struct task task = task_begin(bulk);
-	task.undecided = bulk->undecided;
-	task.passed_on = bulk->sorted;
-	task.passed_on.count = 0;
-	follow_range(&task, bulk->waiting.items, bulk->waiting.items + bulk->waiting.count);
-	bulk->sorted = bulk->waiting;
-	bulk->waiting = task.passed_on;
-	bulk->undecided = task.undecided;
-	bulk->groups->writer->written += task.labelled;
-}
-
-// A stable counting sort.
-static void sort_into_parts(struct bulk *bulk, unsigned shift)
-{
-	size_t places[PARTS] = {0}, total = 0;
-	vector_each(pointer, &bulk->waiting)
-		places[pointer->target >> shift]++;
-	for (size_t i = 0; i < PARTS; i++) {
-		bulk->parts[i].start = total;
-		bulk->parts[i].end = total += places[i];
-		places[i] = bulk->parts[i].start;
-	}
-	struct bulk_pointer *sorted = vector_reserve(&bulk->sorted, total);
-	vector_each(pointer, &bulk->waiting)
-		sorted[places[pointer->target >> shift]++] = *pointer;
+	bulk->elevator = bulk->elevator ?: elevator_new(bulk->groups->facts->graph->object_count);
+	elevator_add(bulk->elevator, bulk->elevator->lanes, bulk->waiting.items, bulk->waiting.count);
 	bulk->waiting.count = 0;
 }
 
-static void move_all(bulk_pointer_vector *into, bulk_pointer_vector *from)
+bool bulk_is_full(struct bulk *bulk)
 {
-	vector_reserve(into, into->count + from->count);
-	if (from->count)
-		memcpy(into->items + into->count, from->items, from->count * sizeof *from->items);
-	into->count += from->count;
-	from->count = 0;
+	if (bulk->waiting.count >= FEWEST_SORTED)
+		sort_waiting(bulk);
+	return elevator_count(bulk->elevator) > bulk->groups->facts->graph->object_count / OBJECTS_FOR_EACH_WAITING;
+}
+
+_Static_assert((int)POINTERS_IN_BUNDLE <= (int)MOST_GATHERED, "a bundle's targets are gathered at once");
+
+struct bulk_task {
+	const struct bulk *bulk;
+	struct range objects; // those of its part; all if the round is not sorted
+	held_vector held;
+	bulk_pointer_vector nearby, far; // the pointers that it has passed on, into its objects and beyond
+	bulk_pointer_vector undecided;
+	bulk_pointer_vector unread; // to targets that it has labelled, and whose table does not explain them
+	uint64_t labelled;
+	char padding[CACHE_LINE]; // or threads would write to the same lines
+};
+
+/** Labels the usual targets. Gives those that have pointers, tagged with the index of the pointer to them. */
+static size_t label_targets(struct bulk_task *task, const struct bulk_pointer *pointers, size_t count,
+                            struct tagged_node *ret)
+{
+	const struct groups *groups = task->bulk->groups;
+	const struct typing *typing = groups->writer->typing;
+	const struct source *sources = groups->sources->list.items;
+	struct {
+		uint32_t label;
+		bool is_usual, has_pointers;
+	} targets[POINTERS_IN_BUNDLE];
+	for (size_t i = 0; i < count; i++) { // apart, as after a store to a label the compiler would read all again
+		uint32_t object = pointers[i].target, source = pointers[i].route.source;
+		targets[i].label = sources[source].usual_label;
+		targets[i].is_usual = (task->bulk->tables.items[source].state == TABLE_OPEN) &
+		                      is_usual_target(groups, &sources[source], object);
+		targets[i].has_pointers = graph_has_pointers(groups->facts->graph, object);
+	}
+	const struct packed label_of = typing->label_of;
+	size_t holders = 0, labelled = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t object = pointers[i].target, label = packed_get(&label_of, object);
+		bool is_new = !label & targets[i].is_usual, is_known = (label != 0) & (label == targets[i].label);
+		if (is_new == is_known) { // neither
+			if (!label_explains(&typing->labels.items[label], &sources[pointers[i].route.source]))
+				vector_push(&task->undecided, pointers[i]);
+			continue;
+		}
+		packed_set(&label_of, object, targets[i].label);
+		labelled += is_new;
+		ret[holders] = (struct tagged_node){.node = object, .tag = i};
+		holders += is_new & targets[i].has_pointers;
+	}
+	task->labelled += labelled;
+	return holders;
+}
+
+/** `holders` are the pointers that the tags of the task's held ones stand for. */
+static void pass_on_held(struct bulk_task *task, const struct bulk_pointer *holders)
+{
+	const struct field_table *tables = task->bulk->tables.items;
+	const struct range objects = task->objects;
+	size_t count = task->held.count;
+	struct bulk_pointer *near = vector_reserve(&task->nearby, task->nearby.count + count) + task->nearby.count;
+	struct bulk_pointer *far = vector_reserve(&task->far, task->far.count + count) + task->far.count;
+	for (const struct held_pointer *held = task->held.items, *end = held + count; held < end; held++) {
+		const struct bulk_pointer *from = &holders[held->tag];
+		const u32_vector *fields = &tables[from->route.source].sources;
+		uint32_t field =
+			held->pointer.slot < fields->count ? fields->items[held->pointer.slot] : FIELD_ABSENT;
+		if (field == FIELD_ABSENT)
+			continue;
+		if (field == FIELD_UNKNOWN || field == FIELD_NEEDS_READING || !held->pointer.is_start) {
+			if (!task->unread.count || vector_last(&task->unread)->target != from->target)
+				vector_push(&task->unread, *from);
+			continue;
+		}
+		bool is_near = range_holds(objects, held->pointer.target);
+		*near = *far = (struct bulk_pointer){.target = held->pointer.target,
+		                                     .holder = from->target,
+		                                     .slot = held->pointer.slot,
+		                                     .route = {.source = field, .root = from->route.root}};
+		near += is_near;
+		far += !is_near;
+	}
+	task->nearby.count = near - task->nearby.items;
+	task->far.count = far - task->far.items;
+}
+
+static void follow_bundle(struct bulk_task *task, const struct bulk_pointer *pointers, size_t count)
+{
+	struct tagged_node holders[POINTERS_IN_BUNDLE];
+	count = label_targets(task, pointers, count, holders);
+	task->held.count = 0;
+	gather_pointers(task->bulk->groups->facts->graph, holders, count, &task->held);
+	pass_on_held(task, pointers);
+}
+
+static void follow_last_nearby(struct bulk_task *task)
+{
+	struct bulk_pointer bundle[POINTERS_IN_BUNDLE];
+	size_t count = min_u64(task->nearby.count, POINTERS_IN_BUNDLE);
+	task->nearby.count -= count;
+	follow_bundle(task, memcpy(bundle, task->nearby.items + task->nearby.count, count * sizeof *bundle), count);
+}
+
+static bool may_go_on(const struct bulk_task *task)
+{
+	return task->undecided.count + task->unread.count < MOST_UNDECIDED;
+}
+
+static void hand_over(struct bulk *bulk, struct bulk_task *task)
+{
+	struct writer *writer = bulk->groups->writer;
+	vector_each(pointer, &task->undecided)
+		vector_push(&bulk->undecided, *pointer);
+	vector_each(pointer, &task->unread) {
+		struct value_run run = {.node = pointer->target,
+		                        .link = LINK_PLAIN,
+		                        .count = 1,
+		                        .type = bulk->groups->sources->list.items[pointer->route.source].fact.type};
+		vector_push(&writer->work, (struct work){.run = run, .route = pointer->route});
+	}
+	writer->written += task->labelled;
+	task->undecided.count = task->unread.count = task->labelled = 0;
+}
+
+static void run_unsorted_round(struct bulk *bulk)
+{
+	struct bulk_task *task = bulk->tasks;
+	bulk_pointer_vector empty = task->nearby;
+	task->objects = (struct range){0, NO_OBJECT};
+	task->nearby = bulk->waiting;
+	while (task->nearby.count && task->nearby.count < FEWEST_SORTED && may_go_on(task))
+		follow_last_nearby(task);
+	bulk->waiting = task->nearby;
+	task->nearby = empty;
+	hand_over(bulk, task);
+}
+
+// Reading a part in order takes less time than waiting for a few of its lines, each by itself.
+static void fetch_part(const struct typing *typing, struct range objects)
+{
+	const struct graph *graph = typing->graph;
+	size_t start = objects.start, count = min_u64(objects.end, graph->object_count) - start;
+	fetch_bytes((const char *)typing->label_of.items + (start << typing->label_of.shift),
+	            count << typing->label_of.shift);
+	fetch_bytes(graph->objects->sizes + start, count * sizeof *graph->objects->sizes);
+	fetch_bytes(graph->first + start, count * sizeof *graph->first);
+	size_t pointers = min_u64(graph->first[start + count] - graph->first[start], FETCHED_POINTERS * count);
+	fetch_bytes(graph->pointers.items + graph->first[start], pointers * sizeof(struct pointer));
+}
+
+static void run_lane(struct elevator *elevator, struct lane *lane, struct bulk_task *task)
+{
+	task->objects = lane->objects;
+	if (lane->due_count > (lane->objects.end - lane->objects.start) / DENSE_ONE_IN)
+		fetch_part(task->bulk->groups->writer->typing, lane->objects);
+	while (task->nearby.count || (lane->due && may_go_on(task))) {
+		if (task->nearby.count < POINTERS_IN_BUNDLE && lane->due && may_go_on(task)) {
+			follow_bundle(task, lane->due->items, lane->due->count);
+			elevator_take(elevator, lane);
+		} else {
+			follow_last_nearby(task);
+		}
+		elevator_add(elevator, lane, task->far.items, task->far.count);
+		task->far.count = 0;
+	}
 }
 
 static void run_sorted_round(struct bulk *bulk)
 {
-	unsigned shift = 0;
-	while (bulk->groups->facts->graph->object_count >> shift >= PARTS)
-		shift++;
-	bulk->parts = bulk->parts ?: NEW_ARRAY(struct bulk_part, PARTS);
-	sort_into_parts(bulk, shift);
-	uint64_t labelled = 0;
-#pragma omp parallel for schedule(dynamic) reduction(+ : labelled)
-	for (uint64_t i = 0; i < PARTS; i++) {
-		struct bulk_part *part = &bulk->parts[i];
-		struct task task = task_begin(bulk);
-		task.objects = (struct range){.start = i << shift, .end = (i + 1) << shift};
-		task.passed_on = part->passed_on;
-		task.undecided = part->undecided;
-		follow_range(&task, bulk->sorted.items + part->start, bulk->sorted.items + part->end);
-		part->passed_on = task.passed_on;
-		part->undecided = task.undecided;
-		labelled += task.labelled;
-		vector_free(&task.nearby);
+	sort_waiting(bulk);
+	bool are_many = elevator_move(bulk->elevator);
+#pragma omp parallel for schedule(dynamic) if (are_many)
+	for (size_t i = 0; i < ELEVATOR_LANES; i++)
+		run_lane(bulk->elevator, &bulk->elevator->lanes[i], &bulk->tasks[i]);
+	for (size_t i = 0; i < ELEVATOR_LANES; i++)
+		hand_over(bulk, &bulk->tasks[i]);
+}
+
+static void unsort_waiting(struct bulk *bulk)
+{
+	struct elevator *elevator = bulk->elevator;
+	while (elevator_count(elevator)) {
+		elevator_move(elevator);
+		for (struct lane *lane = elevator->lanes; lane < elevator->lanes + ELEVATOR_LANES; lane++)
+			for (; lane->due; elevator_take(elevator, lane))
+				for (size_t i = 0; i < lane->due->count; i++)
+					vector_push(&bulk->waiting, lane->due->items[i]);
 	}
-	for (size_t i = 0; i < PARTS; i++) {
-		move_all(&bulk->waiting, &bulk->parts[i].passed_on);
-		move_all(&bulk->undecided, &bulk->parts[i].undecided);
-	}
-	bulk->groups->writer->written += labelled;
-	bulk->round_size = min_u64(2 * max_u64(bulk->round_size, FEWEST_SORTED), LARGEST_ROUND);
 }
 
 void bulk_run_round(struct bulk *bulk)
 {
 	bulk->undecided.count = 0;
-	if (bulk->waiting.count >= FEWEST_SORTED)
+	bulk->tasks = bulk->tasks ?: NEW_ARRAY(struct bulk_task, ELEVATOR_LANES);
+	for (size_t i = 0; i < ELEVATOR_LANES; i++)
+		bulk->tasks[i].bulk = bulk;
+	while (bulk->tables.count < bulk->groups->sources->list.count)
+		vector_push(&bulk->tables, (struct field_table){0});
+	if (bulk_count(bulk) >= FEWEST_SORTED) {
 		run_sorted_round(bulk);
-	else
-		run_small_round(bulk);
+	} else {
+		unsort_waiting(bulk);
+		run_unsorted_round(bulk);
+	}
 }
 
 void bulk_free(struct bulk *bulk)
@@ -226,10 +280,13 @@ void bulk_free(struct bulk *bulk)
 	vector_free(&bulk->tables);
 	vector_free(&bulk->waiting);
 	vector_free(&bulk->undecided);
-	vector_free(&bulk->sorted);
-	for (size_t i = 0; bulk->parts && i < PARTS; i++) {
-		vector_free(&bulk->parts[i].passed_on);
-		vector_free(&bulk->parts[i].undecided);
+	for (size_t i = 0; bulk->tasks && i < ELEVATOR_LANES; i++) {
+		vector_free(&bulk->tasks[i].held);
+		vector_free(&bulk->tasks[i].nearby);
+		vector_free(&bulk->tasks[i].far);
+		vector_free(&bulk->tasks[i].undecided);
+		vector_free(&bulk->tasks[i].unread);
 	}
-	free(bulk->parts);
+	free(bulk->tasks);
+	elevator_destroy(bulk->elevator);
 }

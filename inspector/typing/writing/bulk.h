@@ -2,13 +2,8 @@
 // a few such sources.
 #pragma once
 
+#include "typing/writing/elevator.h"
 #include "typing/writing/groups.h"
-
-/** A pointer to the start of its target, from a source that has a table. */
-struct bulk_pointer {
-	uint32_t target, holder, slot;
-	struct route route;
-};
 
 typedef VECTOR(struct bulk_pointer) bulk_pointer_vector;
 
@@ -23,11 +18,9 @@ struct bulk {
 	struct groups *groups;
 	VECTOR(struct field_table) tables; // by source
 	bulk_pointer_vector waiting;
+	struct elevator *elevator;     // has them instead, once they are many; NULL until then
 	bulk_pointer_vector undecided; // what the last round has left to the caller
-	size_t round_size;             // see bulk_is_full()
-
-	bulk_pointer_vector sorted;
-	struct bulk_part *parts;
+	struct bulk_task *tasks;       // one for each lane
 };
 
 enum { TRUSTED_AFTER = 1024 }; // targets of a source that have all had its usual label
@@ -36,11 +29,11 @@ enum { TRUSTED_AFTER = 1024 }; // targets of a source that have all had its usua
 static inline bool is_usual_target(const struct groups *groups, const struct source *source, uint32_t object)
 {
 	const struct graph *graph = groups->facts->graph;
-	return source->usual_count >= TRUSTED_AFTER &&
-	       (source->usual_size ? graph->objects->sizes[object] == source->usual_size &&
-	                                     !bitmap_get(graph->begins_in_module, object)
-	                           : !graph_has_pointers(graph, object)) &&
-	       !groups_has_met(groups, object);
+	// Without a branch, which could not be predicted.
+	int is_string = !source->usual_size & !graph_has_pointers(graph, object);
+	int is_struct = (source->usual_size != 0) & (graph->objects->sizes[object] == source->usual_size) &
+	                !bitmap_get(graph->begins_in_module, object);
+	return (source->usual_count >= TRUSTED_AFTER) & (is_string | is_struct) & !groups_has_met(groups, object);
 }
 
 /** Whether such a pointer says nothing new about an object with that label. */
@@ -58,10 +51,13 @@ struct field_table *bulk_table_for(struct bulk *bulk, const struct work *work);
 /** What a table has for a word besides a source. */
 enum { FIELD_UNKNOWN = NO_SOURCE, FIELD_ABSENT = INT32_MAX, FIELD_NEEDS_READING = INT32_MAX - 1 };
 
-/** Whether enough pointers wait for a round, although there is other work. */
-bool bulk_is_full(const struct bulk *bulk);
+/** How many pointers wait. */
+size_t bulk_count(const struct bulk *bulk);
 
-/** Labels the usual targets of the waiting pointers, whose own pointers then wait. The others are `undecided`. */
+/** Whether enough pointers wait for a round, although there is other work. */
+bool bulk_is_full(struct bulk *bulk);
+
+/** Labels the usual targets of some waiting pointers, whose own pointers then wait. The others are `undecided`. */
 void bulk_run_round(struct bulk *bulk);
 
 void bulk_free(struct bulk *bulk);

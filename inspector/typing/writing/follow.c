@@ -323,7 +323,7 @@ static void prefetch_containers(const struct writer *writer)
 void follow_all(struct follower *follower)
 {
 	struct writer *writer = follower->groups->writer;
-	while (writer->work.count || follower->bulk.waiting.count) {
+	while (writer->work.count || bulk_count(&follower->bulk)) {
 		if (!writer->work.count || bulk_is_full(&follower->bulk))
 			run_bulk_round(follower);
 		if (!writer->work.count)

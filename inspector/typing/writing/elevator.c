@@ -1,0 +1,130 @@
+#include "typing/writing/elevator.h"
+
+enum {
+	STOPS = ELEVATOR_PARTS / ELEVATOR_LANES,
+	WORTH_STAYING = 1024,   // pointers that a stop has sent to itself
+	BUNDLES_IN_SLAB = 1040, // enough for huge pages
+};
+
+struct elevator *elevator_new(uint32_t object_count)
+{
+	struct elevator *elevator = NEW(struct elevator);
+	while (object_count >> elevator->shift >= ELEVATOR_PARTS)
+		elevator->shift++;
+	elevator->stop = STOPS - 1;
+	return elevator;
+}
+
+void elevator_destroy(struct elevator *elevator)
+{
+	if (!elevator)
+		return;
+	vector_each(slab, &elevator->slabs)
+		free(*slab);
+	vector_free(&elevator->slabs);
+	free(elevator);
+}
+
+size_t elevator_count(const struct elevator *elevator)
+{
+	size_t count = 0;
+	for (size_t i = 0; elevator && i < ELEVATOR_LANES; i++)
+		count += elevator->lanes[i].count;
+	return count;
+}
+
+static void move_bundle(struct bundle **from, struct bundle **to)
+{
+	struct bundle *bundle = *from;
+	*from = bundle->next;
+	bundle->next = *to;
+	*to = bundle;
+}
+
+static void move_all(struct bundle **from, struct bundle **to)
+{
+	while (*from)
+		move_bundle(from, to);
+}
+
+static void add_slab(struct elevator *elevator)
+{
+	struct bundle *slab = *vector_push(&elevator->slabs, NEW_ARRAY(struct bundle, BUNDLES_IN_SLAB));
+	for (size_t i = 1; i < BUNDLES_IN_SLAB; i++)
+		slab[i - 1].next = &slab[i];
+	elevator->spare = slab;
+}
+
+static struct bundle *new_bundle(struct elevator *elevator, struct bundle *next)
+{
+#pragma omp critical(spare_bundles)
+	{
+		if (!elevator->spare)
+			add_slab(elevator);
+		move_bundle(&elevator->spare, &next);
+	}
+	next->count = POINTERS_IN_BUNDLE;
+	return next;
+}
+
+void elevator_add(struct elevator *elevator, struct lane *lane, const struct bulk_pointer *pointers, size_t count)
+{
+	unsigned shift = elevator->shift;
+	for (const struct bulk_pointer *pointer = pointers; count && pointer < pointers + count; pointer++) {
+		size_t part = pointer->target >> shift, filled = lane->filled[part];
+		if (!filled)
+			lane->departed[part] = new_bundle(elevator, lane->departed[part]);
+		lane->departed[part]->items[filled++] = *pointer;
+		lane->filled[part] = filled < POINTERS_IN_BUNDLE ? filled : 0;
+	}
+	lane->count += count;
+}
+
+void elevator_take(struct elevator *elevator, struct lane *lane)
+{
+	lane->count -= lane->due->count;
+#pragma omp critical(spare_bundles)
+	move_bundle(&lane->due, &elevator->spare);
+}
+
+static size_t make_due(struct elevator *elevator)
+{
+	size_t count = 0;
+	for (uint64_t i = 0, part = (uint64_t)elevator->stop * ELEVATOR_LANES; i < ELEVATOR_LANES; i++, part++) {
+		struct lane *lane = &elevator->lanes[i];
+		lane->objects = (struct range){part << elevator->shift, (part + 1) << elevator->shift};
+		for (struct lane *from = elevator->lanes; from < elevator->lanes + ELEVATOR_LANES; from++) {
+			if (from->filled[part])
+				from->departed[part]->count = from->filled[part];
+			from->filled[part] = 0;
+			move_all(&from->departed[part], &lane->due);
+		}
+		move_all(&elevator->left[part], &lane->due);
+		lane->due_count = 0;
+		for (const struct bundle *bundle = lane->due; bundle; bundle = bundle->next)
+			lane->due_count += bundle->count;
+		count += lane->due_count;
+	}
+	return count;
+}
+
+static void leave_stop(struct elevator *elevator)
+{
+	for (size_t i = 0; i < ELEVATOR_LANES; i++)
+		move_all(&elevator->lanes[i].due, &elevator->left[(size_t)elevator->stop * ELEVATOR_LANES + i]);
+	if (elevator->stop == (elevator->is_rising ? STOPS - 1 : 0))
+		elevator->is_rising = !elevator->is_rising;
+	elevator->stop += elevator->is_rising ? 1 : -1;
+}
+
+bool elevator_move(struct elevator *elevator)
+{
+	size_t count = make_due(elevator);
+	if (count >= WORTH_STAYING)
+		return true;
+	do {
+		leave_stop(elevator);
+		count = make_due(elevator);
+	} while (!count);
+	return count >= WORTH_STAYING;
+}
