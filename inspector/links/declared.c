@@ -6,7 +6,6 @@
 #include "links/declared.h"
 
 #include "base/bitmap.h"
-#include "values/expression.h"
 #include "values/reader.h"
 
 enum {
@@ -26,6 +25,7 @@ struct mismatch {
 
 struct pass {
 	struct typing *typing;
+	struct reading reading;
 	VECTOR(struct mismatch) mismatches;
 	const struct pointer *end; // of those that it may look ahead at: other threads write the later ones
 	bool is_part;              // nothing has made the pointers stale that are being read
@@ -100,9 +100,11 @@ static void hear_run(struct reading *reading, const struct value_run *run)
 static void read_run(struct pass *pass, struct value_run run, bool is_part)
 {
 	static const struct listener listener = {.pointer = hear_pointer, .storage = hear_storage, .run = hear_run};
-	struct reading reading = {.values = pass->typing->values, .listener = &listener, .context = pass};
+	pass->reading.values = pass->typing->values;
+	pass->reading.listener = &listener;
+	pass->reading.context = pass;
 	pass->is_part = is_part;
-	values_read(&reading, run);
+	values_read(&pass->reading, run);
 }
 
 /** Also reads the storage that the values lead to. */
@@ -335,8 +337,11 @@ void links_declare(struct typing *typing)
 	bitmap_each(object, is_left, graph->object_count) {
 		if (typing_label(typing, object)->is_storage)
 			continue;
-		for (fetched = fetched > object ? fetched : object; fetched < object + LOOK_AHEAD; fetched++)
-			evaluation_prefetch(graph, fetched, 0); // its buffers tend to be its neighbours
+		// Its buffers tend to be its neighbours.
+		for (fetched = max_u64(fetched, object);
+		     fetched < object + LOOK_AHEAD && pass.reading.evaluation.graph; fetched++)
+			if (bitmap_get(is_left, min_u64(fetched, graph->object_count)))
+				evaluation_prefetch(&pass.reading.evaluation, fetched, 0);
 		read_whole(&pass, object);
 	}
 	vector_each(part, &typing->parts)

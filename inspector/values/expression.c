@@ -3,7 +3,7 @@
 /** No process has memory here. */
 #define ADDRESS_OF_REGISTERS (UINT64_C(1) << 62)
 
-enum { LONGEST_SEARCH = 256, USUAL_VALUE = 96 };
+enum { LONGEST_SEARCH = 256 };
 
 static inline uint64_t combine(enum operation operation, uint64_t left, uint64_t right)
 {
@@ -57,6 +57,11 @@ const struct expression *expression_make(struct pool *pool, struct expression mo
 		else if (model.operation <= OP_DIVIDE && right->number == (model.operation >= OP_MULTIPLY))
 			return left; // plus 0, or times 1
 	}
+	if (model.operation == OP_LOAD && left->operation == OP_THIS && left->number <= UINT32_MAX &&
+	    model.member.size == sizeof(uint64_t) && !model.member.bit_size) {
+		model.operation = OP_WORD;
+		model.number = left->number;
+	}
 	model.cost = 1;
 	for (size_t i = 0; i < LENGTH(model.operands) && model.operands[i]; i++)
 		model.cost += model.operands[i]->cost;
@@ -65,34 +70,41 @@ const struct expression *expression_make(struct pool *pool, struct expression mo
 
 struct evaluation evaluation_begin(const struct graph *graph, uint32_t node, uint64_t offset)
 {
-	if (node < graph->object_count) {
-		struct range bounds = {block_start(graph->objects, node), block_end(graph->objects, node)};
-		const struct extent *extent = ranges_find(&graph->heaps->snapshot->extents, bounds.start);
-		return (struct evaluation){.graph = graph,
-		                           .node = node,
-		                           .bounds = bounds,
-		                           .self = bounds.start + offset,
-		                           .extent = extent ? *extent : (struct extent){0}};
-	}
-	const struct root *root = graph_root(graph, node);
-	uint64_t start = root->address ?: ADDRESS_OF_REGISTERS;
-	struct range bounds = {start, start + root->size};
-	struct evaluation evaluation = {.graph = graph, .node = node, .bounds = bounds, .self = start + offset};
-	if (root->bytes)
-		evaluation.extent = (struct extent){.start = bounds.start, .end = bounds.end, .bytes = root->bytes};
+	struct evaluation evaluation = {.graph = graph};
+	evaluation_move(&evaluation, node);
+	evaluation_choose(&evaluation, offset);
 	return evaluation;
+}
+
+static void move_to_root(struct evaluation *evaluation, const struct root *root)
+{
+	uint64_t start = root->address ?: ADDRESS_OF_REGISTERS;
+	evaluation->bounds = (struct range){start, start + root->size};
+	evaluation->extent = (struct extent){
+		.start = start, .end = root->bytes ? start + root->size : start, .bytes = root->bytes};
+}
+
+void evaluation_move(struct evaluation *evaluation, uint32_t node)
+{
+	const struct graph *graph = evaluation->graph;
+	bool was_root = evaluation->node >= graph->object_count;
+	evaluation->node = node;
+	if (node >= graph->object_count) {
+		move_to_root(evaluation, graph_root(graph, node));
+		return;
+	}
+	uint64_t start = block_start(graph->objects, node);
+	evaluation->bounds = (struct range){start, start + block_span(graph->objects, node)};
+	if (was_root || start < evaluation->extent.start || start >= evaluation->extent.end) {
+		const struct extent *extent = ranges_find(&graph->heaps->snapshot->extents, start);
+		evaluation->extent = extent ? *extent : (struct extent){0};
+	}
 }
 
 static inline const uint8_t *bytes_in(const struct extent *extent, uint64_t address, size_t size)
 {
 	bool is_within = address >= extent->start && address < extent->end && extent->end - address >= size;
 	return is_within && extent->bytes ? extent->bytes + (address - extent->start) : NULL;
-}
-
-void evaluation_prefetch(const struct graph *graph, uint32_t node, uint64_t offset)
-{
-	if (node < graph->object_count)
-		snapshot_prefetch(graph->heaps->snapshot, block_start(graph->objects, node) + offset, USUAL_VALUE);
 }
 
 bool evaluation_read(struct evaluation *evaluation, uint64_t address, void *ret, size_t size)
@@ -117,11 +129,9 @@ static uint64_t load_slowly(struct evaluation *evaluation, uint64_t address, uns
 	return evaluation_read(evaluation, address, &value, size) ? value : 0;
 }
 
-static inline uint64_t load(struct evaluation *evaluation, const struct expression *expression)
+static __attribute__((noinline)) uint64_t load(struct evaluation *evaluation, const struct expression *expression)
 {
-	const struct expression *place = expression->operands[0];
-	uint64_t address =
-		place->operation == OP_THIS ? evaluation->self + place->number : evaluate(evaluation, place);
+	uint64_t address = evaluate(evaluation, expression->operands[0]);
 	unsigned size = expression->member.size, bits = expression->member.bit_size;
 	const uint8_t *bytes = bytes_in(&evaluation->extent, address, size);
 	uint64_t value = bytes ? load_number(bytes, size) : load_slowly(evaluation, address, size);
@@ -130,7 +140,7 @@ static inline uint64_t load(struct evaluation *evaluation, const struct expressi
 	return expression->member.is_signed ? (uint64_t)sign_extend(value, bits ? bits : 8 * size) : value;
 }
 
-static bool contains(struct evaluation *evaluation, const struct expression *expression)
+static __attribute__((noinline)) bool contains(struct evaluation *evaluation, const struct expression *expression)
 {
 	uint8_t bytes[LONGEST_SEARCH];
 	size_t count = min_u64(expression->number, sizeof bytes);
@@ -138,27 +148,16 @@ static bool contains(struct evaluation *evaluation, const struct expression *exp
 	       memchr(bytes, (uint8_t)evaluate(evaluation, expression->operands[1]), count);
 }
 
-// Most operands are a number or a member, which are not worth a call.
-static inline uint64_t operand(struct evaluation *evaluation, const struct expression *expression)
-{
-	return expression->operation == OP_NUMBER ? expression->number
-	       : expression->operation == OP_LOAD ? load(evaluation, expression)
-	                                          : evaluate(evaluation, expression);
-}
-
-uint64_t evaluate(struct evaluation *evaluation, const struct expression *expression)
+uint64_t evaluate_slowly(struct evaluation *evaluation, const struct expression *expression)
 {
 	const struct expression *const *operands = expression->operands;
 	switch (expression->operation) {
-	case OP_NUMBER:
-		return expression->number;
-	case OP_THIS:
-		return evaluation->self + expression->number;
 	case OP_INDEX:
 		return evaluation->index;
 	case OP_ROOM:
 		return evaluation->bounds.end - min_u64(evaluation->self, evaluation->bounds.end);
 	case OP_LOAD:
+	case OP_WORD:
 		return load(evaluation, expression);
 	case OP_CHOOSE:
 		return evaluate(evaluation, operands[evaluate(evaluation, operands[0]) ? 1 : 2]);
@@ -169,7 +168,7 @@ uint64_t evaluate(struct evaluation *evaluation, const struct expression *expres
 	case OP_OR:
 		return evaluate(evaluation, operands[0]) || evaluate(evaluation, operands[1]);
 	default:
-		return combine(expression->operation, operand(evaluation, operands[0]),
-		               operand(evaluation, operands[1]));
+		return combine(expression->operation, evaluate(evaluation, operands[0]),
+		               evaluate(evaluation, operands[1]));
 	}
 }

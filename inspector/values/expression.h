@@ -10,6 +10,7 @@ enum operation {
 	OP_INDEX, // of the slot of a table that is being looked at
 	OP_ROOM,  // the bytes from the value to the end of its block
 	OP_LOAD,  // `member` of what lies at the first operand
+	OP_WORD,  // the same, where that is simply the 8 bytes at `number` in the value
 	OP_CHOOSE,
 	OP_CONTAINS, // whether the `number` bytes at the first operand have one that equals the second
 
@@ -52,20 +53,62 @@ struct evaluation {
 	uint32_t node;
 	struct range bounds; // the node's addresses. One that lies in registers is given some
 	uint64_t self;
+	const uint8_t *bytes; // from `self` on
+	uint64_t byte_count;  // that are at hand there
 	uint64_t index;
 	bool has_failed;      // some memory was not there, so the results mean nothing
 	struct extent extent; // that was last read
 };
 
 struct evaluation evaluation_begin(const struct graph *graph, uint32_t node, uint64_t offset);
-/** Asks for the memory of a value that is soon to be evaluated. */
-void evaluation_prefetch(const struct graph *graph, uint32_t node, uint64_t offset);
-uint64_t evaluate(struct evaluation *evaluation, const struct expression *expression);
+
+/** Turns an evaluation to another node, whose memory it finds sooner if that is near. A value must be chosen next.
+ */
+void evaluation_move(struct evaluation *evaluation, uint32_t node);
+
+/** Turns it to a value in its node. */
+static inline void evaluation_choose(struct evaluation *evaluation, uint64_t offset)
+{
+	const struct extent *extent = &evaluation->extent;
+	uint64_t self = evaluation->self = evaluation->bounds.start + offset;
+	bool is_at_hand = extent->bytes && self >= extent->start && self < extent->end;
+	evaluation->bytes = is_at_hand ? extent->bytes + (self - extent->start) : NULL;
+	evaluation->byte_count = is_at_hand ? extent->end - self : 0;
+	evaluation->index = 0;
+	evaluation->has_failed = false;
+}
+
+/** Asks for the memory of a value that is soon to be evaluated, if it is near the last one. */
+PREFETCHER evaluation_prefetch(const struct evaluation *last, uint32_t node, uint64_t offset)
+{
+	if (node >= last->graph->object_count || !last->extent.bytes)
+		return;
+	uint64_t address = block_start(last->graph->objects, node) + offset;
+	if (address >= last->extent.start && address < last->extent.end) {
+		const uint8_t *bytes = last->extent.bytes + (address - last->extent.start);
+		__builtin_prefetch(bytes);
+		__builtin_prefetch((const void *)((uintptr_t)bytes + CACHE_LINE));
+	}
+}
+
+uint64_t evaluate_slowly(struct evaluation *evaluation, const struct expression *expression);
+
+// Most expressions are a member or a number, which are not worth a call.
+static inline __attribute__((always_inline)) uint64_t evaluate(struct evaluation *evaluation,
+                                                               const struct expression *expression)
+{
+	if (expression->operation == OP_WORD && expression->number + sizeof(uint64_t) <= evaluation->byte_count)
+		return load_number(evaluation->bytes + expression->number, sizeof(uint64_t));
+	if (expression->operation <= OP_THIS)
+		return expression->number + (expression->operation == OP_THIS ? evaluation->self : 0);
+	return evaluate_slowly(evaluation, expression);
+}
+
 /** False, and a failure of the evaluation, unless all bytes are there. */
 bool evaluation_read(struct evaluation *evaluation, uint64_t address, void *ret, size_t size);
 
-static inline uint64_t evaluate_or(struct evaluation *evaluation, const struct expression *expression,
-                                   uint64_t otherwise)
+static inline __attribute__((always_inline)) uint64_t
+evaluate_or(struct evaluation *evaluation, const struct expression *expression, uint64_t otherwise)
 {
 	return expression ? evaluate(evaluation, expression) : otherwise;
 }

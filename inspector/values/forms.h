@@ -32,7 +32,10 @@ bool clause_erased(struct values *values, const struct clause *clause, struct ev
 
 static inline uint64_t evaluation_word(struct evaluation *evaluation, uint64_t address)
 {
-	uint64_t word = 0;
+	uint64_t word = 0, offset = address - evaluation->self;
+	if (offset < evaluation->byte_count && evaluation->byte_count - offset >= sizeof word)
+		return low_bits(load_number(evaluation->bytes + offset, sizeof word),
+		                8 * evaluation->graph->word_size);
 	evaluation_read(evaluation, address, &word, evaluation->graph->word_size);
 	return word;
 }

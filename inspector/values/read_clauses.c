@@ -20,15 +20,17 @@ static bool lies_in(struct range bounds, uint64_t address, uint64_t size)
 	return address >= bounds.start && address <= bounds.end && size <= bounds.end - address;
 }
 
-static struct range bounds_of(const struct graph *graph, uint32_t object)
+static inline struct range bounds_of(const struct graph *graph, uint32_t object)
 {
-	return (struct range){block_start(graph->objects, object), block_end(graph->objects, object)};
+	uint64_t start = block_start(graph->objects, object);
+	return (struct range){start, start + block_span(graph->objects, object)};
 }
 
 /** The field at an address, in the node being read or in any object. Its node is NO_NODE if it is in neither. */
-static struct pointer_field field_at(const struct instance *instance, uint64_t address, struct type *target)
+static inline __attribute__((always_inline)) struct pointer_field field_at(const struct instance *instance,
+                                                                           uint64_t address, struct type *target)
 {
-	const struct reading *reading = instance->reading;
+	struct reading *reading = instance->reading;
 	const struct graph *graph = instance->graph;
 	bool is_own = lies_in(instance->evaluation.bounds, address, 1);
 	struct pointer_field field = {.step = reading->step,
@@ -40,7 +42,8 @@ static struct pointer_field field_at(const struct instance *instance, uint64_t a
 		return field;
 	field.offset =
 		address - (is_own ? instance->evaluation.bounds.start : block_start(graph->objects, field.node));
-	field.pointer = graph_pointer_at(graph, field.node, field.offset);
+	field.pointer = is_own ? reading_pointer_at(reading, field.offset)
+	                       : graph_pointer_at(graph, field.node, field.offset);
 	return field;
 }
 
@@ -128,14 +131,16 @@ static void deliver_slots(struct instance *instance, const struct slots *slots, 
 }
 
 /** Completes the storage from where it lies, and reports it. False if the listener has no use for its runs. */
-static bool report_storage(const struct instance *instance, struct storage *storage)
+static inline bool report_storage(const struct instance *instance, struct storage *storage)
 {
 	const struct graph *graph = instance->graph;
+	uint32_t block = storage->from.pointer->target;
 	uint64_t depth = pointer_depth(graph, storage->from.node, storage->from.pointer);
 	storage->is_whole =
 		min_u64(depth, storage->capacity.start) <= LONGEST_HEADER_WORDS * (uint64_t)graph->word_size &&
-		2 * storage->capacity.end + SMALL_BLOCK >=
-			heaps_smallest_request(graph->heaps, storage->from.pointer->target);
+		(2 * storage->capacity.end + SMALL_BLOCK >=
+	                 block_span(graph->objects, block) || // which is quicker to ask
+	         2 * storage->capacity.end + SMALL_BLOCK >= heaps_smallest_request(graph->heaps, block));
 	const struct listener *listener = instance->reading->listener;
 	return !listener->storage || listener->storage(instance->reading, storage);
 }
@@ -283,11 +288,16 @@ static void read_chain(struct instance *instance, uint64_t head)
 void read_clause(struct reading *reading, const struct clause *clause, uint64_t offset)
 {
 	const struct graph *graph = reading->values->graph;
+	if (!reading->evaluation.graph)
+		reading->evaluation = evaluation_begin(graph, reading->node, offset);
+	else if (reading->evaluation.node != reading->node)
+		evaluation_move(&reading->evaluation, reading->node);
 	struct instance instance = {.reading = reading,
 	                            .clause = clause,
 	                            .graph = graph,
-	                            .evaluation = evaluation_begin(graph, reading->node, offset),
+	                            .evaluation = reading->evaluation,
 	                            .offset = offset};
+	evaluation_choose(&instance.evaluation, offset);
 	if (!clause_holds(clause, &instance.evaluation))
 		return;
 	uint64_t subject = evaluate(&instance.evaluation, clause->subject);

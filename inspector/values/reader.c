@@ -3,20 +3,7 @@
 #include "values/container.h"
 #include "values/reading.h"
 
-enum { NEAR_STEPS = 4, MAX_DEPTH = MAX_TYPE_DEPTH / 2 };
-
-/** The first pointer at or after the offset. Steps come mostly in order, so it is seldom far from the last. */
-static inline struct pointer *seek(struct reading *reading, uint64_t offset)
-{
-	const struct graph *graph = reading->values->graph;
-	struct pointer *pointer = reading->near;
-	if (pointer_offset(graph, pointer) <= offset)
-		for (unsigned i = 0; i < NEAR_STEPS; i++, pointer++)
-			if (pointer == reading->end || pointer_offset(graph, pointer) >= offset)
-				return pointer == reading->end ? pointer : (reading->near = pointer);
-	pointer = graph_pointer_from(graph, reading->node, offset);
-	return pointer == reading->end ? pointer : (reading->near = pointer);
-}
+enum { MAX_DEPTH = MAX_TYPE_DEPTH / 2 };
 
 /** The offset of the next pointer; UINT64_MAX if there is none. For a listener that hears all, it is the given one.
  */
@@ -24,7 +11,7 @@ static inline uint64_t next_of_interest(struct reading *reading, uint64_t offset
 {
 	if (reading->listener->hears_all)
 		return offset;
-	const struct pointer *next = seek(reading, offset);
+	const struct pointer *next = reading_seek(reading, offset);
 	return next == reading->end || next->slot == LAST_SLOT ? UINT64_MAX
 	                                                       : pointer_offset(reading->values->graph, next);
 }
@@ -32,9 +19,7 @@ static inline uint64_t next_of_interest(struct reading *reading, uint64_t offset
 static inline void report_pointer(struct reading *reading, const struct step *step, uint64_t offset)
 {
 	const struct graph *graph = reading->values->graph;
-	struct pointer *pointer = reading->near ? seek(reading, offset) : reading->end;
-	if (pointer == reading->end || pointer_offset(graph, pointer) != offset || pointer->slot == LAST_SLOT)
-		pointer = NULL;
+	struct pointer *pointer = reading_pointer_at(reading, offset);
 	if (!reading->listener->pointer || (!pointer && (!reading->listener->hears_all || step->kind == STEP_WORD)))
 		return;
 	// An integer counts as a pointer only if no more than flag bits keep it from an object's start.
@@ -77,8 +62,6 @@ static void read_virtual_base(struct reading *reading, const struct step *step, 
 /** For the steps that have parts, on which they impose their link. */
 static void take_compound_step(struct reading *reading, const struct step *step, uint64_t offset)
 {
-	if (step->kind == STEP_CLAUSE && step->clause->is_text && !step->clause->is_pointer)
-		return; // text in place has nothing to report
 	enum link_kind imposed = reading->imposed;
 	bool may_dangle = reading->may_dangle;
 	reading->imposed = link_imposed(step->link, imposed);
@@ -105,7 +88,8 @@ static inline void take_steps(struct reading *reading, const struct layout *layo
 		reading->path = reading_path(path, step);
 		if (step->kind < STEP_REPEAT)
 			report_pointer(reading, step, offset + step->offset);
-		else
+		else if (step->kind != STEP_CLAUSE || !step->clause->is_text ||
+		         step->clause->is_pointer) // text in place has nothing to report
 			take_compound_step(reading, step, offset + step->offset);
 	}
 }
@@ -151,12 +135,11 @@ void values_read(struct reading *reading, struct value_run run)
 	bool has_pointers = graph_has_pointers(graph, run.node);
 	if (!has_pointers && !reading->listener->hears_all)
 		return;
-	*reading = (struct reading){.values = reading->values,
-	                            .listener = reading->listener,
-	                            .context = reading->context,
-	                            .node = run.node,
-	                            .near = has_pointers ? graph->pointers.items + graph->first[run.node] : NULL,
-	                            .end = graph->pointers.items + graph->first[run.node + 1],
-	                            .imposed = LINK_PLAIN};
+	reading->step = NULL;
+	reading->path = 0;
+	reading->node = run.node;
+	reading->near = has_pointers ? graph->pointers.items + graph->first[run.node] : NULL;
+	reading->end = graph->pointers.items + graph->first[run.node + 1];
+	reading->imposed = LINK_PLAIN;
 	read_in_place(reading, run);
 }

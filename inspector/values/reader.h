@@ -6,6 +6,7 @@
 // memory can lead in a circle. Whatever is not reported holds no pointer, as far as the type knows.
 #pragma once
 
+#include "values/expression.h"
 #include "values/layout.h"
 
 /** Values of one type, one after another in a node. */
@@ -60,7 +61,8 @@ struct listener {
 	bool hears_all;
 };
 
-/** Fill in the first three members. A listener may begin other readings, but not with this one. */
+/** Fill in the first three members, and zero the rest. One that is used again reads sooner. A listener may begin
+ * other readings, but not with this one. */
 struct reading {
 	struct values *values;
 	const struct listener *listener;
@@ -78,6 +80,7 @@ struct reading {
 	enum link_kind imposed;
 	bool may_dangle;
 	unsigned depth;
+	struct evaluation evaluation; // of the last clause, in this node or an earlier one
 };
 
 /** The path of a step within the steps whose path is `outer`, which is 0 for none. */

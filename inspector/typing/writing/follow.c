@@ -4,12 +4,12 @@
 #include "typing/writing/follow.h"
 
 #include "base/prefetch.h"
-#include "values/expression.h"
 
 enum {
 	WORK_AT_ONCE = 256,
 	ELEMENTS_AT_ONCE = 1024,
 	FAR_AHEAD = 16,
+	NEAR_AHEAD = 6,
 };
 
 /** One piece of work, being read. */
@@ -111,12 +111,14 @@ static void read_work(struct follower *follower, struct work work)
 		work.run.count = ELEMENTS_AT_ONCE;
 	}
 	struct visit visit = {.follower = follower, .work = &work, .new_storage = NO_NODE};
-	struct reading reading = {
-		.values = writer->typing->values, .listener = &listeners[work.may_have_parts], .context = &visit};
+	struct reading *reading = &follower->reading;
+	reading->values = writer->typing->values;
+	reading->listener = &listeners[work.may_have_parts];
+	reading->context = &visit;
 	if (!work.is_unsure || work.run.node >= writer->typing->graph->object_count ||
-	    layout_of(reading.values, work.run.type)->is_plain) {
+	    layout_of(reading->values, work.run.type)->is_plain) {
 		size_t first = follower->met.count;
-		values_read(&reading, work.run);
+		values_read(reading, work.run);
 		struct field_table *table = visit.has_met_hint ? NULL : bulk_table_for(&follower->bulk, &work);
 		if (table)
 			teach_table(follower, table, work.run.node, first);
@@ -132,7 +134,7 @@ static void read_work(struct follower *follower, struct work work)
 		if (sample_has_pointers(&sample, element.offset, element.offset + element.type->size) &&
 		    score_is_plausible(
 			    weigh_members(writer->weigher, element.type, &sample, element.offset, sample.most)))
-			values_read(&reading, element);
+			values_read(reading, element);
 }
 
 bool follow_vtable(struct follower *follower, uint32_t object, uint64_t offset, struct route route)
@@ -311,13 +313,11 @@ static void run_bulk_round(struct follower *follower)
 }
 
 // Reading a container looks at its bytes, where a plain struct needs only the graph.
-static void prefetch_containers(const struct writer *writer)
+PREFETCHER prefetch_container(const struct follower *follower, const struct work *work)
 {
-	const struct graph *graph = writer->typing->graph;
-	const struct work *end = writer->work.items + writer->work.count;
-	for (const struct work *work = end - min_u64(writer->work.count, WORK_AT_ONCE); work < end; work++)
-		if (!layout_of(writer->typing->values, work->run.type)->is_plain)
-			evaluation_prefetch(graph, work->run.node, work->run.offset);
+	const struct reading *reading = &follower->reading;
+	if (reading->evaluation.graph && !layout_of(reading->values, work->run.type)->is_plain)
+		evaluation_prefetch(&reading->evaluation, work->run.node, work->run.offset);
 }
 
 void follow_all(struct follower *follower)
@@ -328,10 +328,12 @@ void follow_all(struct follower *follower)
 			run_bulk_round(follower);
 		if (!writer->work.count)
 			continue;
-		prefetch_containers(writer);
 		for (unsigned i = 0;
-		     i < WORK_AT_ONCE && writer->work.count && follower->met.count < ELEMENTS_AT_ONCE; i++)
+		     i < WORK_AT_ONCE && writer->work.count && follower->met.count < ELEMENTS_AT_ONCE; i++) {
+			if (writer->work.count > NEAR_AHEAD)
+				prefetch_container(follower, vector_last(&writer->work) - NEAR_AHEAD);
 			read_work(follower, vector_pop(&writer->work));
+		}
 		divert_to_bulk(follower);
 		follow_met(follower);
 	}

@@ -21,6 +21,7 @@ struct follower {
 	struct vtables *vtables;
 	struct hinted *hinted;
 	struct bulk bulk;
+	struct reading reading;
 	VECTOR(struct met_pointer) met;
 	struct map class_labels; // by type id
 };
