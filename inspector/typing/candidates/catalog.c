@@ -17,9 +17,9 @@ void catalog_end(struct catalog *catalog)
 	vector_free(&catalog->tailed);
 	vector_free(&catalog->variable);
 	vector_free(&catalog->outlines);
-	struct map *maps[] = {&catalog->added,        &catalog->noted,         &catalog->sizes_read,
-	                      &catalog->containment,  &catalog->by_size,       &catalog->by_member,
-	                      &catalog->by_beginning, &catalog->derived_counts};
+	struct map *maps[] = {&catalog->added,        &catalog->noted,          &catalog->sizes_read,
+	                      &catalog->containment,  &catalog->by_size,        &catalog->by_member,
+	                      &catalog->by_beginning, &catalog->derived_counts, &catalog->files};
 	for (size_t i = 0; i < LENGTH(maps); i++)
 		map_free(maps[i]);
 	pool_free(&catalog->pool);
@@ -114,6 +114,20 @@ void catalog_begin(struct catalog *catalog, struct values *values)
 	else
 		types_with_tail(catalog->types, &found);
 	add_all(catalog, &found);
+}
+
+// On demand, because libdw reads a unit's whole table of lines to tell.
+uint32_t catalog_file(struct catalog *catalog, const struct type *type)
+{
+	enum { UNKNOWN = 2 }; // hashes are odd
+	if (type->kind != TYPE_STRUCT || type->language != LANGUAGE_C)
+		return 0;
+	uint32_t hash = map_get(&catalog->files, type->id);
+	if (!hash) {
+		const char *file = type_file(type);
+		map_put(&catalog->files, type->id, hash = file ? (uint32_t)hash_string(file) | 1 : UNKNOWN);
+	}
+	return hash == UNKNOWN ? 0 : hash;
 }
 
 void catalog_read(struct catalog *catalog, uint64_t least, uint64_t most)

@@ -24,7 +24,7 @@ struct catalog {
 	VECTOR(const struct outline *) outlines; // by type id
 	struct map added, noted, sizes_read, containment;
 	struct map by_size, by_member, by_beginning; // lists of embeddings
-	struct map derived_counts;                   // by type id
+	struct map derived_counts, files;            // by type id
 	struct pool pool;
 };
 
@@ -39,6 +39,9 @@ static inline const struct outline *catalog_outline(struct catalog *catalog, str
 		type->id < catalog->outlines.count ? catalog->outlines.items[type->id] : NULL;
 	return outline ? outline : catalog_build_outline(catalog, type);
 }
+
+/** A hash of the name of the file that declares a struct of C; else 0. */
+uint32_t catalog_file(struct catalog *catalog, const struct type *type);
 
 /** Reads from the DWARF the structs whose size is in [least, most]. Call it before asking about that size. */
 void catalog_read(struct catalog *catalog, uint64_t least, uint64_t most);

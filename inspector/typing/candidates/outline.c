@@ -188,8 +188,6 @@ const struct outline *outline_build(struct values *values, struct type *type, st
 	unsigned links = type->kind == TYPE_STRUCT ? count_links(types, type) : 0;
 	outline->is_recursive = links;
 	outline->is_link = links && outline->slot_count == links && links <= LARGEST_LINK_WORDS;
-	const char *file = type->kind == TYPE_STRUCT && type->language == LANGUAGE_C ? type_file(type) : NULL;
-	outline->file = file ? (uint32_t)hash_string(file) | 1 : 0;
 	return outline;
 }
 

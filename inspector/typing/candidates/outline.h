@@ -31,7 +31,6 @@ struct outline {
 	bool has_buffer;   // an array of bytes, in which a value of any type may lie
 	bool is_recursive; // it has a pointer to its own type
 	bool is_link;      // and little else, so it is probably a member of what it links
-	uint32_t file;     // a hash of the name of the file that declares a struct of C; else 0
 
 	struct type *tail_element; // of an array at its end; or NULL
 	uint64_t tail_offset;

@@ -201,7 +201,6 @@ static void weigh_undeclared(struct judged *judged, bool is_particular)
 {
 	const struct circumstances *circumstances = judged->circumstances;
 	struct type *type = judged->candidate->type;
-	uint32_t file = judged->outline->file;
 	judged_add(judged, WEIGHT_UNDECLARED);
 	const struct fact *fact = judged->subject->fact_count ? judged->subject->facts : NULL;
 	bool is_opaque = fact && fact->type->kind == TYPE_OPAQUE; // such a handle is often cast to the real struct
@@ -228,6 +227,7 @@ static void weigh_undeclared(struct judged *judged, bool is_particular)
 	judged_add(judged, is_idle_wrapper(judged, TYPE_STRUCT) ? WEIGHT_WRAPPER : WEIGHT_NONE);
 	if (type != circumstances->argument && sample_is_blank(judged->sample)) // what lies near cannot name zeros
 		return;
+	uint32_t file = circumstances->files[0] ? catalog_file(judged->catalog, type) : 0;
 	if (type == circumstances->argument)
 		judged_add(judged, WEIGHT_TEMPLATE_ARGUMENT);
 	else if (type == circumstances->holder)
@@ -267,9 +267,8 @@ static void weigh_provenance(struct judged *judged, bool is_particular)
 	}
 	judged_add(judged, judged->is_declared && is_idle_wrapper(judged, TYPE_ARRAY) ? WEIGHT_CLAIM_ON_WRAPPED
 	                                                                              : WEIGHT_NONE);
-	uint32_t file = judged->outline->file;
 	if (judged->is_declared && type_is_record(pointee) &&
-	    file != catalog_outline(judged->catalog, pointee)->file &&
+	    catalog_file(judged->catalog, type) != catalog_file(judged->catalog, pointee) &&
 	    judged->subject->facts[0].offset == judged->candidate->offset &&
 	    !catalog_wraps(judged->catalog, type, pointee))
 		judged_add(judged, WEIGHT_SIBLING_FROM_AFAR);

@@ -9,7 +9,7 @@ enum { MAX_CALLBACKS = 4 };
 struct circumstances {
 	struct type *holder;               // the struct that declares the pointer
 	struct type *argument;             // its first template argument; or NULL
-	uint32_t files[2];                 // the last that declare structs on the way, as in struct outline
+	uint32_t files[2];                 // the last that declare structs on the way, as catalog_file() gives them
 	const char *tag_word;              // see tag_word()
 	uint64_t callbacks[MAX_CALLBACKS]; // functions, or tables of them, beside the pointer; else 0
 	bool has_varied_sizes;             // the blocks behind its field

@@ -146,7 +146,7 @@ static struct fact fact_of(const struct met_field *met)
 
 static void note_file(struct sources *sources, struct circumstances *circumstances, struct type *type)
 {
-	uint32_t file = type ? catalog_outline(sources->catalog, type)->file : 0;
+	uint32_t file = type ? catalog_file(sources->catalog, type) : 0;
 	if (file && file != circumstances->files[0]) {
 		circumstances->files[1] = circumstances->files[0];
 		circumstances->files[0] = file;
