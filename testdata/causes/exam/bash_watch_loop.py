@@ -4,21 +4,10 @@
 # run: exec python3 -B "$SRC"
 import os
 import subprocess
-import sys
 
+from cause import hold, resident
 
-def anonymous(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def hold(process, pattern, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        truth.write(f"cause\t{pattern}\t{size}\t35\n")
-    print("ready", process.pid, flush=True)
-    sys.stdin.read()
-
-
+CAUSE = "probe_results|probe answered"
 SCRIPT = r"""
 declare -A host_notes
 printf -v padding '%0300d' 0
@@ -36,8 +25,8 @@ with open("supervise.sh", "w") as script:
 shell = subprocess.Popen(["bash", "supervise.sh"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
                          env={"PATH": os.defpath, "LC_ALL": "C"})
 assert shell.stdout.readline() == b"loaded\n"
-before = anonymous(shell)
+before = resident(shell.pid)
 shell.stdin.write(b"\n")
 assert shell.stdout.readline() == b"probed\n"
-hold(shell, "probe_results|probe answered", anonymous(shell) - before)
+hold(shell.pid, CAUSE, resident(shell.pid) - before, percent=35)
 shell.communicate()

@@ -3,33 +3,13 @@
 # needs: beanstalkd
 # run: exec python3 -B "$SRC"
 """The size is the growth of anonymous memory while the jobs are buried."""
-import os
 import socket
 import subprocess
 import sys
-import time
+
+from cause import hold, resident, wait_for
 
 CAUSE = r"webhooks|\bburied\b|deliver_to"
-
-
-def anonymous_bytes(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return 1024 * int(status.read().split("RssAnon:")[1].split()[0])
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 25, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def exchange(requests, expected):
@@ -59,12 +39,12 @@ try:
         put([b"remind customer %d: " % (batch * 50 + n) + b"your basket is waiting. " * 45 for n in range(50)], 86400)
     exchange([b"use webhooks"], b"USING")
     exchange([b"watch webhooks"], b"WATCHING")
-    before = anonymous_bytes(server.pid)
+    before = resident(server.pid)
     for batch in range(240):
         put([b'{"deliver_to":"partner-%d","lines":[%s0]}' % (n, b'{"sku":%d,"count":2},' % batch * (80 + 4 * n))
              for n in range(50)], 0)
         exchange([b"bury %s 10" % reserve() for _ in range(50)], b"BURIED")
-    report(server.pid, anonymous_bytes(server.pid) - before)
+    hold(server.pid, CAUSE, resident(server.pid) - before, percent=25)
 finally:
     server.kill()
     server.wait()

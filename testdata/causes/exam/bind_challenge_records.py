@@ -12,6 +12,8 @@ import subprocess
 import sys
 import time
 
+from cause import free_port, hold, listening, resident, wait_for, write
+
 CAUSE = r"acme.challenge|dns01-proof|certs\.test|\border-[0-9a-f]|(?i:rbtdb|dns_rbt|TXT record|zone (database|db))"
 CONFIG = """
 options {
@@ -30,42 +32,6 @@ zone "hosts.test" { type primary; file "hosts.zone"; };
 zone "certs.test" { type primary; file "certs.zone"; allow-update { 127.0.0.1; }; };
 """
 APEX = "$TTL 300\n@ SOA ns admin 1 3600 600 86400 60\n@ NS ns\nns A 127.0.0.1\n"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def write(name, text):
-    with open(name, "w") as file:
-        file.write(text)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def wire(name):
@@ -102,7 +68,7 @@ try:
         before = resident(server.pid)
         for first in range(1, 46000, 100):
             assert update(connection, range(first, first + 100))
-    report(server.pid, resident(server.pid) - before)
+    hold(server.pid, CAUSE, resident(server.pid) - before)
 finally:
     server.kill()
     server.wait()

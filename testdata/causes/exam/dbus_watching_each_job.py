@@ -3,33 +3,12 @@
 # needs: dbus-daemon
 # run: exec python3 -B "$SRC"
 import os
-import socket
 import struct
 import subprocess
-import sys
-import time
 
+from cause import connect, hold, resident
 
-def anonymous(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def hold(process, pattern, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        truth.write(f"cause\t{pattern}\t{size}\t35\n")
-    print("ready", process.pid, flush=True)
-    sys.stdin.read()
-
-
-def connect(process, path):
-    while process.poll() is None:
-        link = socket.socket(socket.AF_UNIX)
-        if link.connect_ex(path) == 0:
-            return link
-        link.close()
-        time.sleep(0.02)
-    sys.exit("the server ended early")
+CAUSE = r"(?i)match.?(rule|maker)|spooled document|example.Printing|JobChanged"
 
 
 def string(text):
@@ -71,14 +50,14 @@ try:
     wait_for(b"OK")
     link.sendall(b"BEGIN\r\n" + message(1, "Hello"))
     wait_for(b"NameAcquired")
-    before = anonymous(server)
+    before = resident(server.pid)
     for job in range(40000):
         document = f"spooled document {job}: " + "annual report, final version; " * 22
         link.sendall(message(job + 2, "AddMatch", "type='signal',interface='com.example.Printing',member='JobChanged',"
                              f"path='/com/example/Printing/jobs/{job}',arg0='{document}'"))
     link.sendall(message(50000, "ListNames"))
     wait_for(string("org.freedesktop.DBus") + bytes(3) + string(":1.0"))
-    hold(server, r"(?i)match.?(rule|maker)|spooled document|example.Printing|JobChanged", anonymous(server) - before)
+    hold(server.pid, CAUSE, resident(server.pid) - before, percent=35)
 finally:
     server.kill()
     server.wait()

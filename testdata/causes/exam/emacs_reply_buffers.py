@@ -7,7 +7,8 @@
 import os
 import subprocess
 import sys
-import time
+
+from cause import hold, resident, wait_for, write
 
 CAUSE = r"ci-reply|pipeline_id|stage_name|artifact_digest|Vbuffer_alist|(?i:(emacs|hidden|unkilled) buffers)"
 SCRIPT = r""";;; -*- lexical-binding: t -*-
@@ -34,32 +35,6 @@ SCRIPT = r""";;; -*- lexical-binding: t -*-
 (read-string "")
 """
 
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def write(name, text):
-    with open(name, "w") as file:
-        file.write(text)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
-
-
 write("poll.el", SCRIPT)
 editor = subprocess.Popen(["emacs-nox", "-Q", "--batch", "-l", "poll.el"], stdin=subprocess.PIPE, stdout=sys.stderr,
                           bufsize=0, env={**os.environ, "HOME": os.getcwd()})
@@ -68,7 +43,7 @@ try:
     before = resident(editor.pid)
     editor.stdin.write(b"\n")
     wait_for(lambda: os.path.exists("grown"))
-    report(editor.pid, resident(editor.pid) - before)
+    hold(editor.pid, CAUSE, resident(editor.pid) - before)
 finally:
     editor.kill()
     editor.wait()

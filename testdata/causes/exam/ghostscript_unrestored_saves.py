@@ -5,9 +5,9 @@
 # needs: ghostscript
 # run: exec python3 -B "$SRC"
 """The size is the growth of the anonymous resident memory."""
-import os
 import subprocess
-import sys
+
+from cause import hold, resident
 
 CAUSE = (r"(?i:save.(level|chain|state)|chain of saves|alloc_save|alloc_change|vm_save)"
          r"|Dear subscriber|renewal notice|MergeRows")
@@ -23,18 +23,6 @@ PROLOGUE = """
 """
 
 
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
-
-
 def run(program):
     printer.stdin.write(f"{program}\n2 vmreclaim (done\\n) print flush\n".encode())
     printer.stdin.flush()
@@ -47,7 +35,7 @@ try:
     run(PROLOGUE + "RunJob")
     before = resident(printer.pid)
     run("450 { RunJob } repeat")
-    report(printer.pid, resident(printer.pid) - before)
+    hold(printer.pid, CAUSE, resident(printer.pid) - before)
 finally:
     printer.kill()
     printer.wait()

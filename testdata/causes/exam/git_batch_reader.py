@@ -4,19 +4,10 @@
 # run: exec python3 -B "$SRC"
 import os
 import subprocess
-import sys
 
+from cause import hold, resident
 
-def anonymous(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def hold(process, pattern, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        truth.write(f"cause\t{pattern}\t{size}\t35\n")
-    print("ready", process.pid, flush=True)
-    sys.stdin.read()
+CAUSE = "delta.base|ledger of account"
 
 
 def read(mark):
@@ -41,8 +32,8 @@ with open("marks", "rb") as marks:
     names = dict(line.split() for line in marks)
 reader = subprocess.Popen(["git", "cat-file", "--batch"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=quiet)
 read(1)
-before = anonymous(reader)
+before = resident(reader.pid)
 for ledger in range(LEDGERS):
     read((ledger + 1) * REVISIONS)
-hold(reader, "delta.base|ledger of account", anonymous(reader) - before)
+hold(reader.pid, CAUSE, resident(reader.pid) - before, percent=35)
 reader.communicate()

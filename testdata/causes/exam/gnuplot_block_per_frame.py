@@ -7,29 +7,10 @@
 import os
 import subprocess
 import sys
-import time
+
+from cause import hold, resident, wait_for
 
 CAUSE = r"spectrum_|(?i:data.?block)|first_udv|udvt_entry|antenna-(north|south)|dBm"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def run(commands, mark):
@@ -52,7 +33,7 @@ try:
         'array gain[100000]\ndo for [i=1:100000] { gain[i] = sin(i) }\n' + frame(0), "warm")
     before = resident(plotter.pid)
     run("".join(map(frame, range(1, 750))), "grown")
-    report(plotter.pid, resident(plotter.pid) - before)
+    hold(plotter.pid, CAUSE, resident(plotter.pid) - before)
 finally:
     plotter.kill()
     plotter.wait()

@@ -10,6 +10,8 @@ import subprocess
 import sys
 import time
 
+from cause import hold, wait_for
+
 CAUSE = r"per_key_rates|(?i:stick.?table)|stktable|stksess|\bapikey-"
 CONFIG = """
 global
@@ -29,21 +31,6 @@ frontend edge
 backend per_key_rates
     stick-table type string len 200 size 5m store gpc0,http_req_cnt,http_req_rate(1m),bytes_out_rate(1m)
 """
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 25, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def ask(commands):
@@ -70,7 +57,7 @@ try:
         keys = (f"apikey-{n * 0x9E3779B97F4A7C15 % 2**64:016x}" for n in range(first, first + 100))
         complaint = ask(f"set table per_key_rates key {key} data.http_req_cnt 1" for key in keys).strip()
         assert not complaint, complaint
-    report(proxy.pid, pooled() - before)
+    hold(proxy.pid, CAUSE, pooled() - before, percent=25)
 finally:
     proxy.terminate()
     proxy.wait()

@@ -3,21 +3,11 @@
 # needs: jq
 # run: exec python3 -B "$SRC"
 import json
-import os
 import subprocess
-import sys
 
+from cause import hold, resident
 
-def anonymous(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def hold(process, pattern, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        truth.write(f"cause\t{pattern}\t{size}\t35\n")
-    print("ready", process.pid, flush=True)
-    sys.stdin.read()
+CAUSE = r"upload started|\btransfer-"
 
 
 def feed(numbers):
@@ -26,7 +16,7 @@ def feed(numbers):
         process.stdin.write(json.dumps({"id": f"transfer-{n}", "note": note}) + "\n")
     print('{"flush": true}', file=process.stdin, flush=True)
     assert process.stdout.readline()
-    return anonymous(process)
+    return resident(process.pid)
 
 
 FILTER = """foreach inputs as $event ({};
@@ -38,5 +28,5 @@ with open("regions.json", "w") as regions:
 process = subprocess.Popen(["jq", "-nc", "--unbuffered", "--slurpfile", "regions", "regions.json", FILTER],
                            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 before = feed(range(10))
-hold(process, r"upload started|\btransfer-", feed(range(10, 55000)) - before)
+hold(process.pid, CAUSE, feed(range(10, 55000)) - before, percent=35)
 process.communicate()

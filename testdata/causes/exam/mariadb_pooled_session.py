@@ -4,32 +4,12 @@
 # run: exec python3 -B "$SRC"
 import getpass
 import os
-import socket
 import subprocess
-import sys
-import time
 
+from cause import connect, hold, resident
 
-def anonymous(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def hold(process, pattern, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        truth.write(f"cause\t{pattern}\t{size}\t35\n")
-    print("ready", process.pid, flush=True)
-    sys.stdin.read()
-
-
-def connect(process, path):
-    while process.poll() is None:
-        link = socket.socket(socket.AF_UNIX)
-        if link.connect_ex(path) == 0:
-            return link
-        link.close()
-        time.sleep(0.02)
-    sys.exit("the server ended early")
+CAUSE = (r"heap_(share|open)_list|HP_(SHARE|BLOCK|INFO)|\bhp_|ha_heap|temporary.table|report_rows|#sql-temp"
+         "|quarterly sale")
 
 
 def sql(text):
@@ -51,11 +31,10 @@ try:
                               stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     sql("CREATE TABLE sales (id INT PRIMARY KEY, note CHAR(200)) "
         "SELECT seq AS id, CONCAT('quarterly sale ', seq) AS note FROM seq_1_to_4500")
-    before = anonymous(server)
+    before = resident(server.pid)
     for report in range(48):
         sql(f"CREATE TEMPORARY TABLE report_rows_{report} ENGINE=MEMORY SELECT * FROM sales")
-    hold(server, r"heap_(share|open)_list|HP_(SHARE|BLOCK|INFO)|\bhp_|ha_heap|temporary.table|report_rows|#sql-temp"
-         "|quarterly sale", anonymous(server) - before)
+    hold(server.pid, CAUSE, resident(server.pid) - before, percent=35)
     client.communicate()
 finally:
     server.kill()

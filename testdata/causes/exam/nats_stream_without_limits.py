@@ -5,49 +5,13 @@
 # run: exec python3 -B "$SRC"
 """The size is the growth of the anonymous resident memory."""
 import json
-import os
 import socket
 import subprocess
 import sys
-import time
+
+from cause import free_port, hold, listening, resident, wait_for, write
 
 CAUSE = r"(?i:memstore|StoreMsg|storedMsg)|PARCELS|parcels\.scan|tracking_code|sorting_hub"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def write(name, text):
-    with open(name, "w") as file:
-        file.write(text)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def publish(subject, body, reply=""):
@@ -88,7 +52,7 @@ try:
     for first in range(0, 80000, 200):
         link.sendall(b"".join(publish("parcels.scan", scan(n)) for n in range(first, first + 199)))
         ask("parcels.scan", scan(first + 199))
-    report(server.pid, resident(server.pid) - before)
+    hold(server.pid, CAUSE, resident(server.pid) - before)
 finally:
     server.kill()
     server.wait()

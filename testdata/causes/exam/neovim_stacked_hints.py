@@ -7,7 +7,8 @@
 import os
 import subprocess
 import sys
-import time
+
+from cause import hold, resident, wait_for, write
 
 CAUSE = r"(?i:extmark|marktree|virt(ual)?.?text|decoration)|Dana Whitfield|committed \d* ?days|tidy the parser"
 SCRIPT = """
@@ -33,32 +34,6 @@ for _ = 1, 64 do refresh() end
 io.open("grown", "w"):close()
 """
 
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def write(name, text):
-    with open(name, "w") as file:
-        file.write(text)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
-
-
 write("blame.lua", SCRIPT)
 editor = subprocess.Popen(["nvim", "--clean", "-n", "--headless", "--listen", "./nvim.sock", "-c", "luafile blame.lua"],
                           stdin=subprocess.DEVNULL, stdout=sys.stderr, env={**os.environ, "HOME": os.getcwd()})
@@ -67,7 +42,7 @@ try:
     before = resident(editor.pid)
     write("go", "")
     wait_for(lambda: os.path.exists("grown"))
-    report(editor.pid, resident(editor.pid) - before)
+    hold(editor.pid, CAUSE, resident(editor.pid) - before)
 finally:
     editor.kill()
     editor.wait()

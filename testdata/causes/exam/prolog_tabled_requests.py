@@ -7,7 +7,8 @@
 import os
 import subprocess
 import sys
-import time
+
+from cause import hold, resident, wait_for, write
 
 CAUSE = r"shipping_quote|(?i:answer.tries|\btrie\b|trie_|tabling|tabled|variant.?table|answer.?table)"
 PROGRAM = """
@@ -28,32 +29,6 @@ main :-
     mark(grown).
 """
 
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def write(name, text):
-    with open(name, "w") as file:
-        file.write(text)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
-
-
 write("quotes.pl", PROGRAM)
 service = subprocess.Popen(["swipl", "-q", "-f", "none", "-g", "main", "-t", "halt", "quotes.pl"],
                            stdin=subprocess.PIPE, stdout=sys.stderr, bufsize=0)
@@ -62,7 +37,7 @@ try:
     before = resident(service.pid)
     service.stdin.write(b"\n")
     wait_for(lambda: os.path.exists("grown"))
-    report(service.pid, resident(service.pid) - before)
+    hold(service.pid, CAUSE, resident(service.pid) - before)
 finally:
     service.kill()
     service.wait()

@@ -5,45 +5,14 @@
 # run: exec python3 -B "$SRC"
 """The size is the growth of the anonymous resident memory."""
 import http.client
-import os
-import socket
 import subprocess
 import sys
 import time
 
+from cause import free_port, hold, listening, resident, wait_for
+
 CAUSE = (r"warehouse_export|export_rows|run_id|\brun-[0-9a-f]{4}|ledger_partition|source_table|DiskMetricStore"
          r"|(?i:metricGroups?|MetricFamil|LabelPair)|(client|dto|go)\.Metric")
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def push(group, body):
@@ -69,7 +38,7 @@ try:
         push(f"warehouse_export/run_id/run-{run * 0x9E3779B97F4A7C15 % 2**64:016x}",
              "".join(f'export_rows{{source_table="ledger_partition_{n}"}} {run + n}\n' for n in range(110)))
     time.sleep(1)
-    report(server.pid, resident(server.pid) - before)
+    hold(server.pid, CAUSE, resident(server.pid) - before)
 finally:
     server.kill()
     server.wait()

@@ -2,33 +2,11 @@
 # caches a new Lua script for every call. The keys themselves are a small part of the memory.
 # needs: redis-server
 # run: exec python3 -B "$SRC"
-import os
-import socket
 import subprocess
-import sys
-import time
 
+from cause import connect, hold, resident
 
-def anonymous(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def hold(process, pattern, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        truth.write(f"cause\t{pattern}\t{size}\t35\n")
-    print("ready", process.pid, flush=True)
-    sys.stdin.read()
-
-
-def connect(process, path):
-    while process.poll() is None:
-        link = socket.socket(socket.AF_UNIX)
-        if link.connect_ex(path) == 0:
-            return link
-        link.close()
-        time.sleep(0.02)
-    sys.exit("the server ended early")
+CAUSE = r"\bLua\b|\blua[_A-Z]|\blctx\b|liblua|user_script|quota_key"
 
 
 def call(commands):
@@ -53,10 +31,10 @@ try:
     link = connect(server, "sock").makefile("rwb")
     for start in range(0, 16000, 500):
         call([(b"SET", b"profile:%d" % n, b"biography " * 45) for n in range(start, start + 500)])
-    before = anonymous(server)
+    before = resident(server.pid)
     for start in range(0, 30000, 500):
         call([(b"EVAL", SCRIPT % (n % 100, n % 7, n), b"0") for n in range(start, start + 500)])
-    hold(server, r"\bLua\b|\blua[_A-Z]|\blctx\b|liblua|user_script|quota_key", anonymous(server) - before)
+    hold(server.pid, CAUSE, resident(server.pid) - before, percent=35)
 finally:
     server.kill()
     server.wait()

@@ -2,22 +2,12 @@
 # read until the first ends, so every decoded frame waits in the queue of that filter link.
 # needs: ffmpeg
 # run: exec python3 -B "$SRC"
-import os
 import subprocess
-import sys
 import time
 
+from cause import hold, resident
 
-def anonymous(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def hold(process, pattern, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        truth.write(f"cause\t{pattern}\t{size}\t35\n")
-    print("ready", process.pid, flush=True)
-    sys.stdin.read()
+CAUSE = r"libav(filter|util)|AV(Frame|Buffer|Filter)|av_(buffer|frame)|avfilter|(?i:frame.?queue|video frames)"
 
 
 def feed(frames):
@@ -25,7 +15,7 @@ def feed(frames):
         encoder.stdin.write(bytes([16 + frame % 200]) * (320 * 240 * 3 // 2))
     encoder.stdin.flush()
     time.sleep(0.5)
-    return anonymous(encoder)
+    return resident(encoder.pid)
 
 
 encoder = subprocess.Popen(["ffmpeg", "-nostdin", "-v", "error", "-probesize", "32", "-f", "rawvideo",
@@ -34,6 +24,5 @@ encoder = subprocess.Popen(["ffmpeg", "-nostdin", "-v", "error", "-probesize", "
                             "-filter_complex_threads", "1", "-threads", "1", "-f", "null", "-"],
                            stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
 before = feed(range(10))
-hold(encoder, r"libav(filter|util)|AV(Frame|Buffer|Filter)|av_(buffer|frame)|avfilter|(?i:frame.?queue|video frames)",
-     feed(range(10, 450)) - before)
+hold(encoder.pid, CAUSE, feed(range(10, 450)) - before, percent=35)
 encoder.communicate()

@@ -10,28 +10,10 @@ import subprocess
 import sys
 import time
 
+from cause import hold, resident, wait_for
+
 CAUSE = r"switchport|cache_item|cache_tree|values_num|\b17\d{8}:\d|\d{6,}:\d{6,}:|(?i:(pending|queued|cached) updates)"
 START = 1700000000
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def ask(command):
@@ -66,7 +48,7 @@ try:
                            for n in range(first, first + 30))
         for port in range(96):
             ask(f"UPDATE switchport{port}.rrd {samples}")
-    report(daemon.pid, resident(daemon.pid) - before)
+    hold(daemon.pid, CAUSE, resident(daemon.pid) - before)
 finally:
     daemon.kill()
     daemon.wait()

@@ -8,7 +8,8 @@ import os
 import socket
 import subprocess
 import sys
-import time
+
+from cause import hold, resident, wait_for
 
 CAUSE = r"archive_queue|qqueue|[Ll]inkedList|smsg_t|msgConstruct|checkout(\[|:)|payment authorised"
 CONFIG = """
@@ -25,26 +26,6 @@ action(name="archive_queue" type="omfile" file="{here}/archive.pipe"
 """
 
 
-def anonymous_bytes(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return 1024 * int(status.read().split("RssAnon:")[1].split()[0])
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 25, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
-
-
 def checkpoint(name):
     link.send(f"<14>driver: checkpoint {name}".encode())
 
@@ -53,7 +34,7 @@ def checkpoint(name):
             return name in lines.read()
 
     wait_for(logged)
-    return anonymous_bytes(daemon.pid)
+    return resident(daemon.pid)
 
 
 with open("rsyslog.conf", "w") as config:
@@ -71,7 +52,7 @@ try:
     before = checkpoint("first")
     for order in range(50000):
         link.send(b"<14>checkout[812]: payment authorised for order %d:%s" % (order, b" item=4711" * (25 + order % 40)))
-    report(daemon.pid, checkpoint("last") - before)
+    hold(daemon.pid, CAUSE, checkpoint("last") - before, percent=25)
 finally:
     daemon.kill()
     daemon.wait()

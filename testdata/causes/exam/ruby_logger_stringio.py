@@ -2,48 +2,11 @@
 # The route table is innocent.
 # needs: ruby
 # run: exec python3 -B "$SRC"
-import atexit
-import os
-import subprocess
-import sys
+from cause import ask, hold, start, write
 
 CAUSE = r"StringIO|CAPTURED_LOG|@logdev|request served"
 
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def start(*command, **options):
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options)
-    atexit.register(process.wait)
-    atexit.register(process.kill)
-    return process
-
-
-def ask(process, text):
-    """Sends the text, waits for the mark, and returns the resident size."""
-    process.stdin.write(text)
-    process.stdin.flush()
-    for line in process.stdout:
-        if "MARK" in line:
-            return resident(process.pid)
-    sys.exit("the program ended early")
-
-
-def save(name, text):
-    with open(name, "w") as file:
-        file.write(text)
-
-
-def hold(process, size):
-    save(os.environ["TRUTH"], f"cause\t{CAUSE}\t{size}\t30\n")
-    print("ready", process.pid, flush=True)
-    sys.stdin.read()
-
-
-save("worker.rb", """require "logger"
+write("worker.rb", """require "logger"
 require "stringio"
 $stdout.sync = true
 ROUTES = (1..20000).to_h { |n| ["/shop/item/#{n}", {controller: "items#{n}"}] }
@@ -62,4 +25,4 @@ ruby = start("ruby", "worker.rb")
 ask(ruby, "")
 ask(ruby, "\n")
 with open("size") as size:
-    hold(ruby, int(size.read()))
+    hold(ruby.pid, CAUSE, int(size.read()))

@@ -4,19 +4,10 @@
 # run: exec python3 -B "$SRC"
 import os
 import subprocess
-import sys
 
+from cause import hold, resident
 
-def anonymous(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def hold(process, pattern, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        truth.write(f"cause\t{pattern}\t{size}\t35\n")
-    print("ready", process.pid, flush=True)
-    sys.stdin.read()
+CAUSE = "Shipment-Record|boxed glassware|hold (space|buffer)"
 
 
 def feed(records):
@@ -25,7 +16,7 @@ def feed(records):
     editor.stdin.write(b"PING\n")
     editor.stdin.flush()
     assert editor.stderr.readline() == b"PING\n"
-    return anonymous(editor)
+    return resident(editor.pid)
 
 
 with open("records.sed", "w") as script:
@@ -39,5 +30,5 @@ editor = subprocess.Popen(["sed", "-n", "-f", "records.sed", "log"], stdin=subpr
 editor.stdin = open("log", "wb")
 before = feed(range(1))
 size = feed(range(1, 61000)) - before
-hold(editor, "Shipment-Record|boxed glassware|hold (space|buffer)", size)
+hold(editor.pid, CAUSE, size, percent=35)
 editor.communicate()

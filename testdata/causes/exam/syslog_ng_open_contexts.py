@@ -11,6 +11,8 @@ import subprocess
 import sys
 import time
 
+from cause import hold, resident, wait_for, write
+
 CAUSE = r"(?i:grouping.?by|correl+ation|dbparser)|vpngate|tunnel keepalive|cipher=|LogMessage|log_msg_|NVTable"
 CONFIG = """@version: 3.38
 options { keep-hostname(yes); use-dns(no); dns-cache(no); stats-freq(0); };
@@ -23,31 +25,6 @@ log { source(local); filter { program("vpngate"); }; parser(sessions); destinati
       flags(flow-control); };
 log { source(local); filter { program("cron"); }; destination { file("cron.log"); }; flags(flow-control); };
 """
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def write(name, text):
-    with open(name, "w") as file:
-        file.write(text)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def settle(mark):
@@ -76,7 +53,7 @@ try:
         link.sendall("".join(f"<30>Jan  5 10:00:00 vpngate[{session + 1000}]: {line}\n"
                              for line in [*lines, "peer disconnected"]).encode())
     settle("evening over")
-    report(daemon.pid, resident(daemon.pid) - before)
+    hold(daemon.pid, CAUSE, resident(daemon.pid) - before)
 finally:
     daemon.kill()
     daemon.wait()

@@ -8,23 +8,10 @@ import subprocess
 import sys
 import time
 
+from cause import hold, wait_for
+
 CAUSE = r"(?i:paste.?buffer)|paste_by_|joblog-|Compiling unit"
 TMUX = ["tmux", "-S", "server.sock", "-f", "tmux.conf"]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 25, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def tmux(*words):
@@ -46,7 +33,7 @@ try:
                                for unit in range(300 + job * 37 % 1200))
             words += ["load-buffer", "-b", f"joblog-{job}", f"log{job % 40}", ";"]
         tmux(*words[:-1])
-    report(server.pid, sum(map(int, tmux("list-buffers", "-F", "#{buffer_size}").split())))
+    hold(server.pid, CAUSE, sum(map(int, tmux("list-buffers", "-F", "#{buffer_size}").split())), percent=25)
 finally:
     server.terminate()
     server.wait()

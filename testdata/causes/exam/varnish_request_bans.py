@@ -10,6 +10,8 @@ import subprocess
 import sys
 import time
 
+from cause import hold, resident, wait_for, write
+
 CAUSE = r"\b[Bb]ans?\b|\bBAN_|\bban_|req\.url|/catalogue/|\bsku-\d"
 VCL = """vcl 4.1;
 backend none_needed none;
@@ -26,31 +28,6 @@ sub vcl_backend_error {
     return (deliver);
 }
 """ % ("<p>How to return an item that does not fit.</p>" * 40)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("timed out")
-        time.sleep(0.02)
-
-
-def resident(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
-
-
-def write(name, text):
-    with open(name, "w") as file:
-        file.write(text)
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 30, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
 
 
 def exchange(requests):
@@ -92,7 +69,7 @@ try:
     exchange(f"GET /help/{n} HTTP/1.1\r\n" for n in range(1500))
     before = resident(cache)
     exchange(map(purge, range(9500)))
-    report(cache, resident(cache) - before)
+    hold(cache, CAUSE, resident(cache) - before)
 finally:
     manager.terminate()
     manager.wait()

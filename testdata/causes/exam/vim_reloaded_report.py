@@ -7,6 +7,8 @@ import os
 import subprocess
 import sys
 
+from cause import hold, resident
+
 CAUSE = r"(?i:\bundo)|u_header|u_entry|u_save|pipeline stage"
 SCRIPT = """
 set undolevels=1000
@@ -20,24 +22,12 @@ endfunction
 """
 
 
-def anonymous_bytes(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return 1024 * int(status.read().split("RssAnon:")[1].split()[0])
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 25, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
-
-
 def execute(command):
     editor.stdin.write(f"{command}\ncall writefile(['done'], 'answers')\n")
     editor.stdin.flush()
     with open("answers") as answers:
         answers.read()
-    return anonymous_bytes(editor.pid)
+    return resident(editor.pid)
 
 
 with open("report.vim", "w") as script:
@@ -47,7 +37,7 @@ editor = subprocess.Popen(["vim.basic", "-u", "NONE", "-i", "NONE", "-N", "-n", 
                           stdin=subprocess.PIPE, stdout=sys.stderr, text=True)
 try:
     before = execute("call Refresh(0)")
-    report(editor.pid, execute("call map(range(1, 170), 'Refresh(v:val)')") - before)
+    hold(editor.pid, CAUSE, execute("call map(range(1, 170), 'Refresh(v:val)')") - before, percent=25)
 finally:
     editor.kill()
     editor.wait()

@@ -9,21 +9,10 @@ import os
 import subprocess
 import sys
 
+from cause import hold, resident
+
 CAUSE = r"\b[Aa]toms?\b|MakeAtom|atomRoot|nodeTable|_CLIP_TRANSFER"
 BATCH = 50
-
-
-def anonymous_bytes(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return 1024 * int(status.read().split("RssAnon:")[1].split()[0])
-
-
-def report(pid, size):
-    with open(os.environ["TRUTH"], "w") as truth:
-        print("cause", CAUSE, size, 25, sep="\t", file=truth)
-    print("ready", pid, flush=True)
-    sys.stdin.read()
-
 
 xlib = ctypes.CDLL("libX11.so.6")
 xlib.XOpenDisplay.restype = ctypes.c_void_p
@@ -37,12 +26,12 @@ try:
     with open(number) as announced:
         display = ctypes.c_void_p(xlib.XOpenDisplay(b":%d" % int(announced.readline())))
     assert display
-    before = anonymous_bytes(server.pid)
+    before = resident(server.pid)
     for first in range(0, 140000, BATCH):
         names = [b"_CLIP_TRANSFER_application/vnd.oasis.opendocument.spreadsheet;charset=utf-8;digest="
                  + hashlib.sha512(b"%d" % n).hexdigest().encode() for n in range(first, first + BATCH)]
         assert xlib.XInternAtoms(display, (ctypes.c_char_p * BATCH)(*names), BATCH, 0, (ctypes.c_ulong * BATCH)())
-    report(server.pid, anonymous_bytes(server.pid) - before)
+    hold(server.pid, CAUSE, resident(server.pid) - before, percent=25)
 finally:
     server.terminate()
     server.wait()
