@@ -43,6 +43,7 @@ def main() -> None:
         else:
             causes.append(cause)
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o711)  # a server that root starts runs as another user
         os.environ[SESSION_VARIABLE] = folder
         named = sum(is_named(cause, options.flags) for cause in causes)
     print(f"{named} of {len(causes)} named")

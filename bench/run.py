@@ -18,8 +18,8 @@ from typing import NamedTuple, Optional
 
 ROOT = Path(__file__).resolve().parent.parent
 READ_ONCE = "import sys; f = open(sys.argv[1], 'rb', 0); b = bytearray(1 << 20)\nwhile f.readinto(b): pass"
-SHAPES = {"list": 4_000_000, "graph": 4_000_000, "leaks": 4_000_000, "maps": 4_000_000, "buffers": 2000,
-          "threads": 2000}
+SHAPES = {"list": 4_000_000, "graph": 4_000_000, "leaks": 4_000_000, "contexts": 10_000_000, "maps": 4_000_000,
+          "buffers": 2000, "threads": 2000}
 UNITS = {"buffers": "MiB", "threads": "threads"}
 RECORDS = 500_000
 # For each runtime, the command that builds bench/records/SOURCE as OUT if it needs one, and the one that runs it.

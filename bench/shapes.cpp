@@ -16,12 +16,18 @@ struct Node {
 	long number;
 };
 
+struct Client {
+	void *context;
+	long number;
+};
+
 struct Vertex {
 	Vertex *edges[6];
 };
 
 Node *list;
 Vertex *graph;
+std::vector<Client *> clients;
 std::vector<char *> buffers;
 std::map<std::string, std::vector<std::string>> index_of_words;
 static pthread_barrier_t started;
@@ -85,6 +91,8 @@ int main(int, char **argv)
 		start_threads(count);
 	for (long i = 0; shape == "leaks" && i < count; i += 2)
 		keep(make_list(2));
+	for (long i = 0; shape == "contexts" && i < count; i++)
+		clients.push_back(new Client{i ? clients[0]->context : new Node{}, i});
 	for (long i = 0; shape == "buffers" && i < 4; i++)
 		buffers.push_back(static_cast<char *>(memset(malloc(count << 18), 'x', count << 18)));
 	for (long i = 0; shape == "maps" && i < count; i += 5)

@@ -1,5 +1,6 @@
 #include "ui/messages.h"
 
+#include "base/text.h"
 #include "ui/escape.h"
 
 #include <stdio.h>
@@ -34,6 +35,13 @@ void messages_show_warnings(const struct journal *journal, const char *prefix)
 
 void messages_show_timings(const struct journal *journal, const char *prefix)
 {
-	vector_each(timing, &journal->timings)
-		fprintf(stderr, "%8.3f s  %s%s\n", timing->seconds, prefix, timing->phase);
+	AUTO_MAP shown = {0};
+	vector_each(timing, &journal->timings) {
+		if (!map_claim(&shown, hash_string(timing->phase)))
+			continue;
+		double seconds = 0; // a phase may be interrupted, or come again
+		vector_each(part, &journal->timings)
+			seconds += equal(part->phase, timing->phase) ? part->seconds : 0;
+		fprintf(stderr, "%8.3f s  %s%s\n", seconds, prefix, timing->phase);
+	}
 }

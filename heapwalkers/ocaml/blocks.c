@@ -142,3 +142,12 @@ const char *ocaml_evident_type(struct ocaml *ocaml, uint32_t object)
 		return special;
 	}
 }
+
+void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what)
+{
+	journal_problem(ocaml->heap->journal, kind, address, "%s", what);
+	ocaml->heap->journal->was_bad_moment = true; // the collector may have been moving it to another list
+	journal_warn(ocaml->heap->journal,
+	             "part of the OCaml heap or its roots cannot be read, so some live memory may "
+	             "be missing or shown as garbage or leaked; see --view problems, or take another snapshot");
+}

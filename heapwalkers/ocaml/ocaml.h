@@ -201,6 +201,8 @@ const char *ocaml_join(struct ocaml *ocaml, const char *first, const char *secon
 const char *ocaml_extension_name(struct ocaml *ocaml, uint64_t constructor);
 /** The identifier of a custom block's operations, such as "_bigarr02"; "" if it cannot be read. */
 const char *ocaml_custom_identifier(struct ocaml *ocaml, uint64_t value);
+/** Adds a problem, and warns that the answer may be incomplete. */
+void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what);
 
 // stripped.c
 
@@ -227,8 +229,6 @@ uint64_t ocaml_search_variable(struct ocaml *ocaml, const char *name,
 bool ocaml_find_runtime(struct ocaml *ocaml);
 /** Leaves the heap to the malloc level. The obstacle is the rest of a sentence that begins "OCaml 5.3.0 ". */
 void ocaml_give_up(struct ocaml *ocaml, const char *obstacle, const char *next_step);
-/** Adds a problem, and warns that the answer may be incomplete. */
-void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what);
 
 // units.c, bytecode.c
 

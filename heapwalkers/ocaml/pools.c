@@ -149,11 +149,6 @@ static void add_common_lists(struct major_heap *major, uint64_t lists)
 	}
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 void ocaml_walk_pools(struct ocaml *ocaml)
 {
 	struct heap *heap = ocaml->heap;
@@ -168,7 +163,7 @@ void ocaml_walk_pools(struct ocaml *ocaml)
 	uint64_t common = find_common_lists(ocaml);
 	if (common)
 		add_common_lists(&major, common);
-	vector_sort(&major.pools, compare_addresses);
+	vector_sort(&major.pools, compare_u64);
 	vector_each(pool, &major.pools) {
 		heap_add_space(heap, major.arena, *pool, *pool + POOL_BYTES);
 		walk_pool(ocaml, *pool);

@@ -56,15 +56,6 @@ void ocaml_give_up(struct ocaml *ocaml, const char *obstacle, const char *next_s
 	                                                        .module = ocaml->runtime});
 }
 
-void ocaml_report_damage(struct ocaml *ocaml, enum problem_kind kind, uint64_t address, const char *what)
-{
-	journal_problem(ocaml->heap->journal, kind, address, "%s", what);
-	ocaml->heap->journal->was_bad_moment = true; // the collector may have been moving it to another list
-	journal_warn(ocaml->heap->journal,
-	             "part of the OCaml heap or its roots cannot be read, so some live memory may "
-	             "be missing or shown as garbage or leaked; see --view problems, or take another snapshot");
-}
-
 static bool is_version(const char *text)
 {
 	size_t major = strspn(text, "0123456789");

@@ -6,8 +6,6 @@ enum {
 	LIST_ITEMS = 24,
 	SET_MASK = 32,
 	SET_TABLE = 40,
-	DICT_TABLE = 32,
-	DICT_VALUES = 40,
 	ORDERED_FIRST = 48,
 	ORDERED_INDEX = 64,
 	ORDERED_NODE_NEXT = 16,
@@ -22,7 +20,6 @@ enum {
 	MANAGED_DICT = 24, // before the object
 	FREE_THREADED_MANAGED_DICT = 8,
 	MANAGED_VALUES = 32,
-	MAX_TABLE_BITS = 40,
 };
 
 const char *python_part_name(enum part part)
@@ -62,65 +59,9 @@ static void add_data(struct python *python, uint64_t pointer, enum part part)
 	add_part(python, part_at(python, pointer, part, RUN_ITEMS, 0));
 }
 
-// A table is a header, a hash index, and the entries in the order of their insertion.
-static struct run run_of_keys(struct python *python, uint64_t table)
-{
-	struct run run = {
-		.kind = RUN_KEYS, .stride = 3 * WORD, .part = table ? PART_TABLE : PART_NONE, .block = table};
-	if (python->layout.minor < 11) {
-		uint64_t size = python_word(python, table + 8);
-		unsigned width = size <= 0xff ? 1 : size <= 0xffff ? 2 : size <= 0xffffffff ? 4 : 8;
-		run.start = table + 40 + size * width + WORD;
-		run.count = min_u64(python_word(python, table + 32), size);
-		return run;
-	}
-	unsigned index_bits = min_u64(python_number(python, table + 9, 1), MAX_TABLE_BITS);
-	bool has_hashes = python_number(python, table + 10, 1) == 0;
-	run.start = table + 32 + (UINT64_C(1) << index_bits) + (has_hashes ? WORD : 0);
-	run.stride = has_hashes ? 3 * WORD : 2 * WORD;
-	run.count = min_u64(python_word(python, table + 24), UINT64_C(1) << index_bits);
-	return run;
-}
-
-/** Values that are kept apart from their keys, which the instances of a class share. */
-static struct run split_values(struct python *python, uint64_t values, uint64_t table)
-{
-	struct run keys = run_of_keys(python, table);
-	struct run run = {.kind = RUN_ATTRIBUTES,
-	                  .start = values,
-	                  .count = keys.count,
-	                  .stride = WORD,
-	                  .names = keys.start,
-	                  .name_stride = keys.stride,
-	                  .part = PART_ATTRIBUTES,
-	                  .block = values};
-	if (python->layout.minor >= 13) { // which begins them with their capacity
-		run.start += WORD;
-		run.count = min_u64(run.count, python_number(python, values, 1));
-	}
-	return run;
-}
-
-struct run python_dict_values(struct python *python, uint64_t dict)
-{
-	uint64_t table = python_member(python, dict, DICT_TABLE), values = python_member(python, dict, DICT_VALUES);
-	if (values) {
-		struct run run = split_values(python, values, table);
-		run.pointer = python_place(python, dict, DICT_VALUES);
-		return run;
-	}
-	struct run run = run_of_keys(python, table);
-	run.kind = RUN_VALUES;
-	run.names = run.start;
-	run.name_stride = run.stride;
-	run.start += WORD;
-	run.pointer = python_place(python, dict, DICT_TABLE);
-	return run;
-}
-
 static void add_keys(struct python *python, uint64_t pointer, enum part part)
 {
-	struct run run = run_of_keys(python, python_word(python, pointer));
+	struct run run = python_table_keys(python, python_word(python, pointer));
 	run.pointer = pointer;
 	run.part = run.block ? part : PART_NONE;
 	add_part(python, run);
@@ -272,7 +213,7 @@ static void add_managed_attributes(struct python *python, const struct instance 
 	if (!values)
 		return;
 	uint64_t table = python_member(python, instance->class->address, python->layout.shared_keys);
-	struct run run = split_values(python, values, table);
+	struct run run = python_split_values(python, values, table);
 	run.pointer = pointer;
 	run.part = minor >= 13 ? PART_NONE : run.part;
 	add(python, run);

@@ -21,6 +21,8 @@ enum {
 	TYPE_BASIC_SIZE = 32,
 	TYPE_ITEM_SIZE = 40,
 	TYPE_CLASS_FLAGS = 168,
+	DICT_TABLE = 32,
+	DICT_VALUES = 40,
 	TYPE_WEAK_LIST_OFFSET = 208,
 	TYPE_MEMBERS = 240,
 	TYPE_BASE = 256,
@@ -206,6 +208,14 @@ static inline uint64_t python_member(struct python *python, uint64_t object, uin
 	return python_word(python, python_place(python, object, offset));
 }
 
+/** Of the object's class, which is not read: reading a class reads strings, and must not lead to reading another.
+ */
+static inline bool python_has_flag(struct python *python, uint64_t object, uint64_t flag)
+{
+	uint64_t class = python_member(python, object, OBJECT_TYPE);
+	return class && python_member(python, class, TYPE_CLASS_FLAGS) & flag;
+}
+
 /** An unsigned number of `size` bytes that lies within one word. */
 static inline uint64_t python_number(struct python *python, uint64_t address, unsigned size)
 {
@@ -273,8 +283,6 @@ bool python_recognize(struct python *python, uint64_t start, uint64_t end, struc
 const char *python_part_name(enum part part);
 /** Replaces python->runs. Parts that form a chain, which may be of any length, are left out unless asked for. */
 void python_find_runs(struct python *python, const struct instance *instance, bool with_chains);
-/** The run of a dict's values, with its keys for their names. */
-struct run python_dict_values(struct python *python, uint64_t dict);
 
 // frames.c
 
@@ -285,7 +293,7 @@ uint64_t python_generator_frame(struct python *python, const struct instance *ge
 /** Appends the runs of a frame's variables and of its evaluation stack. */
 void python_add_frame_runs(struct python *python, uint64_t frame, bool is_suspended, run_vector *ret);
 
-// values.c
+// strings.c
 
 enum { MAX_NAME = 200 };
 
@@ -295,8 +303,19 @@ unsigned python_string_state(struct python *python, uint64_t object);
 bool python_add_string(struct python *python, uint64_t object, size_t limit, struct text *ret);
 /** The same as a string of the heap's pool; or NULL. */
 const char *python_string(struct python *python, uint64_t object);
+
+// dicts.c
+
+struct run python_table_keys(struct python *python, uint64_t table);
+/** Values that are kept apart from their keys, which the instances of a class share. */
+struct run python_split_values(struct python *python, uint64_t values, uint64_t table);
+/** The run of a dict's values, with its keys for their names. */
+struct run python_dict_values(struct python *python, uint64_t dict);
 /** The value under that key, which is sought only among a dict's first few thousand; or 0. */
 uint64_t python_lookup(struct python *python, uint64_t dict, const char *key);
+
+// literals.c
+
 /** Appends the value as Python would write it, shortened. False for all but strings, numbers and constants. */
 bool python_add_literal(struct python *python, uint64_t object, struct text *ret);
 

@@ -138,7 +138,7 @@ static bool is_typed_holder(const struct classes *classes, uint32_t place)
 	if (root)
 		return root->type || root->type_name || root->kind == ROOT_RUNTIME;
 	const struct class *class = group_at(classes, place) == NO_GROUP ? class_at(classes, place) : NULL;
-	return class && class->label && !starts_with(class->name, "?");
+	return class && class->label && class->label->evidence != EVIDENCE_NONE;
 }
 
 static void find_field(struct naming *naming, uint32_t place, uint32_t above, struct holder *holder)

@@ -15,11 +15,12 @@ static void blame_neighbour(struct analysis *analysis, struct problem *problem)
 	if (neighbour == NO_OBJECT || heaps_object_at(analysis->heaps, problem->address) == neighbour ||
 	    heaps_is_collected(analysis->heaps, neighbour))
 		return;
-	problem->detail = pool_format(
-		&analysis->journal->strings,
-		"%s; probably by a write past the end of 0x%" PRIx64 " (%s, %" PRIu64 " bytes)", problem->detail,
-		analysis_address(analysis, neighbour), analysis_type_name(analysis, neighbour),
-		block_size(&analysis->heaps->objects, neighbour));
+	problem->detail =
+		pool_format(&analysis->journal->strings,
+	                    "%s; probably by a write past the end of 0x%" PRIx64 " (%s, %" PRIu64 " bytes)",
+	                    problem->detail, block_address(&analysis->heaps->objects, neighbour),
+	                    class_at(&analysis->classes, ownership_place(analysis->ownership, neighbour))->name,
+	                    block_size(&analysis->heaps->objects, neighbour));
 }
 
 /** The dangling pointers in one field of one type: one bug, as a rule. */

@@ -18,7 +18,7 @@ PREFETCHER prefetch_bytes(const void *start, size_t size)
 /** The same for many lines. The processor drops prefetches when it is busy, but must carry out reads. */
 static inline void fetch_bytes(const void *start, size_t size)
 {
-	for (size_t at = 0; at < size; at += CACHE_LINE)
+	for (size_t at = 0; at < size; at += CACHE_LINE - ((uintptr_t)start + at) % CACHE_LINE)
 		(void)((const volatile char *)start)[at];
 }
 

@@ -25,7 +25,7 @@ static inline uint64_t sizes_get(const struct sizes *sizes, size_t index)
 	return (uint64_t)sizes->upper[index] << 32 | sizes->lower[index];
 }
 
-/** The size must be no less than it was. */
+/** A size that has needed more than 32 bits must not fall. */
 static inline void sizes_raise(struct sizes *sizes, size_t index, uint64_t size)
 {
 	sizes->lower[index] = (uint32_t)size;

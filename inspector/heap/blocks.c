@@ -153,9 +153,8 @@ void blocks_remove(struct blocks *blocks, const range_vector *ranges)
 	size_t kept = 0, next = 0;
 	vector_each(range, ranges) {
 		size_t first = next;
-		next = first_where(index, next, blocks->count, block_start(blocks, index) >= range->start);
-		while (next > first && block_end(blocks, next - 1) > range->start)
-			next--;
+		while (next < blocks->count && block_end(blocks, next) <= range->start)
+			next++;
 		move_rows(blocks, kept, first, next - first);
 		kept += next - first;
 		while (next < blocks->count && block_start(blocks, next) < range->end)

@@ -1,10 +1,5 @@
 #include "heap/late.h"
 
-size_t late_first_cut(const struct late_pools *late, uint64_t address)
-{
-	return first_where(cut, 0, late->cuts.count, late->cuts.items[cut] >= address);
-}
-
 static void add_chunk(struct heap *heap, unsigned arena, const struct late_chunk *chunk, bool has_header)
 {
 	heap_add_space(heap, arena, chunk->start, chunk->end);

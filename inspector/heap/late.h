@@ -38,6 +38,9 @@ struct error *heaps_walk_again(struct program *program, const struct heap_walker
                                const struct late_pools *late, struct heaps **ret);
 
 /** The index of the first cut at or above the address; or their count. */
-size_t late_first_cut(const struct late_pools *late, uint64_t address);
+static inline size_t late_first_cut(const struct late_pools *late, uint64_t address)
+{
+	return first_where(cut, 0, late->cuts.count, late->cuts.items[cut] >= address);
+}
 
 void late_pools_destroy(struct late_pools *late);

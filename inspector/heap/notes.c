@@ -10,7 +10,10 @@ static const char *copy(struct notes *notes, const char *text)
 
 static uint32_t find_type(struct notes *notes, const char *name, bool is_inferred)
 {
-	struct runtime_type type = {.name = copy(notes, name), .author = notes->author, .is_inferred = is_inferred};
+	struct runtime_type type = {.name = copy(notes, name),
+	                            .author = notes->author,
+	                            .is_unknown = name && *name == '?',
+	                            .is_inferred = is_inferred};
 	uint64_t key = hash_pair((uintptr_t)type.name, (uintptr_t)type.author + is_inferred);
 	if (!notes->types.count)
 		vector_push(&notes->types, (struct runtime_type){0});

@@ -40,6 +40,7 @@ struct type_part {
 struct runtime_type {
 	const char *name;
 	struct heap *author;
+	bool is_unknown;    // it only describes them, and so its name begins with `?`
 	bool is_declared;   // it follows from the program's declarations, and the objects themselves do not tell it
 	bool is_inferred;   // it only fits their shape, better than any other
 	bool is_builtin;    // a collection, string or box of the language itself, and not a type of the program

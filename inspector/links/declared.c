@@ -8,13 +8,7 @@
 #include "base/bitmap.h"
 #include "values/reader.h"
 
-enum {
-	OBJECTS_IN_TASK = 1 << 14,
-	OBJECTS_AT_ONCE = 512,
-
-	LOOK_AHEAD = 32,
-	MOST_TABLE_WORDS = 512
-};
+enum { OBJECTS_IN_TASK = 1 << 14, OBJECTS_AT_ONCE = 512, LOOK_AHEAD = 32, MOST_TABLE_WORDS = 512 };
 
 /** A pointer to a struct whose target has another type. It is judged later, as that may decode types. */
 struct mismatch {
@@ -184,8 +178,8 @@ static bool *find_plain_labels(struct typing *typing)
 /** A word of a plain value that is simply a pointer. Zeroed, it is something else. */
 struct pointer_word {
 	const struct step *step;
-	const struct type *expected; // if its target has this type, a plain pointer stays as it is
-	bool takes_any;              // it does so whatever the target is
+	bool is_plain;  // its link is, and so the scan's pointer needs no change if the target has the type
+	bool takes_any; // or whatever the target has
 };
 
 /** For a label whose objects are plain values. */
@@ -208,10 +202,9 @@ static struct word_table word_table_of(struct typing *typing, const struct label
 		uint64_t slot = step->offset / word;
 		if (step->kind == STEP_POINTER && !step->rule && !step->is_in_union && !(step->offset % word) &&
 		    slot < table.count)
-			table.words[slot] = (struct pointer_word){
-				.step = step,
-				.expected = step->link == LINK_PLAIN ? step->type : typing->types->void_type,
-				.takes_any = step->link == LINK_PLAIN && step->type->kind != TYPE_STRUCT};
+			table.words[slot] = (struct pointer_word){.step = step,
+			                                          .is_plain = step->link == LINK_PLAIN,
+			                                          .takes_any = step->type->kind != TYPE_STRUCT};
 	}
 	return table;
 }
@@ -236,8 +229,8 @@ static inline bool read_by_table(struct pass *pass, uint32_t object, const struc
 		if (!word->step || pointer->is_precise)
 			return false;
 		bool is_as_expected =
-			word->takes_any | (typing_label(typing, pointer->target)->type == word->expected);
-		if (is_as_expected && pointer->link == LINK_PLAIN)
+			word->takes_any | (typing_label(typing, pointer->target)->type == word->step->type);
+		if (is_as_expected && word->is_plain && pointer->link == LINK_PLAIN)
 			continue;
 		pointer->link = LINK_STALE;
 		declare_pointer(pass, &(struct pointer_field){.step = word->step,
@@ -337,7 +330,6 @@ void links_declare(struct typing *typing)
 	bitmap_each(object, is_left, graph->object_count) {
 		if (typing_label(typing, object)->is_storage)
 			continue;
-		// Its buffers tend to be its neighbours.
 		for (fetched = max_u64(fetched, object);
 		     fetched < object + LOOK_AHEAD && pass.reading.evaluation.graph; fetched++)
 			if (bitmap_get(is_left, min_u64(fetched, graph->object_count)))

@@ -17,7 +17,7 @@ static int compare_cycles(const void *left, const void *right)
 /** By place, from `start` on: the number of the root or the entry from which the search came there. */
 static struct packed find_tops(const struct ownership *ownership, uint32_t start, uint32_t end, u32_vector *tops)
 {
-	struct packed top_of = packed_new_in_full(end - start, 0);
+	struct packed top_of = packed_new(end - start, 0);
 	for (uint32_t place = start; place < end; place++) {
 		uint32_t holder = ownership->dominators[place];
 		if (!holder) {

@@ -46,15 +46,20 @@ static bool has_known_chunks(const struct heaps *heaps)
 	return bytes && bytes >= all_bytes(&heaps->objects) / KNOWN_NOTABLE_ONE_IN;
 }
 
+static uint64_t possible_chunk_bytes(const struct chunks *chunks)
+{
+	uint64_t bytes = 0;
+	blocks_each_of_size(object, chunks->graph->objects, USUAL_CHUNK, UINT64_MAX)
+		bytes += may_be_chunk(chunks, object) ? block_size(chunks->graph->objects, object) : 0;
+	return bytes;
+}
+
 bool chunks_list(struct chunks *chunks)
 {
 	const struct heaps *heaps = chunks->graph->heaps;
 	const struct blocks *objects = &heaps->objects;
 	bool has_known = has_known_chunks(heaps);
-	uint64_t bytes = 0;
-	blocks_each_of_size(object, objects, USUAL_CHUNK, UINT64_MAX)
-		bytes += may_be_chunk(chunks, object) ? block_size(objects, object) : 0;
-	if (!has_known && !is_notable_share(objects, bytes))
+	if (!has_known && !is_notable_share(objects, possible_chunk_bytes(chunks)))
 		return false;
 	blocks_each_of_size(object, objects, has_known ? 0 : SMALLEST_CHUNK, UINT64_MAX) {
 		bool is_known = has_known && heaps_is_in_chunk(heaps, object);

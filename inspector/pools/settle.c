@@ -1,6 +1,7 @@
 #include "pools/settle.h"
 
 #include "heap/late.h"
+#include "scan/referrers.h"
 
 enum { LONGEST_WAY_TO_HEADER = 256 };
 
@@ -173,6 +174,7 @@ void pools_settle(struct typing *typing, struct referrals *ret)
 	referrals_find(ret, typing);
 	mark_stale(ret, graph);
 	link_entrances(ret, graph);
+	referrers_mark(graph);
 	vector_each(heap, &graph->heaps->list)
 		if ((*heap)->pools)
 			mark_ways_up(graph, (*heap)->pools);

@@ -24,7 +24,7 @@ struct error *graph_scan(const struct heaps *heaps, struct graph **ret)
 		graph_destroy(graph);
 		return error;
 	}
-	graph->is_shared = referrers_find_shared(graph);
+	referrers_mark(graph);
 	scan_transit(graph);
 	scan_omissions(heaps);
 	*ret = graph;
@@ -41,7 +41,7 @@ void graph_destroy(struct graph *graph)
 	free(graph->first);
 	free(graph->begins_in_module);
 	free(graph->has_stray_word);
-	free(graph->is_shared);
+	free(graph->has_several_pointers);
 	free(graph->is_in_transit);
 	map_free(&graph->threads_at_work);
 	pool_free(&graph->pool);

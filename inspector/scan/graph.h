@@ -39,7 +39,7 @@ struct graph {
 	uint64_t *begins_in_module; // a bitmap of the objects whose first word points into a module, as a vtable's
 	                            // does
 	uint64_t *has_stray_word;   // likewise, of those with an aligned address that is in a heap but in no object
-	uint64_t *is_shared;        // likewise, of those that have several pointers to them, stale ones too
+	uint64_t *has_several_pointers; // likewise, of those with several pointers to them: see referrers_mark()
 	uint64_t *is_in_transit; // likewise, or NULL: those that an allocator was moving, and all that they lead to
 	struct map threads_at_work; // a set of ids; see thread_is_at_work()
 	frame_vector *stacks;       // by thread

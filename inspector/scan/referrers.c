@@ -23,11 +23,11 @@ static void see_share(const struct pointer *pointers, struct range share, uint64
 }
 
 // With bits for counters, the tables stay in the cache.
-uint64_t *referrers_find_shared(const struct graph *graph)
+void referrers_mark(struct graph *graph)
 {
 	size_t words = graph->object_count / WORD_BITS + 1, shares = share_count(graph);
 	AUTO_FREE uint64_t *once = NEW_FULL_ARRAY(uint64_t, 2 * shares * words);
-	uint64_t *twice = once + shares * words, *is_shared = bitmap_new(graph->object_count);
+	uint64_t *twice = once + shares * words, *has_several = bitmap_new(graph->object_count);
 #pragma omp parallel for if (shares > 1)
 	for (size_t share = 0; share < shares; share++)
 		see_share(graph->pointers.items, share_of(graph, share, shares), once + share * words,
@@ -38,9 +38,10 @@ uint64_t *referrers_find_shared(const struct graph *graph)
 			shared |= twice[at] | (once[at] & seen);
 			seen |= once[at];
 		}
-		is_shared[word] = shared;
+		has_several[word] = shared;
 	}
-	return is_shared;
+	free(graph->has_several_pointers);
+	graph->has_several_pointers = has_several;
 }
 
 // Without a branch on each pointer, which could not be predicted.
@@ -67,21 +68,22 @@ uint64_t *referrers_select(const struct graph *graph, const uint64_t *targets)
 	return selected;
 }
 
-/** For each share, and each shared object by its rank: how many selected pointers lead there, up to a hub's. */
+/** For each share, and each object with several pointers by its rank: how many selected pointers lead there, up to
+ * a hub's. */
 static uint8_t *count_selected(const struct graph *graph, const uint64_t *selected, size_t *ret_ranked)
 {
-	AUTO_FREE uint32_t *ranks = bitmap_ranks(graph->is_shared, graph->object_count);
-	size_t ranked = *ret_ranked = bitmap_rank(graph->is_shared, ranks, graph->object_count),
+	AUTO_FREE uint32_t *ranks = bitmap_ranks(graph->has_several_pointers, graph->object_count);
+	size_t ranked = *ret_ranked = bitmap_rank(graph->has_several_pointers, ranks, graph->object_count),
 	       shares = share_count(graph);
 	uint8_t *tables = NEW_FULL_ARRAY(uint8_t, shares * ranked);
 #pragma omp parallel for if (shares > 1)
 	for (size_t share = 0; share < shares; share++) {
 		const struct pointer *pointers = graph->pointers.items;
-		const uint64_t *is_shared = graph->is_shared;
+		const uint64_t *has_several = graph->has_several_pointers;
 		struct range own = share_of(graph, share, shares);
 		bitmap_each_in(index, selected, own.start, own.end) {
 			uint8_t *count =
-				&tables[share * ranked + bitmap_rank(is_shared, ranks, pointers[index].target)];
+				&tables[share * ranked + bitmap_rank(has_several, ranks, pointers[index].target)];
 			*count += *count < HUB_POINTERS;
 		}
 	}
@@ -92,10 +94,10 @@ struct contests contests_find(const struct graph *graph)
 {
 	struct contests contests = {.has_several = bitmap_new(graph->object_count),
 	                            .is_hub = bitmap_new(graph->object_count),
-	                            .is_contested = referrers_select(graph, graph->is_shared)};
+	                            .is_contested = referrers_select(graph, graph->has_several_pointers)};
 	size_t ranked, rank = 0, shares = share_count(graph);
 	AUTO_FREE uint8_t *tables = count_selected(graph, contests.is_contested, &ranked);
-	bitmap_each(object, graph->is_shared, graph->object_count) {
+	bitmap_each(object, graph->has_several_pointers, graph->object_count) {
 		unsigned count = 0;
 		for (size_t share = 0; share < shares; share++)
 			count += tables[share * ranked + rank];

@@ -5,8 +5,9 @@
 
 enum { HUB_POINTERS = 16 };
 
-/** A bitmap of the objects that have several pointers to them, stale ones too. The caller frees it. */
-uint64_t *referrers_find_shared(const struct graph *graph);
+/** Sets graph->has_several_pointers, for which stale ones count too. Whoever adds or turns a pointer calls it
+ * again. */
+void referrers_mark(struct graph *graph);
 
 /** A bitmap of the pointers that lead to one of the objects, and are not stale. The caller frees it. */
 uint64_t *referrers_select(const struct graph *graph, const uint64_t *targets);
@@ -15,10 +16,9 @@ uint64_t *referrers_select(const struct graph *graph, const uint64_t *targets);
 struct contests {
 	uint64_t *has_several;  // the objects with several pointers to them
 	uint64_t *is_hub;       // those with HUB_POINTERS or more
-	uint64_t *is_contested; // the pointers to all of them, and those that have only stale rivals
+	uint64_t *is_contested; // the pointers to objects in graph->has_several_pointers
 };
 
-/** Needs graph->is_shared. */
 struct contests contests_find(const struct graph *graph);
 void contests_free(struct contests *contests);
 

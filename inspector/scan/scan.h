@@ -11,11 +11,8 @@ static inline enum link_kind scan_link(const struct heaps *heaps, uint64_t value
 	return is_last_word ? LINK_STALE : LINK_PLAIN;
 }
 
-static inline struct pointer scan_pointer(const struct heaps *heaps, uint64_t value, uint32_t target, bool is_start)
-{
-	return (struct pointer){
-		.target = target, .is_start = is_start, .link = scan_link(heaps, value, target, is_start)};
-}
+/** Whether a word of a root keeps an object alive. The slot is left 0. */
+bool scan_word(const struct heaps *heaps, uint64_t value, struct pointer *ret);
 
 /** Fills in the objects' pointers, with tasks for the threads of the caller's team. `first` must be zeroed. */
 void scan_objects(void *graph);

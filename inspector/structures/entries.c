@@ -133,7 +133,7 @@ bool part_is_programs_own(const struct structures *structures, uint32_t part)
 	const struct label *label = group_label(structures->grouping, structure_at(structures, part)->group);
 	if (label && label->type)
 		return own_stored_type(structures, part);
-	return label && *label->name != '?' &&
+	return label && label->evidence != EVIDENCE_NONE &&
 	       !graph_runtime_type(structures->ownership->graph, structure_node(structures, part))->is_builtin;
 }
 

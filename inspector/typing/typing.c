@@ -38,7 +38,7 @@ static struct label runtime_label(const struct runtime_type *type)
 	                      .name = type->name,
 	                      .reason = "its runtime records its type",
 	                      .is_certain = true};
-	if (type->name[0] == '?') {
+	if (type->is_unknown) {
 		label.evidence = EVIDENCE_NONE;
 		label.reason = "no declaration reaches it";
 	} else if (type->is_inferred) {

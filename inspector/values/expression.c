@@ -59,7 +59,7 @@ const struct expression *expression_make(struct pool *pool, struct expression mo
 	}
 	if (model.operation == OP_LOAD && left->operation == OP_THIS && left->number <= UINT32_MAX &&
 	    model.member.size == sizeof(uint64_t) && !model.member.bit_size) {
-		model.operation = OP_WORD;
+		model.operation = OP_LOAD_64;
 		model.number = left->number;
 	}
 	model.cost = 1;
@@ -157,7 +157,7 @@ uint64_t evaluate_slowly(struct evaluation *evaluation, const struct expression 
 	case OP_ROOM:
 		return evaluation->bounds.end - min_u64(evaluation->self, evaluation->bounds.end);
 	case OP_LOAD:
-	case OP_WORD:
+	case OP_LOAD_64:
 		return load(evaluation, expression);
 	case OP_CHOOSE:
 		return evaluate(evaluation, operands[evaluate(evaluation, operands[0]) ? 1 : 2]);

@@ -6,11 +6,11 @@
 
 enum operation {
 	OP_NUMBER,
-	OP_THIS,  // the value's address, plus `number`
-	OP_INDEX, // of the slot of a table that is being looked at
-	OP_ROOM,  // the bytes from the value to the end of its block
-	OP_LOAD,  // `member` of what lies at the first operand
-	OP_WORD,  // the same, where that is simply the 8 bytes at `number` in the value
+	OP_THIS,    // the value's address, plus `number`
+	OP_INDEX,   // of the slot of a table that is being looked at
+	OP_ROOM,    // the bytes from the value to the end of its block
+	OP_LOAD,    // `member` of what lies at the first operand
+	OP_LOAD_64, // the same, where that is simply the 8 bytes at `number` in the value
 	OP_CHOOSE,
 	OP_CONTAINS, // whether the `number` bytes at the first operand have one that equals the second
 
@@ -97,7 +97,7 @@ uint64_t evaluate_slowly(struct evaluation *evaluation, const struct expression 
 static inline __attribute__((always_inline)) uint64_t evaluate(struct evaluation *evaluation,
                                                                const struct expression *expression)
 {
-	if (expression->operation == OP_WORD && expression->number + sizeof(uint64_t) <= evaluation->byte_count)
+	if (expression->operation == OP_LOAD_64 && expression->number + sizeof(uint64_t) <= evaluation->byte_count)
 		return load_number(evaluation->bytes + expression->number, sizeof(uint64_t));
 	if (expression->operation <= OP_THIS)
 		return expression->number + (expression->operation == OP_THIS ? evaluation->self : 0);

@@ -112,6 +112,22 @@ static void adjacent_blocks_are_found_again(void **state)
 	}
 }
 
+static void the_index_refuses_one_misplaced_block_among_many(void **state)
+{
+	enum { COUNT = 2000, DISTANCE = 48 };
+	for (uint64_t odd = 1; odd < COUNT; odd += 51) {
+		AUTO(blocks_free) struct blocks table = {0};
+		for (uint64_t i = 0; i < COUNT; i++) {
+			uint64_t start = 4096 + i * DISTANCE - (i != odd ? 0 : odd % 2 ? 16 : 4);
+			blocks_add(&table, &(struct block){.start = start, .end = start + 40, .size = 40});
+		}
+		AUTO(address_index_free) struct address_index index;
+		assert_false(address_index_build(&index, &table, 8));
+		assert_int_equal(blocks_drop_overlaps(&table, 8), 1);
+		assert_true(address_index_build(&index, &table, 8));
+	}
+}
+
 // As when a pool takes over a large block of malloc's.
 static void a_removed_large_block_leaves_no_trace(void **state)
 {
@@ -170,6 +186,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_address_finds_its_block),
 		cmocka_unit_test(adjacent_blocks_are_found_again),
+		cmocka_unit_test(the_index_refuses_one_misplaced_block_among_many),
 		cmocka_unit_test(a_removed_large_block_leaves_no_trace),
 		cmocka_unit_test(removal_drops_exactly_the_blocks_that_overlap),
 		cmocka_unit_test(overlapping_and_misaligned_blocks_are_dropped),

@@ -4,6 +4,8 @@
 #include "typing/labels.h"
 #include "typing/weighing/ranking.h"
 
+#include <ctype.h>
+
 struct base {
 	int kind;
 	struct base *next;
@@ -293,6 +295,19 @@ static void a_tag_is_found_in_some_bits_of_a_word(void **state)
 	vector_free(&members);
 }
 
+static void text_ends_at_any_byte_that_is_not_printable(void **state)
+{
+	uint8_t bytes[20];
+	for (size_t at = 0; at < sizeof bytes; at++) {
+		for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
+			memset(bytes, at % 2 ? ' ' : '~', sizeof bytes);
+			bytes[at] = byte;
+			bool is_text = byte < 0x80 && (isprint(byte) || isspace(byte));
+			assert_int_equal(text_length(bytes, sizeof bytes), is_text ? sizeof bytes : at);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -303,6 +318,7 @@ int main(void)
 		cmocka_unit_test(headers_arrays_and_tails_are_found),
 		cmocka_unit_test(an_impossible_value_vetoes_a_declaration),
 		cmocka_unit_test(known_blocks_teach_others),
+		cmocka_unit_test(text_ends_at_any_byte_that_is_not_printable),
 		cmocka_unit_test(a_tag_is_found_in_some_bits_of_a_word),
 	};
 	return cmocka_run_group_tests(tests, inspect, release);

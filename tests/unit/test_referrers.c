@@ -37,7 +37,7 @@ static void referrers_agree_with_plain_loops(void **state)
 {
 	uint64_t seed = 0;
 	struct graph graph = random_graph(&seed);
-	graph.is_shared = referrers_find_shared(&graph);
+	referrers_mark(&graph);
 	struct contests contests = contests_find(&graph);
 	AUTO_FREE uint32_t *all = NEW_ARRAY(uint32_t, OBJECTS);
 	AUTO_FREE uint32_t *counts = NEW_ARRAY(uint32_t, OBJECTS);
@@ -46,15 +46,15 @@ static void referrers_agree_with_plain_loops(void **state)
 		counts[pointer->target] += pointer->link != LINK_STALE;
 	}
 	for (uint32_t object = 0; object < OBJECTS; object++) {
-		assert_int_equal(bitmap_get(graph.is_shared, object), all[object] > 1);
+		assert_int_equal(bitmap_get(graph.has_several_pointers, object), all[object] > 1);
 		assert_int_equal(bitmap_get(contests.has_several, object), counts[object] > 1);
 		assert_int_equal(bitmap_get(contests.is_hub, object), counts[object] >= HUB_POINTERS);
 	}
-	check_selection(&graph, graph.is_shared, contests.is_contested);
+	check_selection(&graph, graph.has_several_pointers, contests.is_contested);
 	AUTO_FREE uint64_t *to_hubs = referrers_select(&graph, contests.is_hub);
 	check_selection(&graph, contests.is_hub, to_hubs);
 	contests_free(&contests);
-	free(graph.is_shared);
+	free(graph.has_several_pointers);
 	free(graph.first);
 	vector_free(&graph.pointers);
 }

@@ -68,7 +68,7 @@ bool fact_store_sees_owner(const struct fact_store *store, const struct sample *
 	const struct pointer *end = graph_pointer_from(store->graph, sample->object, min_u64(to, sample->most));
 	for (const struct pointer *pointer = graph_pointer_from(store->graph, sample->object, from); pointer < end;
 	     pointer++)
-		if (!bitmap_get(store->graph->is_shared, pointer->target))
+		if (!bitmap_get(store->graph->has_several_pointers, pointer->target))
 			return true;
 	return false;
 }

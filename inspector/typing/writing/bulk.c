@@ -107,7 +107,7 @@ static size_t label_targets(struct bulk_task *task, const struct bulk_pointer *p
 	for (size_t i = 0; i < count; i++) {
 		uint32_t object = pointers[i].target, label = packed_get(&label_of, object);
 		bool is_new = !label & targets[i].is_usual, is_known = (label != 0) & (label == targets[i].label);
-		if (is_new == is_known) { // neither
+		if (is_new == is_known) { // neither, in one branch
 			if (!label_explains(&typing->labels.items[label], &sources[pointers[i].route.source]))
 				vector_push(&task->undecided, pointers[i]);
 			continue;
@@ -129,16 +129,23 @@ static void pass_on_held(struct bulk_task *task, const struct bulk_pointer *hold
 	size_t count = task->held.count;
 	struct bulk_pointer *near = vector_reserve(&task->nearby, task->nearby.count + count) + task->nearby.count;
 	struct bulk_pointer *far = vector_reserve(&task->far, task->far.count + count) + task->far.count;
+	struct bulk_pointer *near_before = near, *far_before = far; // the holder's own
+	uint32_t tag = UINT32_MAX;
 	for (const struct held_pointer *held = task->held.items, *end = held + count; held < end; held++) {
-		const struct bulk_pointer *from = &holders[held->tag];
+		near_before = held->tag != tag ? near : near_before;
+		far_before = held->tag != tag ? far : far_before;
+		const struct bulk_pointer *from = &holders[tag = held->tag];
 		const u32_vector *fields = &tables[from->route.source].sources;
 		uint32_t field =
 			held->pointer.slot < fields->count ? fields->items[held->pointer.slot] : FIELD_ABSENT;
 		if (field == FIELD_ABSENT)
 			continue;
 		if (field == FIELD_UNKNOWN || field == FIELD_NEEDS_READING || !held->pointer.is_start) {
-			if (!task->unread.count || vector_last(&task->unread)->target != from->target)
-				vector_push(&task->unread, *from);
+			vector_push(&task->unread, *from); // and the reader reports all its pointers
+			near = near_before;
+			far = far_before;
+			while (held + 1 < end && held[1].tag == tag)
+				held++;
 			continue;
 		}
 		bool is_near = range_holds(objects, held->pointer.target);
@@ -220,7 +227,7 @@ static void fetch_part(const struct typing *typing, struct range objects)
 static void run_lane(struct elevator *elevator, struct lane *lane, struct bulk_task *task)
 {
 	task->objects = lane->objects;
-	if (lane->due_count > (lane->objects.end - lane->objects.start) / DENSE_ONE_IN)
+	if (lane->arrived > (lane->objects.end - lane->objects.start) / DENSE_ONE_IN)
 		fetch_part(task->bulk->groups->writer->typing, lane->objects);
 	while (task->nearby.count || (lane->due && may_go_on(task))) {
 		if (task->nearby.count < POINTERS_IN_BUNDLE && lane->due && may_go_on(task)) {

@@ -54,7 +54,7 @@ enum { FIELD_UNKNOWN = NO_SOURCE, FIELD_ABSENT = INT32_MAX, FIELD_NEEDS_READING 
 /** How many pointers wait. */
 size_t bulk_count(const struct bulk *bulk);
 
-/** Whether enough pointers wait for a round, although there is other work. */
+/** Whether enough pointers wait for a round, although there is other work. Puts many into the elevator. */
 bool bulk_is_full(struct bulk *bulk);
 
 /** Labels the usual targets of some waiting pointers, whose own pointers then wait. The others are `undecided`. */

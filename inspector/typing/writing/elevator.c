@@ -2,8 +2,8 @@
 
 enum {
 	STOPS = ELEVATOR_PARTS / ELEVATOR_LANES,
-	WORTH_STAYING = 1024,   // pointers that a stop has sent to itself
-	BUNDLES_IN_SLAB = 1040, // enough for huge pages
+	WORTH_STAYING = 1024,                                    // pointers that a stop has sent to itself
+	BUNDLES_IN_SLAB = (6 << 20) / sizeof(struct bundle) - 1, // enough for huge pages
 };
 
 struct elevator *elevator_new(uint32_t object_count)
@@ -41,18 +41,24 @@ static void move_bundle(struct bundle **from, struct bundle **to)
 	*to = bundle;
 }
 
-static void move_all(struct bundle **from, struct bundle **to)
+/** Returns how many pointers they have. */
+static size_t move_all(struct bundle **from, struct bundle **to)
 {
-	while (*from)
+	size_t count = 0;
+	while (*from) {
+		count += (*from)->count;
 		move_bundle(from, to);
+	}
+	return count;
 }
 
-static void add_slab(struct elevator *elevator)
+static void add_spare(struct elevator *elevator)
 {
-	struct bundle *slab = *vector_push(&elevator->slabs, NEW_ARRAY(struct bundle, BUNDLES_IN_SLAB));
-	for (size_t i = 1; i < BUNDLES_IN_SLAB; i++)
-		slab[i - 1].next = &slab[i];
-	elevator->spare = slab;
+	if (!elevator->unused_count) {
+		vector_push(&elevator->slabs, NEW_ARRAY(struct bundle, BUNDLES_IN_SLAB));
+		elevator->unused_count = BUNDLES_IN_SLAB;
+	}
+	elevator->spare = *vector_last(&elevator->slabs) + BUNDLES_IN_SLAB - elevator->unused_count--;
 }
 
 static struct bundle *new_bundle(struct elevator *elevator, struct bundle *next)
@@ -60,7 +66,7 @@ static struct bundle *new_bundle(struct elevator *elevator, struct bundle *next)
 #pragma omp critical(spare_bundles)
 	{
 		if (!elevator->spare)
-			add_slab(elevator);
+			add_spare(elevator);
 		move_bundle(&elevator->spare, &next);
 	}
 	next->count = POINTERS_IN_BUNDLE;
@@ -83,6 +89,7 @@ void elevator_add(struct elevator *elevator, struct lane *lane, const struct bul
 void elevator_take(struct elevator *elevator, struct lane *lane)
 {
 	lane->count -= lane->due->count;
+	lane->due_count -= lane->due->count;
 #pragma omp critical(spare_bundles)
 	move_bundle(&lane->due, &elevator->spare);
 }
@@ -93,16 +100,14 @@ static size_t make_due(struct elevator *elevator)
 	for (uint64_t i = 0, part = (uint64_t)elevator->stop * ELEVATOR_LANES; i < ELEVATOR_LANES; i++, part++) {
 		struct lane *lane = &elevator->lanes[i];
 		lane->objects = (struct range){part << elevator->shift, (part + 1) << elevator->shift};
+		lane->arrived = move_all(&elevator->left[part], &lane->due);
 		for (struct lane *from = elevator->lanes; from < elevator->lanes + ELEVATOR_LANES; from++) {
 			if (from->filled[part])
 				from->departed[part]->count = from->filled[part];
 			from->filled[part] = 0;
-			move_all(&from->departed[part], &lane->due);
+			lane->arrived += move_all(&from->departed[part], &lane->due);
 		}
-		move_all(&elevator->left[part], &lane->due);
-		lane->due_count = 0;
-		for (const struct bundle *bundle = lane->due; bundle; bundle = bundle->next)
-			lane->due_count += bundle->count;
+		lane->due_count += lane->arrived;
 		count += lane->due_count;
 	}
 	return count;
@@ -110,8 +115,9 @@ static size_t make_due(struct elevator *elevator)
 
 static void leave_stop(struct elevator *elevator)
 {
+	struct bundle **left = &elevator->left[(size_t)elevator->stop * ELEVATOR_LANES];
 	for (size_t i = 0; i < ELEVATOR_LANES; i++)
-		move_all(&elevator->lanes[i].due, &elevator->left[(size_t)elevator->stop * ELEVATOR_LANES + i]);
+		elevator->lanes[i].due_count -= move_all(&elevator->lanes[i].due, &left[i]);
 	if (elevator->stop == (elevator->is_rising ? STOPS - 1 : 0))
 		elevator->is_rising = !elevator->is_rising;
 	elevator->stop += elevator->is_rising ? 1 : -1;

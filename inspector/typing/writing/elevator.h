@@ -22,13 +22,16 @@ struct bundle {
 
 /** Each part of a stop has a lane. Threads may use different lanes at once. */
 struct lane {
-	struct range objects;                    // of its part
-	struct bundle *due;                      // the pointers to those
-	size_t due_count;                        // how many those were on arrival
-	struct bundle *departed[ELEVATOR_PARTS]; // by part: what has been added in this lane
-	uint8_t filled[ELEVATOR_PARTS];          // of the first of those, unless it is full. Here the cache has it
-	size_t count;                            // added less taken, which may wrap around
-	char padding[CACHE_LINE];                // or threads would write to the same lines
+	struct range objects; // of its part
+	struct bundle *due;   // the pointers to those
+	size_t due_count;
+	size_t arrived; // how many of them the last move has made due
+
+	// By part: what has been added in this lane, and how full its first bundle is; 0 if it is full.
+	struct bundle *departed[ELEVATOR_PARTS];
+	uint8_t filled[ELEVATOR_PARTS];
+	size_t count;             // added less taken, which may wrap around
+	char padding[CACHE_LINE]; // or threads would write to the same lines
 };
 
 struct elevator {
@@ -39,6 +42,7 @@ struct elevator {
 	struct bundle *left[ELEVATOR_PARTS]; // what was still due when it moved on
 	struct bundle *spare;
 	VECTOR(struct bundle *) slabs;
+	size_t unused_count; // of the bundles in the last slab
 };
 
 struct elevator *elevator_new(uint32_t object_count);

@@ -16,7 +16,7 @@ static const struct runtime_type *type_of_part(const struct finder *finder, uint
 
 static bool is_programs_own(const struct runtime_type *type)
 {
-	return type->name && *type->name != '?' && !type->is_builtin;
+	return type->name && !type->is_unknown && !type->is_builtin;
 }
 
 static bool is_new_to(struct text *sentence, const char *name)

@@ -51,10 +51,8 @@ def purge(change):
 
 
 def cache_process():
-    for child in subprocess.run(["pgrep", "-P", str(manager.pid)], capture_output=True).stdout.split():
-        with open(f"/proc/{int(child)}/comm") as name:
-            if name.read().startswith("cache-main"):
-                return int(child)
+    found = subprocess.run(["pgrep", "-P", str(manager.pid), "^cache-main"], capture_output=True).stdout.split()
+    return int(found[0]) if found else None
 
 
 write("shop.vcl", VCL)
