@@ -11,7 +11,10 @@
 enum { DEFAULT_JOBS = 8 };
 
 /** Large arrays come and go between the stages, and should not linger in our own heap. */
-enum { OWN_MMAP_THRESHOLD = 1 << 20 };
+enum { OWN_MMAP_THRESHOLD = 4 << 20 };
+
+/** The many smaller ones reuse its pages, as fresh ones are slow. */
+enum { OWN_TRIM_THRESHOLD = 6 << 20, OWN_TOP_PAD = 512 << 10 };
 
 static struct error *inspect(struct options *options, struct session *session, bool *gate_held)
 {
@@ -57,6 +60,8 @@ int main(int argc, char **argv)
 	set_out_of_memory_handler(exit_for_lack_of_memory);
 	setlocale(LC_CTYPE, "");
 	mallopt(M_MMAP_THRESHOLD, OWN_MMAP_THRESHOLD);
+	mallopt(M_TRIM_THRESHOLD, OWN_TRIM_THRESHOLD);
+	mallopt(M_TOP_PAD, OWN_TOP_PAD);
 	AUTO(options_free) struct options options = {0};
 	struct error *error = options_parse(argc, argv, &options);
 	if (error) {

@@ -12,6 +12,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <malloc.h>
 
 struct error *analysis_open(struct snapshot *snapshot, const struct settings *settings, struct journal *journal,
                             struct analysis **ret)
@@ -97,6 +98,7 @@ struct error *analysis_complete(struct analysis *analysis)
 	pools_settle(analysis->typing, &analysis->referrals);
 	object_groups_find(&analysis->grouping, analysis->typing);
 	AUTO_FREE uint64_t *may_be_shared = links_decide(&analysis->grouping);
+	malloc_trim(0); // the tables are about to be at their largest
 	analysis->ownership = ownership_decide(analysis->graph, may_be_shared, ignored);
 	journal_phase(analysis->journal, "grouping");
 	retainers_find(&analysis->retainers, analysis->ownership, &analysis->grouping);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <linux/mman.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,11 +31,22 @@ static void *with_huge_pages(void *memory, size_t bytes, bool may_grow)
 	if (!memory)
 		out_of_memory();
 	if (bytes >= HUGE_PAGE_WORTHWHILE) {
-		size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
-		madvise((char *)memory - into_page, into_page + (may_grow ? malloc_usable_size(memory) : bytes),
+		size_t into_page = (uintptr_t)memory % (size_t)getpagesize(), whole = malloc_usable_size(memory);
+		bool fills_last_page = whole - bytes < HUGE_PAGE / 2;
+		madvise((char *)memory - into_page, into_page + (may_grow || fills_last_page ? whole : bytes),
 		        MADV_HUGEPAGE);
 	}
 	return memory;
+}
+
+// malloc has written its header before we could advise, and a stretch with one small page gets only such.
+static void join_first_pages(void *memory, size_t bytes)
+{
+#ifdef MADV_COLLAPSE
+	size_t into_page = (uintptr_t)memory % HUGE_PAGE;
+	if (bytes >= HUGE_PAGE_WORTHWHILE && into_page < MALLOC_OVERHEAD)
+		madvise((char *)memory - into_page, HUGE_PAGE, MADV_COLLAPSE); // fails before Linux 6.1
+#endif
 }
 
 // The kernel aligns a mapping to huge pages only if it fills them, and one that moves otherwise loses those it has.
@@ -56,8 +68,9 @@ void *allocate(size_t count, size_t size)
 void prepare_pages(void *memory, size_t bytes)
 {
 	size_t page = getpagesize();
-	if (bytes < 2 * HUGE_PAGE)
+	if (bytes < HUGE_PAGE_WORTHWHILE)
 		return;
+	join_first_pages(memory, bytes);
 #pragma omp parallel for schedule(dynamic)
 	for (size_t part = 0; part < bytes; part += HUGE_PAGE)
 		for (size_t at = part; at < bytes && at < part + HUGE_PAGE; at += page)

@@ -1,8 +1,9 @@
 // The pointers of a typed object all begin as stale, and each that the reader reports gets the strongest link that
 // is said of it. What stays stale lies in padding, numbers, text, unused capacity or an inactive arm.
 //
-// Most objects are plain structs, and are read on all threads. The rest are read on one, because reading them makes
-// layouts. A container's buffer is read from the container, which alone knows what is in use.
+// Each task takes some neighbouring objects, and writes only their pointers. Plain structs come first. A
+// container's buffer is read from the container, which alone knows what is in use. So values that lead beyond their
+// task, or that the reader cannot finish in company, are read again on one thread.
 #include "links/declared.h"
 
 #include "base/bitmap.h"
@@ -24,8 +25,9 @@ struct pass {
 	const struct pointer *end; // of those that it may look ahead at: other threads write the later ones
 	bool is_part;              // nothing has made the pointers stale that are being read
 
-	// Only on the one thread.
-	VECTOR(struct value_run) runs;
+	// Only for containers.
+	struct range objects; // of its task
+	VECTOR(struct value_run) runs, unfinished;
 	uint64_t *is_claimed; // a bitmap of the storage that a container has reported
 	uint32_t last_claimed;
 	struct map seen_runs; // those that lie in other blocks
@@ -73,6 +75,12 @@ static bool hear_storage(struct reading *reading, const struct storage *storage)
 	pass->last_claimed = NO_NODE;
 	if (!storage->is_whole || !typing_label(pass->typing, block)->is_storage)
 		return true;
+	if (!graph_has_pointers(pass->typing->graph, block))
+		return false;
+	if (reading->has_company && !range_holds(pass->objects, block)) {
+		reading->is_incomplete = true;
+		return false;
+	}
 	if (!bitmap_claim(pass->is_claimed, block))
 		return false;
 	pass->last_claimed = block;
@@ -85,9 +93,12 @@ static bool hear_storage(struct reading *reading, const struct storage *storage)
 static void hear_run(struct reading *reading, const struct value_run *run)
 {
 	struct pass *pass = reading->context;
-	if (graph_has_pointers(pass->typing->graph, run->node) &&
-	    (run->node == pass->last_claimed ||
-	     map_claim(&pass->seen_runs, hash_pair((uint64_t)run->node << 32 | run->type->id, run->offset))))
+	if (!graph_has_pointers(pass->typing->graph, run->node))
+		return;
+	if (run->node != pass->last_claimed && reading->has_company)
+		reading->is_incomplete = true;
+	else if (run->node == pass->last_claimed ||
+	         map_claim(&pass->seen_runs, hash_pair((uint64_t)run->node << 32 | run->type->id, run->offset)))
 		vector_push(&pass->runs, *run);
 }
 
@@ -107,7 +118,10 @@ static void read_deeply(struct pass *pass, struct value_run run)
 	for (;; run = vector_pop(&pass->runs)) {
 		struct value_run whole[2];
 		pass->last_claimed = NO_NODE;
+		pass->reading.is_incomplete = false;
 		read_run(pass, run, !typing_whole_values(pass->typing, run.node, whole));
+		if (pass->reading.is_incomplete)
+			vector_push(&pass->unfinished, run);
 		if (!pass->runs.count)
 			return;
 	}
@@ -316,6 +330,45 @@ static void read_whole(struct pass *pass, uint32_t node)
 		read_deeply(pass, values[i]);
 }
 
+static void read_containers_of_task(struct pass *pass, const uint64_t *is_left)
+{
+	size_t fetched = pass->objects.start;
+	bitmap_each_in(object, is_left, pass->objects.start, pass->objects.end) {
+		if (typing_label(pass->typing, object)->is_storage)
+			continue;
+		size_t ahead = pass->reading.evaluation.graph ? min_u64(object + LOOK_AHEAD, pass->objects.end) : 0;
+		for (fetched = max_u64(fetched, object); fetched < ahead; fetched++)
+			if (bitmap_get(is_left, fetched))
+				evaluation_prefetch(&pass->reading.evaluation, fetched, 0);
+		read_whole(pass, object);
+	}
+	vector_free(&pass->runs);
+}
+
+static void read_containers(struct pass *alone, const uint64_t *is_left)
+{
+	size_t object_count = alone->typing->graph->object_count, task_count = object_count / OBJECTS_IN_TASK + 1;
+	AUTO_FREE struct pass *passes = NEW_ARRAY(struct pass, task_count);
+#pragma omp parallel for schedule(dynamic) if (task_count > 1)
+	for (size_t task = 0; task < task_count; task++) {
+		struct pass pass = {
+			.typing = alone->typing,
+			.reading.has_company = true,
+			.objects = {task * OBJECTS_IN_TASK, min_u64((task + 1) * OBJECTS_IN_TASK, object_count)},
+			.is_claimed = alone->is_claimed};
+		read_containers_of_task(&pass, is_left);
+		passes[task] = pass;
+	}
+	for (struct pass *pass = passes; pass < passes + task_count; pass++) {
+		vector_each(mismatch, &pass->mismatches)
+			vector_push(&alone->mismatches, *mismatch);
+		vector_each(run, &pass->unfinished)
+			read_deeply(alone, *run);
+		vector_free(&pass->mismatches);
+		vector_free(&pass->unfinished);
+	}
+}
+
 void links_declare(struct typing *typing)
 {
 	const struct graph *graph = typing->graph;
@@ -326,16 +379,7 @@ void links_declare(struct typing *typing)
 	struct pass pass = {.typing = typing, .is_claimed = is_claimed};
 	for (uint32_t node = graph->object_count; node < graph->node_count; node++)
 		read_whole(&pass, node);
-	size_t fetched = 0;
-	bitmap_each(object, is_left, graph->object_count) {
-		if (typing_label(typing, object)->is_storage)
-			continue;
-		for (fetched = max_u64(fetched, object);
-		     fetched < object + LOOK_AHEAD && pass.reading.evaluation.graph; fetched++)
-			if (bitmap_get(is_left, min_u64(fetched, graph->object_count)))
-				evaluation_prefetch(&pass.reading.evaluation, fetched, 0);
-		read_whole(&pass, object);
-	}
+	read_containers(&pass, is_left);
 	vector_each(part, &typing->parts)
 		read_deeply(&pass, *part);
 	// What is left was labelled by a container that has since been given another type.

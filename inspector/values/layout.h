@@ -86,10 +86,15 @@ void values_report(const struct values *values);
 
 const struct layout *layout_build(struct values *values, struct type *type);
 
+/** NULL if it has not been made yet. */
+static inline const struct layout *layout_if_made(const struct values *values, const struct type *type)
+{
+	return type->id < values->layouts.count ? values->layouts.items[type->id] : NULL;
+}
+
 static inline const struct layout *layout_of(struct values *values, struct type *type)
 {
-	const struct layout *layout = type->id < values->layouts.count ? values->layouts.items[type->id] : NULL;
-	return layout ? layout : layout_build(values, type);
+	return layout_if_made(values, type) ?: layout_build(values, type);
 }
 
 /** As type_contains(), but it also knows of the values that containers keep in raw bytes. */

@@ -285,6 +285,13 @@ static void read_chain(struct instance *instance, uint64_t head)
 	vector_free(&waiting);
 }
 
+static bool may_have_company(const struct instance *instance, uint64_t subject)
+{
+	const struct clause *clause = instance->clause;
+	return (clause->form == CLAUSE_VALUE || clause->form == CLAUSE_CHOICE || clause->form == CLAUSE_ARRAY) &&
+	       lies_in(instance->evaluation.bounds, subject, max_u64(clause->subject_size, 1));
+}
+
 void read_clause(struct reading *reading, const struct clause *clause, uint64_t offset)
 {
 	const struct graph *graph = reading->values->graph;
@@ -301,6 +308,10 @@ void read_clause(struct reading *reading, const struct clause *clause, uint64_t 
 	if (!clause_holds(clause, &instance.evaluation))
 		return;
 	uint64_t subject = evaluate(&instance.evaluation, clause->subject);
+	if (reading->has_company && !may_have_company(&instance, subject)) {
+		reading->is_incomplete = true;
+		return;
+	}
 	switch (clause->form) {
 	case CLAUSE_VALUE:
 		read_value(&instance, subject, clause->type, clause->link);

@@ -111,6 +111,10 @@ static void read_elements(struct reading *reading, const struct layout *layout, 
 
 void read_in_place(struct reading *reading, struct value_run run)
 {
+	if (reading->has_company && !layout_if_made(reading->values, run.type)) {
+		reading->is_incomplete = true;
+		return;
+	}
 	const struct layout *layout = layout_of(reading->values, run.type);
 	if (!layout->steps.count || reading->depth >= MAX_DEPTH)
 		return;

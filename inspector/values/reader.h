@@ -69,6 +69,13 @@ struct reading {
 	void *context;
 
 	/**
+	 * Set it if other threads read too. Whatever needs a new layout or type, or another node's pointers, is
+	 * then passed over, and that sets `is_incomplete`.
+	 */
+	bool has_company;
+	bool is_incomplete;
+
+	/**
 	 * The step under way, and a hash of it and those around it, which tells the fields of the run's type apart.
 	 */
 	const struct step *step;

@@ -22,13 +22,13 @@ static void tree_make(struct made_tree *tree, uint64_t *seed, uint32_t count, ui
 	                                .dominators = NEW_ARRAY(uint32_t, count),
 	                                .retained = sizes_new(count)};
 	*classes = (struct classes){.ownership = ownership,
-	                            .list.count = class_count,
+	                            .list.count = class_count + 1,
 	                            .of_place = packed_new(count, class_mark(class_count, EVIDENCE_NONE))};
 	tree->sizes = NEW_ARRAY(uint64_t, count);
 	tree->retained = NEW_ARRAY(uint64_t, count);
 	for (uint32_t place = count; --place;) {
 		ownership->dominators[place] = random_below(seed, place);
-		uint32_t class = random_below(seed, class_count);
+		uint32_t class = ROOT_CLASS + 1 + random_below(seed, class_count);
 		packed_set(&classes->of_place, place, class_mark(class, class % EVIDENCE_COUNT));
 		tree->sizes[place] = 1 + random_below(seed, count % 2 ? UINT64_C(1) << 33 : 1000);
 		tree->retained[place] += tree->sizes[place];

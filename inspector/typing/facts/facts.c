@@ -3,26 +3,26 @@
 enum { MAX_FACTS_OF_A_TYPE = 4 };
 
 #define stored_each(stored, store, object)                                                                         \
-	for (const struct stored_fact *stored = (store)->list.items + (store)->latest[object];                     \
+	for (const struct stored_fact *stored = (store)->list.items + packed_get(&(store)->latest, object);        \
 	     (stored) != (store)->list.items; (stored) = (store)->list.items + (stored)->earlier)
 
 void fact_store_init(struct fact_store *store, const struct graph *graph)
 {
 	*store = (struct fact_store){.graph = graph,
 	                             .prefix = prefixes_survey(graph),
-	                             .latest = NEW_ARRAY(uint32_t, graph->object_count + 1)};
+	                             .latest = packed_new(graph->object_count, UINT16_MAX)};
 	vector_push(&store->list, (struct stored_fact){0});
 }
 
 void fact_store_free(struct fact_store *store)
 {
-	free(store->latest);
+	packed_free(&store->latest);
 	vector_free(&store->list);
 }
 
 bool fact_store_wants(const struct fact_store *store, uint32_t object, const struct fact *fact)
 {
-	if (store->list.items[store->latest[object]].count >= MAX_FACTS)
+	if (store->list.items[packed_get(&store->latest, object)].count >= MAX_FACTS)
 		return false;
 	unsigned of_type = 0;
 	stored_each(stored, store, object) {
@@ -45,17 +45,18 @@ static uint32_t offset_bit(uint64_t offset)
 
 void fact_store_add(struct fact_store *store, uint32_t object, const struct fact *fact)
 {
-	const struct stored_fact *earlier = &store->list.items[store->latest[object]];
+	const struct stored_fact *earlier = &store->list.items[packed_get(&store->latest, object)];
 	vector_push(&store->list, (struct stored_fact){.fact = *fact,
-	                                               .earlier = store->latest[object],
+	                                               .earlier = packed_get(&store->latest, object),
 	                                               .count = earlier->count + 1,
 	                                               .offsets = earlier->offsets | offset_bit(fact->offset)});
-	store->latest[object] = store->list.count - 1;
+	packed_expect(&store->latest, store->list.count - 1);
+	packed_set(&store->latest, object, store->list.count - 1);
 }
 
 bool fact_store_has(const struct fact_store *store, uint32_t object, uint64_t offset, const struct type *type)
 {
-	if (!(store->list.items[store->latest[object]].offsets & offset_bit(offset)))
+	if (!(store->list.items[packed_get(&store->latest, object)].offsets & offset_bit(offset)))
 		return false;
 	stored_each(stored, store, object)
 		if (stored->fact.type == type && stored->fact.offset == offset)

@@ -56,7 +56,7 @@ struct stored_fact {
 struct fact_store {
 	const struct graph *graph;
 	struct prefix prefix;
-	uint32_t *latest; // by object: an index into `list`; 0 if it has no facts
+	struct packed latest; // by object: an index into `list`; 0 if it has no facts
 	VECTOR(struct stored_fact) list;
 };
 

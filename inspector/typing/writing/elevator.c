@@ -55,7 +55,7 @@ static size_t move_all(struct bundle **from, struct bundle **to)
 static void add_spare(struct elevator *elevator)
 {
 	if (!elevator->unused_count) {
-		vector_push(&elevator->slabs, NEW_ARRAY(struct bundle, BUNDLES_IN_SLAB));
+		vector_push(&elevator->slabs, NEW_FULL_ARRAY(struct bundle, BUNDLES_IN_SLAB));
 		elevator->unused_count = BUNDLES_IN_SLAB;
 	}
 	elevator->spare = *vector_last(&elevator->slabs) + BUNDLES_IN_SLAB - elevator->unused_count--;

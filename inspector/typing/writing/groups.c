@@ -16,7 +16,7 @@ enum {
 void groups_init(struct groups *groups)
 {
 	groups->votes.sources = groups->sources;
-	groups->group_of = NEW_ARRAY(uint32_t, groups->facts->graph->object_count + 1);
+	groups->group_of = packed_new(groups->facts->graph->object_count, UINT16_MAX);
 	groups->has_waited = bitmap_new(groups->facts->graph->object_count);
 	vector_push(&groups->list, (struct group){0});
 }
@@ -28,7 +28,7 @@ void groups_free(struct groups *groups)
 		free(group->ranking);
 	}
 	vector_free(&groups->list);
-	free(groups->group_of);
+	packed_free(&groups->group_of);
 	free(groups->has_waited);
 	map_free(&groups->by_key);
 	map_free(&groups->shape_counts);
@@ -52,6 +52,7 @@ void groups_enqueue(struct groups *groups, uint32_t id, enum round round)
 static uint32_t add_group(struct groups *groups, uint64_t key, struct group group, struct subject *subject)
 {
 	uint32_t id = groups->list.count;
+	packed_expect(&groups->group_of, id);
 	vector_push(&groups->list, group);
 	map_put(&groups->by_key, key, id);
 	struct family *family = groups_family(groups, group.source);
@@ -151,7 +152,7 @@ static void write_member(struct groups *groups, struct group *group, struct subj
 	struct route route = {.source = group->source,
 	                      .root = subject->fact_count ? subject->facts[0].root : NO_NODE};
 	if (groups_has_met(groups, object))
-		groups->group_of[object] = 0;
+		packed_set(&groups->group_of, object, 0);
 	writer_label(groups->writer, object, group->label, route);
 	note_usual(group_source(groups, group), label, group->label, subject);
 	groups_follow_parts(groups, subject, label);
@@ -183,7 +184,7 @@ static uint32_t place(struct groups *groups, struct subject *subject, uint64_t s
 			votes_cast(&groups->votes, group, typing);
 		return 0;
 	}
-	groups->group_of[subject->sample.object] = id;
+	packed_set(&groups->group_of, subject->sample.object, id);
 	bitmap_set(groups->has_waited, subject->sample.object);
 	vector_push(&group->members, subject->sample.object);
 	if (group->round > ROUND_DECLARED)
@@ -202,7 +203,7 @@ void groups_place_again(struct groups *groups, uint32_t id)
 	group->count = 0;
 	vector_each(member, &members) {
 		struct subject subject;
-		if (groups->group_of[*member] != id)
+		if (packed_get(&groups->group_of, *member) != id)
 			continue;
 		subject_open(groups->facts, *member, NULL, &subject);
 		place(groups, &subject, shape_of(&subject), source);
@@ -228,7 +229,7 @@ uint32_t groups_add_fact(struct groups *groups, uint32_t object, const struct fa
 			writer_follow_part(groups->writer, object, fact);
 		return 0;
 	}
-	if (label->form && !groups->facts->latest[object]) {
+	if (label->form && !packed_get(&groups->facts->latest, object)) {
 		struct fact earlier = fact_of_label(label);
 		fact_store_add(groups->facts, object, &earlier);
 	}

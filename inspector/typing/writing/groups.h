@@ -11,7 +11,7 @@ struct groups {
 	struct fact_store *facts;
 
 	VECTOR(struct group) list; // from 1
-	uint32_t *group_of;        // by object: where it waits; else 0
+	struct packed group_of;    // by object: where it waits; else 0
 	uint64_t *has_waited;      // a bitmap of the same, which is quicker to ask
 	struct map by_key, shape_counts;
 	struct votes votes;

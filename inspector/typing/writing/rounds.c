@@ -20,7 +20,8 @@ static unsigned open_samples(struct groups *groups, uint32_t id, struct subject 
 	struct group *group = &groups->list.items[id];
 	size_t kept = 0;
 	vector_each(member, &group->members)
-		if (groups->group_of[*member] == id && !typing_label(groups->writer->typing, *member)->is_certain)
+		if (packed_get(&groups->group_of, *member) == id &&
+		    !typing_label(groups->writer->typing, *member)->is_certain)
 			group->members.items[kept++] = *member;
 	group->count = group->members.count = kept;
 	unsigned count = min_u64(kept, MAX_SAMPLES);
@@ -312,7 +313,7 @@ void rounds_explain_rest(struct groups *groups)
 		uint32_t label = typing_intern_label(
 			typing, (struct label){.reason = pool_intern(&typing->pool, reason.items)});
 		vector_each(member, &group->members)
-			if (groups->group_of[*member] == id && !typing_label(typing, *member)->form)
+			if (packed_get(&groups->group_of, *member) == id && !typing_label(typing, *member)->form)
 				writer_label(groups->writer, *member, label, (struct route){0});
 	}
 }
