@@ -59,9 +59,11 @@ static uint32_t add_group(struct groups *groups, uint64_t key, struct group grou
 	if (family->members.count)
 		vector_push(&family->groups, id);
 	struct sample *sample = &subject->sample;
-	if (!sample_text_fills(sample, sample->start, sample_text_at(sample, sample->start)))
-		group_source(groups, &group)->size_count +=
-			map_claim(&groups->shape_counts, hash_pair(~group.source, subject->sample.most));
+	if (!sample_text_fills(sample, sample->start, sample_text_at(sample, sample->start))) {
+		struct source *source = group_source(groups, &group);
+		source->size_count += map_claim(&groups->shape_counts, hash_pair(~group.source, sample->most));
+		source->largest_size = max_u64(source->largest_size, sample->most);
+	}
 	bool is_declared =
 		subject->fact_count && subject->facts[0].claim > CLAIM_ADDRESS && !subject->facts[0].arm_count;
 	groups_enqueue(groups, id, is_declared ? ROUND_DECLARED : ROUND_CLEAR);

@@ -158,6 +158,14 @@ static void postpone(struct groups *groups, uint32_t id)
 	groups_enqueue(groups, id, group->round + 1);
 }
 
+// malloc gives a few blocks two more words, rather than keep a useless rest.
+static bool has_one_size(const struct source *source, const struct sample *sample)
+{
+	return source->size_count == 1 ||
+	       (source->size_count == 2 &&
+	        source->largest_size == sample->most + 2 * (uint64_t)sample->graph->word_size);
+}
+
 // An array of one and a single value differ only by the company that they keep, so that question waits for the last
 // round. But hundreds of blocks, from a source that has no other size, need not wait: following them would be slow.
 static void drop_arrays_of_one(struct ranking *ranking, const struct sample *sample)
@@ -188,7 +196,7 @@ static void judge(struct groups *groups, uint32_t id, bool is_final)
 	struct ranking ranking = *group->ranking;
 	if (group->round > ROUND_DECLARED)
 		votes_weigh(&groups->votes, group, &ranking);
-	if (!is_final && group_source(groups, group)->size_count == 1)
+	if (!is_final && has_one_size(group_source(groups, group), &samples->sample))
 		drop_arrays_of_one(&ranking, &samples->sample);
 	struct verdict verdict =
 		ranking_verdict(&groups->ranker->weigher, &ranking, samples, margins[group->round]);

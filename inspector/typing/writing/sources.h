@@ -28,7 +28,8 @@ struct source {
 	uint32_t family;
 	uint64_t context[CONTEXT_DEPTH]; // hashes of the last field, of the last two, and so on
 	struct circumstances circumstances;
-	unsigned size_count; // how many sizes its targets have, apart from text
+	unsigned size_count;   // how many sizes its targets have, apart from text
+	uint64_t largest_size; // of those
 
 	// Most of a large heap hangs on a few fields whose targets are all alike. Those need no look after a while.
 	uint32_t usual_label, usual_size; // the size is 0 for strings, which have any size but no pointers
