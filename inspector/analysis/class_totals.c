@@ -122,8 +122,8 @@ struct class_total *classes_totals(const struct classes *classes, const uint64_t
 {
 	AUTO_FREE struct summer *summer = NEW(struct summer);
 	struct class_total *totals = summer->totals = NEW_ARRAY(struct class_total, classes->list.count);
-	AUTO_FREE uint64_t *bytes = summer->bytes = NEW_ARRAY(uint64_t, classes->list.count * MARKS_IN_CLASS);
-	AUTO_FREE uint64_t *most = summer->most = NEW_ARRAY(uint64_t, classes->list.count);
+	summer->bytes = NEW_ARRAY(uint64_t, classes->list.count * MARKS_IN_CLASS);
+	summer->most = NEW_ARRAY(uint64_t, classes->list.count);
 	vector_push(&summer->sets, (struct class_set){0});
 	vector_push(&summer->lineages, (struct lineage){.mark = UNSELECTED});
 	for (size_t i = 0; i < RECENT_STEPS; i++)
@@ -133,13 +133,15 @@ struct class_total *classes_totals(const struct classes *classes, const uint64_t
 		if (summer->recent[i].count)
 			add_step(summer, &summer->recent[i]);
 	for (size_t id = 0; id < classes->list.count; id++) {
-		const uint64_t *by_evidence = &bytes[class_mark(id, EVIDENCE_NONE)];
+		const uint64_t *by_evidence = &summer->bytes[class_mark(id, EVIDENCE_NONE)];
 		for (enum evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++) {
 			totals[id].shallow += by_evidence[evidence];
 			if (by_evidence[evidence] > by_evidence[totals[id].evidence])
 				totals[id].evidence = evidence;
 		}
 	}
+	free(summer->bytes);
+	free(summer->most);
 	vector_free(&summer->sets);
 	vector_free(&summer->lineages);
 	map_free(&summer->sets_with);
