@@ -281,7 +281,7 @@ static void read_plain_batch(struct pass *pass, struct plain_labels labels, stru
 	size_t count = 0;
 	for (uint32_t object = objects.start; object < objects.end; object++) {
 		holders[count] = object;
-		count += graph_has_pointers(graph, object) & (typing_label_id(typing, object) != 0);
+		count += (int)graph_has_pointers(graph, object) & (typing_label_id(typing, object) != 0);
 	}
 	for (size_t i = 0; i < count; i++) {
 		uint32_t object = holders[i], label = typing_label_id(typing, object);
