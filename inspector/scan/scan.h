@@ -14,8 +14,8 @@ static inline enum link_kind scan_link(const struct heaps *heaps, uint64_t value
 /** Whether a word of a root keeps an object alive. The slot is left 0. */
 bool scan_word(const struct heaps *heaps, uint64_t value, struct pointer *ret);
 
-/** Fills in the objects' pointers, with tasks for the threads of the caller's team. `first` must be zeroed. */
-void scan_objects(void *graph);
+/** Fills in the objects' pointers in a graph whose `first` is zeroed. It is work for program_index_beside(). */
+void scan_objects(void *context);
 
 /** A pointer that waits for the roots to be put in order. */
 struct root_pointer {
