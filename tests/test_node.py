@@ -39,6 +39,14 @@ def test_every_kind_of_holder_retains_its_contents(holders):
     assert [states(holders, name)["reachable"] for name in ("Page", "Article")] == [2000, 2100]
 
 
+def test_what_was_freed_is_not_garbage(holders):
+    """The program has just collected, so little has died since."""
+    sizes = collections.Counter()
+    for row in holders.view("objects", via="save"):
+        sizes[row["heap"], row["state"]] += row["size"]
+    assert sizes["v8", "garbage"] < sizes["v8", "reachable"] / 25
+
+
 def test_a_sound_program_has_no_problem(holders):
     done = heapinspect("--view", "problems", "--json", *holders.words("save"))
     assert (json.loads(done.stdout)["rows"], done.stderr) == ([], "")

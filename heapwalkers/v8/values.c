@@ -84,7 +84,7 @@ static uint64_t varying_size(struct v8_reader *reader, struct v8_object object, 
 	case SHAPE_BYTECODE:
 		return reader->schema.bytecode_header + length;
 	case SHAPE_FREE_SPACE:
-		return reader->schema.major >= 14 ? length * WORD : length;
+		return reader->schema.major >= 13 ? length * WORD : length;
 	case SHAPE_DOUBLES:
 	case SHAPE_ARRAY:
 	case SHAPE_EPHEMERONS:
