@@ -21,11 +21,12 @@ static const char *offset_step(struct typing *typing, const struct pointer *poin
 }
 
 // The children of a node of a B-tree or a trie lie side by side after its other members.
-static bool is_in_row_of_children(const struct object_groups *grouping, uint32_t holder,
-                                  const struct pointer *pointer)
+static bool is_in_row_of_children(const struct object_groups *grouping, uint32_t holder, uint64_t offset)
 {
 	const struct graph *graph = grouping->typing->graph;
-	if (holder >= graph->object_count || !graph_has_pointers(graph, pointer->target))
+	const struct pointer *pointer =
+		holder < graph->object_count ? graph_pointer_at(graph, holder, offset) : NULL;
+	if (!pointer || !graph_has_pointers(graph, pointer->target))
 		return false;
 	const struct pointer *first = &graph->pointers.items[graph->first[holder]],
 			     *end = &graph->pointers.items[graph->first[holder + 1]];
@@ -53,7 +54,8 @@ const char *step_name(const struct object_groups *grouping, uint32_t holder, con
 	bool is_element = equal(name, element_step);
 	if (pointer->is_precise || !(is_element || step_is_offset(name)) || !has_no_member_names(grouping, holder))
 		return is_element ? element_step : name;
-	if (node_is_array(grouping, holder) || is_in_row_of_children(grouping, holder, pointer))
+	if (node_is_array(grouping, holder) ||
+	    is_in_row_of_children(grouping, holder, pointer_offset(typing->graph, pointer)))
 		return element_step;
 	return is_element ? offset_step(typing, pointer) : name;
 }

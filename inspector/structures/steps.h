@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "links/grouping.h"
 
-/** The step from a holder along one of its pointers: ".queue", "[]", "[+16]" or "". Equal steps are equal pointers.
+/**
+ * The step from a holder along a pointer: ".queue", "[]", "[+16]" or "". Equal steps are equal pointers. For a word
+ * that leads to no object, give a pointer that has only its slot.
  */
 const char *step_name(const struct object_groups *grouping, uint32_t holder, const struct pointer *pointer);
 
