@@ -245,3 +245,9 @@ def test_json_has_the_baselines_warnings(launch):
 def test_summary_fits_80_columns(launch, program, cause):
     screen = heapinspect(*launch(program, env={"CAUSE": cause}).words()).stdout
     assert "Types:" in screen and max(map(len, screen.splitlines())) <= 80
+
+
+def test_an_untyped_block_holds_shared_memory(launch):
+    first = launch("c_mapping_holder").view("findings")[0]
+    assert first["bytes"] == pytest.approx(32 << 20, rel=0.01)
+    assert re.match(r"is shared memory that \S+\[\+8\] holds", first["explanation"])
