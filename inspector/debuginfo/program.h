@@ -79,8 +79,7 @@ void program_destroy(struct program *program);
 
 /** Reads the DWARF of every module, once. Whatever needs it calls this itself. */
 void program_index(struct program *program);
-/** The same, while this thread does work that needs no DWARF or symbols. The work may use the other threads through
- * OpenMP tasks. */
+/** The same, while this thread does work that needs no DWARF or symbols. It may make OpenMP tasks. */
 void program_index_beside(struct program *program, void (*work)(void *context), void *context);
 /** Tells the user that the executable has no types, and how to get them. */
 void program_warn_of_missing_types(const struct program *program);

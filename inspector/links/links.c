@@ -46,7 +46,7 @@ struct claims {
 	struct graph *graph;
 	uint8_t *standings;
 	u32_vector weights;                     // of the survey's uses
-	uint32_t *pointer_ranks, *object_ranks; // in the bitmaps of the survey's contests
+	uint32_t *pointer_ranks, *object_ranks; // in the bitmaps of the survey's counts
 	struct claim *list;                     // by the rank of the pointer
 	uint32_t *best;                         // strengths, by the rank of the object
 	bool *is_indexed;                       // likewise: whether a table or a one-way chain has the object
@@ -155,7 +155,7 @@ static void judge(bool is_in_root, struct pointer *pointer, struct claim claim, 
 		pointer->link = LINK_BORROWED;
 }
 
-/** The contested pointers of one task. */
+/** The pointers of one task that have rivals. */
 struct batch {
 	size_t count;
 	struct claim *claims;
@@ -165,19 +165,19 @@ struct batch {
 // In short loops, so that the processor can wait for many targets at once.
 static void open_batch(const struct claims *claims, size_t first, struct batch *ret)
 {
-	const struct contests *contests = &claims->survey.contests;
+	const struct referrer_counts *counts = &claims->survey.counts;
 	const struct pointer *pointers = claims->graph->pointers.items;
 	size_t count = 0, end = min_u64(first + POINTERS_IN_TASK, claims->graph->pointers.count);
-	bitmap_each_in(index, contests->is_contested, first, end)
+	bitmap_each_in(index, counts->has_rivals, first, end)
 		ret->indexes[count++] = index;
 	ret->count = 0;
 	for (size_t i = 0; i < count; i++) {
 		uint32_t index = ret->indexes[i], target = pointers[index].target;
 		ret->indexes[ret->count] = index;
-		ret->ranks[ret->count] = bitmap_rank(contests->has_several, claims->object_ranks, target);
-		ret->count += bitmap_get(contests->has_several, target);
+		ret->ranks[ret->count] = bitmap_rank(counts->has_several, claims->object_ranks, target);
+		ret->count += bitmap_get(counts->has_several, target);
 	}
-	ret->claims = claims->list + bitmap_rank(contests->is_contested, claims->pointer_ranks, first);
+	ret->claims = claims->list + bitmap_rank(counts->has_rivals, claims->pointer_ranks, first);
 }
 
 static void make_claims(const struct claims *claims, const struct batch *batch)
@@ -230,7 +230,7 @@ static uint64_t *find_counted_entries(const struct claims *claims)
 {
 	uint64_t *entries = bitmap_new(claims->graph->object_count);
 	const uint32_t *best = claims->best;
-	bitmap_each(object, claims->survey.contests.has_several, claims->graph->object_count) {
+	bitmap_each(object, claims->survey.counts.has_several, claims->graph->object_count) {
 		if (claim_kind(*best) == weigh_link(LINK_COUNTED) && claim_reach(*best) &&
 		    !(*best & CLAIM_IN_CHAIN))
 			bitmap_set(entries, object);
@@ -246,12 +246,12 @@ uint64_t *links_decide(const struct object_groups *grouping)
 	survey_take(&claims.survey, grouping);
 	vector_each(use, &claims.survey.uses)
 		vector_push(&claims.weights, weigh_use(use));
-	const struct contests *contests = &claims.survey.contests;
+	const struct referrer_counts *counts = &claims.survey.counts;
 	size_t objects = claims.graph->object_count, pointers = claims.graph->pointers.count;
-	claims.object_ranks = bitmap_ranks(contests->has_several, objects);
-	claims.pointer_ranks = bitmap_ranks(contests->is_contested, pointers);
-	size_t shared = bitmap_rank(contests->has_several, claims.object_ranks, objects);
-	claims.list = NEW_ARRAY(struct claim, bitmap_rank(contests->is_contested, claims.pointer_ranks, pointers));
+	claims.object_ranks = bitmap_ranks(counts->has_several, objects);
+	claims.pointer_ranks = bitmap_ranks(counts->has_rivals, pointers);
+	size_t shared = bitmap_rank(counts->has_several, claims.object_ranks, objects);
+	claims.list = NEW_ARRAY(struct claim, bitmap_rank(counts->has_rivals, claims.pointer_ranks, pointers));
 	claims.best = NEW_FULL_ARRAY(uint32_t, shared);
 	claims.is_indexed = NEW_FULL_ARRAY(bool, shared);
 	visit_batches(&claims, make_claims);

@@ -39,7 +39,7 @@ struct surveyor {
 static inline size_t stratum_of(const struct survey *survey, uint32_t object)
 {
 	return STRATA_IN_GROUP * (size_t)object_group(survey->grouping, object) +
-	       bitmap_get(survey->contests.has_several, object) + bitmap_get(survey->contests.is_hub, object);
+	       bitmap_get(survey->counts.has_several, object) + bitmap_get(survey->counts.is_hub, object);
 }
 
 static uint32_t *find_strides(const struct survey *survey)
@@ -120,7 +120,7 @@ static inline uint64_t field_id_of(const struct survey *survey, const struct hol
 {
 	return field_id(field_slot(holder, pointer), pointer.is_start,
 	                object_group(survey->grouping, pointer.target),
-	                bitmap_get(survey->contests.is_hub, pointer.target));
+	                bitmap_get(survey->counts.is_hub, pointer.target));
 }
 
 static uint64_t use_id(const struct survey *survey, const struct holder_fields *holder, struct pointer pointer)
@@ -333,7 +333,7 @@ static enum field_role find_role(const struct surveyor *surveyor, const struct f
 void survey_take(struct survey *survey, const struct object_groups *grouping)
 {
 	const struct graph *graph = grouping->typing->graph;
-	*survey = (struct survey){.grouping = grouping, .graph = graph, .contests = contests_find(graph)};
+	*survey = (struct survey){.grouping = grouping, .graph = graph, .counts = referrers_count(graph)};
 	struct surveyor surveyor = {
 		.survey = survey, .strides = find_strides(survey), .is_sampled = bitmap_new(graph->object_count)};
 	choose_sample(&surveyor);
@@ -348,7 +348,7 @@ void survey_take(struct survey *survey, const struct object_groups *grouping)
 
 void survey_free(struct survey *survey)
 {
-	contests_free(&survey->contests);
+	referrer_counts_free(&survey->counts);
 	vector_free(&survey->uses);
 	map_free(&survey->use_ids);
 }

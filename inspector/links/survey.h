@@ -34,7 +34,7 @@ struct field_use {
 struct survey {
 	const struct object_groups *grouping;
 	const struct graph *graph;
-	struct contests contests;
+	struct referrer_counts counts;
 	VECTOR(struct field_use) uses;
 	struct map use_ids; // by field and group of targets: one more than the index
 };

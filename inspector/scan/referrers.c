@@ -68,8 +68,7 @@ uint64_t *referrers_select(const struct graph *graph, const uint64_t *targets)
 	return selected;
 }
 
-/** For each share, and each object with several pointers by its rank: how many selected pointers lead there, up to
- * a hub's. */
+/** By share, and by rank in graph->has_several_pointers: the selected pointers that lead there, up to a hub's. */
 static uint8_t *count_selected(const struct graph *graph, const uint64_t *selected, size_t *ret_ranked)
 {
 	AUTO_FREE uint32_t *ranks = bitmap_ranks(graph->has_several_pointers, graph->object_count);
@@ -90,29 +89,29 @@ static uint8_t *count_selected(const struct graph *graph, const uint64_t *select
 	return tables;
 }
 
-struct contests contests_find(const struct graph *graph)
+struct referrer_counts referrers_count(const struct graph *graph)
 {
-	struct contests contests = {.has_several = bitmap_new(graph->object_count),
-	                            .is_hub = bitmap_new(graph->object_count),
-	                            .is_contested = referrers_select(graph, graph->has_several_pointers)};
+	struct referrer_counts counts = {.has_several = bitmap_new(graph->object_count),
+	                                 .is_hub = bitmap_new(graph->object_count),
+	                                 .has_rivals = referrers_select(graph, graph->has_several_pointers)};
 	size_t ranked, rank = 0, shares = share_count(graph);
-	AUTO_FREE uint8_t *tables = count_selected(graph, contests.is_contested, &ranked);
+	AUTO_FREE uint8_t *tables = count_selected(graph, counts.has_rivals, &ranked);
 	bitmap_each(object, graph->has_several_pointers, graph->object_count) {
 		unsigned count = 0;
 		for (size_t share = 0; share < shares; share++)
 			count += tables[share * ranked + rank];
 		if (count > 1)
-			bitmap_set(contests.has_several, object);
+			bitmap_set(counts.has_several, object);
 		if (count >= HUB_POINTERS)
-			bitmap_set(contests.is_hub, object);
+			bitmap_set(counts.is_hub, object);
 		rank++;
 	}
-	return contests;
+	return counts;
 }
 
-void contests_free(struct contests *contests)
+void referrer_counts_free(struct referrer_counts *counts)
 {
-	free(contests->has_several);
-	free(contests->is_hub);
-	free(contests->is_contested);
+	free(counts->has_several);
+	free(counts->is_hub);
+	free(counts->has_rivals);
 }

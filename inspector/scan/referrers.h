@@ -5,22 +5,21 @@
 
 enum { HUB_POINTERS = 16 };
 
-/** Sets graph->has_several_pointers, for which stale ones count too. Whoever adds or turns a pointer calls it
- * again. */
+/** Sets graph->has_several_pointers, counting stale ones too. Call it again after adding or turning one. */
 void referrers_mark(struct graph *graph);
 
 /** A bitmap of the pointers that lead to one of the objects, and are not stale. The caller frees it. */
 uint64_t *referrers_select(const struct graph *graph, const uint64_t *targets);
 
 /** Bitmaps, in which stale pointers do not count. */
-struct contests {
-	uint64_t *has_several;  // the objects with several pointers to them
-	uint64_t *is_hub;       // those with HUB_POINTERS or more
-	uint64_t *is_contested; // the pointers to objects in graph->has_several_pointers
+struct referrer_counts {
+	uint64_t *has_several; // the objects with several pointers to them
+	uint64_t *is_hub;      // those with HUB_POINTERS or more
+	uint64_t *has_rivals;  // the pointers to objects in graph->has_several_pointers
 };
 
-struct contests contests_find(const struct graph *graph);
-void contests_free(struct contests *contests);
+struct referrer_counts referrers_count(const struct graph *graph);
+void referrer_counts_free(struct referrer_counts *counts);
 
 /** The node that has the pointer with that index. It is `from` or a later one, and is found sooner if it is near.
  */

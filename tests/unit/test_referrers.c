@@ -38,22 +38,22 @@ static void referrers_agree_with_plain_loops(void **state)
 	uint64_t seed = 0;
 	struct graph graph = random_graph(&seed);
 	referrers_mark(&graph);
-	struct contests contests = contests_find(&graph);
+	struct referrer_counts counts = referrers_count(&graph);
 	AUTO_FREE uint32_t *all = NEW_ARRAY(uint32_t, OBJECTS);
-	AUTO_FREE uint32_t *counts = NEW_ARRAY(uint32_t, OBJECTS);
+	AUTO_FREE uint32_t *live = NEW_ARRAY(uint32_t, OBJECTS);
 	vector_each(pointer, &graph.pointers) {
 		all[pointer->target]++;
-		counts[pointer->target] += pointer->link != LINK_STALE;
+		live[pointer->target] += pointer->link != LINK_STALE;
 	}
 	for (uint32_t object = 0; object < OBJECTS; object++) {
 		assert_int_equal(bitmap_get(graph.has_several_pointers, object), all[object] > 1);
-		assert_int_equal(bitmap_get(contests.has_several, object), counts[object] > 1);
-		assert_int_equal(bitmap_get(contests.is_hub, object), counts[object] >= HUB_POINTERS);
+		assert_int_equal(bitmap_get(counts.has_several, object), live[object] > 1);
+		assert_int_equal(bitmap_get(counts.is_hub, object), live[object] >= HUB_POINTERS);
 	}
-	check_selection(&graph, graph.has_several_pointers, contests.is_contested);
-	AUTO_FREE uint64_t *to_hubs = referrers_select(&graph, contests.is_hub);
-	check_selection(&graph, contests.is_hub, to_hubs);
-	contests_free(&contests);
+	check_selection(&graph, graph.has_several_pointers, counts.has_rivals);
+	AUTO_FREE uint64_t *to_hubs = referrers_select(&graph, counts.is_hub);
+	check_selection(&graph, counts.is_hub, to_hubs);
+	referrer_counts_free(&counts);
 	free(graph.has_several_pointers);
 	free(graph.first);
 	vector_free(&graph.pointers);
