@@ -91,6 +91,16 @@ def test_the_signal_stack_of_ocaml(tmp_path):
     assert view("leaks", "--fail-on", "leaks", "--run", "--", tmp_path / "hello") == []
 
 
+@pytest.mark.parametrize("function", ["Init", "Populate"])
+def test_tcmalloc_before_its_first_block(tmp_path, function):
+    commands = ["set breakpoint pending on", "set startup-with-shell off",
+                f"set environment LD_PRELOAD {PRELOADS['tcmalloc']}", f"break tcmalloc::CentralFreeList::{function}",
+                "run", f"gcore {tmp_path / 'core'}"]
+    subprocess.run(["gdb", "-nx", "-batch", *(f"-ex={command}" for command in commands), "/bin/true"], check=True)
+    errors = heapinspect("--fail-on", "leaks", tmp_path / "core", status=1).stderr
+    assert "cannot be decided" in errors and "version or build" not in errors
+
+
 def test_an_object_of_tcmallocs_own():
     command = ["env", f"LD_PRELOAD={PRELOADS['tcmalloc']}", build(AWKWARD).path, "idle", NODES]
     assert view("leaks", "--fail-on", "leaks", "--run", "--", *command) == []

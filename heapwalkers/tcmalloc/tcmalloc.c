@@ -131,6 +131,20 @@ static void walk_tables(struct tcmalloc *tcmalloc)
 	heap->state = pool_copy(&heap->pool, &tcmalloc->classes, sizeof tcmalloc->classes);
 }
 
+// Until its first block, tcmalloc has sizes but no span, and that says nothing about its version.
+static bool may_be_starting(const struct heap *heap)
+{
+	enum { MOST_RESIDENT = 8 << 20 }; // its own tables take about half of that
+	range_vector unclaimed = {0}, resident = {0};
+	find_unclaimed_memory(heap, &unclaimed);
+	vector_each(range, &unclaimed)
+		snapshot_resident_ranges(heap->snapshot, *range, &resident);
+	uint64_t bytes = ranges_overlap(&resident, 0, UINT64_MAX);
+	vector_free(&unclaimed);
+	vector_free(&resident);
+	return heap->snapshot->threads.count == 1 && bytes <= MOST_RESIDENT;
+}
+
 static bool walk(struct heap *heap)
 {
 	if (heap->snapshot->word_size != 8)
@@ -147,7 +161,8 @@ static bool walk(struct heap *heap)
 			walk_tables(&tcmalloc);
 			return true;
 		}
-		warn_of_unknown_build(heap, "a release build of gperftools 2.7 to 2.18");
+		if (is_debugging || !may_be_starting(heap))
+			warn_of_unknown_build(heap, "a release build of gperftools 2.7 to 2.18");
 	}
 	return false;
 }
