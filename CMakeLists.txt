@@ -25,6 +25,7 @@ if(HEAPINSPECT_SANITIZE)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 	add_compile_options(-mpopcnt) # the address index counts bits for every pointer
+	add_compile_options(-fno-jump-tables) # hosts that guard against Spectre predict no indirect jump
 endif()
 
 find_package(OpenMP REQUIRED)

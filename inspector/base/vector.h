@@ -21,6 +21,14 @@
 		&(vector)->items[(vector)->count++];                                                               \
 	})
 
+/** Appends the items of another vector, which is then empty. */
+#define vector_move_all(vector, other)                                                                             \
+	do {                                                                                                       \
+		vector_each(moved_, other)                                                                         \
+			vector_push(vector, *moved_);                                                              \
+		(other)->count = 0;                                                                                \
+	} while (0)
+
 #define vector_pop(vector) ((vector)->items[--(vector)->count])
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 

@@ -66,7 +66,15 @@ static inline bool heaps_is_mapping(const struct heaps *heaps, uint32_t object)
 /** The fewest bytes that the program can have asked for, to get the object. */
 static inline uint64_t heaps_smallest_request(const struct heaps *heaps, uint32_t object)
 {
-	const struct heap *heap = heaps_heap_of(heaps, object);
+	struct heap *heap = heaps_heap_of(heaps, object);
 	uint64_t span = block_span(&heaps->objects, object);
-	return heap->walker->smallest_request ? heap->walker->smallest_request(heap, span) : span;
+	if (!heap->walker->smallest_request)
+		return span;
+	if (span >= LENGTH(heap->smallest_requests))
+		return heap->walker->smallest_request(heap, span);
+	uint16_t known = __atomic_load_n(&heap->smallest_requests[span], __ATOMIC_RELAXED);
+	if (!known)
+		__atomic_store_n(&heap->smallest_requests[span], known = heap->walker->smallest_request(heap, span),
+		                 __ATOMIC_RELAXED);
+	return known;
 }

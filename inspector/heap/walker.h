@@ -93,6 +93,7 @@ struct heap {
 	struct blocks blocks;    // until the objects have their indexes; sorted once `walk` has returned
 	uint8_t header_size;     // bytes before each block that count for it, though no pointer to it leads there
 	struct pool_set *pools;  // see pools.h; NULL if it has none
+	uint16_t smallest_requests[1024]; // by span, as far as heaps_smallest_request() has been asked; else 0
 };
 
 /** Returns the arena's index. The name is copied. */

@@ -1,13 +1,14 @@
 // The pointers of a typed object all begin as stale, and each that the reader reports gets the strongest link that
 // is said of it. What stays stale lies in padding, numbers, text, unused capacity or an inactive arm.
 //
-// Each task takes some neighbouring objects, and writes only their pointers. Plain structs come first. A
-// container's buffer is read from the container, which alone knows what is in use. So values that lead beyond their
-// task, or that the reader cannot finish in company, are read again on one thread.
+// Each task takes some neighbouring objects, and writes only their pointers. Most objects need only a table of
+// their type's words. Then the reader takes the containers that are left, and with each any storage of which only
+// the container knows what is in use. Values that lead beyond their task, or that the reader cannot finish in
+// company, are read again on one thread.
 #include "links/declared.h"
 
 #include "base/bitmap.h"
-#include "values/reader.h"
+#include "values/container.h"
 
 enum { OBJECTS_IN_TASK = 1 << 14, OBJECTS_AT_ONCE = 512, LOOK_AHEAD = 32, MOST_TABLE_WORDS = 512 };
 
@@ -75,7 +76,7 @@ static bool hear_storage(struct reading *reading, const struct storage *storage)
 	pass->last_claimed = NO_NODE;
 	if (!storage->is_whole || !typing_label(pass->typing, block)->is_storage)
 		return true;
-	if (!graph_has_pointers(pass->typing->graph, block))
+	if (!graph_has_pointers(pass->typing->graph, block) || typing_label(pass->typing, block)->is_standalone)
 		return false;
 	if (reading->has_company && !range_holds(pass->objects, block)) {
 		reading->is_incomplete = true;
@@ -176,6 +177,11 @@ static void judge_mismatches(struct pass *pass, struct map *verdicts)
 	vector_free(&pass->mismatches);
 }
 
+static bool needs_container(const struct label *label)
+{
+	return label->is_storage && !label->is_standalone;
+}
+
 /** By label: whether any thread may read its objects. Makes the layouts that this needs. */
 static bool *find_plain_labels(struct typing *typing)
 {
@@ -183,44 +189,102 @@ static bool *find_plain_labels(struct typing *typing)
 	for (size_t i = 0; i < typing->labels.count; i++) {
 		const struct label *label = &typing->labels.items[i];
 		const struct layout *layout = label->type ? layout_of(typing->values, label->type) : NULL;
-		is_plain[i] = layout && layout->is_plain && !label->is_storage &&
+		is_plain[i] = layout && layout->is_plain && !needs_container(label) &&
 		              (!layout->tail_element || layout_of(typing->values, layout->tail_element)->is_plain);
 	}
 	return is_plain;
 }
 
-/** A word of a plain value that is simply a pointer. Zeroed, it is something else. */
+/** A word that is simply a pointer, or a container's pointer to its buffer. Zeroed, it is something else. */
 struct pointer_word {
 	const struct step *step;
-	bool is_plain;  // its link is, and so the scan's pointer needs no change if the target has the type
-	bool takes_any; // or whatever the target has
+	const struct clause *buffer; // NULL for a simple pointer
+	uint32_t idle_words;
+	enum link_kind link;
+	bool takes_any; // the link holds whatever type the target has
 };
 
-/** For a label whose objects are plain values. */
+/** For a label whose objects have such words. */
 struct word_table {
 	struct pointer_word *words; // NULL if the objects need the reader
 	uint32_t count;
-	bool is_array;
+	bool is_array, is_storage;
 };
+
+/** Whether all that the reader would report of the step begins with a pointer among the step's own words. */
+static bool keeps_to_itself(const struct step *step)
+{
+	const struct clause *clause = step->clause;
+	return step->kind <= STEP_REPEAT || (step->kind == STEP_CLAUSE && clause->form <= CLAUSE_ARRAY &&
+	                                     clause_is_on_member(clause) && !clause->at && !clause->reaches_beyond);
+}
+
+/** The words after a buffer's pointer that are the container's and mean nothing more, as the ends of a vector. */
+static uint32_t count_idle_words(struct values *values, const struct step *step)
+{
+	size_t reporting = 0;
+	vector_each(own, &layout_of(values, step->type)->steps)
+		reporting += !step_is_text_in_place(own);
+	uint64_t end = step->clause->subject->number + values->graph->word_size;
+	return reporting == 1 && step->type->size > end ? (step->type->size - end) >> values->graph->word_shift : 0;
+}
+
+static struct pointer_word word_of(struct values *values, const struct step *step)
+{
+	const struct clause *clause = step->clause;
+	if (step->kind == STEP_POINTER && !step->is_in_union)
+		return (struct pointer_word){
+			.step = step, .link = step->link, .takes_any = step->type->kind != TYPE_STRUCT};
+	if (step->kind != STEP_CLAUSE || !clause->is_simple_buffer || step->is_in_union)
+		return (struct pointer_word){0};
+	return (struct pointer_word){.step = step,
+	                             .buffer = clause,
+	                             .link = link_imposed(clause->link, step->link),
+	                             .idle_words = count_idle_words(values, step)};
+}
 
 static struct word_table word_table_of(struct typing *typing, const struct label *label, struct pool *pool)
 {
 	unsigned word = typing->graph->word_size;
 	bool is_array = label->form == FORM_ARRAY && label->type->size && !(label->type->size % word);
-	if ((label->form != FORM_ONE && !is_array) || label->offset || label->is_storage ||
+	if ((label->form != FORM_ONE && !is_array) || label->offset || needs_container(label) ||
 	    label->type->kind == TYPE_OPAQUE || label->type->size / word > MOST_TABLE_WORDS)
 		return (struct word_table){0};
-	struct word_table table = {.count = label->type->size / word, .is_array = is_array};
+	struct word_table table = {
+		.count = label->type->size / word, .is_array = is_array, .is_storage = label->is_storage};
 	table.words = pool_allocate(pool, (table.count + 1) * sizeof *table.words);
 	vector_each(step, &layout_of(typing->values, label->type)->steps) {
-		uint64_t slot = step->offset / word;
-		if (step->kind == STEP_POINTER && !step->rule && !step->is_in_union && !(step->offset % word) &&
-		    slot < table.count)
-			table.words[slot] = (struct pointer_word){.step = step,
-			                                          .is_plain = step->link == LINK_PLAIN,
-			                                          .takes_any = step->type->kind != TYPE_STRUCT};
+		if (!keeps_to_itself(step))
+			return (struct word_table){0};
+		uint64_t offset = step->offset + (step->kind == STEP_CLAUSE ? step->clause->subject->number : 0);
+		struct pointer_word found = word_of(typing->values, step);
+		if (found.step && !(offset % word) && offset / word < table.count)
+			table.words[offset / word] = found;
 	}
 	return table;
+}
+
+// A block is labelled as storage when a container is found to hold it, so that need not be found again. But a word
+// that is a pointer only on a condition may be stale. It is the one that was read if no other leads to the block.
+static inline bool is_known_buffer(const struct typing *typing, const struct clause *clause, struct pointer pointer)
+{
+	const struct label *label = typing_label(typing, pointer.target);
+	return label->is_standalone && label->type == clause->type &&
+	       (!bitmap_get(typing->graph->has_several_pointers, pointer.target) ||
+	        (!clause->condition && pointer.is_start));
+}
+
+/** The words of the object that its table is about. */
+static inline struct range words_in_use(const struct typing *typing, uint32_t object,
+                                        const struct word_table *table)
+{
+	const struct graph *graph = typing->graph;
+	if (!table->is_array)
+		return (struct range){0, table->count};
+	struct range bytes = table->is_storage ? typing_used_part(typing, object)
+	                                       : (struct range){0, block_span(graph->objects, object)};
+	return (struct range){bytes.start >> graph->word_shift,
+	                      min_u64((bytes.end >> graph->word_shift) / table->count * table->count, LAST_SLOT)};
 }
 
 /** False if the object has a pointer that only the reader can judge. */
@@ -228,30 +292,37 @@ static inline bool read_by_table(struct pass *pass, uint32_t object, const struc
 {
 	const struct typing *typing = pass->typing;
 	const struct graph *graph = typing->graph;
-	uint64_t end = table->count;
-	if (table->is_array)
-		end = min_u64((block_span(graph->objects, object) >> graph->word_shift) / end * end, LAST_SLOT);
+	struct range in_use = words_in_use(typing, object, table);
 	struct pointer *pointer = graph->pointers.items + graph->first[object];
 	for (const struct pointer *last = graph->pointers.items + graph->first[object + 1]; pointer < last;
 	     pointer++) {
 		if (pass->end - pointer > LOOK_AHEAD)
 			packed_prefetch(&typing->label_of, pointer[LOOK_AHEAD].target);
 		uint32_t slot = pointer->slot;
-		if (slot >= end)
+		if (slot < in_use.start || slot >= in_use.end)
 			return false;
 		const struct pointer_word *word = &table->words[slot < table->count ? slot : slot % table->count];
 		if (!word->step || pointer->is_precise)
 			return false;
+		if (word->buffer) {
+			if (!is_known_buffer(typing, word->buffer, *pointer))
+				return false;
+			pointer->link = word->link;
+			while (pointer + 1 < last && pointer[1].slot <= slot + word->idle_words &&
+			       !pointer[1].is_precise)
+				(++pointer)->link = LINK_STALE;
+			continue;
+		}
 		bool is_as_expected =
 			word->takes_any | (typing_label(typing, pointer->target)->type == word->step->type);
-		if (is_as_expected && word->is_plain && pointer->link == LINK_PLAIN)
+		if (is_as_expected && word->link == LINK_PLAIN && pointer->link == LINK_PLAIN)
 			continue;
 		pointer->link = LINK_STALE;
 		declare_pointer(pass, &(struct pointer_field){.step = word->step,
 		                                              .node = object,
 		                                              .pointer = pointer,
 		                                              .target = word->step->type,
-		                                              .link = word->step->link});
+		                                              .link = word->link});
 	}
 	return true;
 }
@@ -304,8 +375,7 @@ static uint64_t *read_plain_objects(struct typing *typing, struct map *verdicts)
 	AUTO(pool_free) struct pool pool = {0};
 	AUTO_FREE struct word_table *tables = NEW_ARRAY(struct word_table, typing->labels.count);
 	for (size_t i = 0; i < typing->labels.count; i++)
-		if (is_plain[i])
-			tables[i] = word_table_of(typing, &typing->labels.items[i], &pool);
+		tables[i] = word_table_of(typing, &typing->labels.items[i], &pool);
 #pragma omp parallel for schedule(dynamic) if (task_count > 4)
 	for (size_t task = 0; task < task_count; task++) {
 		uint64_t end = min_u64((task + 1) * OBJECTS_IN_TASK, graph->object_count);
@@ -334,7 +404,7 @@ static void read_containers_of_task(struct pass *pass, const uint64_t *is_left)
 {
 	size_t fetched = pass->objects.start;
 	bitmap_each_in(object, is_left, pass->objects.start, pass->objects.end) {
-		if (typing_label(pass->typing, object)->is_storage)
+		if (needs_container(typing_label(pass->typing, object)))
 			continue;
 		size_t ahead = pass->reading.evaluation.graph ? min_u64(object + LOOK_AHEAD, pass->objects.end) : 0;
 		for (fetched = max_u64(fetched, object); fetched < ahead; fetched++)
@@ -384,8 +454,8 @@ void links_declare(struct typing *typing)
 		read_deeply(&pass, *part);
 	// What is left was labelled by a container that has since been given another type.
 	bitmap_each(object, is_left, graph->object_count)
-		if (typing_label(typing, object)->is_storage && typing_label(typing, object)->form == FORM_ARRAY &&
-		    bitmap_claim(is_claimed, object))
+		if (needs_container(typing_label(typing, object)) &&
+		    typing_label(typing, object)->form == FORM_ARRAY && bitmap_claim(is_claimed, object))
 			read_whole(&pass, object);
 	judge_mismatches(&pass, &verdicts);
 	vector_free(&pass.runs);

@@ -7,13 +7,23 @@ const char *label_name(struct typing *typing, struct type *type, enum form form)
 	return form >= FORM_ARRAY ? pool_format(&typing->pool, "%s[]", name) : name;
 }
 
+static uint64_t label_key(const struct label *label)
+{
+	uint64_t grade = (label->form * EVIDENCE_COUNT + label->evidence) * 16 + label->is_certain +
+	                 2 * label->is_storage + 4 * label->is_index + 8 * label->is_standalone;
+	uint64_t parts[] = {(uintptr_t)label->type, (uintptr_t)label->name, (uintptr_t)label->reason,
+	                    label->offset << 12 | grade};
+	return hash_bytes(parts, sizeof parts);
+}
+
+uint32_t typing_find_label(const struct typing *typing, struct label label)
+{
+	return map_get(&typing->label_ids, label_key(&label));
+}
+
 uint32_t typing_intern_label(struct typing *typing, struct label label)
 {
-	uint64_t grade = (label.form * EVIDENCE_COUNT + label.evidence) * 8 + label.is_certain +
-	                 2 * label.is_storage + 4 * label.is_index;
-	uint64_t parts[] = {(uintptr_t)label.type, (uintptr_t)label.name, (uintptr_t)label.reason,
-	                    label.offset << 12 | grade};
-	uint64_t key = hash_bytes(parts, sizeof parts);
+	uint64_t key = label_key(&label);
 	uint32_t id = map_get(&typing->label_ids, key);
 	if (!id) {
 		id = typing->labels.count;

@@ -81,8 +81,12 @@ static void typer_begin(struct typer *typer, struct typing *typing)
 	                   .facts = &typer->facts},
 		.follower = {.groups = &typer->groups,
 	                     .vtables = &typer->vtables,
-	                     .hinted = &typer->hinted,
-	                     .bulk.groups = &typer->groups},
+	                     .visitor = {.sources = &typer->sources,
+	                                 .writer = &typer->writer,
+	                                 .hinted = &typer->hinted},
+	                     .containers.visitor = &typer->follower.visitor,
+	                     .bulk = {.groups = &typer->groups,
+	                              .container_holders = &typer->follower.containers.holders}},
 	};
 	fact_store_init(&typer->facts, typing->graph);
 	catalog_begin(&typer->catalog, typing->values);
@@ -319,7 +323,6 @@ struct typing *typing_decide(struct graph *graph, const struct hints *hints)
 	infer(&typer);
 	typer_end(&typer);
 	values_report(typing->values);
-	typing_sort_partly_used(typing);
 	return typing;
 }
 

@@ -35,6 +35,7 @@ struct label {
 	bool is_certain;    // a container, a vtable or a hint vouches for the whole object
 	bool is_storage;    // a container has reported it as its storage, and reports what is in use
 	bool is_index;      // storage that has no elements, as a hash table's buckets
+	bool is_standalone; // storage that can be read without its container, by typing_whole_values()
 };
 
 /** A container's buffer, of which only [start, end) is in use. Of a table, that tells only how much. */
@@ -43,12 +44,14 @@ struct partly_used {
 	uint32_t start, end;
 };
 
+typedef VECTOR(struct partly_used) partly_used_vector;
+
 struct typing {
 	struct graph *graph;
 	struct type_table *types;
 	struct packed label_of; // by object; 0 is the empty label
 	VECTOR(struct label) labels;
-	VECTOR(struct partly_used) partly_used; // by object
+	partly_used_vector partly_used; // by object
 
 	VECTOR(struct value_run) parts; // values that no label stands for, such as the structs in an arena
 	struct values *values;

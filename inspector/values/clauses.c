@@ -219,6 +219,10 @@ static void check_array(struct parser *parser, struct clause *clause)
 		parser_error(parser, clause->form == CLAUSE_CHAIN ? "'of'" : "'of' and 'where' after 'some'");
 	if (!clause->type || clause->type->kind == TYPE_VOID)
 		parser_misfit(parser, "the elements have no type; name one after 'as'");
+	clause->is_simple_buffer = clause->form == CLAUSE_ARRAY && clause->is_pointer &&
+	                           clause_is_on_member(clause) && clause->link < LINK_PLAIN && clause->length &&
+	                           !clause->at && !clause->from && !clause->where && !clause->is_index &&
+	                           clause->type && clause->type->size;
 }
 
 bool parse_clause(struct parser *parser, struct term subject, struct clause *ret)

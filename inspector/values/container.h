@@ -2,8 +2,8 @@
 // docs/containers.md gives the language, and libraries/ the descriptions that are built in.
 #pragma once
 
-#include "heap/link.h"
 #include "values/expression.h"
+#include "values/layout.h"
 
 enum clause_form {
 	CLAUSE_VALUE,  // the subject is a `type`
@@ -35,7 +35,8 @@ struct clause {
 
 	bool reaches_beyond; // it may be about what follows the value, as in a node of a B-tree
 	bool is_text, is_terminated;
-	bool is_index; // its slots only repeat pointers that the container has elsewhere
+	bool is_simple_buffer; // a member that owns or shares a block of elements, of which the first are in use
+	bool is_index;         // its slots only repeat pointers that the container has elsewhere
 
 	const struct member *arms; // with offsets from the subject. One without a tag stands for all other values
 	size_t arm_count;
@@ -65,6 +66,12 @@ static inline enum link_kind link_imposed(enum link_kind own, enum link_kind imp
 static inline bool clause_is_on_member(const struct clause *clause)
 {
 	return clause->subject->operation == OP_THIS;
+}
+
+/** Such a step has nothing to report. */
+static inline bool step_is_text_in_place(const struct step *step)
+{
+	return step->kind == STEP_CLAUSE && step->clause->is_text && !step->clause->is_pointer;
 }
 
 static inline bool clause_holds(const struct clause *clause, struct evaluation *evaluation)

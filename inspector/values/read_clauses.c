@@ -4,14 +4,14 @@
 #include "values/reading.h"
 
 /** A block with a longer header is an arena, of which the container has only a part. */
-enum { LONGEST_HEADER_WORDS = 4, SMALL_BLOCK = 32 };
+enum { LONGEST_HEADER_WORDS = 4 };
 
 /** A clause, being read in one value. */
 struct instance {
 	struct reading *reading;
 	const struct clause *clause;
 	const struct graph *graph;
-	struct evaluation evaluation;
+	struct evaluation *evaluation;
 	uint64_t offset; // of the value
 };
 
@@ -32,7 +32,7 @@ static inline __attribute__((always_inline)) struct pointer_field field_at(const
 {
 	struct reading *reading = instance->reading;
 	const struct graph *graph = instance->graph;
-	bool is_own = lies_in(instance->evaluation.bounds, address, 1);
+	bool is_own = lies_in(instance->evaluation->bounds, address, 1);
 	struct pointer_field field = {.step = reading->step,
 	                              .node = is_own ? reading->node : heaps_object_at(graph->heaps, address),
 	                              .target = target,
@@ -41,7 +41,7 @@ static inline __attribute__((always_inline)) struct pointer_field field_at(const
 	if (field.node == NO_NODE)
 		return field;
 	field.offset =
-		address - (is_own ? instance->evaluation.bounds.start : block_start(graph->objects, field.node));
+		address - (is_own ? instance->evaluation->bounds.start : block_start(graph->objects, field.node));
 	field.pointer = is_own ? reading_pointer_at(reading, field.offset)
 	                       : graph_pointer_at(graph, field.node, field.offset);
 	return field;
@@ -63,6 +63,7 @@ static void deliver(const struct instance *instance, struct value_run run)
 		return;
 	if (run.node == reading->node && run.offset - instance->offset < size) {
 		read_in_place(reading, run);
+		evaluation_choose(instance->evaluation, instance->offset); // their own clauses have turned it away
 	} else if (reading->listener->run) {
 		run.link = link_imposed(run.link, reading->imposed);
 		reading->listener->run(reading, &run);
@@ -72,7 +73,7 @@ static void deliver(const struct instance *instance, struct value_run run)
 static void read_value(struct instance *instance, uint64_t address, struct type *type, enum link_kind link)
 {
 	struct pointer_field place = field_at(instance, address, type);
-	if (place.node == NO_NODE || instance->evaluation.has_failed)
+	if (place.node == NO_NODE || instance->evaluation->has_failed)
 		return;
 	instance->reading->may_dangle |= instance->clause->may_dangle;
 	deliver(instance,
@@ -82,7 +83,7 @@ static void read_value(struct instance *instance, uint64_t address, struct type 
 
 static void read_choice(struct instance *instance, uint64_t subject)
 {
-	const struct member *arm = clause_arm(instance->clause, &instance->evaluation);
+	const struct member *arm = clause_arm(instance->clause, instance->evaluation);
 	if (arm)
 		read_value(instance, subject + arm->offset, arm->type, LINK_PLAIN);
 }
@@ -90,7 +91,7 @@ static void read_choice(struct instance *instance, uint64_t subject)
 static void read_erased(struct instance *instance, uint64_t subject)
 {
 	struct erased erased;
-	if (!clause_erased(instance->reading->values, instance->clause, &instance->evaluation, &erased))
+	if (!clause_erased(instance->reading->values, instance->clause, instance->evaluation, &erased))
 		return;
 	if (erased.is_in_place) {
 		read_value(instance, subject, erased.type, LINK_PLAIN);
@@ -124,7 +125,7 @@ static void deliver_slots(struct instance *instance, const struct slots *slots, 
 	for (uint64_t index = 0; index < slots->capacity; index += run.count + 1) {
 		run.offset = first + index * size;
 		for (run.count = 0; index + run.count < slots->capacity; run.count++)
-			if (!clause_uses_slot(clause, &instance->evaluation, index + run.count))
+			if (!clause_uses_slot(clause, instance->evaluation, index + run.count))
 				break;
 		deliver(instance, run);
 	}
@@ -138,9 +139,8 @@ static inline bool report_storage(const struct instance *instance, struct storag
 	uint64_t depth = pointer_depth(graph, storage->from.node, storage->from.pointer);
 	storage->is_whole =
 		min_u64(depth, storage->capacity.start) <= LONGEST_HEADER_WORDS * (uint64_t)graph->word_size &&
-		(2 * storage->capacity.end + SMALL_BLOCK >=
-	                 block_span(graph->objects, block) || // which is quicker to ask
-	         2 * storage->capacity.end + SMALL_BLOCK >= heaps_smallest_request(graph->heaps, block));
+		fills_block(graph, block, storage->capacity.end);
+	storage->each_link = link_imposed(instance->clause->each_link, instance->reading->imposed);
 	const struct listener *listener = instance->reading->listener;
 	return !listener->storage || listener->storage(instance->reading, storage);
 }
@@ -152,7 +152,7 @@ static void read_buffer(struct instance *instance, const struct slots *slots, co
 	uint64_t size = clause->type->size, first = slots->first - block.start;
 	if (!lies_in(block, slots->first, (slots->capacity + clause->is_terminated) * size))
 		return;
-	uint64_t length = clause_length(clause, &instance->evaluation, slots) + clause->is_terminated;
+	uint64_t length = clause_length(clause, instance->evaluation, slots) + clause->is_terminated;
 	bool is_scattered = clause->where || slots->from + slots->length > slots->capacity;
 	uint64_t start = first + (is_scattered ? 0 : slots->from * size);
 	struct storage storage = {.from = *field,
@@ -175,13 +175,13 @@ static void read_array(struct instance *instance, uint64_t subject)
 {
 	const struct clause *clause = instance->clause;
 	struct pointer_field field = field_at(instance, subject, clause->type);
-	struct range own = instance->evaluation.bounds;
+	struct range own = instance->evaluation->bounds;
 	struct slots slots;
 	// What does not own its elements may have only a part of a larger buffer.
 	if (clause->is_pointer && (clause->link >= LINK_PLAIN || !clause->type->size)) {
 		field.target = clause->at ? instance->reading->values->types->void_type : field.target;
 		report_pointer(instance, &field);
-	} else if (clause_slots(clause, &instance->evaluation, &slots)) {
+	} else if (clause_slots(clause, instance->evaluation, &slots)) {
 		if (lies_in(own, slots.first, slots.capacity * clause->type->size) && clause->type->size)
 			deliver_slots(instance, &slots,
 			              (struct value_run){.node = instance->reading->node,
@@ -204,7 +204,7 @@ static void read_blocks(struct instance *instance, uint64_t subject)
 	                      .element = pointer_type,
 	                      .name = clause->name};
 	struct slots slots;
-	if (!map.from.pointer || !clause_slots(clause, &instance->evaluation, &slots))
+	if (!map.from.pointer || !clause_slots(clause, instance->evaluation, &slots))
 		return;
 	struct range bounds = bounds_of(graph, map.from.pointer->target);
 	if (!lies_in(bounds, slots.first, slots.capacity * graph->word_size) || slots.first < slots.target)
@@ -216,10 +216,10 @@ static void read_blocks(struct instance *instance, uint64_t subject)
 	                              map.from.pointer->is_start ? bounds.end - bounds.start : map.used.end};
 	if (!report_storage(instance, &map))
 		return;
-	uint64_t per = evaluate(&instance->evaluation, clause->per), size = clause->type->size;
+	uint64_t per = evaluate(instance->evaluation, clause->per), size = clause->type->size;
 	for (uint64_t i = 0; i < slots.capacity; i++) {
 		uint64_t entry = slots.first + i * graph->word_size,
-			 address = evaluation_word(&instance->evaluation, entry);
+			 address = evaluation_word(instance->evaluation, entry);
 		struct storage block = {.from = field_at(instance, entry, clause->type), .element = clause->type};
 		uint32_t object = heaps_object_at(graph->heaps, address);
 		if (object == NO_OBJECT || !lies_in(bounds_of(graph, object), address, per * size))
@@ -261,7 +261,7 @@ static uint64_t find_chained(const struct instance *instance, uint64_t address, 
 static void read_chain(struct instance *instance, uint64_t head)
 {
 	const struct clause *clause = instance->clause;
-	struct evaluation *evaluation = &instance->evaluation;
+	struct evaluation *evaluation = instance->evaluation;
 	uint64_t word = instance->graph->word_size, from = evaluate_or(evaluation, clause->from, 0);
 	struct range links = {from, from + min_u64(evaluate(evaluation, clause->capacity), clause->type->size)};
 	AUTO_MAP seen = {0};
@@ -289,25 +289,19 @@ static bool may_have_company(const struct instance *instance, uint64_t subject)
 {
 	const struct clause *clause = instance->clause;
 	return (clause->form == CLAUSE_VALUE || clause->form == CLAUSE_CHOICE || clause->form == CLAUSE_ARRAY) &&
-	       lies_in(instance->evaluation.bounds, subject, max_u64(clause->subject_size, 1));
+	       lies_in(instance->evaluation->bounds, subject, max_u64(clause->subject_size, 1));
 }
 
 void read_clause(struct reading *reading, const struct clause *clause, uint64_t offset)
 {
-	const struct graph *graph = reading->values->graph;
-	if (!reading->evaluation.graph)
-		reading->evaluation = evaluation_begin(graph, reading->node, offset);
-	else if (reading->evaluation.node != reading->node)
-		evaluation_move(&reading->evaluation, reading->node);
 	struct instance instance = {.reading = reading,
 	                            .clause = clause,
-	                            .graph = graph,
-	                            .evaluation = reading->evaluation,
+	                            .graph = reading->values->graph,
+	                            .evaluation = reading_evaluation(reading, offset),
 	                            .offset = offset};
-	evaluation_choose(&instance.evaluation, offset);
-	if (!clause_holds(clause, &instance.evaluation))
+	if (!clause_holds(clause, instance.evaluation))
 		return;
-	uint64_t subject = evaluate(&instance.evaluation, clause->subject);
+	uint64_t subject = evaluate(instance.evaluation, clause->subject);
 	if (reading->has_company && !may_have_company(&instance, subject)) {
 		reading->is_incomplete = true;
 		return;

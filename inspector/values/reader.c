@@ -1,7 +1,6 @@
 // The graph lists each node's pointers in order, so the reader looks at memory only where a description asks it to,
 // and passes over elements and containers in which the graph has no pointer.
-#include "values/container.h"
-#include "values/reading.h"
+#include "values/simple_buffer.h"
 
 enum { MAX_DEPTH = MAX_TYPE_DEPTH / 2 };
 
@@ -60,7 +59,8 @@ static void read_virtual_base(struct reading *reading, const struct step *step, 
 }
 
 /** For the steps that have parts, on which they impose their link. */
-static void take_compound_step(struct reading *reading, const struct step *step, uint64_t offset)
+static __attribute__((noinline)) void take_compound_step(struct reading *reading, const struct step *step,
+                                                         uint64_t offset)
 {
 	enum link_kind imposed = reading->imposed;
 	bool may_dangle = reading->may_dangle;
@@ -83,13 +83,15 @@ static void take_compound_step(struct reading *reading, const struct step *step,
 
 static inline void take_steps(struct reading *reading, const struct layout *layout, uint64_t offset, uint64_t path)
 {
+	bool skips_members = reading->skips_members && reading->depth == 1;
 	vector_each(step, &layout->steps) {
+		if (step->kind < STEP_REPEAT ? skips_members : step_is_text_in_place(step))
+			continue;
 		reading->step = step;
 		reading->path = reading_path(path, step);
 		if (step->kind < STEP_REPEAT)
 			report_pointer(reading, step, offset + step->offset);
-		else if (step->kind != STEP_CLAUSE || !step->clause->is_text ||
-		         step->clause->is_pointer) // text in place has nothing to report
+		else if (step->kind != STEP_CLAUSE || !read_simple_buffer(reading, step, offset + step->offset))
 			take_compound_step(reading, step, offset + step->offset);
 	}
 }

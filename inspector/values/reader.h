@@ -41,10 +41,11 @@ struct storage {
 	struct pointer_field from; // what points at it, so the block is from.pointer->target
 	enum storage_kind kind;
 	struct type *element;
-	const char *name;      // for the block, interned; NULL for "ELEMENT[]"
-	struct range capacity; // as offsets in the block, which are checked to lie within it
-	struct range used;     // likewise. Of a table, only the length means anything
-	bool is_whole;         // the block is all the container's, and not an arena that it has a part of
+	const char *name;         // for the block, interned; NULL for "ELEMENT[]"
+	struct range capacity;    // as offsets in the block, which are checked to lie within it
+	struct range used;        // likewise. Of a table, only the length means anything
+	enum link_kind each_link; // as in its runs
+	bool is_whole;            // the block is all the container's, and not an arena that it has a part of
 };
 
 struct reading;
@@ -74,6 +75,9 @@ struct reading {
 	 */
 	bool has_company;
 	bool is_incomplete;
+
+	bool skips_members; // set it to pass over the pointers that are simply members, and not in arrays or
+	                    // containers
 
 	/**
 	 * The step under way, and a hash of it and those around it, which tells the fields of the run's type apart.

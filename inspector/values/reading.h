@@ -25,6 +25,26 @@ static inline struct pointer *reading_pointer_at(struct reading *reading, uint64
 	return is_there && pointer->slot != LAST_SLOT ? pointer : NULL;
 }
 
+/** The reading's evaluation, turned to the value at that offset in the node being read. */
+static inline struct evaluation *reading_evaluation(struct reading *reading, uint64_t offset)
+{
+	if (!reading->evaluation.graph)
+		reading->evaluation = evaluation_begin(reading->values->graph, reading->node, offset);
+	else if (reading->evaluation.node != reading->node)
+		evaluation_move(&reading->evaluation, reading->node);
+	evaluation_choose(&reading->evaluation, offset);
+	return &reading->evaluation;
+}
+
+enum { SMALL_BLOCK = 32 };
+
+/** Whether storage that ends at that offset is too much of the block for that to be an arena. */
+static inline bool fills_block(const struct graph *graph, uint32_t block, uint64_t end)
+{
+	return 2 * end + SMALL_BLOCK >= block_span(graph->objects, block) || // which is quicker to ask
+	       2 * end + SMALL_BLOCK >= heaps_smallest_request(graph->heaps, block);
+}
+
 /** Reads values that lie in the node being read, with a link to impose on their pointers. */
 void read_in_place(struct reading *reading, struct value_run run);
 

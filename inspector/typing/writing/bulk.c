@@ -5,39 +5,61 @@
 // nothing.
 //
 // A task cannot use the reader, which makes layouts and sources. It has tables instead, which follow.c fills in
-// from its readings. A target with a pointer that the table does not explain is left to be read.
+// from its readings. A target with a pointer that the table does not explain is left to be read, and so are
+// its containers (containers.c).
 #include "typing/writing/bulk.h"
 
 #include "scan/gather.h"
 
 enum {
-	FEWEST_SORTED = 1 << 12,
-	OBJECTS_FOR_EACH_WAITING = 4, // more pointers would only take memory
-	MOST_UNDECIDED = 512,         // of a task. Deciding them may earn the trust that the others need
-	DENSE_ONE_IN = 32,            // objects of a part, for which a pointer waits
-	FETCHED_POINTERS = 4,         // at most, for each object of such a part
-	MOST_WORDS = 512,             // of a struct with a table
+	MOST_UNDECIDED = 512, // of a task. Deciding them may earn the trust that the others need
+	DENSE_ONE_IN = 32,    // objects of a part, for which a pointer waits
+	FETCHED_POINTERS = 4, // at most, for each object of such a part
+	MOST_WORDS = 512,     // of a struct with a table
 };
+
+static bool has_hint(const struct layout *layout)
+{
+	vector_each(step, &layout->steps)
+		if (step->rule)
+			return true;
+	return false;
+}
 
 static void open_table(struct bulk *bulk, const struct source *source, struct field_table *table)
 {
-	struct typing *typing = bulk->groups->writer->typing;
-	struct type *type = source->fact.type;
-	uint64_t words = source->usual_size ? type->size >> typing->graph->word_shift : 0;
-	bool is_suited =
-		!source->usual_size || (words <= MOST_WORDS && layout_of(typing->values, type)->is_plain &&
-	                                !catalog_outline(bulk->groups->sources->catalog, type)->has_buffer);
-	table->state = is_suited ? TABLE_OPEN : TABLE_UNSUITED;
-	while (is_suited && table->sources.count < words)
-		vector_push(&table->sources, FIELD_UNKNOWN);
+	table->state = TABLE_OPEN;
+	if (!source->usual_size) // strings have no pointers
+		return;
+	const struct typing *typing = bulk->groups->writer->typing;
+	const struct layout *layout = layout_of(typing->values, source->fact.type);
+	unsigned word_shift = typing->graph->word_shift;
+	uint64_t words = layout->type->size >> word_shift;
+	if (words > MOST_WORDS || has_hint(layout) ||
+	    catalog_outline(bulk->groups->sources->catalog, source->fact.type)->has_buffer) {
+		table->state = TABLE_UNSUITED;
+		return;
+	}
+	table->has_containers = !layout->is_plain;
+	bulk->has_containers |= table->has_containers;
+	while (table->sources.count < words)
+		vector_push(&table->sources, table->has_containers ? FIELD_ABSENT : FIELD_UNKNOWN);
+	vector_each(step, &layout->steps)
+		if (step->kind < STEP_REPEAT && step->offset >> word_shift < words)
+			table->sources.items[step->offset >> word_shift] = FIELD_UNKNOWN;
+}
+
+static void add_tables(struct bulk *bulk)
+{
+	while (bulk->tables.count < bulk->groups->sources->list.count)
+		vector_push(&bulk->tables, (struct field_table){0});
 }
 
 bool bulk_serves(struct bulk *bulk, uint32_t source)
 {
 	if (bulk->groups->sources->list.items[source].usual_count < TRUSTED_AFTER)
 		return false;
-	while (bulk->tables.count <= source)
-		vector_push(&bulk->tables, (struct field_table){0});
+	add_tables(bulk);
 	if (bulk->tables.items[source].state == TABLE_UNTRIED)
 		open_table(bulk, &bulk->groups->sources->list.items[source], &bulk->tables.items[source]);
 	return bulk->tables.items[source].state == TABLE_OPEN;
@@ -48,38 +70,20 @@ struct field_table *bulk_table_for(struct bulk *bulk, const struct work *work)
 	uint32_t source = work->route.source;
 	bool is_one_target = work->run.type == bulk->groups->sources->list.items[source].fact.type &&
 	                     !work->run.offset && work->run.count == 1 && work->run.link == LINK_PLAIN &&
-	                     !work->is_unsure && !work->around && !work->may_have_parts;
+	                     !work->is_unsure && !work->around && !work->may_have_parts && !work->skips_members;
 	return is_one_target && bulk_serves(bulk, source) ? &bulk->tables.items[source] : NULL;
-}
-
-size_t bulk_count(const struct bulk *bulk)
-{
-	return bulk->waiting.count + elevator_count(bulk->elevator);
-}
-
-static void sort_waiting(struct bulk *bulk)
-{
-	bulk->elevator = bulk->elevator ?: elevator_new(bulk->groups->facts->graph->object_count);
-	elevator_add(bulk->elevator, bulk->elevator->lanes, bulk->waiting.items, bulk->waiting.count);
-	bulk->waiting.count = 0;
-}
-
-bool bulk_is_full(struct bulk *bulk)
-{
-	if (bulk->waiting.count >= FEWEST_SORTED)
-		sort_waiting(bulk);
-	return elevator_count(bulk->elevator) > bulk->groups->facts->graph->object_count / OBJECTS_FOR_EACH_WAITING;
 }
 
 _Static_assert((int)POINTERS_IN_BUNDLE <= (int)MOST_GATHERED, "a bundle's targets are gathered at once");
 
 struct bulk_task {
 	const struct bulk *bulk;
-	struct range objects; // those of its part; all if the round is not sorted
+	struct range objects; // those of its part; none if the round is not sorted
 	held_vector held;
 	bulk_pointer_vector nearby, far; // the pointers that it has passed on, into its objects and beyond
 	bulk_pointer_vector undecided;
 	bulk_pointer_vector unread; // to targets that it has labelled, and whose table does not explain them
+	bulk_pointer_vector container_holders; // to the others that it has labelled, if they have containers
 	uint64_t labelled;
 	char padding[CACHE_LINE]; // or threads would write to the same lines
 };
@@ -166,7 +170,15 @@ static void follow_bundle(struct bulk_task *task, const struct bulk_pointer *poi
 	count = label_targets(task, pointers, count, holders);
 	task->held.count = 0;
 	gather_pointers(task->bulk->groups->facts->graph, holders, count, &task->held);
+	size_t unread = task->unread.count;
 	pass_on_held(task, pointers);
+	for (size_t i = 0; task->bulk->has_containers && i < count; i++) {
+		const struct bulk_pointer *pointer = &pointers[holders[i].tag];
+		if (unread < task->unread.count && task->unread.items[unread].target == pointer->target)
+			unread++;
+		else if (task->bulk->tables.items[pointer->route.source].has_containers)
+			vector_push(&task->container_holders, *pointer);
+	}
 }
 
 static void follow_last_nearby(struct bulk_task *task)
@@ -185,8 +197,8 @@ static bool may_go_on(const struct bulk_task *task)
 static void hand_over(struct bulk *bulk, struct bulk_task *task)
 {
 	struct writer *writer = bulk->groups->writer;
-	vector_each(pointer, &task->undecided)
-		vector_push(&bulk->undecided, *pointer);
+	vector_move_all(&bulk->undecided, &task->undecided);
+	vector_move_all(&bulk->container_holders->unsorted, &task->container_holders);
 	vector_each(pointer, &task->unread) {
 		struct value_run run = {.node = pointer->target,
 		                        .link = LINK_PLAIN,
@@ -195,27 +207,34 @@ static void hand_over(struct bulk *bulk, struct bulk_task *task)
 		vector_push(&writer->work, (struct work){.run = run, .route = pointer->route});
 	}
 	writer->written += task->labelled;
-	task->undecided.count = task->unread.count = task->labelled = 0;
+	task->unread.count = task->labelled = 0;
 }
 
+// Breadth first, so that a tree soon has enough pointers waiting to sort them.
 static void run_unsorted_round(struct bulk *bulk)
 {
 	struct bulk_task *task = bulk->tasks;
-	bulk_pointer_vector empty = task->nearby;
-	task->objects = (struct range){0, NO_OBJECT};
-	task->nearby = bulk->waiting;
-	while (task->nearby.count && task->nearby.count < FEWEST_SORTED && may_go_on(task))
-		follow_last_nearby(task);
-	bulk->waiting = task->nearby;
-	task->nearby = empty;
+	bulk_pointer_vector *waiting = &bulk->waiting.unsorted;
+	pointer_queue_unsort(&bulk->waiting);
+	task->objects = (struct range){0};
+	while (waiting->count && waiting->count < FEWEST_SORTED && may_go_on(task)) {
+		for (size_t i = 0; i < waiting->count; i += POINTERS_IN_BUNDLE)
+			follow_bundle(task, waiting->items + i, min_u64(waiting->count - i, POINTERS_IN_BUNDLE));
+		bulk_pointer_vector followed = *waiting;
+		*waiting = task->far;
+		task->far = followed;
+		task->far.count = 0;
+	}
 	hand_over(bulk, task);
 }
 
 // Reading a part in order takes less time than waiting for a few of its lines, each by itself.
-static void fetch_part(const struct typing *typing, struct range objects)
+static void fetch_part(const struct lane *lane, const struct typing *typing)
 {
 	const struct graph *graph = typing->graph;
-	size_t start = objects.start, count = min_u64(objects.end, graph->object_count) - start;
+	if (lane->arrived <= (lane->objects.end - lane->objects.start) / DENSE_ONE_IN)
+		return;
+	size_t start = lane->objects.start, count = min_u64(lane->objects.end, graph->object_count) - start;
 	fetch_bytes((const char *)typing->label_of.items + (start << typing->label_of.shift),
 	            count << typing->label_of.shift);
 	fetch_bytes(graph->objects->sizes + start, count * sizeof *graph->objects->sizes);
@@ -227,8 +246,7 @@ static void fetch_part(const struct typing *typing, struct range objects)
 static void run_lane(struct elevator *elevator, struct lane *lane, struct bulk_task *task)
 {
 	task->objects = lane->objects;
-	if (lane->arrived > (lane->objects.end - lane->objects.start) / DENSE_ONE_IN)
-		fetch_part(task->bulk->groups->writer->typing, lane->objects);
+	fetch_part(lane, task->bulk->groups->writer->typing);
 	while (task->nearby.count || (lane->due && may_go_on(task))) {
 		if (task->nearby.count < POINTERS_IN_BUNDLE && lane->due && may_go_on(task)) {
 			follow_bundle(task, lane->due->items, lane->due->count);
@@ -243,41 +261,30 @@ static void run_lane(struct elevator *elevator, struct lane *lane, struct bulk_t
 
 static void run_sorted_round(struct bulk *bulk)
 {
-	sort_waiting(bulk);
-	bool are_many = elevator_move(bulk->elevator);
+	pointer_queue_sort(&bulk->waiting, bulk->groups->facts->graph->object_count);
+	struct elevator *elevator = bulk->waiting.elevator;
+	bool are_many = elevator_move(elevator);
 #pragma omp parallel for schedule(dynamic) if (are_many)
 	for (size_t i = 0; i < ELEVATOR_LANES; i++)
-		run_lane(bulk->elevator, &bulk->elevator->lanes[i], &bulk->tasks[i]);
+		run_lane(elevator, &elevator->lanes[i], &bulk->tasks[i]);
 	for (size_t i = 0; i < ELEVATOR_LANES; i++)
 		hand_over(bulk, &bulk->tasks[i]);
 }
 
-static void unsort_waiting(struct bulk *bulk)
+static struct bulk_task *new_tasks(const struct bulk *bulk)
 {
-	struct elevator *elevator = bulk->elevator;
-	while (elevator_count(elevator)) {
-		elevator_move(elevator);
-		for (struct lane *lane = elevator->lanes; lane < elevator->lanes + ELEVATOR_LANES; lane++)
-			for (; lane->due; elevator_take(elevator, lane))
-				for (size_t i = 0; i < lane->due->count; i++)
-					vector_push(&bulk->waiting, lane->due->items[i]);
-	}
+	struct bulk_task *tasks = NEW_ARRAY(struct bulk_task, ELEVATOR_LANES);
+	for (size_t i = 0; i < ELEVATOR_LANES; i++)
+		tasks[i].bulk = bulk;
+	return tasks;
 }
 
 void bulk_run_round(struct bulk *bulk)
 {
 	bulk->undecided.count = 0;
-	bulk->tasks = bulk->tasks ?: NEW_ARRAY(struct bulk_task, ELEVATOR_LANES);
-	for (size_t i = 0; i < ELEVATOR_LANES; i++)
-		bulk->tasks[i].bulk = bulk;
-	while (bulk->tables.count < bulk->groups->sources->list.count)
-		vector_push(&bulk->tables, (struct field_table){0});
-	if (bulk_count(bulk) >= FEWEST_SORTED) {
-		run_sorted_round(bulk);
-	} else {
-		unsort_waiting(bulk);
-		run_unsorted_round(bulk);
-	}
+	bulk->tasks = bulk->tasks ?: new_tasks(bulk);
+	add_tables(bulk);
+	(pointer_queue_count(&bulk->waiting) >= FEWEST_SORTED ? run_sorted_round : run_unsorted_round)(bulk);
 }
 
 void bulk_free(struct bulk *bulk)
@@ -285,7 +292,7 @@ void bulk_free(struct bulk *bulk)
 	vector_each(table, &bulk->tables)
 		vector_free(&table->sources);
 	vector_free(&bulk->tables);
-	vector_free(&bulk->waiting);
+	pointer_queue_free(&bulk->waiting);
 	vector_free(&bulk->undecided);
 	for (size_t i = 0; bulk->tasks && i < ELEVATOR_LANES; i++) {
 		vector_free(&bulk->tasks[i].held);
@@ -293,7 +300,7 @@ void bulk_free(struct bulk *bulk)
 		vector_free(&bulk->tasks[i].far);
 		vector_free(&bulk->tasks[i].undecided);
 		vector_free(&bulk->tasks[i].unread);
+		vector_free(&bulk->tasks[i].container_holders);
 	}
 	free(bulk->tasks);
-	elevator_destroy(bulk->elevator);
 }

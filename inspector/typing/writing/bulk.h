@@ -5,20 +5,20 @@
 #include "typing/writing/elevator.h"
 #include "typing/writing/groups.h"
 
-typedef VECTOR(struct bulk_pointer) bulk_pointer_vector;
-
 /** For each word of a source's targets, the source of the pointer there, as far as readings have shown it. */
 struct field_table {
 	enum { TABLE_UNTRIED, TABLE_OPEN, TABLE_UNSUITED } state;
 	u32_vector sources;
+	bool has_containers; // whose pointers it counts as absent
 };
 
-/** Fill in the first member, and zero the rest. */
+/** Fill in the first two members, and zero the rest. */
 struct bulk {
 	struct groups *groups;
-	VECTOR(struct field_table) tables; // by source
-	bulk_pointer_vector waiting;
-	struct elevator *elevator;     // has them instead, once they are many; NULL until then
+	struct pointer_queue *container_holders; // gets the pointers to labelled targets that have containers
+	VECTOR(struct field_table) tables;       // by source
+	bool has_containers;                     // some table has
+	struct pointer_queue waiting;
 	bulk_pointer_vector undecided; // what the last round has left to the caller
 	struct bulk_task *tasks;       // one for each lane
 };
@@ -50,12 +50,6 @@ struct field_table *bulk_table_for(struct bulk *bulk, const struct work *work);
 
 /** What a table has for a word besides a source. */
 enum { FIELD_UNKNOWN = NO_SOURCE, FIELD_ABSENT = INT32_MAX, FIELD_NEEDS_READING = INT32_MAX - 1 };
-
-/** How many pointers wait. */
-size_t bulk_count(const struct bulk *bulk);
-
-/** Whether enough pointers wait for a round, although there is other work. Puts many into the elevator. */
-bool bulk_is_full(struct bulk *bulk);
 
 /** Labels the usual targets of some waiting pointers, whose own pointers then wait. The others are `undecided`. */
 void bulk_run_round(struct bulk *bulk);

@@ -2,8 +2,10 @@
 
 enum {
 	STOPS = ELEVATOR_PARTS / ELEVATOR_LANES,
-	WORTH_STAYING = 1024,                                    // pointers that a stop has sent to itself
+	WORTH_STAYING = 1024, // pointers that a stop has sent to itself
+	WORTH_THREADS = 256,
 	BUNDLES_IN_SLAB = (6 << 20) / sizeof(struct bundle) - 1, // enough for huge pages
+	OBJECTS_FOR_EACH_WAITING = 4,
 };
 
 struct elevator *elevator_new(uint32_t object_count)
@@ -132,5 +134,37 @@ bool elevator_move(struct elevator *elevator)
 		leave_stop(elevator);
 		count = make_due(elevator);
 	} while (!count);
-	return count >= WORTH_STAYING;
+	return count >= WORTH_THREADS;
+}
+
+void pointer_queue_sort(struct pointer_queue *queue, uint32_t object_count)
+{
+	queue->elevator = queue->elevator ?: elevator_new(object_count);
+	elevator_add(queue->elevator, queue->elevator->lanes, queue->unsorted.items, queue->unsorted.count);
+	queue->unsorted.count = 0;
+}
+
+void pointer_queue_unsort(struct pointer_queue *queue)
+{
+	struct elevator *elevator = queue->elevator;
+	while (elevator_count(elevator)) {
+		elevator_move(elevator);
+		for (struct lane *lane = elevator->lanes; lane < elevator->lanes + ELEVATOR_LANES; lane++)
+			for (; lane->due; elevator_take(elevator, lane))
+				for (size_t i = 0; i < lane->due->count; i++)
+					vector_push(&queue->unsorted, lane->due->items[i]);
+	}
+}
+
+bool pointer_queue_is_full(struct pointer_queue *queue, uint32_t object_count)
+{
+	if (queue->unsorted.count >= FEWEST_SORTED)
+		pointer_queue_sort(queue, object_count);
+	return elevator_count(queue->elevator) > object_count / OBJECTS_FOR_EACH_WAITING;
+}
+
+void pointer_queue_free(struct pointer_queue *queue)
+{
+	vector_free(&queue->unsorted);
+	elevator_destroy(queue->elevator);
 }

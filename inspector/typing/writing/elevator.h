@@ -14,6 +14,8 @@ struct bulk_pointer {
 	struct route route;
 };
 
+typedef VECTOR(struct bulk_pointer) bulk_pointer_vector;
+
 struct bundle {
 	struct bundle *next;
 	size_t count;
@@ -58,3 +60,24 @@ bool elevator_move(struct elevator *elevator);
 
 /** Drops the first of the lane's due bundles. */
 void elevator_take(struct elevator *elevator, struct lane *lane);
+
+enum { FEWEST_SORTED = 1 << 12 };
+
+/** Pointers that wait: in a plain list, or in an elevator once they are many. Zeroed, it is empty. */
+struct pointer_queue {
+	bulk_pointer_vector unsorted;
+	struct elevator *elevator; // NULL until then
+};
+
+static inline size_t pointer_queue_count(const struct pointer_queue *queue)
+{
+	return queue->unsorted.count + elevator_count(queue->elevator);
+}
+
+/** Puts all into the elevator. */
+void pointer_queue_sort(struct pointer_queue *queue, uint32_t object_count);
+/** Takes all out of it. */
+void pointer_queue_unsort(struct pointer_queue *queue);
+/** Whether more pointers would only take memory. Sorts them if they are many. */
+bool pointer_queue_is_full(struct pointer_queue *queue, uint32_t object_count);
+void pointer_queue_free(struct pointer_queue *queue);

@@ -7,78 +7,9 @@
 
 enum {
 	WORK_AT_ONCE = 256,
-	ELEMENTS_AT_ONCE = 1024,
 	FAR_AHEAD = 16,
 	NEAR_AHEAD = 6,
 };
-
-/** One piece of work, being read. */
-struct visit {
-	struct follower *follower;
-	const struct work *work;
-	uint32_t new_storage; // the block that the last container has claimed as a whole; or NO_NODE
-	bool has_met_hint;
-
-	uint64_t last_path; // of the last plain pointer, as an array has the same again and again
-	uint32_t last_source;
-};
-
-static uint32_t source_of(const struct reading *reading, const struct pointer_field *field)
-{
-	const struct visit *visit = reading->context;
-	struct met_field met = {.parent = visit->work->route.source,
-	                        .is_unsure = visit->work->is_unsure,
-	                        .path = visit->work->around ? hash_number(visit->work->around->id + 1)
-	                                                    : reading->path,
-	                        .around = visit->work->around,
-	                        .run = &visit->work->run,
-	                        .field = field};
-	return sources_of_field(visit->follower->groups->sources, &met);
-}
-
-static void hear_pointer(struct reading *reading, const struct pointer_field *field)
-{
-	struct visit *visit = reading->context;
-	const struct graph *graph = reading->values->graph;
-	if (field->may_dangle)
-		return;
-	// The graph leaves out an object's pointers into itself.
-	if (!field->pointer && graph_word(graph, field->node, field->offset) - graph_start(graph, field->node) >=
-	                               graph_span(graph, field->node))
-		return;
-	if (field->step->kind != STEP_POINTER || reading->path != visit->last_path) {
-		visit->last_path = field->step->kind == STEP_POINTER ? reading->path : 0;
-		visit->last_source = source_of(reading, field);
-	}
-	struct route route = {.source = visit->last_source, .root = visit->work->route.root};
-	visit->has_met_hint |= field->step->rule != NULL;
-	if (field->step->rule)
-		hinted_follow(visit->follower->hinted, field, route);
-	else
-		vector_push(&visit->follower->met,
-		            (struct met_pointer){.target = field->pointer ? field->pointer->target : field->node,
-		                                 .holder = field->node,
-		                                 .route = route,
-		                                 .holder_offset = field->offset,
-		                                 .inset = field->inset,
-		                                 .is_start = field->pointer && (field->pointer->is_start ||
-		                                                                field->pointer->is_precise)});
-}
-
-static bool hear_storage(struct reading *reading, const struct storage *storage)
-{
-	struct visit *visit = reading->context;
-	visit->new_storage = storage->is_whole ? storage->from.pointer->target : NO_NODE;
-	return !storage->is_whole || writer_label_storage(visit->follower->groups->writer, storage);
-}
-
-static void hear_run(struct reading *reading, const struct value_run *run)
-{
-	const struct visit *visit = reading->context;
-	struct pointer_field field = {.step = reading->step, .node = NO_NODE, .target = run->type};
-	struct route route = {.source = source_of(reading, &field), .root = visit->work->route.root};
-	writer_follow_run(visit->follower->groups->writer, run, route, run->node == visit->new_storage);
-}
 
 /** Enters in the table what the reading of the object has met, from the index `first` on. */
 static void teach_table(const struct follower *follower, struct field_table *table, uint32_t object, size_t first)
@@ -89,8 +20,8 @@ static void teach_table(const struct follower *follower, struct field_table *tab
 		    table->sources.items[pointer->slot] != FIELD_UNKNOWN)
 			continue;
 		uint32_t field = FIELD_ABSENT;
-		for (const struct met_pointer *met = follower->met.items + first;
-		     met < follower->met.items + follower->met.count; met++)
+		for (const struct met_pointer *met = follower->visitor.met.items + first;
+		     met < follower->visitor.met.items + follower->visitor.met.count; met++)
 			if (met->holder_offset == pointer_offset(graph, pointer))
 				field = field == FIELD_ABSENT && !met->inset ? met->route.source
 				                                             : FIELD_NEEDS_READING;
@@ -100,9 +31,6 @@ static void teach_table(const struct follower *follower, struct field_table *tab
 
 static void read_work(struct follower *follower, struct work work)
 {
-	static const struct listener listeners[] = {
-		{.pointer = hear_pointer, .storage = hear_storage, .run = hear_run},
-		{.pointer = hear_pointer, .storage = hear_storage, .run = hear_run, .hears_all = true}};
 	struct writer *writer = follower->groups->writer;
 	if (work.run.count > ELEMENTS_AT_ONCE) {
 		struct work *rest = vector_push(&writer->work, work);
@@ -110,16 +38,12 @@ static void read_work(struct follower *follower, struct work work)
 		rest->run.offset += ELEMENTS_AT_ONCE * work.run.type->size;
 		work.run.count = ELEMENTS_AT_ONCE;
 	}
-	struct visit visit = {.follower = follower, .work = &work, .new_storage = NO_NODE};
-	struct reading *reading = &follower->reading;
-	reading->values = writer->typing->values;
-	reading->listener = &listeners[work.may_have_parts];
-	reading->context = &visit;
+	struct visitor *visitor = &follower->visitor;
 	if (!work.is_unsure || work.run.node >= writer->typing->graph->object_count ||
-	    layout_of(reading->values, work.run.type)->is_plain) {
-		size_t first = follower->met.count;
-		values_read(reading, work.run);
-		struct field_table *table = visit.has_met_hint ? NULL : bulk_table_for(&follower->bulk, &work);
+	    layout_of(writer->typing->values, work.run.type)->is_plain) {
+		size_t first = visitor->met.count;
+		visitor_visit(visitor, &work, work.run);
+		struct field_table *table = visitor->has_met_hint ? NULL : bulk_table_for(&follower->bulk, &work);
 		if (table)
 			teach_table(follower, table, work.run.node, first);
 		return;
@@ -134,7 +58,7 @@ static void read_work(struct follower *follower, struct work work)
 		if (sample_has_pointers(&sample, element.offset, element.offset + element.type->size) &&
 		    score_is_plausible(
 			    weigh_members(writer->weigher, element.type, &sample, element.offset, sample.most)))
-			values_read(reading, element);
+			visitor_visit(visitor, &work, element);
 }
 
 bool follow_vtable(struct follower *follower, uint32_t object, uint64_t offset, struct route route)
@@ -266,33 +190,33 @@ PREFETCHER prefetch_target(const struct typing *typing, uint32_t target)
 
 static void follow_met(struct follower *follower)
 {
-	const struct met_pointer *met = follower->met.items;
-	size_t count = follower->met.count;
+	const struct met_pointer *met = follower->visitor.met.items;
+	size_t count = follower->visitor.met.count;
 	for (size_t i = 0; i < count + FAR_AHEAD; i++) {
 		if (i < count)
 			prefetch_target(follower->groups->writer->typing, met[i].target);
 		if (i >= FAR_AHEAD)
 			follow_pointer(follower, &met[i - FAR_AHEAD]);
 	}
-	follower->met.count = 0;
+	follower->visitor.met.count = 0;
 }
 
 static void divert_to_bulk(struct follower *follower)
 {
 	unsigned word_shift = follower->groups->facts->graph->word_shift;
 	size_t kept = 0;
-	vector_each(met, &follower->met) {
+	vector_each(met, &follower->visitor.met) {
 		uint64_t slot = met->holder_offset >> word_shift;
 		if (met->is_start && !met->inset && slot < LAST_SLOT &&
 		    bulk_serves(&follower->bulk, met->route.source))
-			vector_push(&follower->bulk.waiting, (struct bulk_pointer){.target = met->target,
-			                                                           .holder = met->holder,
-			                                                           .slot = slot,
-			                                                           .route = met->route});
+			vector_push(&follower->bulk.waiting.unsorted, (struct bulk_pointer){.target = met->target,
+			                                                                    .holder = met->holder,
+			                                                                    .slot = slot,
+			                                                                    .route = met->route});
 		else
-			follower->met.items[kept++] = *met;
+			follower->visitor.met.items[kept++] = *met;
 	}
-	follower->met.count = kept;
+	follower->visitor.met.count = kept;
 }
 
 static void run_bulk_round(struct follower *follower)
@@ -301,13 +225,14 @@ static void run_bulk_round(struct follower *follower)
 	bulk_run_round(&follower->bulk);
 	vector_each(pointer, &follower->bulk.undecided) {
 		bulk_serves(&follower->bulk, pointer->route.source); // it may have earned a table by now
-		vector_push(&follower->met,
+		vector_push(&follower->visitor.met,
 		            (struct met_pointer){.target = pointer->target,
 		                                 .holder = pointer->holder,
 		                                 .route = pointer->route,
 		                                 .holder_offset = (uint64_t)pointer->slot << word_shift,
 		                                 .is_start = true});
-		if (follower->met.count == ELEMENTS_AT_ONCE || pointer == vector_last(&follower->bulk.undecided))
+		if (follower->visitor.met.count == ELEMENTS_AT_ONCE ||
+		    pointer == vector_last(&follower->bulk.undecided))
 			follow_met(follower);
 	}
 }
@@ -315,25 +240,35 @@ static void run_bulk_round(struct follower *follower)
 // Reading a container looks at its bytes, where a plain struct needs only the graph.
 PREFETCHER prefetch_container(const struct follower *follower, const struct work *work)
 {
-	const struct reading *reading = &follower->reading;
+	const struct reading *reading = &follower->visitor.reading;
 	if (reading->evaluation.graph && !layout_of(reading->values, work->run.type)->is_plain)
 		evaluation_prefetch(&reading->evaluation, work->run.node, work->run.offset);
 }
 
+static void read_some_work(struct follower *follower)
+{
+	struct writer *writer = follower->groups->writer;
+	for (unsigned i = 0;
+	     i < WORK_AT_ONCE && writer->work.count && follower->visitor.met.count < ELEMENTS_AT_ONCE; i++) {
+		if (writer->work.count > NEAR_AHEAD)
+			prefetch_container(follower, vector_last(&writer->work) - NEAR_AHEAD);
+		read_work(follower, vector_pop(&writer->work));
+	}
+}
+
+// The longer the queues grow, the less each entry costs. So they are served last, or when they are full.
 void follow_all(struct follower *follower)
 {
 	struct writer *writer = follower->groups->writer;
-	while (writer->work.count || bulk_count(&follower->bulk)) {
-		if (!writer->work.count || bulk_is_full(&follower->bulk))
+	struct pointer_queue *pointers = &follower->bulk.waiting, *holders = &follower->containers.holders;
+	uint32_t object_count = writer->typing->graph->object_count;
+	while (writer->work.count || pointer_queue_count(pointers) || pointer_queue_count(holders)) {
+		if (pointer_queue_is_full(holders, object_count) ||
+		    (!writer->work.count && !pointer_queue_count(pointers)))
+			containers_run_round(&follower->containers);
+		else if (!writer->work.count || pointer_queue_is_full(pointers, object_count))
 			run_bulk_round(follower);
-		if (!writer->work.count)
-			continue;
-		for (unsigned i = 0;
-		     i < WORK_AT_ONCE && writer->work.count && follower->met.count < ELEMENTS_AT_ONCE; i++) {
-			if (writer->work.count > NEAR_AHEAD)
-				prefetch_container(follower, vector_last(&writer->work) - NEAR_AHEAD);
-			read_work(follower, vector_pop(&writer->work));
-		}
+		read_some_work(follower);
 		divert_to_bulk(follower);
 		follow_met(follower);
 	}
@@ -341,7 +276,8 @@ void follow_all(struct follower *follower)
 
 void follower_free(struct follower *follower)
 {
+	visitor_free(&follower->visitor);
 	bulk_free(&follower->bulk);
-	vector_free(&follower->met);
+	containers_free(&follower->containers);
 	map_free(&follower->class_labels);
 }

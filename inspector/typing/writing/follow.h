@@ -3,26 +3,16 @@
 
 #include "typing/facts/vtables.h"
 #include "typing/writing/bulk.h"
-#include "typing/writing/hinted.h"
+#include "typing/writing/containers.h"
 #include "typing/writing/rounds.h"
 
-/** A pointer that has been read, and whose target is yet to be looked at. */
-struct met_pointer {
-	uint32_t target, holder;
-	struct route route;
-	uint64_t holder_offset;
-	uint32_t inset; // as in struct pointer_field
-	bool is_start;
-};
-
-/** Fill in the first three members and `bulk.groups`, and zero the rest. */
+/** Fill in the first two members, and those that the next three ask for. Zero the rest. */
 struct follower {
 	struct groups *groups;
 	struct vtables *vtables;
-	struct hinted *hinted;
+	struct visitor visitor;
 	struct bulk bulk;
-	struct reading reading;
-	VECTOR(struct met_pointer) met;
+	struct container_queue containers;
 	struct map class_labels; // by type id
 };
 

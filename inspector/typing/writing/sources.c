@@ -153,7 +153,7 @@ static void note_file(struct sources *sources, struct circumstances *circumstanc
 	}
 }
 
-uint32_t sources_add(struct sources *sources, uint64_t key, const struct met_field *met)
+uint32_t sources_add(struct sources *sources, const struct met_field *met)
 {
 	const struct source *parent = &sources->list.items[met->parent];
 	struct source source = {.fact = fact_of(met), .is_spare = met->around};
@@ -173,7 +173,7 @@ uint32_t sources_add(struct sources *sources, uint64_t key, const struct met_fie
 	for (unsigned i = 0; i < CONTEXT_DEPTH; i++)
 		source.context[i] =
 			is_recursive ? parent->context[i] : hash_pair(met->path, i ? parent->context[i - 1] : 0);
-	return keep(sources, key, source);
+	return keep(sources, sources_key(sources, met), source);
 }
 
 void family_note(struct family *family, struct subject *subject)

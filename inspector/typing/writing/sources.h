@@ -59,15 +59,19 @@ struct met_field {
 	const struct pointer_field *field;
 };
 
-uint32_t sources_add(struct sources *sources, uint64_t key, const struct met_field *met);
-
-static inline uint32_t sources_of_field(struct sources *sources, const struct met_field *met)
+static inline uint64_t sources_key(const struct sources *sources, const struct met_field *met)
 {
 	uint64_t field = (met->path << 1 | met->is_unsure) + ((uint64_t)met->field->target->id << 40);
-	uint64_t key = sources->list.items[met->parent].context[CONTEXT_DEPTH - 1] ^ field;
-	uint32_t source = map_get(&sources->by_key, key);
-	return source ? source : sources_add(sources, key, met);
+	return sources->list.items[met->parent].context[CONTEXT_DEPTH - 1] ^ field;
 }
+
+/** NO_SOURCE if the field is new. */
+static inline uint32_t sources_find(const struct sources *sources, const struct met_field *met)
+{
+	return map_get(&sources->by_key, sources_key(sources, met));
+}
+
+uint32_t sources_add(struct sources *sources, const struct met_field *met);
 
 /** Keeps a fair sample of the family's pointers. */
 void family_note(struct family *family, struct subject *subject);

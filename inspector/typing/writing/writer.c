@@ -101,14 +101,15 @@ bool writer_take_up_spare_work(struct writer *writer)
 	return writer->work.count;
 }
 
-static uint32_t storage_label(struct writer *writer, const struct storage *storage)
+static uint32_t storage_label(struct writer *writer, const struct storage *storage, bool is_standalone)
 {
 	static const char *const reasons[] = {[STORAGE_ARRAY] = "it is a container's buffer",
 	                                      [STORAGE_TABLE] = "a container keeps its values there",
 	                                      [STORAGE_INDEX] = "it lists a container's other blocks"};
 	struct recent_storage *recent = &writer->recent[storage->element->id % RECENT_STORAGES];
-	if (recent->element == storage->element && recent->name == storage->name &&
-	    recent->offset == storage->capacity.start && recent->kind == storage->kind)
+	if (recent->label && recent->element == storage->element && recent->name == storage->name &&
+	    recent->offset == storage->capacity.start && recent->kind == storage->kind &&
+	    recent->is_standalone == is_standalone)
 		return recent->label;
 	struct label label = {.type = storage->element,
 	                      .form = storage->kind == STORAGE_ARRAY ? FORM_ARRAY : FORM_STORAGE,
@@ -118,12 +119,16 @@ static uint32_t storage_label(struct writer *writer, const struct storage *stora
 	                      .reason = reasons[storage->kind],
 	                      .is_certain = true,
 	                      .is_storage = true,
-	                      .is_index = storage->kind == STORAGE_INDEX};
-	*recent = (struct recent_storage){.element = label.type,
-	                                  .name = label.name,
-	                                  .offset = label.offset,
-	                                  .kind = storage->kind,
-	                                  .label = typing_intern_label(writer->typing, label)};
+	                      .is_index = storage->kind == STORAGE_INDEX,
+	                      .is_standalone = is_standalone};
+	*recent =
+		(struct recent_storage){.element = label.type,
+	                                .name = label.name,
+	                                .offset = label.offset,
+	                                .kind = storage->kind,
+	                                .is_standalone = is_standalone,
+	                                .label = writer->has_company ? typing_find_label(writer->typing, label)
+	                                                             : typing_intern_label(writer->typing, label)};
 	return recent->label;
 }
 
@@ -133,15 +138,20 @@ bool writer_label_storage(struct writer *writer, const struct storage *storage)
 	uint32_t object = storage->from.pointer->target;
 	if (typing_label(typing, object)->is_certain)
 		return false;
-	packed_set(&typing->label_of, object, storage_label(writer, storage));
+	uint64_t span = block_span(typing->graph->objects, object), size = storage->element->size;
+	uint32_t label = storage_label(writer, storage,
+	                               storage->kind == STORAGE_ARRAY && storage->each_link == LINK_PLAIN &&
+	                                       span <= UINT32_MAX);
+	if (!label)
+		return false;
+	packed_set(&typing->label_of, object, label);
 	writer->written++;
 	struct range used = storage->used;
-	uint64_t span = block_span(typing->graph->objects, object), size = storage->element->size;
 	bool is_partly_used = used.start > storage->capacity.start ||
 	                      used.end < heaps_smallest_request(typing->graph->heaps, object) ||
 	                      (span - used.end >= size && size > 1);
 	if (is_partly_used && span <= UINT32_MAX && storage->kind != STORAGE_INDEX)
-		vector_push(&typing->partly_used,
+		vector_push(&writer->partly_used,
 		            (struct partly_used){.object = object, .start = used.start, .end = used.end});
 	return true;
 }
@@ -213,6 +223,8 @@ void writer_finish(struct writer *writer)
 			                                                      .reason = label->reason}));
 	}
 	typing->parts.count = kept;
+	typing->partly_used = writer->partly_used;
+	typing_sort_partly_used(typing);
 	vector_free(&writer->work);
 	vector_free(&writer->spare_work);
 	map_free(&writer->followed);
