@@ -11,6 +11,23 @@ def test_nothing_is_lost_when_the_work_is_split(launch, flags):
     assert target.view("problems", via="save") == []
 
 
+@pytest.mark.parametrize("flags", ["", pytest.param("-m32", marks=pytest.mark.matrix)])
+def test_nothing_is_lost_when_containers_are_read_on_threads(launch, flags):
+    check_truth(launch("cpp_broad", FLAGS=flags), "-j3", via="save", recall=100, precision=100)
+
+
+def test_only_the_words_that_a_container_uses_own_its_blocks(launch):
+    query = """select t.type, p.link, count(*) from pointers p join objects t on t.address = p.target
+               where t.type in ('char[]', 'Spare') and p.holder in (select address from objects) group by 1, 2"""
+    words = ["--csv", "--sql", query, *launch("cpp_broad").words("save")]
+    [output] = {heapinspect("-j", jobs, *words).stdout for jobs in (1, 5)}
+    counts = {(name, link): int(count) for name, link, count in (line.split(",") for line in output.splitlines()[1:])}
+    names, lines, remarks = 40000, 2 * 40000 + 13334, 8
+    assert counts.pop(("char[]", "owning")) == names + lines + remarks
+    assert counts.pop(("char[]", "stale")) >= 2 * 400  # freed blocks leave more
+    assert counts == {("Spare", "stale"): 4000}
+
+
 def test_the_answer_is_the_same_at_every_number_of_jobs(launch):
     words = launch("c_broad").words("save")
     for name in ("types", "objects", "tree"):

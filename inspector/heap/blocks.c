@@ -153,8 +153,7 @@ void blocks_remove(struct blocks *blocks, const range_vector *ranges)
 	size_t kept = 0, next = 0;
 	vector_each(range, ranges) {
 		size_t first = next;
-		while (next < blocks->count && block_end(blocks, next) <= range->start)
-			next++;
+		next = first_where(index, next, blocks->count, block_end(blocks, index) > range->start);
 		move_rows(blocks, kept, first, next - first);
 		kept += next - first;
 		while (next < blocks->count && block_start(blocks, next) < range->end)
@@ -168,7 +167,8 @@ void blocks_remove(struct blocks *blocks, const range_vector *ranges)
 static void merge_row(struct blocks *blocks, size_t *unmoved, size_t left, struct row row)
 {
 	size_t stop = *unmoved;
-	for (size_t step = 1; step;) { // ever longer steps, and then ever shorter ones
+	// Ever longer steps, and then ever shorter ones: a search of all would be slow for two long lists.
+	for (size_t step = 1; step;) {
 		bool is_after = step <= *unmoved && block_start(blocks, *unmoved - step) > row.start;
 		*unmoved -= is_after ? step : 0;
 		step = is_after ? 2 * step : step / 2;

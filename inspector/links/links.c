@@ -187,9 +187,14 @@ static void make_claims(const struct claims *claims, const struct batch *batch)
 	for (size_t i = 0; i < batch->count; i++)
 		packed_fetch(&claims->survey.grouping->typing->label_of,
 		             graph->pointers.items[batch->indexes[i]].target);
-	for (uint32_t i = 0, node = 0; i < batch->count; i++) {
-		if (!i || batch->indexes[i] >= graph->first[node + 1]) {
+	for (uint32_t i = 0, node = 0, end = 0; i < batch->count; i++) {
+		// In an object, a pointer that is declared to own or to borrow says all by itself.
+		enum link_kind link = graph->pointers.items[batch->indexes[i]].link;
+		bool needs_holder = (link != LINK_OWNING && link != LINK_BORROWED) ||
+		                    batch->indexes[i] >= graph->first[graph->object_count];
+		if (needs_holder && batch->indexes[i] >= end) {
 			node = graph_holder_of(graph, batch->indexes[i], node);
+			end = graph->first[node + 1];
 			visit.root = graph_root(graph, node);
 			visit.holder = survey_holder(&claims->survey, node);
 		}

@@ -69,10 +69,9 @@ uint64_t *referrers_select(const struct graph *graph, const uint64_t *targets)
 }
 
 /** By share, and by rank in graph->has_several_pointers: the selected pointers that lead there, up to a hub's. */
-static uint8_t *count_selected(const struct graph *graph, const uint64_t *selected, size_t *ret_ranked)
+static uint8_t *count_selected(const struct graph *graph, const uint64_t *selected, const uint32_t *ranks)
 {
-	AUTO_FREE uint32_t *ranks = bitmap_ranks(graph->has_several_pointers, graph->object_count);
-	size_t ranked = *ret_ranked = bitmap_rank(graph->has_several_pointers, ranks, graph->object_count),
+	size_t ranked = bitmap_rank(graph->has_several_pointers, ranks, graph->object_count),
 	       shares = share_count(graph);
 	uint8_t *tables = NEW_FULL_ARRAY(uint8_t, shares * ranked);
 #pragma omp parallel for if (shares > 1)
@@ -94,17 +93,20 @@ struct referrer_counts referrers_count(const struct graph *graph)
 	struct referrer_counts counts = {.has_several = bitmap_new(graph->object_count),
 	                                 .is_hub = bitmap_new(graph->object_count),
 	                                 .has_rivals = referrers_select(graph, graph->has_several_pointers)};
-	size_t ranked, rank = 0, shares = share_count(graph);
-	AUTO_FREE uint8_t *tables = count_selected(graph, counts.has_rivals, &ranked);
-	bitmap_each(object, graph->has_several_pointers, graph->object_count) {
-		unsigned count = 0;
-		for (size_t share = 0; share < shares; share++)
-			count += tables[share * ranked + rank];
-		if (count > 1)
-			bitmap_set(counts.has_several, object);
-		if (count >= HUB_POINTERS)
-			bitmap_set(counts.is_hub, object);
-		rank++;
+	AUTO_FREE uint32_t *ranks = bitmap_ranks(graph->has_several_pointers, graph->object_count);
+	AUTO_FREE uint8_t *tables = count_selected(graph, counts.has_rivals, ranks);
+	size_t ranked = bitmap_rank(graph->has_several_pointers, ranks, graph->object_count),
+	       shares = share_count(graph);
+#pragma omp parallel for if (shares > 1)
+	for (size_t word = 0; word <= graph->object_count / WORD_BITS; word++) {
+		size_t rank = ranks[word];
+		for (uint64_t rest = graph->has_several_pointers[word]; rest; rest &= rest - 1, rank++) {
+			unsigned count = 0;
+			for (size_t share = 0; share < shares; share++)
+				count += tables[share * ranked + rank];
+			counts.has_several[word] |= count > 1 ? rest & -rest : 0;
+			counts.is_hub[word] |= count >= HUB_POINTERS ? rest & -rest : 0;
+		}
 	}
 	return counts;
 }

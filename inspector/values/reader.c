@@ -84,7 +84,7 @@ static __attribute__((noinline)) void take_compound_step(struct reading *reading
 static inline void take_steps(struct reading *reading, const struct layout *layout, uint64_t offset, uint64_t path)
 {
 	bool skips_members = reading->skips_members && reading->depth == 1;
-	vector_each(step, &layout->steps) {
+	for (const struct step *step = layout->steps.items, *end = step + layout->steps.count; step < end; step++) {
 		if (step->kind < STEP_REPEAT ? skips_members : step_is_text_in_place(step))
 			continue;
 		reading->step = step;

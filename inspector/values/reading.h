@@ -9,9 +9,10 @@ static inline struct pointer *reading_seek(struct reading *reading, uint64_t off
 	enum { NEAR_STEPS = 4 };
 	const struct graph *graph = reading->values->graph;
 	struct pointer *pointer = reading->near;
-	if (pointer_offset(graph, pointer) <= offset)
+	uint64_t slot = (offset + graph->word_size - 1) >> graph->word_shift;
+	if (pointer->slot <= slot)
 		for (unsigned i = 0; i < NEAR_STEPS; i++, pointer++)
-			if (pointer == reading->end || pointer_offset(graph, pointer) >= offset)
+			if (pointer == reading->end || pointer->slot >= slot)
 				return pointer == reading->end ? pointer : (reading->near = pointer);
 	pointer = graph_pointer_from(graph, reading->node, offset);
 	return pointer == reading->end ? pointer : (reading->near = pointer);

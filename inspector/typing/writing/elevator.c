@@ -4,6 +4,7 @@ enum {
 	STOPS = ELEVATOR_PARTS / ELEVATOR_LANES,
 	WORTH_STAYING = 1024, // pointers that a stop has sent to itself
 	WORTH_THREADS = 256,
+	LEAST_SHIFT = 14, // smaller parts would have too few pointers each to wait for them together
 	BUNDLES_IN_SLAB = (6 << 20) / sizeof(struct bundle) - 1, // enough for huge pages
 	OBJECTS_FOR_EACH_WAITING = 4,
 };
@@ -11,6 +12,7 @@ enum {
 struct elevator *elevator_new(uint32_t object_count)
 {
 	struct elevator *elevator = NEW(struct elevator);
+	elevator->shift = LEAST_SHIFT;
 	while (object_count >> elevator->shift >= ELEVATOR_PARTS)
 		elevator->shift++;
 	elevator->stop = STOPS - 1;
