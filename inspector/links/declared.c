@@ -8,9 +8,10 @@
 #include "links/declared.h"
 
 #include "base/bitmap.h"
+#include "links/word_tables.h"
 #include "values/container.h"
 
-enum { OBJECTS_IN_TASK = 1 << 14, OBJECTS_AT_ONCE = 512, LOOK_AHEAD = 32, MOST_TABLE_WORDS = 512 };
+enum { OBJECTS_IN_TASK = 1 << 14, OBJECTS_AT_ONCE = 512, LOOK_AHEAD = 32 };
 
 /** A pointer to a struct whose target has another type. It is judged later, as that may decode types. */
 struct mismatch {
@@ -177,11 +178,6 @@ static void judge_mismatches(struct pass *pass, struct map *verdicts)
 	vector_free(&pass->mismatches);
 }
 
-static bool needs_container(const struct label *label)
-{
-	return label->is_storage && !label->is_standalone;
-}
-
 /** By label: whether any thread may read its objects. Makes the layouts that this needs. */
 static bool *find_plain_labels(struct typing *typing)
 {
@@ -189,79 +185,10 @@ static bool *find_plain_labels(struct typing *typing)
 	for (size_t i = 0; i < typing->labels.count; i++) {
 		const struct label *label = &typing->labels.items[i];
 		const struct layout *layout = label->type ? layout_of(typing->values, label->type) : NULL;
-		is_plain[i] = layout && layout->is_plain && !needs_container(label) &&
+		is_plain[i] = layout && layout->is_plain && !label_needs_container(label) &&
 		              (!layout->tail_element || layout_of(typing->values, layout->tail_element)->is_plain);
 	}
 	return is_plain;
-}
-
-/** A word that is simply a pointer, or a container's pointer to its buffer. Zeroed, it is something else. */
-struct pointer_word {
-	const struct step *step;
-	const struct clause *buffer; // NULL for a simple pointer
-	uint32_t idle_words;
-	enum link_kind link;
-	bool takes_any; // the link holds whatever type the target has
-};
-
-/** For a label whose objects have such words. */
-struct word_table {
-	struct pointer_word *words; // NULL if the objects need the reader
-	uint32_t count;
-	bool is_array, is_storage;
-};
-
-/** Whether all that the reader would report of the step begins with a pointer among the step's own words. */
-static bool keeps_to_itself(const struct step *step)
-{
-	const struct clause *clause = step->clause;
-	return step->kind <= STEP_REPEAT || (step->kind == STEP_CLAUSE && clause->form <= CLAUSE_ARRAY &&
-	                                     clause_is_on_member(clause) && !clause->at && !clause->reaches_beyond);
-}
-
-/** The words after a buffer's pointer that are the container's and mean nothing more, as the ends of a vector. */
-static uint32_t count_idle_words(struct values *values, const struct step *step)
-{
-	size_t reporting = 0;
-	vector_each(own, &layout_of(values, step->type)->steps)
-		reporting += !step_is_text_in_place(own);
-	uint64_t end = step->clause->subject->number + values->graph->word_size;
-	return reporting == 1 && step->type->size > end ? (step->type->size - end) >> values->graph->word_shift : 0;
-}
-
-static struct pointer_word word_of(struct values *values, const struct step *step)
-{
-	const struct clause *clause = step->clause;
-	if (step->kind == STEP_POINTER && !step->is_in_union)
-		return (struct pointer_word){
-			.step = step, .link = step->link, .takes_any = step->type->kind != TYPE_STRUCT};
-	if (step->kind != STEP_CLAUSE || !clause->is_simple_buffer || step->is_in_union)
-		return (struct pointer_word){0};
-	return (struct pointer_word){.step = step,
-	                             .buffer = clause,
-	                             .link = link_imposed(clause->link, step->link),
-	                             .idle_words = count_idle_words(values, step)};
-}
-
-static struct word_table word_table_of(struct typing *typing, const struct label *label, struct pool *pool)
-{
-	unsigned word = typing->graph->word_size;
-	bool is_array = label->form == FORM_ARRAY && label->type->size && !(label->type->size % word);
-	if ((label->form != FORM_ONE && !is_array) || label->offset || needs_container(label) ||
-	    label->type->kind == TYPE_OPAQUE || label->type->size / word > MOST_TABLE_WORDS)
-		return (struct word_table){0};
-	struct word_table table = {
-		.count = label->type->size / word, .is_array = is_array, .is_storage = label->is_storage};
-	table.words = pool_allocate(pool, (table.count + 1) * sizeof *table.words);
-	vector_each(step, &layout_of(typing->values, label->type)->steps) {
-		if (!keeps_to_itself(step))
-			return (struct word_table){0};
-		uint64_t offset = step->offset + (step->kind == STEP_CLAUSE ? step->clause->subject->number : 0);
-		struct pointer_word found = word_of(typing->values, step);
-		if (found.step && !(offset % word) && offset / word < table.count)
-			table.words[offset / word] = found;
-	}
-	return table;
 }
 
 // A block is labelled as storage when a container is found to hold it, so that need not be found again. But a word
@@ -404,7 +331,7 @@ static void read_containers_of_task(struct pass *pass, const uint64_t *is_left)
 {
 	size_t fetched = pass->objects.start;
 	bitmap_each_in(object, is_left, pass->objects.start, pass->objects.end) {
-		if (needs_container(typing_label(pass->typing, object)))
+		if (label_needs_container(typing_label(pass->typing, object)))
 			continue;
 		size_t ahead = pass->reading.evaluation.graph ? min_u64(object + LOOK_AHEAD, pass->objects.end) : 0;
 		for (fetched = max_u64(fetched, object); fetched < ahead; fetched++)
@@ -454,7 +381,7 @@ void links_declare(struct typing *typing)
 		read_deeply(&pass, *part);
 	// What is left was labelled by a container that has since been given another type.
 	bitmap_each(object, is_left, graph->object_count)
-		if (needs_container(typing_label(typing, object)) &&
+		if (label_needs_container(typing_label(typing, object)) &&
 		    typing_label(typing, object)->form == FORM_ARRAY && bitmap_claim(is_claimed, object))
 			read_whole(&pass, object);
 	judge_mismatches(&pass, &verdicts);

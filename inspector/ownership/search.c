@@ -33,6 +33,8 @@ struct search {
 	edge_vector *extra;               // from a place to a node, until the search ends
 	uint64_t *has_pointers;           // a bitmap of nodes
 	struct gathered gathered[2];
+	u32_vector flood_stack;
+	held_vector flood_pointers;
 };
 
 static inline void reach(struct search *search, uint32_t holder, uint32_t node)
@@ -155,18 +157,27 @@ static void end_wave(struct search *search)
 	search->wave_start = search->count;
 }
 
-static void flood(const struct search *search, uint32_t from, enum grade worst, uint64_t *seen, u32_vector *stack)
+// It takes many nodes at once, so that the processor can wait for them together.
+static void flood(struct search *search, uint32_t from, enum grade worst, uint64_t *seen)
 {
+	u32_vector *stack = &search->flood_stack;
+	held_vector *held = &search->flood_pointers;
 	vector_push(stack, from);
 	while (stack->count) {
-		uint32_t node = vector_pop(stack);
-		pointers_each(pointer, search->graph, node) {
-			if (pointer_grade(*pointer) > worst || bitmap_get(search->reached, pointer->target))
+		struct tagged_node nodes[MOST_GATHERED];
+		size_t count = min_u64(stack->count, MOST_GATHERED);
+		for (size_t i = 0; i < count; i++)
+			nodes[i] = (struct tagged_node){.node = vector_pop(stack)};
+		held->count = 0;
+		gather_pointers(search->graph, nodes, count, held);
+		vector_each(next, held) {
+			uint32_t target = next->pointer.target;
+			if (pointer_grade(next->pointer) > worst || bitmap_get(search->reached, target))
 				continue;
-			if (pointer->target != from)
-				bitmap_clear(search->is_source, pointer->target);
-			if (bitmap_claim(seen, pointer->target))
-				vector_push(stack, pointer->target);
+			if (target != from)
+				bitmap_clear(search->is_source, target);
+			if (bitmap_claim(seen, target) && bitmap_get(search->has_pointers, target))
+				vector_push(stack, target);
 		}
 	}
 }
@@ -223,17 +234,15 @@ static void follow_reversed_list(struct search *search, uint32_t place, const st
 // structure gets nothing of it, although the pointer to its head is no better.
 static void follow_sources(struct search *search, const u32_vector *places, enum grade grade)
 {
-	u32_vector stack = {0};
 	vector_each(place, places) {
 		pointers_each(pointer, search->graph, search->ownership->nodes[*place]) {
 			if (pointer_grade(*pointer) != grade || bitmap_get(search->reached, pointer->target) ||
 			    !bitmap_claim(search->flooded, pointer->target))
 				continue;
 			bitmap_set(search->is_source, pointer->target);
-			flood(search, pointer->target, GRADE_BEST, search->flooded, &stack);
+			flood(search, pointer->target, GRADE_BEST, search->flooded);
 		}
 	}
-	vector_free(&stack);
 	vector_each(place, places)
 		pointers_each(pointer, search->graph, search->ownership->nodes[*place])
 			if (pointer_grade(*pointer) == grade && bitmap_get(search->is_source, pointer->target))
@@ -289,7 +298,7 @@ static void follow_roots(struct search *search, const uint64_t *ignored)
 
 // Where references are counted, a leak can hold collected objects, which are then no garbage. Such a leak is a
 // runtime's object whose missing holder no scanned word can be, or any other object that nothing points at.
-static void flood_from_lost(const struct search *search, uint64_t *seen, u32_vector *stack)
+static void flood_from_lost(struct search *search, uint64_t *seen)
 {
 	const struct graph *graph = search->graph;
 	const uint64_t *is_precise = graph->heaps->notes.is_precise;
@@ -304,7 +313,7 @@ static void flood_from_lost(const struct search *search, uint64_t *seen, u32_vec
 	for (uint32_t object = 0; object < graph->object_count; object++)
 		if (!bitmap_get(seen, object) && !bitmap_get(is_held, object) &&
 		    !heaps_is_collected(graph->heaps, object))
-			flood(search, object, GRADE_YIELDING, seen, stack);
+			flood(search, object, GRADE_YIELDING, seen);
 }
 
 // An entry lies in a strongly connected component that nothing else points into. Flood from each object in turn
@@ -315,9 +324,9 @@ static void follow_entries(struct search *search, bool only_collected)
 	const struct graph *graph = search->graph;
 	AUTO_FREE uint64_t *seen = bitmap_new(graph->node_count);
 	memcpy(seen, search->reached, (graph->node_count / 64 + 1) * sizeof *seen);
-	u32_vector starts = {0}, stack = {0};
+	u32_vector starts = {0};
 	if (only_collected && graph->heaps->notes.is_collected)
-		flood_from_lost(search, seen, &stack);
+		flood_from_lost(search, seen);
 	for (uint32_t object = 0; object < graph->object_count; object++) {
 		if (seen[object / 64] == UINT64_MAX)
 			object |= 63;
@@ -325,7 +334,7 @@ static void follow_entries(struct search *search, bool only_collected)
 			continue;
 		bitmap_set(seen, object);
 		vector_push(&starts, object);
-		flood(search, object, GRADE_BEST, seen, &stack);
+		flood(search, object, GRADE_BEST, seen);
 	}
 	while (starts.count) {
 		uint32_t object = vector_pop(&starts);
@@ -335,7 +344,6 @@ static void follow_entries(struct search *search, bool only_collected)
 	}
 	end_wave(search);
 	vector_free(&starts);
-	vector_free(&stack);
 }
 
 static void turn_nodes_into_places(const struct search *search)
@@ -396,6 +404,8 @@ void ownership_search(struct ownership *ownership, const uint64_t *ignored, edge
 	for (enum grade grade = 0; grade < GRADE_COUNT; grade++)
 		vector_free(&search.put_off[grade]);
 	free(search.has_pointers);
+	vector_free(&search.flood_stack);
+	vector_free(&search.flood_pointers);
 	for (size_t i = 0; i < GATHER_PARTS; i++) {
 		vector_free(&search.gathered[0].parts[i]);
 		vector_free(&search.gathered[1].parts[i]);

@@ -17,5 +17,5 @@ struct held_pointer {
 
 typedef VECTOR(struct held_pointer) held_vector;
 
-/** Appends in order the pointers of up to MOST_GATHERED nodes, each of which has some. */
+/** Appends in order the pointers of up to MOST_GATHERED nodes. It is quickest if each has some. */
 void gather_pointers(const struct graph *graph, const struct tagged_node *nodes, size_t count, held_vector *ret);
