@@ -42,6 +42,7 @@ def test_the_runtime_is_the_first_finding(name, tmp_path):
     assert "unpaid invoice" in first["explanation"]
     assert "unpaid" not in view("findings", "--no-values", core)[0]["explanation"]
     assert not [row for row in others if row["kind"] in ("mapping", "debug-info")]
+    assert not [row for row in others if row["subject"] == first["subject"] and row["bytes"] > first["bytes"] * 0.9]
     assert view("roots", core)[0]["root"] == first["subject"]
     types = view("types", core)
     assert {row["type"] for row in types if row["heap"] == "mmap"} <= {f"memory of {first['subject']}"}

@@ -135,6 +135,8 @@ static void walk_tables(struct tcmalloc *tcmalloc)
 static bool may_be_starting(const struct heap *heap)
 {
 	enum { MOST_RESIDENT = 8 << 20 }; // its own tables take about half of that
+	if (heap->snapshot->threads.count != 1)
+		return false;
 	range_vector unclaimed = {0}, resident = {0};
 	find_unclaimed_memory(heap, &unclaimed);
 	vector_each(range, &unclaimed)
@@ -142,7 +144,7 @@ static bool may_be_starting(const struct heap *heap)
 	uint64_t bytes = ranges_overlap(&resident, 0, UINT64_MAX);
 	vector_free(&unclaimed);
 	vector_free(&resident);
-	return heap->snapshot->threads.count == 1 && bytes <= MOST_RESIDENT;
+	return bytes <= MOST_RESIDENT;
 }
 
 static bool walk(struct heap *heap)

@@ -69,14 +69,19 @@ static inline uint64_t address_index_depth(const struct address_index *index, co
 	return region->cells ? (uint32_t)address - index->objects->offsets[object] : address - region->start;
 }
 
+/** The object that holds an address in the region, or NO_OBJECT. *is_start tells whether it begins there. */
+static inline uint32_t address_index_find_in(const struct address_index *index, const struct index_region *region,
+                                             uint64_t address, bool *is_start)
+{
+	uint32_t object = address_index_last_in(index, region, address, is_start);
+	return *is_start || address_index_depth(index, region, object, address) < block_span(index->objects, object)
+	               ? object
+	               : NO_OBJECT;
+}
+
 static inline uint32_t address_index_find(const struct address_index *index, uint64_t address)
 {
 	const struct index_region *region = ranges_find(&index->regions, address);
-	if (!region)
-		return NO_OBJECT;
 	bool is_start;
-	uint32_t object = address_index_last_in(index, region, address, &is_start);
-	return is_start || address_index_depth(index, region, object, address) < block_span(index->objects, object)
-	               ? object
-	               : NO_OBJECT;
+	return region ? address_index_find_in(index, region, address, &is_start) : NO_OBJECT;
 }

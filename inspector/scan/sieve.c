@@ -90,9 +90,8 @@ static void look_up_waiting(struct sieve *sieve)
 			address_index_prefetch(&index, later, next[LOOK_AHEAD].value);
 		bool is_start = false;
 		uint32_t target =
-			region ? address_index_last_in(&index, region, next->value, &is_start) : NO_OBJECT;
-		if (!is_start && (!region || address_index_depth(&index, region, target, next->value) >=
-		                                     block_span(index.objects, target))) {
+			region ? address_index_find_in(&index, region, next->value, &is_start) : NO_OBJECT;
+		if (target == NO_OBJECT) {
 			note_stray(sieve, next);
 			continue;
 		}

@@ -101,20 +101,14 @@ void evaluation_move(struct evaluation *evaluation, uint32_t node)
 	}
 }
 
-static inline const uint8_t *bytes_in(const struct extent *extent, uint64_t address, size_t size)
-{
-	bool is_within = address >= extent->start && address < extent->end && extent->end - address >= size;
-	return is_within && extent->bytes ? extent->bytes + (address - extent->start) : NULL;
-}
-
 bool evaluation_read(struct evaluation *evaluation, uint64_t address, void *ret, size_t size)
 {
 	const struct graph *graph = evaluation->graph;
-	const uint8_t *bytes = bytes_in(&evaluation->extent, address, size);
+	const uint8_t *bytes = evaluation_bytes(evaluation, address, size);
 	if (!bytes && evaluation->node < graph->object_count) { // a root keeps its own bytes at hand
 		const struct extent *extent = ranges_find(&graph->heaps->snapshot->extents, address);
 		evaluation->extent = extent ? *extent : evaluation->extent;
-		bytes = bytes_in(&evaluation->extent, address, size);
+		bytes = evaluation_bytes(evaluation, address, size);
 	}
 	if (bytes)
 		memcpy(ret, bytes, size);
@@ -133,7 +127,7 @@ static __attribute__((noinline)) uint64_t load(struct evaluation *evaluation, co
 {
 	uint64_t address = evaluate(evaluation, expression->operands[0]);
 	unsigned size = expression->member.size, bits = expression->member.bit_size;
-	const uint8_t *bytes = bytes_in(&evaluation->extent, address, size);
+	const uint8_t *bytes = evaluation_bytes(evaluation, address, size);
 	uint64_t value = bytes ? load_number(bytes, size) : load_slowly(evaluation, address, size);
 	if (bits)
 		value = low_bits(value >> expression->member.bit_offset, bits);

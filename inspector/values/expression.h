@@ -60,6 +60,14 @@ struct evaluation {
 	struct extent extent; // that was last read
 };
 
+/** NULL unless that many bytes, and at least one, are at hand. */
+static inline const uint8_t *evaluation_bytes(const struct evaluation *evaluation, uint64_t address, size_t size)
+{
+	const struct extent *extent = &evaluation->extent;
+	bool is_within = address >= extent->start && address < extent->end && extent->end - address >= size;
+	return is_within && extent->bytes ? extent->bytes + (address - extent->start) : NULL;
+}
+
 struct evaluation evaluation_begin(const struct graph *graph, uint32_t node, uint64_t offset);
 
 /** Turns an evaluation to another node, whose memory it finds sooner if that is near. A value must be chosen next.
@@ -69,11 +77,9 @@ void evaluation_move(struct evaluation *evaluation, uint32_t node);
 /** Turns it to a value in its node. */
 static inline void evaluation_choose(struct evaluation *evaluation, uint64_t offset)
 {
-	const struct extent *extent = &evaluation->extent;
-	uint64_t self = evaluation->self = evaluation->bounds.start + offset;
-	bool is_at_hand = extent->bytes && self >= extent->start && self < extent->end;
-	evaluation->bytes = is_at_hand ? extent->bytes + (self - extent->start) : NULL;
-	evaluation->byte_count = is_at_hand ? extent->end - self : 0;
+	evaluation->self = evaluation->bounds.start + offset;
+	evaluation->bytes = evaluation_bytes(evaluation, evaluation->self, 0);
+	evaluation->byte_count = evaluation->bytes ? evaluation->extent.end - evaluation->self : 0;
 	evaluation->index = 0;
 	evaluation->has_failed = false;
 }
@@ -81,11 +87,10 @@ static inline void evaluation_choose(struct evaluation *evaluation, uint64_t off
 /** Asks for the memory of a value that is soon to be evaluated, if it is near the last one. */
 PREFETCHER evaluation_prefetch(const struct evaluation *last, uint32_t node, uint64_t offset)
 {
-	if (node >= last->graph->object_count || !last->extent.bytes)
+	if (node >= last->graph->object_count)
 		return;
-	uint64_t address = block_start(last->graph->objects, node) + offset;
-	if (address >= last->extent.start && address < last->extent.end) {
-		const uint8_t *bytes = last->extent.bytes + (address - last->extent.start);
+	const uint8_t *bytes = evaluation_bytes(last, block_start(last->graph->objects, node) + offset, 0);
+	if (bytes) {
 		__builtin_prefetch(bytes);
 		__builtin_prefetch((const void *)((uintptr_t)bytes + CACHE_LINE));
 	}

@@ -86,7 +86,7 @@ bool is_collectors_headroom(const struct finder *finder, const struct heap *heap
 uint64_t garbage_in_room_to_copy(const struct finder *finder, const struct heap *heap);
 /** The piles must have been found. */
 void remark_on_free_memory(struct finder *finder, const struct heap *heap, struct text *sentence);
-/** Puts each runtime that cannot be read before the other findings, and drops those about its mappings. */
+/** Puts each runtime that cannot be read before the other findings, and drops those about the same bytes. */
 void find_unread_runtimes(struct finder *finder);
 
 // retention.c: the piles of objects that are alive, or that are new since the baseline.

@@ -221,13 +221,18 @@ static uint32_t root_named(const struct structures *structures, const char *name
 	return 0;
 }
 
-static void drop_mappings_under(struct finder *finder, uint32_t root)
+// A pile that has no path but the runtime's name, and most of its bytes, would say the same again.
+static void drop_repeats(struct finder *finder, uint32_t root, uint64_t bytes)
 {
+	const char *name = structure_at(finder->structures, root)->name;
 	size_t kept = 0;
-	vector_each(finding, &finder->findings)
-		if (!root || !equal(finding->kind, "mapping") ||
+	vector_each(finding, &finder->findings) {
+		bool is_same_pile = equal(finding->kind, "retention") && equal(finding->subject, name) &&
+		                    explains_most(finding->bytes, bytes);
+		if (!(is_same_pile || equal(finding->kind, "mapping")) ||
 		    !structure_is_within(finder->structures, finding->structure, root))
 			finder->findings.items[kept++] = *finding;
+	}
 	finder->findings.count = kept;
 }
 
@@ -240,13 +245,14 @@ static void add_unread(struct finder *finder, const struct unread_runtime *runti
 	AUTO(weights_free) struct weights weights = weights_of_live(finder->structures);
 	weights_drop_untouched(&weights);
 	uint64_t bytes = root ? weights.bytes[root] : totals_live_bytes(totals);
-	drop_mappings_under(finder, root);
 	AUTO_TEXT sentence = {0};
 	text_format(&sentence, "%s %s, which %s", root ? "is held by" : "is in the heaps of a program on",
 	            runtime->name, runtime->obstacle);
 	sentence_add(&sentence, "; %s", runtime->next_step);
 	if (!remark_on_mapped_texts(finder, root, &sentence))
 		remark_on_largest_pile(finder, root, bytes, &sentence);
+	if (root)
+		drop_repeats(finder, root, bytes);
 	finder_add(finder, (struct finding){0});
 	struct finding *findings = finder->findings.items;
 	memmove(findings + 1, findings, (finder->findings.count - 1) * sizeof *findings);
