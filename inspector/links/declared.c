@@ -191,14 +191,17 @@ static bool *find_plain_labels(struct typing *typing)
 	return is_plain;
 }
 
-// A block is labelled as storage when a container is found to hold it, so that need not be found again. But a word
-// that is a pointer only on a condition may be stale. It is the one that was read if no other leads to the block.
-static inline bool is_known_buffer(const struct typing *typing, const struct clause *clause, struct pointer pointer)
+// A block is labelled as storage when a container is found to hold it, so that need not be found again. But with
+// several pointers to the block, this one may be stale. It is believed if the container's end leads there too.
+static inline bool is_known_buffer(const struct typing *typing, const struct pointer_word *word,
+                                   const struct pointer *pointer, const struct pointer *last)
 {
-	const struct label *label = typing_label(typing, pointer.target);
-	return label->is_standalone && label->type == clause->type &&
-	       (!bitmap_get(typing->graph->has_several_pointers, pointer.target) ||
-	        (!clause->condition && pointer.is_start));
+	const struct label *label = typing_label(typing, pointer->target);
+	if (!label->is_standalone || label->type != word->buffer->type)
+		return false;
+	return !bitmap_get(typing->graph->has_several_pointers, pointer->target) ||
+	       (!word->buffer->condition && pointer->is_start && pointer + 1 < last &&
+	        pointer[1].target == pointer->target && pointer[1].slot <= pointer->slot + word->idle_words);
 }
 
 /** The words of the object that its table is about. */
@@ -232,7 +235,7 @@ static inline bool read_by_table(struct pass *pass, uint32_t object, const struc
 		if (!word->step || pointer->is_precise)
 			return false;
 		if (word->buffer) {
-			if (!is_known_buffer(typing, word->buffer, *pointer))
+			if (!is_known_buffer(typing, word, pointer, last))
 				return false;
 			pointer->link = word->link;
 			while (pointer + 1 < last && pointer[1].slot <= slot + word->idle_words &&

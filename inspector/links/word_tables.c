@@ -2,13 +2,13 @@
 
 #include "values/container.h"
 
-enum { MOST_TABLE_WORDS = 512, DEEPEST_ARRAY = 4 };
+enum { MOST_TABLE_WORDS = 512, MOST_STEPS = 4 * MOST_TABLE_WORDS };
 
 /** Where a value lies in the table's type. */
 struct part {
 	uint64_t offset;
 	enum link_kind imposed;
-	unsigned depth; // in arrays
+	unsigned *steps_left; // for the whole table, as in damaged DWARF a type may contain itself
 };
 
 /** Whether all that the reader would report of the step begins with a pointer among the step's own words. */
@@ -40,7 +40,7 @@ static bool add_words(struct word_table *table, struct values *values, struct ty
 	vector_each(step, &layout_of(values, type)->steps) {
 		uint64_t offset = part.offset + step->offset;
 		enum link_kind link = link_imposed(step->link, part.imposed);
-		if (!keeps_to_itself(step))
+		if (!keeps_to_itself(step) || !--*part.steps_left)
 			return false;
 		if (step->is_in_union)
 			continue;
@@ -54,12 +54,13 @@ static bool add_words(struct word_table *table, struct values *values, struct ty
 			                               .link = link_imposed(step->clause->link, link),
 			                               .buffer = step->clause,
 			                               .idle_words = count_idle_words(values, step)});
-		bool has_elements = step->kind == STEP_REPEAT && step->type->size && part.depth < DEEPEST_ARRAY;
+		bool has_elements = step->kind == STEP_REPEAT && step->type->size;
 		for (uint64_t i = 0;
 		     has_elements && i < step->count && offset / values->graph->word_size < table->count;
 		     i++, offset += step->type->size)
 			if (!add_words(table, values, step->type,
-			               (struct part){.offset = offset, .imposed = link, .depth = part.depth + 1}))
+			               (struct part){
+					       .offset = offset, .imposed = link, .steps_left = part.steps_left}))
 				return false;
 	}
 	return true;
@@ -75,6 +76,8 @@ struct word_table word_table_of(struct typing *typing, const struct label *label
 	struct word_table table = {
 		.count = label->type->size / word, .is_array = is_array, .is_storage = label->is_storage};
 	table.words = pool_allocate(pool, (table.count + 1) * sizeof *table.words);
-	bool is_suited = add_words(&table, typing->values, label->type, (struct part){.imposed = LINK_PLAIN});
+	unsigned steps_left = MOST_STEPS;
+	bool is_suited = add_words(&table, typing->values, label->type,
+	                           (struct part){.imposed = LINK_PLAIN, .steps_left = &steps_left});
 	return is_suited ? table : (struct word_table){0};
 }

@@ -141,6 +141,7 @@ static inline bool report_storage(const struct instance *instance, struct storag
 		min_u64(depth, storage->capacity.start) <= LONGEST_HEADER_WORDS * (uint64_t)graph->word_size &&
 		fills_block(graph, block, storage->capacity.end);
 	storage->each_link = link_imposed(instance->clause->each_link, instance->reading->imposed);
+	storage->is_text = instance->clause->is_text;
 	const struct listener *listener = instance->reading->listener;
 	return !listener->storage || listener->storage(instance->reading, storage);
 }

@@ -45,6 +45,7 @@ struct storage {
 	struct range capacity;    // as offsets in the block, which are checked to lie within it
 	struct range used;        // likewise. Of a table, only the length means anything
 	enum link_kind each_link; // as in its runs
+	bool is_text;             // no runs follow
 	bool is_whole;            // the block is all the container's, and not an arena that it has a part of
 };
 

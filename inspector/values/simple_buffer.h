@@ -19,6 +19,8 @@ static inline bool read_simple_buffer(struct reading *reading, const struct step
 	const struct graph *graph = evaluation->graph;
 	uint64_t length = evaluate(evaluation, clause->length),
 		 capacity = evaluate_or(evaluation, clause->capacity, length);
+	if (!capacity) // an empty array at the end of its block points at the next block
+		return false;
 	uint64_t size = clause->type->size, span = block_span(graph->objects, pointer->target), end;
 	if (evaluation->has_failed || length > capacity || capacity > span ||
 	    __builtin_mul_overflow(capacity + clause->is_terminated, size, &end) || end > span)
@@ -39,6 +41,7 @@ static inline bool read_simple_buffer(struct reading *reading, const struct step
 		.capacity = {0, end},
 		.used = {0, (length + clause->is_terminated) * size},
 		.each_link = link_imposed(clause->each_link, imposed),
+		.is_text = clause->is_text,
 		.is_whole = fills_block(graph, pointer->target, end)};
 	const struct listener *listener = reading->listener;
 	if ((!listener->storage || listener->storage(reading, &storage)) && !clause->is_text && length &&

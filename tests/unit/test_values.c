@@ -140,6 +140,7 @@ static const struct example {
 	{"subject: items: void **; count: $iword; room: $iword; items holds count of room",
          {{AT(1, 0), 3, 17}},
          ""},
+	{"subject: items: void **; count: $iword; items holds count", {{AT(1, 0), 0}}, ""}, // empty, and in place
 	{"container subject: items: void **; count: $iword; own: void *[4]; items holds count each owns",
          {{AT(0, 2), 2, AT(1, 0), AT(2, 0), AT(3, 0)}},
          "owning 0[2]; owning 0[3]; "},
@@ -195,6 +196,29 @@ static void damage_leads_outside_no_block(void **state)
 		}
 		world_destroy(world);
 	}
+}
+
+// `from 0` changes nothing, but takes the way that any array can.
+static void a_simple_buffer_is_read_as_any_other(void **state)
+{
+	struct world *simple = world_new(
+		"subject: at: void **; count: $iword; room: $iword; at holds count of room if count != 7");
+	struct world *other = world_new(
+		"subject: at: void **; count: $iword; room: $iword; at holds count of room from 0 if count != 7");
+	uint64_t seed = 0;
+	unsigned buffers = 0;
+	for (unsigned round = 0; round < 5000; round++) {
+		const uint64_t words[] = {AT(random_below(&seed, OBJECTS), 0), random_below(&seed, 20),
+		                          random_below(&seed, 20)};
+		for (size_t i = 0; i < LENGTH(words); i++)
+			simple->memory[0][i] = other->memory[0][i] =
+				random_below(&seed, 5) ? words[i] : random_word(&seed);
+		assert_string_equal(read_subject(simple), read_subject(other));
+		buffers += simple->heard.count != 0;
+	}
+	assert_true(buffers > 500);
+	world_destroy(simple);
+	world_destroy(other);
 }
 
 #define SAME_AS_C(expression)                                                                                      \
@@ -266,6 +290,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_form_reports_what_is_in_use),
 		cmocka_unit_test(damage_leads_outside_no_block),
+		cmocka_unit_test(a_simple_buffer_is_read_as_any_other),
 		cmocka_unit_test(expressions_are_those_of_c),
 		cmocka_unit_test(wide_text_becomes_utf8),
 		cmocka_unit_test(every_built_in_description_parses),

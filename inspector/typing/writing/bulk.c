@@ -4,9 +4,8 @@
 // elevator. What needs a decision is left to one thread, in the parts' order, so the number of threads changes
 // nothing.
 //
-// A task cannot use the reader, which makes layouts and sources. It has tables instead, which follow.c fills in
-// from its readings. A target with a pointer that the table does not explain is left to be read, and so are
-// its containers (containers.c).
+// A task does not use the reader. It has tables instead, which follow.c fills in from its readings. A target with a
+// pointer that the table does not explain is left to be read. The containers of the others go to containers.c.
 #include "typing/writing/bulk.h"
 
 #include "scan/gather.h"

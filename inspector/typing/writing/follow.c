@@ -22,7 +22,7 @@ static void teach_table(const struct follower *follower, struct field_table *tab
 		uint32_t field = FIELD_ABSENT;
 		for (const struct met_pointer *met = follower->visitor.met.items + first;
 		     met < follower->visitor.met.items + follower->visitor.met.count; met++)
-			if (met->holder_offset == pointer_offset(graph, pointer))
+			if (met->holder == object && met->holder_offset == pointer_offset(graph, pointer))
 				field = field == FIELD_ABSENT && !met->inset ? met->route.source
 				                                             : FIELD_NEEDS_READING;
 		table->sources.items[pointer->slot] = field;

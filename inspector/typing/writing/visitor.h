@@ -30,7 +30,7 @@ struct visitor {
 	u32_vector labelled;  // in company: by the visit under way
 };
 
-/** Reads those of the work's values. */
+/** Reads the run, which is all or a part of the work. */
 void visitor_visit(struct visitor *visitor, const struct work *work, struct value_run run);
 
 /**

@@ -139,9 +139,9 @@ bool writer_label_storage(struct writer *writer, const struct storage *storage)
 	if (typing_label(typing, object)->is_certain)
 		return false;
 	uint64_t span = block_span(typing->graph->objects, object), size = storage->element->size;
-	uint32_t label = storage_label(writer, storage,
-	                               storage->kind == STORAGE_ARRAY && storage->each_link == LINK_PLAIN &&
-	                                       span <= UINT32_MAX);
+	bool is_standalone = storage->kind == STORAGE_ARRAY && storage->each_link == LINK_PLAIN &&
+	                     span <= UINT32_MAX && (!storage->is_text || size < typing->graph->word_size);
+	uint32_t label = storage_label(writer, storage, is_standalone);
 	if (!label)
 		return false;
 	packed_set(&typing->label_of, object, label);

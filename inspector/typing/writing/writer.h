@@ -1,4 +1,4 @@
-// The one place where labels are written. Each new label leaves work: values whose pointers are yet to be followed.
+// Writing labels. Each new label leaves work: values whose pointers are yet to be followed.
 #pragma once
 
 #include "typing/labels.h"
