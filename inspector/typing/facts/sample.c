@@ -46,11 +46,22 @@ static enum word_kind classify_number(uint64_t value, unsigned size)
 	return is_small(value, 32) && is_small(value >> 32, 32) ? WORD_PAIR : WORD_OTHER;
 }
 
+// Most numbers lie below all that is mapped, which saves four searches.
+static bool may_be_address(const struct heaps *heaps, uint64_t value)
+{
+	const struct snapshot *snapshot = heaps->snapshot;
+	const struct program *program = heaps->program;
+	return value >= SMALLEST_PAGE && !(value >> ADDRESS_BITS) &&
+	       (value >= heaps->index.lowest ||
+	        (snapshot->mappings.count && value >= snapshot->mappings.items[0].start) ||
+	        (program->modules.count && value >= program->modules.items[0].start));
+}
+
 static struct word classify(const struct graph *graph, uint64_t value)
 {
 	const struct heaps *heaps = graph->heaps;
 	struct word word = {.value = value, .kind = WORD_ZERO, .target = NO_OBJECT};
-	if (value >= SMALLEST_PAGE && !(value >> ADDRESS_BITS)) {
+	if (may_be_address(heaps, value)) {
 		word.target = heaps_object_at(heaps, value);
 		const struct module *module =
 			word.target == NO_OBJECT ? program_module_at(heaps->program, value) : NULL;

@@ -84,22 +84,28 @@ static uint32_t find_group(struct groups *groups, struct subject *subject, uint6
 {
 	struct sample *sample = &subject->sample;
 	const struct family *family = groups_family(groups, source);
-	struct group model = {.source = source, .start = sample->start, .tag_version = family->tag_version};
-	if (subject->fact_count)
-		model.first = fact_example(sample->object, subject->facts);
-	model.tag_value = tag_read(sample->graph, &family->tag, &model.first);
-	uint64_t callbacks[MAX_CALLBACKS];
-	model.code = family_callbacks(family, sample->graph, &model.first, callbacks);
-	uint64_t kind = hash_pair(subject_key(subject) + objections + model.code,
-	                          (uint64_t)source << 32 | family->tag_version);
-	uint64_t key = hash_pair(kind + model.tag_value, shape);
+	struct tag_example first =
+		subject->fact_count ? fact_example(sample->object, subject->facts) : (struct tag_example){0};
+	uint64_t callbacks[MAX_CALLBACKS], code = family_callbacks(family, sample->graph, &first, callbacks);
+	uint64_t tag_value = tag_read(sample->graph, &family->tag, &first);
+	uint64_t kind =
+		hash_pair(subject_key(subject) + objections + code, (uint64_t)source << 32 | family->tag_version);
+	uint64_t key = hash_pair(kind + tag_value, shape);
 	uint32_t id = map_get(&groups->by_key, key);
 	uint64_t shapes = id ? 0 : map_get(&groups->shape_counts, kind);
 	if (shapes >= MAX_SHAPES)
-		id = map_get(&groups->by_key, key = kind + (uint8_t)model.tag_value);
+		id = map_get(&groups->by_key, key = kind + (uint8_t)tag_value);
 	else if (!id)
 		map_put(&groups->shape_counts, kind, shapes + 1);
-	return id ? id : add_group(groups, key, model, subject);
+	if (id)
+		return id;
+	struct group group = {.source = source,
+	                      .start = sample->start,
+	                      .tag_version = family->tag_version,
+	                      .tag_value = tag_value,
+	                      .code = code,
+	                      .first = first};
+	return add_group(groups, key, group, subject);
 }
 
 uint64_t groups_objections(struct groups *groups, const struct label *label, struct sample *sample)
@@ -168,6 +174,17 @@ static void write_member(struct groups *groups, struct group *group, struct subj
 	habits_learn(groups->ranker->weigher.habits, &lesson, &subject->sample);
 }
 
+static void add_waiting(struct groups *groups, uint32_t id, uint32_t object)
+{
+	struct group *group = &groups->list.items[id];
+	group->count++;
+	packed_set(&groups->group_of, object, id);
+	bitmap_set(groups->has_waited, object);
+	vector_push(&group->members, object);
+	if (!group->is_queued && group->count >= 2 * group->count_when_queued)
+		groups_enqueue(groups, id, ROUND_CLEAR);
+}
+
 /** Returns the group that it waits in; 0 if it has got a label. */
 static uint32_t place(struct groups *groups, struct subject *subject, uint64_t shape, uint32_t source)
 {
@@ -179,20 +196,16 @@ static uint32_t place(struct groups *groups, struct subject *subject, uint64_t s
 	if (objections & ~first->objections)
 		id = find_group(groups, subject, shape, source, objections);
 	struct group *group = &groups->list.items[id];
-	group->count++;
 	if (group->label) {
+		group->count++;
 		write_member(groups, group, subject);
 		if (!(group->count & (group->count - 1)))
 			votes_cast(&groups->votes, group, typing);
 		return 0;
 	}
-	packed_set(&groups->group_of, subject->sample.object, id);
-	bitmap_set(groups->has_waited, subject->sample.object);
-	vector_push(&group->members, subject->sample.object);
 	if (group->round > ROUND_DECLARED)
 		groups_follow_parts(groups, subject, NULL);
-	if (!group->is_queued && group->count >= 2 * group->count_when_queued)
-		groups_enqueue(groups, id, ROUND_CLEAR);
+	add_waiting(groups, id, subject->sample.object);
 	return id;
 }
 
@@ -246,24 +259,49 @@ uint32_t groups_add_fact(struct groups *groups, uint32_t object, const struct fa
 	return id;
 }
 
-// In a stripped program these are nearly all blocks. Only their shapes need their bytes, so all threads read those.
+/** All that decides the group of a block without facts. */
+struct look {
+	uint64_t shape;
+	uint64_t key; // a hash of that, its size and its source; 0 if it has facts after all
+};
+
+static struct look look_of(const struct groups *groups, struct unreached block)
+{
+	struct subject subject;
+	subject_open(groups->facts, block.object, NULL, &subject);
+	uint64_t shape = shape_of(&subject);
+	return (struct look){.shape = shape,
+	                     .key = subject.fact_count ? 0
+	                                               : hash_pair(subject_key(&subject) + block.source, shape)};
+}
+
+// In a stripped program these are nearly all blocks. So all threads look at them, and most then join the group of
+// an earlier one that looks the same.
 void groups_add_unreached(struct groups *groups, const struct unreached *blocks, size_t count)
 {
 	const struct graph *graph = groups->facts->graph;
-	AUTO_FREE uint64_t *shapes = NEW_ARRAY(uint64_t, count);
+	AUTO_FREE struct look *looks = NEW_ARRAY(struct look, count);
 #pragma omp parallel for schedule(dynamic, SHAPES_IN_TASK) if (count > SHAPES_IN_TASK)
 	for (size_t i = 0; i < count; i++) {
 		if (count - i > LOOK_AHEAD)
 			snapshot_prefetch(graph->heaps->snapshot,
 			                  block_start(graph->objects, blocks[i + LOOK_AHEAD].object),
 			                  SHAPE_WORDS * sizeof(uint64_t));
-		struct subject subject;
-		subject_open(groups->facts, blocks[i].object, NULL, &subject);
-		shapes[i] = shape_of(&subject);
+		looks[i] = look_of(groups, blocks[i]);
 	}
+	AUTO_MAP waiting_groups = {0}; // by key
 	for (size_t i = 0; i < count; i++) {
+		uint32_t id = looks[i].key ? map_get(&waiting_groups, looks[i].key) : 0;
+		if (id) {
+			add_waiting(groups, id, blocks[i].object);
+			continue;
+		}
 		struct subject subject;
 		subject_open(groups->facts, blocks[i].object, NULL, &subject);
-		place(groups, &subject, shapes[i], blocks[i].source);
+		id = place(groups, &subject, looks[i].shape, blocks[i].source);
+		// If it waits because it objects to a verdict, the next block may not object.
+		if (id &&
+		    !groups->list.items[find_group(groups, &subject, looks[i].shape, blocks[i].source, 0)].label)
+			map_put(&waiting_groups, looks[i].key, id);
 	}
 }
