@@ -2,6 +2,7 @@
 
 import pytest
 from harness import check_truth, heapinspect
+from harness.programs import I386
 
 
 @pytest.mark.parametrize("flags", ["", pytest.param("-m32", marks=pytest.mark.matrix)])
@@ -11,7 +12,7 @@ def test_nothing_is_lost_when_the_work_is_split(launch, flags):
     assert target.view("problems", via="save") == []
 
 
-@pytest.mark.parametrize("flags", ["", pytest.param("-m32", marks=pytest.mark.matrix)])
+@pytest.mark.parametrize("flags", ["", pytest.param(I386, marks=pytest.mark.matrix, id="-m32")])
 def test_nothing_is_lost_when_containers_are_read_on_threads(launch, flags):
     check_truth(launch("cpp_broad", FLAGS=flags), "-j3", via="save", recall=100, precision=100)
 

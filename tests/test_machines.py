@@ -7,11 +7,11 @@ import subprocess
 import pytest
 from harness import ROOT, build, check_truth, start, tool
 from harness.debian import debian_root
+from harness.programs import I386
 from harness.subjects import AWKWARD, DAMAGED, NODES, count_nodes, places
 
 pytestmark = pytest.mark.matrix
 
-I386 = "-m32 -idirafter /usr/include/x86_64-linux-gnu"  # the kernel's headers serve both word sizes
 CROSS_COMPILER, CROSS_LIBRARIES = "aarch64-linux-gnu-gcc", "/usr/aarch64-linux-gnu"
 BUILD_PACKAGES = ("libc6-dev", "libdw-dev", "libunwind-dev", "libiberty-dev", "libncurses-dev", "libzstd-dev",
                   "liblzma-dev", "liblz4-dev", "libdeflate-dev", "libxxhash-dev", "libmd-dev", "libgomp1",

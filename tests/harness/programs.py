@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
 SESSION_VARIABLE = "HEAPINSPECT_TEST_SESSION"
 HEADER_LINES = 25
+I386 = "-m32 -idirafter /usr/include/x86_64-linux-gnu"  # the kernel's headers serve both word sizes
 
 
 @dataclasses.dataclass(frozen=True)
