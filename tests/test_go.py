@@ -1,5 +1,6 @@
 """The Go walker, on Debian's Go and, in the matrix, on each later design of its heap."""
 
+import collections
 import json
 
 import pytest
@@ -61,7 +62,12 @@ def test_running_goroutines_keep_their_locals(launch, prefix):
     target = launch("go/busy", prefix=prefix)
     for _ in range(3):
         rows = target.view("objects", "--type", "main.Kept")
-        assert [row["state"] for row in rows] == ["reachable"] * 15000
+        assert collections.Counter(row["state"] for row in rows) == {"reachable": 15000}
+
+
+def test_a_dead_variable_of_a_running_goroutine_takes_nothing(launch, prefix):
+    labels = [row["label"].strip() for row in launch("go/busy", prefix=prefix).view("tree", "--root", "main.linger")]
+    assert "main.linger" in labels[0] and ".dead" not in labels
 
 
 def test_memory_from_malloc_belongs_to_its_go_value(launch):

@@ -223,6 +223,7 @@ static void annotate(struct heap *heap, struct notes *notes)
 	go_note_goroutines(go);
 	go_note_globals(go);
 	go_follow_types(go);
+	go_note_unproven_words(go);
 	note_references(go);
 	note_types(go);
 	note_records(go);
@@ -237,6 +238,7 @@ static void destroy(struct heap *heap)
 	vector_free(&go->goroutines);
 	vector_free(&go->newly_typed);
 	vector_free(&go->root_words);
+	vector_free(&go->unproven_words);
 	vector_free(&go->slots);
 	struct map *maps[] = {&go->arenas,   &go->masks,       &go->roots,
 	                      &go->closures, &go->stack_names, &go->reference_names};

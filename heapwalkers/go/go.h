@@ -49,6 +49,15 @@ struct root_word {
 	uint64_t place; // equal for the same variable of different calls
 };
 
+/** A pointer on a stack. Where no stack map calls it live, it may be left over from an object long freed. */
+struct stack_word {
+	struct root_word word;
+	uint32_t stack; // the object
+	enum link_kind link;
+	struct go_type *leaf; // of the variable that DWARF puts there; or NULL
+	uint64_t leaf_address;
+};
+
 struct go {
 	struct heap *heap;
 	struct reader reader;
@@ -70,6 +79,7 @@ struct go {
 	uint64_t *is_goroutine, *is_stack; // bitmaps of objects: the runtime's record of one, and its stack
 	u32_vector newly_typed;
 	VECTOR(struct root_word) root_words;
+	VECTOR(struct stack_word) unproven_words;
 	u64_vector slots; // scratch space
 	struct map roots, closures, stack_names, reference_names;
 	struct inference *inference;
@@ -119,12 +129,16 @@ struct go_type *go_closure_type(struct go *go, const struct go_object *object);
 void go_infer(struct go *go, uint64_t slot, uint64_t place);
 /** The same for an object that nothing points at. */
 void go_infer_object(struct go *go, uint32_t index);
+/** Whether the value at `address` cannot be a leaf of that type, by what it points at. */
+bool go_contradicts(struct go *go, struct go_type *leaf, uint64_t address);
 void go_inference_free(struct inference *inference);
 
 // Roots
 
 void go_find_goroutines(struct go *go);
 void go_note_goroutines(struct go *go);
+/** Call it once the types of all other roots have been followed. */
+void go_note_unproven_words(struct go *go);
 void go_note_globals(struct go *go);
 
 // describe.c

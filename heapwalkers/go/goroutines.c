@@ -2,7 +2,8 @@
 //
 // We unwind as the collector does, and take from each frame the pointers that its stack map calls live. A variable
 // whose address is taken is not in those maps: it is live if a live pointer leads into it. A frame that was
-// interrupted at an arbitrary instruction has no map, and each of its words counts.
+// interrupted at an arbitrary instruction has no map. Each of its words keeps its target, but may be a dead
+// variable's, so it gives a type last, and is stale if the target contradicts that type.
 #include "heapwalkers/common/named_roots.h"
 #include "heapwalkers/go/go.h"
 
@@ -32,6 +33,7 @@ struct go_frame {
 	const struct frame_plan *plan;
 	uint64_t sp, end; // the latter is where its caller's frame begins
 	bool is_outer;    // it has called the function that names the goroutine
+	bool has_no_map;
 };
 
 struct stack_object {
@@ -142,8 +144,10 @@ static const struct frame_plan *plan_at(struct stack_scan *scan, uint64_t pc)
 	return plan;
 }
 
-static void name_word(struct go *go, const struct go_frame *frame, uint64_t slot)
+/** Gives the word the name and the type of the variable that is there, if any. */
+static void find_variable(struct go *go, const struct go_frame *frame, struct stack_word *word)
 {
+	uint64_t slot = word->word.slot;
 	int64_t place = (int64_t)(slot - frame->end);
 	for (size_t i = 0; frame->plan && i < frame->plan->variable_count; i++) {
 		const struct go_local *local = &frame->plan->variables[i];
@@ -161,8 +165,31 @@ static void name_word(struct go *go, const struct go_frame *frame, uint64_t slot
 		}
 		map_put(&go->stack_names, slot, map_get(&go->reference_names, key));
 		struct go_leaf leaf = go_word_leaf(&go->types, local->type, offset);
-		go_follow_word(go, leaf.type, slot - (offset - leaf.offset), slot);
+		word->leaf = leaf.type;
+		word->leaf_address = slot - (offset - leaf.offset);
 		return;
+	}
+}
+
+static void note_word(struct go *go, const struct stack_word *word)
+{
+	uint64_t offset = word->word.slot - block_start(&go->heap->all->objects, word->stack);
+	go_follow_word(go, word->leaf, word->leaf_address, word->word.slot);
+	notes_add_link(go->notes, word->stack, offset, word->word.target, word->link);
+	vector_push(&go->root_words, word->word);
+}
+
+void go_note_unproven_words(struct go *go)
+{
+	vector_each(word, &go->unproven_words) {
+		if (!word->leaf && word->link == LINK_COUNTED) { // it may be a register that another goroutine left
+			word->link = LINK_PLAIN;
+		} else if (word->leaf && go_contradicts(go, word->leaf, word->leaf_address)) {
+			word->leaf = NULL;
+			word->link = LINK_STALE;
+		}
+		note_word(go, word);
+		go_follow_types(go);
 	}
 }
 
@@ -180,14 +207,17 @@ static void add_word(struct stack_scan *scan, const struct go_frame *frame, uint
 	    bitmap_get(go->is_stack, target))
 		return;
 	map_put_pointer(&go->stack_names, slot, "[]"); // unless a variable is there
-	name_word(go, frame, slot);
-	notes_add_link(go->notes, scan->stack, slot - scan->bounds.start, target,
-	               bitmap_get(go->is_goroutine, target) ? LINK_BORROWED : link);
-	vector_push(&go->root_words,
-	            (struct root_word){
-			    .slot = slot,
-			    .target = target,
-			    .place = hash_pair(frame->plan ? frame->plan->function.entry : 0, frame->end - slot)});
+	struct stack_word word = {
+		.word = {.slot = slot,
+	                 .target = target,
+	                 .place = hash_pair(frame->plan ? frame->plan->function.entry : 0, frame->end - slot)},
+		.stack = scan->stack,
+		.link = bitmap_get(go->is_goroutine, target) ? LINK_BORROWED : link};
+	find_variable(go, frame, &word);
+	if (link == LINK_COUNTED && !frame->has_no_map)
+		note_word(go, &word);
+	else
+		vector_push(&go->unproven_words, word);
 }
 
 static void add_words(struct stack_scan *scan, const struct go_frame *frame, struct range words,
@@ -227,7 +257,7 @@ static void add_frame(struct stack_scan *scan, const struct go_frame *frame, boo
 	const struct frame_plan *plan = frame->plan;
 	uint64_t locals_end =
 		frame->end - (plan->size ? 2 * WORD : WORD); // below the return address and frame pointer
-	if (is_interrupted || plan->interrupts || !plan->locals.bits)
+	if (frame->has_no_map)
 		add_words(scan, frame, (struct range){frame->sp, locals_end}, LINK_COUNTED);
 	else
 		add_mapped_words(scan, frame, locals_end - (uint64_t)plan->locals.count * WORD, plan->locals);
@@ -277,13 +307,12 @@ static const char *unwind(struct stack_scan *scan, uint64_t pc, uint64_t sp, boo
 			best = plan;
 		if (plan->is_outermost)
 			break;
-		add_frame(
-			scan,
-			vector_push(&scan->frames, (struct go_frame){.plan = plan,
-		                                                     .sp = sp,
-		                                                     .end = sp + plan->size + WORD,
-		                                                     .is_outer = plan != best && best->merit > 1}),
-			is_interrupted);
+		struct go_frame frame = {.plan = plan,
+		                         .sp = sp,
+		                         .end = sp + plan->size + WORD,
+		                         .is_outer = plan != best && best->merit > 1,
+		                         .has_no_map = is_interrupted || plan->interrupts || !plan->locals.bits};
+		add_frame(scan, vector_push(&scan->frames, frame), is_interrupted);
 		sp += plan->size + WORD;
 		pc = read_u64(&scan->go->reader, sp - WORD);
 		is_interrupted = plan->interrupts;

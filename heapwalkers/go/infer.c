@@ -120,6 +120,12 @@ static int try_object(struct trial *trial, const struct go_object *object, struc
 	return points;
 }
 
+bool go_contradicts(struct go *go, struct go_type *leaf, uint64_t address)
+{
+	return try_leaf(&(struct trial){.go = go, .steps = STEPS_FOR_A_CANDIDATE}, leaf, address, 0) ==
+	       CONTRADICTED;
+}
+
 static int try_candidate(struct go *go, const struct go_object *object, struct go_type *type, uint64_t pointer)
 {
 	struct trial trial = {.go = go, .steps = STEPS_FOR_A_CANDIDATE};

@@ -1,4 +1,5 @@
-// Goroutines that never rest, each with a list in a local variable, while the collector runs.
+// Goroutines that never rest, each with a list in a local variable, while the collector runs. One more has a dead
+// variable that points into a list, as when the collector has freed a variable's object and reused the place.
 //
 // build: cp "$SRC" main.go && CGO_ENABLED=0 GOFLAGS= go build -o "$OUT" main.go
 package main
@@ -8,6 +9,8 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
+	"unsafe"
 )
 
 type Kept struct {
@@ -17,10 +20,28 @@ type Kept struct {
 
 var scratch [3][]*int
 
+var turns atomic.Int64
+
+//go:noinline
+func mention(chan int) {}
+
+//go:noinline
+func linger(dead chan int, built *sync.WaitGroup) {
+	built.Done()
+	mention(dead)
+	for {
+		turns.Add(1)
+	}
+}
+
 func spin(id int, built *sync.WaitGroup) {
 	var head *Kept
 	for n := 0; n < 5000; n++ {
 		head = &Kept{next: head}
+		if id == 0 && n == 2500 {
+			built.Add(1)
+			go linger(*(*chan int)(unsafe.Pointer(&head)), built)
+		}
 	}
 	built.Done()
 	for {
