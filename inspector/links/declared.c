@@ -360,8 +360,7 @@ static void read_containers(struct pass *alone, const uint64_t *is_left)
 		passes[task] = pass;
 	}
 	for (struct pass *pass = passes; pass < passes + task_count; pass++) {
-		vector_each(mismatch, &pass->mismatches)
-			vector_push(&alone->mismatches, *mismatch);
+		vector_move_all(&alone->mismatches, &pass->mismatches);
 		vector_each(run, &pass->unfinished)
 			read_deeply(alone, *run);
 		vector_free(&pass->mismatches);

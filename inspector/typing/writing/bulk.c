@@ -9,6 +9,7 @@
 #include "typing/writing/bulk.h"
 
 #include "scan/gather.h"
+#include "typing/writing/visitor.h"
 
 enum {
 	MOST_UNDECIDED = 512, // of a task. Deciding them may earn the trust that the others need
@@ -198,13 +199,8 @@ static void hand_over(struct bulk *bulk, struct bulk_task *task)
 	struct writer *writer = bulk->groups->writer;
 	vector_move_all(&bulk->undecided, &task->undecided);
 	vector_move_all(&bulk->container_holders->unsorted, &task->container_holders);
-	vector_each(pointer, &task->unread) {
-		struct value_run run = {.node = pointer->target,
-		                        .link = LINK_PLAIN,
-		                        .count = 1,
-		                        .type = bulk->groups->sources->list.items[pointer->route.source].fact.type};
-		vector_push(&writer->work, (struct work){.run = run, .route = pointer->route});
-	}
+	vector_each(pointer, &task->unread)
+		vector_push(&writer->work, work_on_target(bulk->groups->sources, pointer->target, pointer->route));
 	writer->written += task->labelled;
 	task->unread.count = task->labelled = 0;
 }

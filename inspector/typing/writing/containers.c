@@ -19,12 +19,11 @@ struct container_task {
 	char padding[CACHE_LINE]; // or threads would write to the same lines
 };
 
-static struct work work_of(const struct sources *sources, uint32_t holder, struct route route)
+static struct work containers_of(const struct sources *sources, uint32_t holder, struct route route)
 {
-	struct type *type = sources->list.items[route.source].fact.type;
-	return (struct work){.run = {.node = holder, .link = LINK_PLAIN, .count = 1, .type = type},
-	                     .route = route,
-	                     .skips_members = true};
+	struct work work = work_on_target(sources, holder, route);
+	work.skips_members = true;
+	return work;
 }
 
 static void read_deeply(struct container_task *task, struct work work)
@@ -63,7 +62,7 @@ static void run_lane(struct elevator *elevator, struct lane *lane, struct contai
 		uint32_t holder = task->due.items[i];
 		if (task->due.count - i > LOOK_AHEAD && evaluation->graph)
 			evaluation_prefetch(evaluation, start + task->due.items[i + LOOK_AHEAD], 0);
-		read_deeply(task, work_of(task->visitor.sources, start + holder, task->routes[holder]));
+		read_deeply(task, containers_of(task->visitor.sources, start + holder, task->routes[holder]));
 	}
 }
 
@@ -95,7 +94,7 @@ void containers_run_round(struct container_queue *queue)
 	if (!elevator_count(elevator)) {
 		vector_each(pointer, &queue->holders.unsorted)
 			vector_push(&visitor->writer->work,
-			            work_of(visitor->sources, pointer->target, pointer->route));
+			            containers_of(visitor->sources, pointer->target, pointer->route));
 		queue->holders.unsorted.count = 0;
 		return;
 	}

@@ -15,20 +15,25 @@ struct met_pointer {
 	bool is_start;
 };
 
-typedef VECTOR(struct met_pointer) met_vector;
-
 /** Fill in the first three members, and zero the rest. */
 struct visitor {
 	struct sources *sources;
 	struct writer *writer;
 	struct hinted *hinted;
-	met_vector met;
+	VECTOR(struct met_pointer) met;
 	bool has_met_hint; // in the last visit
 
 	struct reading reading;
 	struct range objects; // in company: those that no other thread touches
 	u32_vector labelled;  // in company: by the visit under way
 };
+
+/** The work of reading an object as the one value that its route's source points to. */
+static inline struct work work_on_target(const struct sources *sources, uint32_t object, struct route route)
+{
+	struct type *type = sources->list.items[route.source].fact.type;
+	return (struct work){.run = {.node = object, .link = LINK_PLAIN, .count = 1, .type = type}, .route = route};
+}
 
 /** Reads the run, which is all or a part of the work. */
 void visitor_visit(struct visitor *visitor, const struct work *work, struct value_run run);
