@@ -2,9 +2,11 @@
 
 import collections
 import json
+import re
+import subprocess
 
 import pytest
-from harness import check_truth, heapinspect, start
+from harness import build, check_truth, heapinspect, start
 from harness.scramble import check_scrambled
 
 VERSIONS = ["1.21", "1.23", "1.26"]
@@ -68,6 +70,18 @@ def test_running_goroutines_keep_their_locals(launch, prefix):
 def test_a_dead_variable_of_a_running_goroutine_takes_nothing(launch, prefix):
     labels = [row["label"].strip() for row in launch("go/busy", prefix=prefix).view("tree", "--root", "main.linger")]
     assert "main.linger" in labels[0] and ".dead" not in labels
+
+
+def test_the_runtimes_tables_begin_on_a_page_that_was_never_written(launch):
+    def with_pads(count):
+        program = build("go/padded", PADS=str(count))
+        symbols = subprocess.run(["nm", program.path], capture_output=True, text=True, check=True).stdout
+        return program, int(re.search(r"(\w+) . runtime.firstmoduledata", symbols)[1], 16) % 4096 // 512
+
+    program, eighth = with_pads(15 - with_pads(8)[1])
+    assert eighth == 7
+    rows = launch(program).view("types", "--type", "^main.Kept$")
+    assert [(row["heap"], row["count"]) for row in rows] == [("go", 1000)]
 
 
 def test_memory_from_malloc_belongs_to_its_go_value(launch):

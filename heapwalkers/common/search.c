@@ -1,11 +1,27 @@
 #include "heapwalkers/common/search.h"
 
 #include "heap/heaps.h"
+#include "heapwalkers/common/module_bytes.h"
+
+static bool next_extent(struct word_cursor *cursor, struct extent *ret)
+{
+	struct range *rest = &cursor->rest, later = *rest;
+	bool is_stored = snapshot_next_stored(cursor->snapshot, &later, ret);
+	struct extent in_file = module_file_bytes(cursor->module, rest->start);
+	in_file.end = min_u64(in_file.end, is_stored ? ret->start : rest->end);
+	if (in_file.start >= in_file.end || ranges_overlap(&cursor->snapshot->lost, in_file.start, in_file.end)) {
+		*rest = later;
+		return is_stored;
+	}
+	*ret = in_file;
+	rest->start = in_file.end;
+	return true;
+}
 
 bool word_cursor_refill(struct word_cursor *cursor)
 {
 	struct extent stored;
-	while (snapshot_next_stored(cursor->snapshot, &cursor->rest, &stored)) {
+	while (next_extent(cursor, &stored)) {
 		uint64_t size = cursor->snapshot->word_size, padding = -stored.start % size;
 		if (stored.end - stored.start >= padding + size) {
 			cursor->stored = (struct extent){.start = stored.start + padding,

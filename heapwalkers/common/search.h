@@ -7,6 +7,7 @@
 struct word_cursor {
 	const struct snapshot *snapshot;
 	struct range rest;
+	const struct module *module; // if set, its file stands in for the pages that were never written
 	struct extent stored;
 	uint64_t address, value; // of the current word
 };
@@ -34,6 +35,12 @@ void visit_blocks_of_size(const struct snapshot *snapshot, const struct blocks *
 
 /** The module's .data and .bss. */
 struct range module_statics(const struct module *module);
+
+/** For a search by what the linker wrote there. A snapshot need not store a page that is still as in the file. */
+static inline struct word_cursor statics_as_loaded(const struct snapshot *snapshot, const struct module *module)
+{
+	return (struct word_cursor){.snapshot = snapshot, .rest = module_statics(module), .module = module};
+}
 
 /** Takes from the front of *rest its first multiple of the alignment at which something is stored. */
 bool next_aligned_address(const struct snapshot *snapshot, struct range *rest, uint64_t alignment, uint64_t *ret);

@@ -101,7 +101,7 @@ void ghc_find_provenance(struct ghc *ghc)
 	vector_each(module, &ghc->heap->program->modules) {
 		if (!module->is_executable && !starts_with(module->name, "libHS"))
 			continue;
-		for (struct word_cursor word = {.snapshot = ghc->heap->snapshot, .rest = module_statics(module)};
+		for (struct word_cursor word = statics_as_loaded(ghc->heap->snapshot, module);
 		     word_cursor_next(&word);)
 			if (word.value <= MOST_ENTRIES)
 				try_record(ghc, word.address - COUNT, word.value);

@@ -68,7 +68,7 @@ static bool is_module_data(const struct go_binary *binary, uint64_t address, uin
 {
 	enum { NAMES_IN_TABLE = 32 };
 	const uint32_t magic = 0xfffffff0; // one more from Go 1.20
-	uint64_t names = snapshot_word(binary->program->snapshot, address + WORD);
+	uint64_t names = go_constant(binary, address + WORD, WORD);
 	return names - table < SMALLEST_PAGE && (go_constant(binary, table, 4) & ~UINT64_C(1)) == magic &&
 	       names == table + go_constant(binary, table + NAMES_IN_TABLE, WORD);
 }
@@ -94,7 +94,7 @@ static bool is_in_module(const struct go_binary *binary, struct range range)
 
 bool go_read_module_data(struct go_binary *binary)
 {
-	struct word_cursor cursor = {.snapshot = binary->program->snapshot, .rest = module_statics(binary->module)};
+	struct word_cursor cursor = statics_as_loaded(binary->program->snapshot, binary->module);
 	struct range module = {binary->module->start, binary->module->end};
 	do {
 		if (!word_cursor_next(&cursor))
