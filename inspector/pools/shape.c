@@ -18,6 +18,7 @@ enum {
 	WIDEST_ALIGNMENT = 16,
 	ODD_ONE_IN = 8, // so many may break a rule that holds
 	FEWEST_OF_A_TYPE = 8,
+	MOST_COMMON_SIZES = 32,
 	LEAST_GROWTH = 3, // from the smallest chunk to the largest
 };
 
@@ -80,23 +81,35 @@ bool group_is_promising(const struct chunks *chunks, const struct chunk_group *g
 	       chunks_point_into_themselves(chunks, group);
 }
 
-/** Whether most of the bytes are in chunks that are as large as another, or grew from another by a usual factor. */
+static bool has_grown(uint64_t before, uint64_t size)
+{
+	uint64_t percent = 100 * size / before;
+	return (percent >= 145 && percent <= 155) || (percent >= 190 && percent <= 210);
+}
+
+/**
+ * Whether most of the bytes are in chunks that have one of a few sizes, or grew from another by a usual factor.
+ * Among thousands of blocks of any size each has its equal, but no size has a notable share.
+ */
 static bool has_regular_sizes(const struct chunks *chunks, const struct chunk_group *group)
 {
 	AUTO_FREE uint64_t *sizes = NEW_ARRAY(uint64_t, group->count);
-	for (size_t i = 0; i < group->count; i++)
-		sizes[i] = chunk_span(chunks, group->chunks[i]);
-	qsort(sizes, group->count, sizeof *sizes, compare_u64);
-	uint64_t regular = 0, all = sizes[0], odd = 0;
+	uint64_t regular = 0, all = 0, odd = 0;
 	bool is_indirect = false;
-	for (size_t i = 1; i < group->count; i++) {
-		uint64_t percent = 100 * sizes[i] / sizes[i - 1];
-		bool has_grown = (percent >= 145 && percent <= 155) || (percent >= 190 && percent <= 210);
-		bool is_same = sizes[i] - sizes[i - 1] <= WIDEST_ALIGNMENT;
-		regular += is_same || has_grown ? sizes[i] + (i == 1 ? sizes[0] : 0) : 0;
-		all += sizes[i];
-		odd += !is_same && !has_grown;
-		is_indirect |= group->chunks[i - 1]->is_indirect || group->chunks[i]->is_indirect;
+	for (size_t i = 0; i < group->count; i++) {
+		all += sizes[i] = chunk_span(chunks, group->chunks[i]);
+		is_indirect |= group->chunks[i]->is_indirect;
+	}
+	qsort(sizes, group->count, sizeof *sizes, compare_u64);
+	for (size_t first = 0, end = 0; first < group->count; first = end) {
+		uint64_t bytes = 0;
+		while (end < group->count && sizes[end] - sizes[first] <= WIDEST_ALIGNMENT)
+			bytes += sizes[end++];
+		bool is_in_series = first ? has_grown(sizes[first - 1], sizes[first])
+		                          : end < group->count && has_grown(sizes[0], sizes[end]);
+		bool is_common = end - first > 1 && bytes >= all / MOST_COMMON_SIZES;
+		regular += is_in_series || is_common ? bytes : 0;
+		odd += first && !is_in_series;
 	}
 	// Any table of objects with buffers has a few neighbours whose sizes happen to fit.
 	return regular >= all / 2 && (!is_indirect || odd < group->count / FEWEST_CHUNKS);

@@ -2,7 +2,7 @@
 /* Chains and tables of large blocks that are no arenas. Each block must stay one object. */
 #include "truth.h"
 
-enum { COUNT = 100, LISTS = 20, SLOTS = 300, TOKENS = 200 };
+enum { COUNT = 100, LISTS = 20, SLOTS = 300, TOKENS = 200, BLOBS = 3000 };
 
 struct buffer {
 	struct buffer *next;
@@ -44,6 +44,7 @@ struct slab *slabs;
 struct node *nodes;
 struct parser *parsers;
 char *files[COUNT], *words[COUNT][TOKENS];
+char **blobs, **marks;
 
 static void add_session(void)
 {
@@ -92,5 +93,10 @@ int main(int argc, char **argv)
 		parser->input = read_text(16384, parser->tokens);
 		parsers = parser;
 	}
+	/* Among so many sizes, each has its equal. */
+	blobs = live(BLOBS * sizeof *blobs, "*");
+	marks = live(BLOBS * sizeof *marks, "*");
+	for (int i = 0; i < BLOBS; i++)
+		blobs[i] = read_text(2000 + rand() % 12000, i % TOKENS ? words[0] : marks + i);
 	truth_ready();
 }
