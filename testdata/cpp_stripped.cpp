@@ -6,6 +6,7 @@
 #include <map>
 #include <new>
 #include <stdint.h>
+#include <string>
 #include <zlib.h>
 
 static uint64_t next_random()
@@ -137,6 +138,9 @@ static void make_texts()
 			block[at] = (char)('a' + next_random() % 26);
 	});
 	pile(404, 264, [](char *block, int) { memcpy(block + 16, "\x91Ik[i`+\x02", 8); }); // as in copies of a key
+	pile(410, 32, [](char *block, int i) {
+		new (strcpy(block, "a former text left in the block")) std::string(i ? 20 + i : 5, 'x');
+	});
 	pile(1, 3 << 20, [](char *block, int) {
 		for (int at = 100000; at < (3 << 20) - 100;)
 			at += sprintf(block + at, "WARN retry %d failed\n", (int)next_random());

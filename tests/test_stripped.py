@@ -30,6 +30,7 @@ def pile(rows, count):
     (2003, "tree nodes"),
     (2004, "chained nodes"),
     (2005 + 1, "std::map or std::set nodes"),  # the map itself has the size and the links of a node
+    (410, "string headers"),  # and what their blocks held before is not quoted
     (301, 'blocks labelled "query-plan"'),
     (302, 'blocks labelled "disk-driver"'),
     (303, "blocks containing Codec"),
@@ -126,6 +127,14 @@ def test_first_finding_counts_the_entries_and_quotes_their_text(broker):
     assert "keeps 8,000 list nodes of 56 B" in first["explanation"]
     quotes = re.findall(r'"(.*?)"', first["explanation"])
     assert sorted(quotes) == ["Authorization:*", "lobby-display", "sensors/boiler-room/nort*"]
+
+
+@pytest.mark.parametrize("flags", ["", "-DBACKWARD"])
+def test_a_list_is_one_pile_whatever_malloc_gave_its_nodes(launch, flags):
+    first = launch("c_scrollback", FLAGS=flags).view("findings")[0]
+    assert first["bytes"] == pytest.approx(20000 * (24 + 88 + 24 + 200), rel=0.02)
+    count = int(re.search(r"keeps ([\d,]+) doubly linked nodes of 24 B", first["explanation"])[1].replace(",", ""))
+    assert count == pytest.approx(20000, rel=0.01)
 
 
 def test_text_in_cells_behind_a_time_and_interned_text_are_quoted(launch):

@@ -83,6 +83,11 @@ void sample_label(struct describer *describer, const struct sample *sample, stru
 
 // shapes.c
 
+enum string_form { NO_STRING, STRING_INLINE, STRING_APART };
+
+/** Whether the object is just one string of libstdc++, and where its characters are. */
+enum string_form lone_string_form(const struct graph *graph, uint32_t object);
+
 /** A noun in the singular for how the objects are linked, as "tree node"; or NULL. */
 const char *sample_shape(const struct describer *describer, const struct sample *sample);
 

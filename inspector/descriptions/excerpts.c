@@ -105,7 +105,8 @@ static void end_excerpt(struct text *excerpt)
 bool take_excerpt(const struct graph *graph, uint32_t object, uint64_t offset, struct text *ret)
 {
 	uint8_t bytes[BYTES_SEARCHED];
-	size_t size = object_read(graph, object, offset, bytes, sizeof bytes);
+	bool has_only_leftovers = lone_string_form(graph, object) == STRING_APART;
+	size_t size = has_only_leftovers ? 0 : object_read(graph, object, offset, bytes, sizeof bytes);
 	bool is_blank = !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
 	blank_addresses(graph, bytes, is_blank ? 0 : size);
 	add_runs(bytes, is_blank ? 0 : size, offset, ret);
@@ -139,7 +140,7 @@ void take_excerpt_of_targets(const struct graph *graph, uint32_t object, struct 
 	pointers_each(pointer, graph, object) {
 		if (pointer->slot == LAST_SLOT || count++ == MOST_TARGETS || ret->count >= EXCERPT_LENGTH)
 			break;
-		if (pointer->link != LINK_STALE)
+		if (pointer->link != LINK_STALE && lone_string_form(graph, pointer->target) != STRING_APART)
 			add_target(graph, pointer->target, pointer_depth(graph, object, pointer), ret);
 	}
 	end_excerpt(ret);

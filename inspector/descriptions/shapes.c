@@ -154,9 +154,31 @@ static enum table_kind examine_table(const struct graph *graph, uint32_t object)
 	return is_share(uneven, pointers, SOME) ? HASH_TABLE : POINTER_ARRAY;
 }
 
+// A pointer to the characters, their number, and 16 bytes that have either them or the capacity.
+enum string_form lone_string_form(const struct graph *graph, uint32_t object)
+{
+	enum { INLINE_BYTES = 16 };
+	uint64_t word = graph->word_size, size = 2 * word + INLINE_BYTES;
+	if (graph_span(graph, object) < size || heaps_smallest_request(graph->heaps, object) > size)
+		return NO_STRING;
+	uint64_t length = graph_word(graph, object, word), capacity = graph_word(graph, object, 2 * word);
+	if (graph_word(graph, object, 0) == graph_start(graph, object) + 2 * word)
+		return length < INLINE_BYTES && !graph_number(graph, object, 2 * word + length, 1) ? STRING_INLINE
+		                                                                                   : NO_STRING;
+	const struct pointer *text = graph_pointer_at(graph, object, 0);
+	bool fits = text && text->is_start && capacity >= INLINE_BYTES && length <= capacity &&
+	            capacity < graph_span(graph, text->target) &&
+	            capacity + 1 >= heaps_smallest_request(graph->heaps, text->target);
+	return fits && !graph_number(graph, text->target, length, 1) ? STRING_APART : NO_STRING;
+}
+
 const char *sample_shape(const struct describer *describer, const struct sample *sample)
 {
-	size_t votes[TABLE_KINDS] = {0};
+	size_t votes[TABLE_KINDS] = {0}, strings = 0;
+	for (size_t i = 0; i < sample->count; i++)
+		strings += lone_string_form(describer->graph, sample->objects[i]) != NO_STRING;
+	if (is_share(strings, sample->count, MOST))
+		return "string header";
 	for (size_t i = 0; i < sample->count; i++)
 		if (graph_has_pointers(describer->graph, sample->objects[i]))
 			votes[examine_table(describer->graph, sample->objects[i])]++;

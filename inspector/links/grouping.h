@@ -36,6 +36,13 @@ static inline bool group_is_typed(uint32_t group)
 	return group >= SIZE_GROUPS;
 }
 
+/** Whether untyped blocks of both may have been asked for with one size: malloc gives some 16 bytes more. */
+static inline bool groups_differ_by_spare(uint32_t one, uint32_t other)
+{
+	enum { SPARE_GROUPS = 4 };
+	return !group_is_typed(max_u64(one, other)) && max_u64(one, other) - min_u64(one, other) <= SPARE_GROUPS;
+}
+
 /** The label of the group's first object; NULL if the group is untyped. */
 static inline const struct label *group_label(const struct object_groups *grouping, uint32_t group)
 {

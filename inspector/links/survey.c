@@ -10,8 +10,7 @@ enum {
 	EXAMPLES = 3,
 	OWN_TABLE_POINTERS = 256, // an array with more is a field of its own, and not one with others of its group
 	CHAIN_STEPS = 3,
-	RARE = 64,        // a field with fewer targets in the sample
-	SPARE_GROUPS = 4, // by which 16 more bytes can raise a block's group
+	RARE = 64, // a field with fewer targets in the sample
 	WAY_BACK_STEPS = 3,
 	WAY_BACK_POINTERS = 8, // that are tried of each object on the way
 };
@@ -151,8 +150,7 @@ const struct field_use *survey_use(const struct survey *survey, const struct hol
 		return use;
 	uint32_t group = object_group(survey->grouping, pointer.target);
 	const struct field_use *chain = chain_through(survey, holder->id, pointer);
-	if (!chain && !group_is_typed(holder->id) && !group_is_typed(group) && holder->id > group &&
-	    holder->id - group <= SPARE_GROUPS)
+	if (!chain && holder->id > group && groups_differ_by_spare(holder->id, group))
 		chain = chain_through(survey, group, pointer);
 	return chain ? chain : use;
 }

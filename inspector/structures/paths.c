@@ -72,7 +72,8 @@ const char *structure_path(struct structures *structures, uint32_t id, const cha
 
 const char *structure_path_from(struct structures *structures, uint32_t above, uint32_t id)
 {
-	return spell(structures, above, id, NULL, "");
+	const char *path = spell(structures, above, id, NULL, "");
+	return path + strspn(path, " >");
 }
 
 uint64_t *structures_named(struct structures *structures, const char *path)

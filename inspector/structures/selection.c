@@ -92,6 +92,47 @@ static void absorb_pieces(struct weights *weights, struct pile *pile)
 	}
 }
 
+static void add_entries(const struct structures *structures, struct entries *entries, const struct entries *more)
+{
+	if (structure_at(structures, entries->part)->group != structure_at(structures, more->part)->group)
+		return;
+	entries->count += more->count;
+	entries->objects += more->objects;
+	entries->shallow += more->shallow;
+	entries->retained += more->retained;
+}
+
+// An untyped list with a pointer to each end is divided between them where one link was misjudged. The two pieces
+// meet at the last node that each has got.
+static void absorb_other_end(struct weights *weights, struct pile *pile)
+{
+	const struct structures *structures = weights->structures;
+	struct ownership *ownership = structures->ownership;
+	struct entries *entries = &pile->makeup.entries;
+	const struct structure *part = structure_at(structures, entries->part);
+	if (group_is_typed(part->group) || entries->objects < MANY ||
+	    structure_at(structures, part->parent)->direct > 1)
+		return;
+	uint32_t last = ownership->count - 1;
+	while (structure_at(structures, structures->of_place[last])->parent != part->parent)
+		last--;
+	pointers_each(link, ownership->graph, ownership->nodes[last]) {
+		uint32_t other =
+			structure_at(structures, structures->of_place[ownership_place(ownership, link->target)])
+				->parent;
+		const struct structure *field = structure_at(structures, other);
+		if (other == part->parent || field->parent != structure_at(structures, part->parent)->parent ||
+		    !weights->bytes[other] ||
+		    !ownership_pointer(ownership->graph, link->target, ownership->nodes[last]) ||
+		    !groups_differ_by_spare(part->group, object_group(structures->grouping, link->target)))
+			continue;
+		AUTO(makeup_free) struct makeup rest = makeup_of_pile(weights, other);
+		add_entries(structures, entries, &rest.entries);
+		add_entries(structures, &pile->makeup.bulk, &rest.bulk);
+		pile->bytes += weights_take(weights, other);
+	}
+}
+
 static bool is_left_to_taker(struct selection *selection, uint32_t id)
 {
 	selection->taken++;
@@ -121,6 +162,7 @@ static void take_pile(struct selection *selection, uint32_t id)
 	pile.bytes = weights_take(weights, id);
 	pile.untouched = weights->untouched ? weights->untouched[id] : 0;
 	absorb_pieces(weights, &pile);
+	absorb_other_end(weights, &pile);
 	rivals_find(weights->structures, pile.structure, &pile.makeup.entries, &pile.rivals);
 	vector_each(rival, &pile.rivals)
 		if (rival->is_index)
@@ -197,12 +239,20 @@ static bool are_interwoven(const struct structures *structures, const struct pil
 	       (holds_entries_of(structures, a, b) || holds_entries_of(structures, b, a));
 }
 
+// Blocks of one size serve many ends, so what each retains must agree too.
+static bool weigh_alike(const struct entries *a, const struct entries *b)
+{
+	enum { MOST_FACTOR = 4 };
+	uint64_t one = a->retained / max_u64(a->objects, 1), other = b->retained / max_u64(b->objects, 1);
+	return max_u64(one, other) / MOST_FACTOR <= min_u64(one, other);
+}
+
 static bool are_alike(const struct structures *structures, const struct entries *a, const struct entries *b)
 {
 	uint64_t fewer = min_u64(a->count, b->count), more = max_u64(a->count, b->count);
 	bool are_of_one_kind =
 		structure_at(structures, a->part)->group == structure_at(structures, b->part)->group &&
-		(!a->name || part_is_programs_own(structures, a->part));
+		(a->name ? part_is_programs_own(structures, a->part) : weigh_alike(a, b));
 	return (fewer >= MANY && are_of_one_kind) ||
 	       (fewer >= FEWEST_IN_STEP && fewer * 100 >= more * IN_STEP_PERCENT);
 }

@@ -19,7 +19,16 @@ struct builder {
 	struct structures *structures;
 	struct map by_key;
 	struct map parts; // by the holder's structure, the step and the group
+	struct map links; // the steps by which the nodes of a field lead to their like, by field and step
 	struct pointer_finder finder;
+};
+
+/** The first pointer that has led from a structure, by one step, to an object of a group. */
+struct arrival {
+	uint32_t holder, holder_node;
+	const struct pointer *pointer;
+	const char *step, *declaration;
+	uint32_t group;
 };
 
 static uint32_t find_or_add(struct builder *builder, struct structure model, uint64_t own_key)
@@ -83,20 +92,73 @@ static bool is_numbered_field(const char *step)
 	return *step == '.' && isdigit((unsigned char)number[1]);
 }
 
-static uint32_t find_part(struct builder *builder, uint32_t holder_id, const char *step, const char *declaration,
-                          uint32_t group)
+static bool leads_on(const struct graph *graph, const struct pointer *pointer)
+{
+	enum { STEPS = 2 };
+	uint64_t offset = pointer_offset(graph, pointer);
+	for (unsigned step = 0; pointer && step < STEPS; step++) {
+		pointer = graph_pointer_at(graph, pointer->target, offset);
+		pointer = pointer && pointer_grade(*pointer) == GRADE_BEST ? pointer : NULL;
+	}
+	return pointer;
+}
+
+static bool has_other_link(const struct object_groups *grouping, uint32_t object, uint32_t slot)
+{
+	const struct graph *graph = grouping->typing->graph;
+	pointers_each(link, graph, object) {
+		if (pointer_offset(graph, link) >= LARGEST_GENERIC_NODE)
+			break;
+		if (link->slot != slot && link->is_start &&
+		    groups_differ_by_spare(object_group(grouping, object), object_group(grouping, link->target)))
+			return true;
+	}
+	return false;
+}
+
+// Offsets say less than names. The steps to a list's header, to its first node and to that one's data may all be
+// the same, while the nodes are linked by another.
+static bool repeats_by_chance(const struct structures *structures, const struct arrival *arrival)
+{
+	const struct pointer *pointer = arrival->pointer;
+	return !group_is_typed(structure_at(structures, arrival->holder)->group) &&
+	       !leads_on(structures->ownership->graph, pointer) &&
+	       (has_other_link(structures->grouping, arrival->holder_node, pointer->slot) ||
+	        has_other_link(structures->grouping, pointer->target, pointer->slot));
+}
+
+// The nodes of one list may differ in size or class, but all hang on the same member. A field that has only a
+// number, as in Haskell, is another member in each type.
+static bool continues_list(struct builder *builder, const struct arrival *arrival)
+{
+	const struct structure *holder = structure_at(builder->structures, arrival->holder),
+			       *field = structure_at(builder->structures, holder->parent);
+	const char *step = arrival->step;
+	uint64_t link = hash_pair(holder->parent, (uintptr_t)step);
+	if (arrival->group == holder->group) {
+		map_claim(&builder->links, link);
+		return true;
+	}
+	if (!*step || equal(step, "[]") || is_numbered_field(step))
+		return false;
+	bool is_link = map_get(&builder->links, link);
+	if (is_link && groups_differ_by_spare(arrival->group, holder->group))
+		return true;
+	return step == field->name && arrival->declaration == field->declaration &&
+	       (is_link || !repeats_by_chance(builder->structures, arrival));
+}
+
+static uint32_t find_part(struct builder *builder, const struct arrival *arrival)
 {
 	const struct structures *structures = builder->structures;
+	uint32_t holder_id = arrival->holder, group = arrival->group;
+	const char *step = arrival->step;
 	struct structure holder = *structure_at(structures, holder_id);
 	if (holder.kind == STRUCTURE_ROOT)
-		return part_of(builder, field_of(builder, holder_id, step, declaration), group);
-	const char *holder_step = structure_at(structures, holder.parent)->name;
-	// The nodes of one list may differ in size or class, but all hang on the same member. A field that has only
-	// a number, as in Haskell, is another member in each type.
-	bool repeats_member = step == holder_step && *step && !equal(step, "[]") && !is_numbered_field(step) &&
-	                      declaration == structure_at(structures, holder.parent)->declaration;
-	if (group == holder.group || repeats_member || holder.depth == DEEPEST)
+		return part_of(builder, field_of(builder, holder_id, step, arrival->declaration), group);
+	if (continues_list(builder, arrival) || holder.depth == DEEPEST)
 		return part_of(builder, holder.parent, group);
+	const char *holder_step = structure_at(structures, holder.parent)->name;
 	for (uint32_t above = holder_id; structure_at(structures, above)->kind == STRUCTURE_PART;) {
 		uint32_t next = structure_at(structures, structure_at(structures, above)->parent)->parent;
 		if (is_list_of(structures, above, group) ||
@@ -105,7 +167,7 @@ static uint32_t find_part(struct builder *builder, uint32_t holder_id, const cha
 			return above;
 		above = next;
 	}
-	return part_of(builder, field_of(builder, holder_id, step, declaration), group);
+	return part_of(builder, field_of(builder, holder_id, step, arrival->declaration), group);
 }
 
 /** Also sets *holder to the structure that holds the place. */
@@ -131,10 +193,15 @@ static uint32_t structure_of(struct builder *builder, uint32_t place, uint32_t *
 	uint32_t part = map_get(&builder->parts, key);
 	if (part)
 		return part;
-	const char *declaration =
-		above ? typing_field_declaration(structures->grouping->typing, ownership->nodes[above], pointer)
-		      : NULL;
-	part = find_part(builder, *holder, step, declaration, group);
+	struct arrival arrival = {.holder = *holder,
+	                          .holder_node = ownership->nodes[above],
+	                          .pointer = pointer,
+	                          .step = step,
+	                          .group = group};
+	if (above)
+		arrival.declaration =
+			typing_field_declaration(structures->grouping->typing, arrival.holder_node, pointer);
+	part = find_part(builder, &arrival);
 	map_put(&builder->parts, key, part);
 	return part;
 }
@@ -232,6 +299,7 @@ struct structures *structures_find(struct ownership *ownership, const struct obj
 	}
 	map_free(&builder.by_key);
 	map_free(&builder.parts);
+	map_free(&builder.links);
 	sum_up(structures);
 	sort_children(structures);
 	return structures;

@@ -44,7 +44,7 @@ static void begin_sentence(struct finder *finder, const struct pile *pile, bool 
 	}
 	const char *way = structure_path_from(structures, pile->structure, pile->leader);
 	text_format(sentence, "%s several structures; the largest%s%s, with %u%%, is ",
-	            is_growth ? ", in" : " keeps", *way ? ", at " : "", way + strspn(way, " >"),
+	            is_growth ? ", in" : " keeps", *way ? ", at " : "", way,
 	            percent_of(pile->leader_bytes, pile->bytes));
 }
 
