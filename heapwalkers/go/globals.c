@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { LARGEST_UNNAMED = 512, LARGEST_FILLED = 64, MOST_SPECIALS = 1 << 16 };
+enum { LARGEST_UNNAMED = 512, LARGEST_FILLED = 64 };
 
 /** Marks a use by a package's initializer, which tells less than any other. */
 #define IS_PROVISIONAL (UINT64_C(1) << 63)
@@ -189,21 +189,6 @@ static struct root unnamed_root(struct globals *globals, uint64_t slot)
 		name, start);
 }
 
-// A record outside the heap, in a list of its object's span, holds the function of a finalizer or a cleanup.
-static void add_finalizers(struct go *go)
-{
-	struct root root = {.name = "finalizers", .kind = ROOT_RUNTIME, .rank = RANK_RAW};
-	const struct go_type *special = go_find_struct(&go->types, "runtime.special");
-	vector_each(span, &go->spans) {
-		uint64_t record = special ? read_u64(&go->reader, span->record + go->layout.span.specials) : 0;
-		for (struct loop_guard guard = {0};
-		     record && guard.steps < MOST_SPECIALS && !loop_guard_trips(&guard, record);
-		     record = read_u64(&go->reader, record))
-			if (go_object_at(go, read_u64(&go->reader, record + special->size)).span)
-				add_root_word(go, root, NULL, record + special->size);
-	}
-}
-
 void go_note_globals(struct go *go)
 {
 	struct globals globals = {.go = go};
@@ -221,7 +206,6 @@ void go_note_globals(struct go *go)
 		globals.has_users = true;
 		add_root_word(go, unnamed_root(&globals, slot), NULL, slot);
 	}
-	add_finalizers(go);
 	vector_free(&globals.slots);
 	free(globals.is_taken);
 	vector_free(&globals.regions);

@@ -222,6 +222,7 @@ static void annotate(struct heap *heap, struct notes *notes)
 	go->is_stack = bitmap_new(heap->all->objects.count);
 	go_note_goroutines(go);
 	go_note_globals(go);
+	go_note_finalizers(go);
 	go_follow_types(go);
 	go_note_unproven_words(go);
 	note_references(go);

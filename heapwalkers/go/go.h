@@ -140,6 +140,7 @@ void go_note_goroutines(struct go *go);
 /** Call it once the types of all other roots have been followed. */
 void go_note_unproven_words(struct go *go);
 void go_note_globals(struct go *go);
+void go_note_finalizers(struct go *go);
 
 // describe.c
 

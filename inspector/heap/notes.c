@@ -118,7 +118,7 @@ uint32_t notes_add_root(struct notes *notes, struct root root)
 	return notes->roots.count - 1;
 }
 
-void notes_add_root_reference(struct notes *notes, uint32_t root, const char *via, uint32_t target)
+void notes_add_root_link(struct notes *notes, uint32_t root, const char *via, uint32_t target, enum link_kind link)
 {
 	if (target == NO_OBJECT)
 		return;
@@ -128,7 +128,13 @@ void notes_add_root_reference(struct notes *notes, uint32_t root, const char *vi
 		map_put(&notes->via_ids, (uintptr_t)name, notes->via_names.count);
 	}
 	uint32_t slot = map_get(&notes->via_ids, (uintptr_t)name) - 1;
-	vector_push(&notes->root_references, (struct reference){.holder = root, .target = target, .slot = slot});
+	vector_push(&notes->root_references,
+	            (struct reference){.holder = root, .target = target, .slot = slot, .link = link});
+}
+
+void notes_add_root_reference(struct notes *notes, uint32_t root, const char *via, uint32_t target)
+{
+	notes_add_root_link(notes, root, via, target, LINK_COUNTED);
 }
 
 void notes_free(struct notes *notes)

@@ -122,6 +122,8 @@ void notes_add_weak_reference(struct notes *notes, uint32_t holder, uint64_t off
 /** Returns the root's number. A root that gets no reference is dropped. */
 uint32_t notes_add_root(struct notes *notes, struct root root);
 /** `via` names the part of the root, such as ".table", or is NULL. NO_OBJECT is ignored. */
+void notes_add_root_link(struct notes *notes, uint32_t root, const char *via, uint32_t target, enum link_kind link);
+/** The same for a reference that a collector follows or counts. */
 void notes_add_root_reference(struct notes *notes, uint32_t root, const char *via, uint32_t target);
 
 void notes_free(struct notes *notes);

@@ -12,7 +12,7 @@ static void add_noted_roots(struct root_scan *scan)
 		root_scan_add(scan, &drafts[reference->holder],
 		              (uint64_t)reference->slot << scan->graph->word_shift,
 		              (struct pointer){.target = reference->target,
-		                               .link = LINK_COUNTED,
+		                               .link = reference->link,
 		                               .is_start = true,
 		                               .is_precise = true});
 	}

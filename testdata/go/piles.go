@@ -1,4 +1,4 @@
-// Piles behind closures, timers, a sync.Map, values in a channel, and blocked goroutines.
+// Piles behind closures, timers, a sync.Map, values in a channel, blocked goroutines, and cycles with finalizers.
 //
 // build: cp "$SRC" main.go && CGO_ENABLED=0 GOFLAGS= go build -o "$OUT" main.go
 package main
@@ -28,6 +28,11 @@ type Job struct {
 
 type Profile struct{ Avatar []byte }
 
+type Scan struct {
+	Other  *Scan
+	Bitmap []byte
+}
+
 var (
 	record   func(entry []byte)
 	profiles sync.Map
@@ -45,6 +50,13 @@ func newRecorder(name *string) func([]byte) {
 //go:noinline
 func schedule(page []byte) {
 	time.AfterFunc(time.Hour, func() { os.Stdout.Write(page) })
+}
+
+//go:noinline
+func abandon(bitmap []byte) {
+	scan := &Scan{Bitmap: bitmap}
+	scan.Other = &Scan{Other: scan}
+	runtime.SetFinalizer(scan, func(*Scan) { panic("a cycle was finalized") })
 }
 
 func reply(answers chan<- []byte, body []byte) {
@@ -67,10 +79,11 @@ func main() {
 	pile(512, func(n int, body []byte) { profiles.Store(n, &Profile{body}) })
 	pile(1024, func(n int, body []byte) { outbox <- Job{n, body} })
 	pile(256, func(_ int, body []byte) { go reply(make(chan []byte), body) })
+	pile(32, func(_ int, body []byte) { abandon(body) })
 	truth := ""
 	for _, words := range []string{`main\.record\.audit keeps 64`, `128 func main\.schedule\.func1.* in \.page`,
 		`main\.profiles.* keeps 512 main\.Profile`, `<main\.main>\.outbox keeps 1 \[\]main\.Job`,
-		`in main\.reply .* keeps 256 goroutine stacks`} {
+		`in main\.reply .* keeps 256 goroutine stacks`, `^finalizers keeps 64 main\.Scan`} {
 		truth += fmt.Sprintf("cause\t%s\t%d\t25\n", words, bytes)
 	}
 	os.WriteFile(os.Args[1], []byte(truth), 0o600)
