@@ -137,6 +137,12 @@ def test_a_list_is_one_pile_whatever_malloc_gave_its_nodes(launch, flags):
     assert count == pytest.approx(20000, rel=0.01)
 
 
+def test_a_pile_under_many_holders_counts_and_quotes_them(launch):
+    target = launch("c_sweep")
+    assert '; its 100 holders have the text "transient analysis *"' in target.view("findings")[0]["explanation"]
+    assert "transient" not in target.view("findings", "--no-values")[0]["explanation"]
+
+
 def test_text_in_cells_behind_a_time_and_interned_text_are_quoted(launch):
     first = launch("c_terminal").view("findings")[0]
     assert re.findall(r'"(.*?)"', first["explanation"]) == ["*building unit *", "compiler-output"]

@@ -84,6 +84,13 @@ static void take_samples(const struct structures *structures, source_vector *sou
 	}
 }
 
+static void sources_free(source_vector *sources)
+{
+	vector_each(source, sources)
+		vector_free(&source->sample);
+	vector_free(sources);
+}
+
 static bool has_words(const struct text *sentence, const char *words)
 {
 	return strstr(text_string(sentence), words);
@@ -150,7 +157,7 @@ void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, s
 	// Where the program's own types name the pile, one quote is enough to tell which of them these are.
 	if (is_named && (finder->query->hides_values || has_words(sentence, " holding \"")))
 		return;
-	source_vector sources = find_largest_sources(finder->structures, structure);
+	AUTO(sources_free) source_vector sources = find_largest_sources(finder->structures, structure);
 	take_samples(finder->structures, &sources);
 	if (!is_named)
 		add_label(finder, &sources, sentence);
@@ -162,9 +169,29 @@ void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, s
 		if (!is_named && most)
 			add_quotes(finder, &sources, describe_target_texts, "; it points at ", most, sentence);
 	}
-	vector_each(source, &sources)
-		vector_free(&source->sample);
-	vector_free(&sources);
+}
+
+// A pile that is spread over the entries of an outer collection may be large because those are so many.
+void remark_on_outer_entries(struct finder *finder, uint32_t id, struct text *sentence)
+{
+	const struct structures *structures = finder->structures;
+	const struct structure *field = structure_at(structures, id);
+	if (finder->query->hides_values || field->kind != STRUCTURE_FIELD || field->direct < MANY ||
+	    field_is_lopsided(structures, id))
+		return;
+	AUTO(sources_free) source_vector sources = {0};
+	for (const struct structure *part = structure_at(structures, field->parent);
+	     part->kind == STRUCTURE_PART && part->count >= MANY && sources.count < NEAR_HOLDERS;
+	     part = structure_at(structures, structure_at(structures, part->parent)->parent))
+		vector_push(&sources, (struct source){.key = source_key(part), .count = part->count});
+	if (!sources.count)
+		return;
+	take_samples(structures, &sources);
+	uint64_t holders = min_u64(field->direct, vector_last(&sources)->count);
+	const char *introduction =
+		pool_format(finder->pool, "; its %s holders have the text ", human_count(holders).text);
+	if (!add_quotes(finder, &sources, describe_texts, introduction, MOST_NAMES, sentence))
+		add_quotes(finder, &sources, describe_target_texts, introduction, MOST_NAMES, sentence);
 }
 
 /** The nearest object above the place that is not in the field; 0 if it is a root. */

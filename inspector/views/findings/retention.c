@@ -67,8 +67,10 @@ static void add_pile(struct finder *finder, const struct pile *pile, bool is_gro
 		remark_on_holders(finder, pile, &sentence);
 	remark_on_owner(finder, pile->structure, &sentence);
 	remark_on_texts(finder, pile->structure, words.is_named, &sentence);
-	if (!words.is_named)
+	if (!words.is_named) {
+		remark_on_outer_entries(finder, pile->structure, &sentence);
 		remark_on_holders(finder, pile, &sentence);
+	}
 	remark_on_other_type(finder, &pile->makeup, &sentence);
 	const char *kind = is_growth ? "growth" : is_of_mappings(finder, pile) ? "mapping" : "retention";
 	finder_add(finder,
