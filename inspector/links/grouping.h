@@ -25,6 +25,14 @@ static inline uint32_t group_of_size(uint64_t size)
 	return 64 + (bits << SIZE_STEP_BITS) + low_bits(size >> (bits - SIZE_STEP_BITS), SIZE_STEP_BITS);
 }
 
+static inline uint64_t group_least_size(uint32_t untyped)
+{
+	if (untyped < 64)
+		return UINT64_C(4) * untyped;
+	unsigned bits = (untyped - 64) >> SIZE_STEP_BITS;
+	return ((1 << SIZE_STEP_BITS) + low_bits(untyped, SIZE_STEP_BITS)) << (bits - SIZE_STEP_BITS);
+}
+
 static inline uint32_t object_group(const struct object_groups *grouping, uint32_t object)
 {
 	uint32_t group = grouping->of_label[typing_label_id(grouping->typing, object)];
@@ -39,8 +47,10 @@ static inline bool group_is_typed(uint32_t group)
 /** Whether untyped blocks of both may have been asked for with one size: malloc gives some 16 bytes more. */
 static inline bool groups_differ_by_spare(uint32_t one, uint32_t other)
 {
-	enum { SPARE_GROUPS = 4 };
-	return !group_is_typed(max_u64(one, other)) && max_u64(one, other) - min_u64(one, other) <= SPARE_GROUPS;
+	enum { SPARE = 16 };
+	uint32_t larger = max_u64(one, other);
+	return !group_is_typed(larger) &&
+	       group_of_size(max_u64(group_least_size(larger), SPARE) - SPARE) <= min_u64(one, other);
 }
 
 /** The label of the group's first object; NULL if the group is untyped. */
