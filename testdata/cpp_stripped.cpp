@@ -139,7 +139,8 @@ static void make_texts()
 	});
 	pile(404, 264, [](char *block, int) { memcpy(block + 16, "\x91Ik[i`+\x02", 8); }); // as in copies of a key
 	pile(410, 32, [](char *block, int i) {
-		new (strcpy(block, "a former text left in the block")) std::string(i ? 20 + i : 5, 'x');
+		KEEP(strcpy(block, "a former text left in the block"));
+		new (block) std::string(i ? 20 + i : 5, 'x');
 	});
 	pile(1, 3 << 20, [](char *block, int) {
 		for (int at = 100000; at < (3 << 20) - 100;)

@@ -248,11 +248,11 @@ static void count_and_sample(const struct structures *structures, const uint64_t
 }
 
 // Untyped nodes may have data of their own size.
-static bool is_data_under(const struct structures *structures, const struct structure *part,
-                          const struct structure *nodes)
+static bool is_data_under(const struct structures *structures, uint32_t id, const struct structure *nodes)
 {
+	const struct structure *part = structure_at(structures, id);
 	return !group_is_typed(part->group) && nodes->child_count && !part->child_count &&
-	       part->count == part->direct &&
+	       part->count == part->direct && structure_is_within(structures, id, nodes->parent) &&
 	       !graph_has_pointers(structures->ownership->graph, structures->ownership->nodes[part->largest]) &&
 	       structure_at(structures, part->parent)->name != structure_at(structures, nodes->parent)->name;
 }
@@ -268,7 +268,7 @@ static struct entries gather(const struct census *census, uint32_t id, bool only
 	vector_each(other, &census->parts) {
 		const struct structure *part = structure_at(structures, *other);
 		bool is_sibling = part->parent == model->parent;
-		if ((only_heads && !is_sibling) || is_data_under(structures, part, model))
+		if ((only_heads && !is_sibling) || is_data_under(structures, *other, model))
 			continue;
 		if (part->group != model->group && !(takes_siblings && is_sibling && !group_is_typed(part->group)))
 			continue;

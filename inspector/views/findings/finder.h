@@ -64,7 +64,7 @@ void remark_on_holders(struct finder *finder, const struct pile *pile, struct te
 
 /** Quotes what the objects under the structure share, as far as the sentence has not. */
 void remark_on_texts(struct finder *finder, uint32_t structure, bool is_named, struct text *sentence);
-/** Quotes what the many untyped objects share over which a field is spread. */
+/** Counts and quotes the holders of a field that is spread over many of them. */
 void remark_on_outer_entries(struct finder *finder, uint32_t id, struct text *sentence);
 void remark_on_owner(struct finder *finder, uint32_t structure, struct text *sentence);
 /** Both of these for bytes that other findings explain in part. `root` has them all, or is 0. */

@@ -183,15 +183,18 @@ void remark_on_outer_entries(struct finder *finder, uint32_t id, struct text *se
 	for (const struct structure *part = structure_at(structures, field->parent);
 	     part->kind == STRUCTURE_PART && part->count >= MANY && sources.count < NEAR_HOLDERS;
 	     part = structure_at(structures, structure_at(structures, part->parent)->parent))
-		vector_push(&sources, (struct source){.key = source_key(part), .count = part->count});
-	if (!sources.count)
-		return;
+		vector_push(&sources, (struct source){.key = source_key(part),
+		                                      .count = structure_at(structures, part->parent)->count});
 	take_samples(structures, &sources);
-	uint64_t holders = min_u64(field->direct, vector_last(&sources)->count);
-	const char *introduction =
-		pool_format(finder->pool, "; its %s holders have the text ", human_count(holders).text);
-	if (!add_quotes(finder, &sources, describe_texts, introduction, MOST_NAMES, sentence))
-		add_quotes(finder, &sources, describe_target_texts, introduction, MOST_NAMES, sentence);
+	for (size_t level = sources.count; level--;) {
+		source_vector holders = {.items = &sources.items[level], .count = 1};
+		const char *introduction =
+			pool_format(finder->pool, "; its %s holders have the text ",
+		                    human_count(min_u64(field->direct, holders.items->count)).text);
+		if (add_quotes(finder, &holders, describe_texts, introduction, MOST_NAMES, sentence) ||
+		    add_quotes(finder, &holders, describe_target_texts, introduction, MOST_NAMES, sentence))
+			return;
+	}
 }
 
 /** The nearest object above the place that is not in the field; 0 if it is a root. */
