@@ -50,6 +50,10 @@ def test_base_of_an_undescribed_class_is_no_array(launch):
     assert found["? via shapes"] == (100, "none")
 
 
+def test_numbers_that_were_never_set_do_not_outweigh_the_pointers(launch):
+    check_truth(launch("types/never_set"), recall=100, precision=100)
+
+
 def test_ties_are_broken(launch):
     target = launch("types/ties")
     check_truth(target, recall=100, precision=100)

@@ -11,7 +11,8 @@ enum {
 	EVERYDAY_INT_BITS = 20,
 	EVERYDAY_INTEGER_BITS = 44,
 	FEW_ENUMERATORS = 3,
-	SHORTEST_COUNTED_TEXT = 4
+	SHORTEST_COUNTED_TEXT = 4,
+	FEWEST_PARTICULAR_MEMBERS = 2,
 };
 
 /** One value that is being weighed. */
@@ -26,7 +27,8 @@ struct weighing {
 	struct range counts;  // of the elements for which the last pointer's target has just the room
 	bool has_text_member; // one long text would fill them all
 	bool points_at_itself;
-	float number_bits;
+	float number_bits, odd_bits;
+	unsigned particular_members;
 	float bits_from_ahead; // of the last pointer's target
 };
 
@@ -312,6 +314,10 @@ static struct score weigh_slot(struct weighing *weighing, const struct slot *slo
 	score_add(&score, weight);
 	if (score.bits >= weight_bits(WEIGHT_STRONG) && weighing->bits_from_ahead > 0)
 		score.reason = WEIGHT_TARGET_MATCHES;
+	if (!slot->is_optional) {
+		weighing->odd_bits += weight == WEIGHT_ODD_NUMBER || weight == WEIGHT_ODD_REAL ? score.bits : 0;
+		weighing->particular_members += score.bits >= weight_bits(WEIGHT_STRONG);
+	}
 	if (weight_bits(weight) <= weight_bits(WEIGHT_OBJECTION))
 		score.objections = UINT64_C(1) << (slot->offset >> weighing->sample->graph->word_shift) % 64;
 	return score;
@@ -367,5 +373,8 @@ struct score weigh_members(struct weigher *weigher, struct type *type, struct sa
 		arms.best = member.bits > arms.best.bits ? member : arms.best;
 	}
 	add_best_arm(&score, arms);
+	// Where other members show the type, many odd numbers are one thing: what the block held before.
+	if (weighing.particular_members >= FEWEST_PARTICULAR_MEMBERS)
+		score.bits += fmaxf(weight_bits(WEIGHT_MOST_AGAINST_NUMBERS) - weighing.odd_bits, 0);
 	return score;
 }
