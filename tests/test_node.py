@@ -5,8 +5,8 @@ import json
 import subprocess
 
 import pytest
-from harness import check_truth, heapinspect, start
-from harness.scramble import check_scrambled
+from harness import check_truth, heapinspect, start, view
+from harness.scramble import check_scrambled, stored_segments
 
 VERSIONS = ["22", "24", "26"]
 
@@ -74,6 +74,19 @@ def test_garbage_and_counts_agree_with_v8(launch, node):
     ours = collections.Counter(row["type"] for row in rows if row["state"] == "reachable")
     theirs = json.loads(target.tell("census"))
     assert ours == pytest.approx({name: theirs[name] for name in names}, abs=25)
+
+
+def test_a_stray_pointer_to_a_map_is_no_object(launch, node, tmp_path):
+    target = launch("node/holders", node)
+    target.tell("drop")
+    litter = {int(row["address"], 16): row["size"] for row in target.view("objects", "--type", "^Litter$", via="save")}
+    stray, size = next((at, size) for at, size in litter.items() if at - size in litter and at + size in litter)
+    image = bytearray(target.core().read_bytes())
+    [at] = [offset + stray - first for offset, first, length in stored_segments(image) if 0 <= stray - first < length]
+    image[at - size:at], image[at + size:at + 2 * size] = bytes(size), bytes(size)
+    (tmp_path / "core").write_bytes(image)
+    rows = view("objects", "--type", "^Litter$", tmp_path / "core", target.executable)
+    assert {int(row["address"], 16) for row in rows} == litter.keys() - {stray - size, stray, stray + size}
 
 
 def test_workers_and_modules(launch, node):

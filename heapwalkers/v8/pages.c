@@ -80,12 +80,20 @@ static void add_free(struct heap *heap, uint64_t start, uint64_t end)
 		heap_add_free(heap, start, end - start, 1);
 }
 
+// In what is no object, such as the remains of one that was moved, a field that points at a map looks like the
+// start of one. But no other object follows that.
+static bool is_followed_by_object(struct v8_reader *reader, uint64_t end, uint64_t limit)
+{
+	return end == limit || v8_object(reader, end + STRONG_TAG).class;
+}
+
 // Between the reachable objects lie garbage and free space. In the new space we cannot tell those apart, as it is
 // not cleared before it is used again, so there all counts as the collector's overhead.
 static void report_page(struct v8 *v8, const struct page *page)
 {
 	struct v8_reader *reader = &v8->reader;
 	uint64_t next_sure = page->start, next_unsure = page->start;
+	bool is_in_step = true; // the last step ended where an object did
 	for (uint64_t at = page->start, size; at < page->end; at += size) {
 		if (next_sure <= at)
 			next_sure = next_start(page, page->sure, at + WORD);
@@ -98,7 +106,12 @@ static void report_page(struct v8 *v8, const struct page *page)
 		               (page->space != SPACE_NEW && (page->space != SPACE_LARGE || at == page->start));
 		struct v8_object object = v8_object(reader, is_read ? at + STRONG_TAG : 0);
 		size = object.class ? v8_size(reader, object, is_reached ? next_sure : limit) : 0;
-		if (size && !has_shape(object, SHAPE_FILLER) && !has_shape(object, SHAPE_FREE_SPACE)) {
+		bool is_free = size && (has_shape(object, SHAPE_FILLER) || has_shape(object, SHAPE_FREE_SPACE));
+		bool is_doubtful = !is_reached && !is_in_step && page->space == SPACE_OLD; // code has padding
+		if (size && !is_free && is_doubtful && !is_followed_by_object(reader, at + size, limit))
+			size = 0;
+		is_in_step = size;
+		if (size && !is_free) {
 			heap_add_block(v8->heap, at, size, 0);
 			if (is_reached)
 				vector_push(&v8->reached, at);
