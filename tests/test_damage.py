@@ -54,6 +54,12 @@ def test_a_guessed_type_is_no_ground_for_a_problem(launch):
     assert target.view("problems") == []
 
 
+def test_an_owner_without_dwarf_confirms_no_guess(launch):
+    target = launch("types/guess_elsewhere")
+    assert {row["type"]: row["evidence"] for row in target.view("types")}["Session"] == "declared"
+    assert target.view("problems") == []
+
+
 def problems_at_abort(program, mode):
     done = heapinspect("--json", "--view", "problems", "--run", "--", program.path, mode, NODES, status=4)
     return json.loads(done.stdout)["rows"], done.stderr

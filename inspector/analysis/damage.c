@@ -95,6 +95,12 @@ static uint64_t *find_guessed_lists(const struct typing *typing)
 	return is_guessed;
 }
 
+// Only its name is known, so the type of what it owns comes from some weaker pointer.
+static bool declares_nothing(const struct label *label)
+{
+	return label->form != FORM_RUNTIME && !(label->type && label->type->size);
+}
+
 // A type that a guessed one declares is a guess too, whether that one is its owner or its neighbour in a list.
 static bool rests_on_a_guess(struct search *search)
 {
@@ -108,9 +114,9 @@ static bool rests_on_a_guess(struct search *search)
 	const struct ownership *ownership = analysis->ownership;
 	uint32_t place = ownership_place(analysis->ownership, object);
 	for (unsigned step = 0; step < MOST_HOLDERS && place && ownership_is_object(ownership, place); step++) {
-		enum evidence evidence = typing_label(analysis->typing, ownership->nodes[place])->evidence;
-		if (evidence != EVIDENCE_DECLARED)
-			return evidence < EVIDENCE_DECLARED;
+		const struct label *label = typing_label(analysis->typing, ownership->nodes[place]);
+		if (label->evidence != EVIDENCE_DECLARED)
+			return label->evidence < EVIDENCE_DECLARED || declares_nothing(label);
 		place = ownership_holder(ownership, place);
 	}
 	return false;
