@@ -80,7 +80,8 @@ def test_a_stray_pointer_to_a_map_is_no_object(launch, node, tmp_path):
     target = launch("node/holders", node)
     target.tell("drop")
     litter = {int(row["address"], 16): row["size"] for row in target.view("objects", "--type", "^Litter$", via="save")}
-    stray, size = next((at, size) for at, size in litter.items() if at - size in litter and at + size in litter)
+    # The neighbours are wiped. One more must come before them, as some objects' sizes are taken from the next map.
+    stray, size = next((at, n) for at, n in litter.items() if all(at + step * n in litter for step in (-2, -1, 1)))
     image = bytearray(target.core().read_bytes())
     [at] = [offset + stray - first for offset, first, length in stored_segments(image) if 0 <= stray - first < length]
     image[at - size:at], image[at + size:at + 2 * size] = bytes(size), bytes(size)
