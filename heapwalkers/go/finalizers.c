@@ -19,10 +19,8 @@ static uint32_t finalizers_root(struct go *go)
 static void add_function(struct go *go, uint64_t slot)
 {
 	struct go_object closure = go_object_at(go, read_u64(&go->reader, slot));
-	if (!closure.span)
-		return;
-	notes_add_root_reference(go->notes, finalizers_root(go), NULL, closure.index);
-	vector_push(&go->root_words, (struct root_word){.slot = slot, .target = closure.index, .place = slot});
+	if (closure.span)
+		go_add_root_word(go, finalizers_root(go), NULL, slot, closure.index);
 }
 
 // The numbers for the kinds of record change with the version, but only a finalizer's has a pointer type.

@@ -67,14 +67,19 @@ static struct root root_named(struct go *go, const char *name, const char *user,
 	                     .address = address};
 }
 
+void go_add_root_word(struct go *go, uint32_t root, const char *via, uint64_t slot, uint32_t target)
+{
+	notes_add_root_reference(go->notes, root, via, target);
+	vector_push(&go->root_words, (struct root_word){.slot = slot, .target = target, .place = slot});
+}
+
 static void add_root_word(struct go *go, struct root root, const char *via, uint64_t slot)
 {
 	uint32_t target = heaps_object_at(go->heap->all, static_word(go, slot));
 	if (target == NO_OBJECT || (root.kind == ROOT_RUNTIME && heaps_is_mapping(go->heap->all, target)) ||
 	    bitmap_get(go->is_goroutine, target) || bitmap_get(go->is_stack, target))
 		return;
-	notes_add_root_reference(go->notes, named_root(go->notes, &go->roots, root), via, target);
-	vector_push(&go->root_words, (struct root_word){.slot = slot, .target = target, .place = slot});
+	go_add_root_word(go, named_root(go->notes, &go->roots, root), via, slot, target);
 }
 
 static void add_region(struct globals *globals, struct region region)

@@ -139,6 +139,8 @@ void go_find_goroutines(struct go *go);
 void go_note_goroutines(struct go *go);
 /** Call it once the types of all other roots have been followed. */
 void go_note_unproven_words(struct go *go);
+/** Has the root keep the target, and its type be inferred later. */
+void go_add_root_word(struct go *go, uint32_t root, const char *via, uint64_t slot, uint32_t target);
 void go_note_globals(struct go *go);
 void go_note_finalizers(struct go *go);
 

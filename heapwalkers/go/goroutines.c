@@ -340,7 +340,7 @@ static void add_registers(struct stack_scan *scan, const struct registers *regis
 		if (!target.span || bitmap_get(go->is_goroutine, target.index))
 			continue;
 		notes_add_link(go->notes, scan->stack, 0, target.index, LINK_PLAIN);
-		vector_push(&go->root_words, (struct root_word){0, target.index});
+		vector_push(&go->root_words, (struct root_word){.target = target.index});
 	}
 }
 
@@ -380,7 +380,7 @@ static void add_goroutine(struct stack_scan *scan, const struct goroutine *gorou
 	uint32_t type = notes_type(go->notes, "goroutine");
 	go->notes->types.items[type].remark = "stacks";
 	notes_set_type(go->notes, scan->stack, type);
-	vector_push(&go->root_words, (struct root_word){0, record});
+	vector_push(&go->root_words, (struct root_word){.target = record});
 }
 
 /** The runtime's own source lies in the standard library, and a linker puts the runtime's functions first. */
