@@ -54,6 +54,16 @@ def test_numbers_that_were_never_set_do_not_outweigh_the_pointers(launch):
     check_truth(launch("types/never_set"), recall=100, precision=100)
 
 
+@pytest.mark.parametrize("holder", ["stale_link", "stale_timer", "addresses"])
+def test_a_table_of_words_passes_for_no_struct(launch, holder):
+    assert f"? via {holder}" in counts(launch("types/tables_of_words"))
+
+
+def test_a_linked_library_lends_no_type_to_a_program_without_dwarf(launch):
+    found = counts(launch("types/described_library"))
+    assert found["answer"][0] == 1
+
+
 def test_ties_are_broken(launch):
     target = launch("types/ties")
     check_truth(target, recall=100, precision=100)

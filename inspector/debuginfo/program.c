@@ -105,6 +105,22 @@ static void index_new_modules(struct program *program, const char *phase, void (
 	vector_free(&modules);
 }
 
+// What DWARF a program built without -g has is that of the static libraries in it. Neither sign would do alone:
+// Rust's `main` is never described, and a small program is a small part of a static executable.
+static bool is_stripped(struct module *executable)
+{
+	enum { MOST_PERCENT = 25 };
+	if (!executable->has_types)
+		return true;
+	uint64_t described = 0, code = 0;
+	vector_each(function, &executable->index->functions)
+		described += function->end - function->start;
+	vector_each(segment, &executable->segments)
+		code += segment->p_type == PT_LOAD && segment->p_flags & PF_X ? segment->p_memsz : 0;
+	uint64_t entry = percent_of(described, code) < MOST_PERCENT ? module_find_symbol(executable, "main") : 0;
+	return entry && !ranges_find(&executable->index->functions, entry);
+}
+
 void program_index(struct program *program)
 {
 	if (!program->is_indexed)
@@ -123,6 +139,7 @@ void program_index_beside(struct program *program, void (*work)(void *context), 
 	const char *interrupted = program->journal->phase;
 	journal_phase(program->journal, READING);
 	index_new_modules(program, interrupted, work, context);
+	program->is_stripped = program->executable && is_stripped(program->executable);
 	vector_each(module, &program->modules)
 		if (module->debug_obstacle)
 			journal_warn(program->journal, "the debug information of %s cannot be used: %s",

@@ -68,6 +68,7 @@ struct program {
 	VECTOR(struct module) modules; // sorted and disjoint
 	struct module *executable;     // NULL if the snapshot does not show which it is
 	bool is_indexed;
+	bool is_stripped; // its own code has no types, though a library in it may have; known after program_index()
 	struct type_table types;
 	struct pool pool;
 };

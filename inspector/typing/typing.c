@@ -223,18 +223,12 @@ static void sweep_sites(struct typer *typer)
 	}
 }
 
-static bool is_stripped(const struct graph *graph)
-{
-	const struct module *executable = graph->heaps->program->executable;
-	return executable && !executable->dwarf;
-}
-
 // In a stripped program a class, a pool or a library's struct on the way makes the rest no better known.
 static bool passes_on_foreign(const struct typing *typing, uint32_t object)
 {
 	return !typing_label_id(typing, object) ||
-	       (is_stripped(typing->graph) && (typing_label(typing, object)->form != FORM_RUNTIME ||
-	                                       heaps_heap_of(typing->graph->heaps, object)->pools));
+	       (typing->graph->heaps->program->is_stripped && (typing_label(typing, object)->form != FORM_RUNTIME ||
+	                                                       heaps_heap_of(typing->graph->heaps, object)->pools));
 }
 
 static bool is_handle(const struct label *label)
@@ -252,7 +246,7 @@ static uint64_t *find_foreign(const struct typing *typing)
 		const struct module *module = graph_root_module(graph, node);
 		const struct root *root = graph_root(graph, node);
 		if (module ? !module->dwarf || (!root->type && root->rank == RANK_GLOBAL)
-		           : is_stripped(graph) && root->rank == RANK_RAW)
+		           : graph->heaps->program->is_stripped && root->rank == RANK_RAW)
 			vector_push(&stack, node);
 	}
 	bool has_handles = false;

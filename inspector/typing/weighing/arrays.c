@@ -152,6 +152,24 @@ static void weigh_intruders(struct judged *judged)
 	judged_add(judged, count > 1 && type_is_record(array->type) ? WEIGHT_ARRAY_IS_ARENA : WEIGHT_NONE);
 }
 
+/**
+ * Whether the array begins after more than a header only so that one pointer meets a member. Any large struct that
+ * has such a member can be moved to fit so. A pointer to that member in another element would bear it out.
+ */
+static bool is_moved_to_fit(const struct judged *judged)
+{
+	const struct candidate *array = judged->candidate;
+	if (judged->is_named || array->offset <= judged->sample->start + LONGEST_HEADER)
+		return false;
+	const struct fact *facts = judged->subject->facts, *end = facts + judged->subject->fact_count;
+	for (const struct fact *one = facts; one < end; one++)
+		for (const struct fact *other = facts; other < end; other++)
+			if (one->offset >= array->offset && other->offset > one->offset &&
+			    (other->offset - one->offset) % array->type->size == 0)
+				return false;
+	return true;
+}
+
 void weigh_array(struct judged *judged)
 {
 	struct sample *sample = judged->sample;
@@ -182,6 +200,7 @@ void weigh_array(struct judged *judged)
 		judged_add(judged, WEIGHT_ARRAY_OF_NODES);
 	weigh_intruders(judged);
 	judged_add(judged, offset > LONGEST_LEAD && offset > capacity * size ? WEIGHT_ARRAY_FAR_IN : WEIGHT_NONE);
+	judged_add(judged, !count && is_moved_to_fit(judged) ? WEIGHT_ARRAY_MOVED_TO_FIT : WEIGHT_NONE);
 	if (!judged->is_declared || (!judged->is_named && judged->subject->fact_count < 2)) {
 		weigh_undeclared_elements(judged);
 		return;

@@ -27,7 +27,7 @@ struct weighing {
 	struct range counts;  // of the elements for which the last pointer's target has just the room
 	bool has_text_member; // one long text would fill them all
 	bool points_at_itself;
-	float number_bits, odd_bits;
+	float number_bits, pointer_bits, odd_bits;
 	unsigned particular_members;
 	float bits_from_ahead; // of the last pointer's target
 };
@@ -112,6 +112,11 @@ static enum weight weigh_heap_pointer(struct weighing *weighing, const struct sl
 	struct type *type = slot->target;
 	uint64_t address = align_down(word.value, catalog_outline(weigher->catalog, type)->alignment); // flag bits
 	uint64_t depth = address - block_start(graph->objects, word.target);
+	uint64_t back = 0;
+	if (slot->way_back >= 0)
+		back = graph_word(graph, word.target, depth + slot->way_back * (uint64_t)graph->word_size);
+	if (back && back != weighing->sample->address + weighing->offset + slot->offset - slot->link_inset)
+		return WEIGHT_LINK_IS_BROKEN;
 	if (weigher->supposed && word.target == weigher->supposed_object) {
 		enum weight weight = weigh_supposed_target(weighing, type, depth);
 		bool is_repeated =
@@ -121,11 +126,8 @@ static enum weight weigh_heap_pointer(struct weighing *weighing, const struct sl
 	}
 	if (type->kind == TYPE_VOID)
 		return WEIGHT_POINTER;
-	if (slot->way_back >= 0) {
-		uint64_t back = graph_word(graph, word.target, depth + slot->way_back * (uint64_t)graph->word_size);
-		uint64_t own = weighing->sample->address + weighing->offset + slot->offset - slot->link_inset;
-		return back == own ? WEIGHT_LINK_LEADS_BACK : back ? WEIGHT_LINK_IS_BROKEN : WEIGHT_POINTER;
-	}
+	if (slot->way_back >= 0)
+		return back ? WEIGHT_LINK_LEADS_BACK : WEIGHT_POINTER;
 	struct sample target;
 	sample_open(graph, word.target, &target);
 	uint64_t length = type->kind == TYPE_CHAR ? sample_text_at(&target, depth) : 0;
@@ -309,6 +311,10 @@ static struct score weigh_slot(struct weighing *weighing, const struct slot *slo
 	    weight == WEIGHT_EVERYDAY_FLOAT) { // most memory is full of them
 		weighing->number_bits += weight_bits(weight);
 		weight = weighing->number_bits > weight_bits(WEIGHT_MOST_FOR_NUMBERS) ? WEIGHT_NONE : weight;
+	}
+	if (weight == WEIGHT_POINTER && !slot->is_optional) { // a table of addresses has them everywhere
+		weighing->pointer_bits += weight_bits(weight);
+		weight = weighing->pointer_bits > weight_bits(WEIGHT_MOST_FOR_POINTERS) ? WEIGHT_NONE : weight;
 	}
 	struct score score = {.bits = weighing->bits_from_ahead, .impossible = weight == WEIGHT_IMPOSSIBLE};
 	score_add(&score, weight);

@@ -167,8 +167,7 @@ static void enter(struct comparison *comparison, const struct candidate *candida
 // The structs of a stripped program are in nobody's DWARF. One of a library that fits its block does so by chance.
 static bool is_stripped(const struct ranker *ranker)
 {
-	const struct module *executable = ranker->weigher.catalog->types->program->executable;
-	return executable && !executable->dwarf;
+	return ranker->weigher.catalog->types->program->is_stripped;
 }
 
 static void enter_shortlist(struct comparison *comparison, enum reach reach)
