@@ -116,7 +116,7 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *arg
 
 unsigned unwind_callers(void *const *frame, uint64_t ret[STACK_DEPTH])
 {
-	struct trace trace = {ret, 0, (uintptr_t)frame};
+	struct trace trace = {.returns = ret, .frame = (uintptr_t)frame};
 	_Unwind_Backtrace(take_frame, &trace);
 	return trace.depth;
 }

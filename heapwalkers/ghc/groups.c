@@ -97,7 +97,8 @@ static uint64_t read_megablock(struct ghc *ghc, uint64_t megablock)
 	for (struct group group; block < end && read_group(ghc, block, &group); block = group.end)
 		vector_push(&ghc->groups, group);
 	if (block == first_block(megablock)) // it was the inside of a large object, or its pages are gone
-		vector_push(&ghc->groups, (struct group){megablock, end, megablock, .is_free = true});
+		vector_push(&ghc->groups,
+		            (struct group){.start = megablock, .end = end, .used_end = megablock, .is_free = true});
 	else if (block < end)
 		journal_problem(
 			ghc->heap->journal, PROBLEM_DAMAGED_RECORD, block,

@@ -90,7 +90,7 @@ static void add_thread(struct ghc *ghc, uint64_t tso, struct map *seen)
 		return;
 	bool is_running = ghc_word(ghc, capability + CAPABILITY_THREAD) == tso &&
 	                  (uint8_t)ghc_word(ghc, capability + CAPABILITY_IN_HASKELL);
-	vector_push(&ghc->threads, (struct haskell_thread){tso, is_running});
+	vector_push(&ghc->threads, (struct haskell_thread){.tso = tso, .is_running = is_running});
 	map_put(&ghc->threads_by_tso, tso, ghc->threads.count);
 }
 
@@ -121,7 +121,9 @@ static void read_weaks(struct ghc *ghc, uint64_t address, struct map *seen)
 		if (!ghc_is_a(ghc, address, WEAK)) // it was finalised early
 			continue;
 		uint64_t key = ghc_resolve(ghc, ghc_word(ghc, address + WEAK_KEY));
-		vector_push(&ghc->weaks, (struct weak){address, key, map_get(&ghc->weaks_by_key, key)});
+		vector_push(
+			&ghc->weaks,
+			(struct weak){.address = address, .key = key, .next = map_get(&ghc->weaks_by_key, key)});
 		map_put(&ghc->weaks_by_key, key, ghc->weaks.count);
 	}
 }

@@ -110,7 +110,7 @@ static void add_family(const struct registry *registry, unsigned index, struct m
 {
 	const struct snapshot *snapshot = registry->snapshot;
 	VECTOR(struct pending_node) pending = {0};
-	vector_push(&pending, (struct pending_node){fundamental_node(registry, index)});
+	vector_push(&pending, (struct pending_node){.node = fundamental_node(registry, index)});
 	while (pending.count && seen->count < MAX_TYPES) {
 		struct pending_node next = vector_pop(&pending);
 		uint64_t field = node_field(registry, next.node, CHILDREN_BACK);
@@ -126,7 +126,7 @@ static void add_family(const struct registry *registry, unsigned index, struct m
 			if (!child || snapshot_word(snapshot, child + registry->supers) != child ||
 			    !map_claim(seen, child))
 				break;
-			vector_push(&pending, (struct pending_node){child, number});
+			vector_push(&pending, (struct pending_node){.node = child, .parent = number});
 		}
 	}
 	vector_free(&pending);

@@ -153,7 +153,8 @@ void go_describe(struct heap *heap, uint32_t index, struct pool *pool, field_vec
 	                                          : min_u64(type->size, object.size);
 	for (uint64_t offset = 0; offset < size;) {
 		if (ret->count == MAX_FIELD_ROWS) {
-			vector_push(ret, (struct field){offset, pool_format(pool, "(%s more)",
+			vector_push(ret, (struct field){.offset = offset,
+			                                .name = pool_format(pool, "(%s more)",
 			                                                    human_size(size - offset).text)});
 			return;
 		}

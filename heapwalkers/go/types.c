@@ -37,10 +37,13 @@ void go_types_init(struct go_types *types, const struct go_binary *binary)
 		for (const uint8_t *at = page; at < page + SMALLEST_PAGE; at += WORD)
 			if (is_descriptor(at) &&
 			    load_number(at + TYPE_NAME, 4) < binary->types.end - binary->types.start)
-				vector_push(&types->all, (struct go_descriptor){
-								 start + (at - page), load_number(at, WORD),
-								 at[TYPE_KIND] & KIND_BITS,
-								 load_number(at + TYPE_POINTER_BYTES, WORD) != 0});
+				vector_push(
+					&types->all,
+					(struct go_descriptor){
+						.address = start + (at - page),
+						.size = load_number(at, WORD),
+						.kind = at[TYPE_KIND] & KIND_BITS,
+						.has_pointers = load_number(at + TYPE_POINTER_BYTES, WORD) != 0});
 	}
 	struct go_type *byte = go_new_type(types, (struct go_type){.name = "uint8", .kind = GO_UINT8, .size = 1});
 	types->bytes = go_elements(types, byte);

@@ -65,7 +65,7 @@ static bool list_entries(struct lua *lua, uint32_t table, size_t limit, entry_ve
 		if (ret->count == limit)
 			return false;
 		const char *name = lua_string_name(lua, key);
-		vector_push(ret, (struct entry){value, name ? name : ""});
+		vector_push(ret, (struct entry){.value = value, .key = name ? name : ""});
 	}
 	vector_sort(ret, compare_keys);
 	return true;
@@ -77,7 +77,7 @@ static void add_namespace(struct lua *lua, entry_vector *namespaces, uint32_t ta
 		return;
 	lua->flags[table] |= IS_NAMESPACE;
 	give_name(lua, table, pool_intern(&lua->heap->pool, name));
-	vector_push(namespaces, (struct entry){table, name});
+	vector_push(namespaces, (struct entry){.value = table, .key = name});
 }
 
 static uint32_t globals_of(struct lua *lua, const struct lua_state *state, uint32_t registry)

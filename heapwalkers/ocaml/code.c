@@ -45,7 +45,8 @@ void ocaml_read_frame_table(struct ocaml *ocaml, uint64_t table)
 	for (uint64_t left = ocaml_word(ocaml, table); left && at && ocaml->descriptors.count < MAX_DESCRIPTORS;
 	     left--) {
 		uint64_t return_address = ocaml_word(ocaml, at);
-		vector_push(&ocaml->descriptors, (struct descriptor){return_address, return_address + 1, at});
+		vector_push(&ocaml->descriptors,
+		            (struct descriptor){.start = return_address, .end = return_address + 1, .address = at});
 		at = align_up(debug_offsets(ocaml, at).end, WORD);
 	}
 }

@@ -177,24 +177,34 @@ static uint64_t describe_head(struct ocaml *ocaml, uint32_t object, struct pool 
 	const struct constructor *constructor = ocaml_constructor_of(ocaml, type, value);
 	AUTO_TEXT text = {0};
 	if (show_simple_block(ocaml, &text, value)) {
-		vector_push(ret, (struct field){WORD, "value", noted_type(ocaml, object),
-		                                pool_intern(pool, text_string(&text))});
+		vector_push(ret, (struct field){.offset = WORD,
+		                                .name = "value",
+		                                .type = noted_type(ocaml, object),
+		                                .value = pool_intern(pool, text_string(&text))});
 		return header_fields(header);
 	}
 	if (constructor && constructor->name) {
-		vector_push(ret, (struct field){0, "constructor", type->name, constructor->name});
+		vector_push(ret, (struct field){.offset = 0,
+		                                .name = "constructor",
+		                                .type = type->name,
+		                                .value = constructor->name});
 		return type->kind == OCAML_POLYMORPHIC;
 	}
 	if (header_tag(header) == TAG_CUSTOM) {
-		vector_push(ret,
-		            (struct field){WORD, "identifier", "string", ocaml_custom_identifier(ocaml, value)});
+		vector_push(ret, (struct field){.offset = WORD,
+		                                .name = "identifier",
+		                                .type = "string",
+		                                .value = ocaml_custom_identifier(ocaml, value)});
 		return 1;
 	}
 	if (header_tag(header) != TAG_CLOSURE)
 		return 0;
 	bool is_partial;
 	const struct ocaml_function *function = ocaml_closure_function(ocaml, value, &is_partial);
-	vector_push(ret, (struct field){WORD, "code", "function", function ? function->name : "?"});
+	vector_push(ret, (struct field){.offset = WORD,
+	                                .name = "code",
+	                                .type = "function",
+	                                .value = function ? function->name : "?"});
 	return closure_environment(ocaml_field(ocaml, value, 1));
 }
 

@@ -124,7 +124,9 @@ static void add_domain(struct ocaml *ocaml, uint64_t state)
 	struct range minor_heap = {ocaml_field(ocaml, state, bounds), ocaml_field(ocaml, state, bounds + 1)};
 	if (minor_heap.start < minor_heap.end && !((minor_heap.end - minor_heap.start) >> MAX_MINOR_HEAP_BITS))
 		vector_push(&ocaml->domains,
-		            (struct domain){state, minor_heap, ocaml_field(ocaml, state, STATE_YOUNG_POINTER)});
+		            (struct domain){.state = state,
+		                            .minor_heap = minor_heap,
+		                            .young_pointer = ocaml_field(ocaml, state, STATE_YOUNG_POINTER)});
 }
 
 // No exported symbol leads to the domains, but each has a thread, and one of that thread's variables points at the

@@ -79,9 +79,11 @@ static void add_member(struct search *search, struct scoped_item member, struct 
 	if (!ocaml_is_new(&search->seen, hash_pair(value, hash_bytes(name, is_module ? 0 : strlen(name)))))
 		return;
 	if (is_module && holder.depth < MAX_NESTING)
-		vector_push(&search->nested,
-		            (struct module_block){value, scope_of_item(&ocaml->catalog, member.scope, member.item),
-		                                  holder.depth + 1});
+		vector_push(
+			&search->nested,
+			(struct module_block){.block = value,
+		                              .scope = scope_of_item(&ocaml->catalog, member.scope, member.item),
+		                              .depth = holder.depth + 1});
 	if (object == NO_OBJECT)
 		return;
 	unsigned tag = header_tag(ocaml_header(ocaml, value));

@@ -30,8 +30,12 @@ uint64_t python_generator_frame(struct python *python, const struct instance *ge
 static uint64_t add_variables(struct python *python, uint64_t slot, uint64_t end, uint64_t names, run_vector *ret)
 {
 	uint64_t count = min_u64(python_member(python, names, OBJECT_LENGTH), end > slot ? (end - slot) / WORD : 0);
-	vector_push(ret, (struct run){RUN_ATTRIBUTES, slot, count, WORD,
-	                              python_place(python, names, python->layout.tuple_items), WORD});
+	vector_push(ret, (struct run){.kind = RUN_ATTRIBUTES,
+	                              .start = slot,
+	                              .count = count,
+	                              .stride = WORD,
+	                              .names = python_place(python, names, python->layout.tuple_items),
+	                              .name_stride = WORD});
 	return slot + count * WORD;
 }
 
@@ -59,7 +63,10 @@ void python_add_frame_runs(struct python *python, uint64_t frame, bool is_suspen
 	}
 	uint64_t depth = min_u64(python_number(python, python_place(python, code, layout->code_stack_size), 4),
 	                         end > slot ? (end - slot) / WORD : 0);
-	vector_push(ret, (struct run){has_top ? RUN_MEMBERS : RUN_UNSURE, slot, depth, WORD});
+	vector_push(ret, (struct run){.kind = has_top ? RUN_MEMBERS : RUN_UNSURE,
+	                              .start = slot,
+	                              .count = depth,
+	                              .stride = WORD});
 }
 
 // Python knows a thread by its pthread_t, which lies at or near its thread pointer. Its own record of the thread's
@@ -94,7 +101,7 @@ static void add_frames(struct python *python, uint64_t state)
 		bool is_python = !layout->frame_owner ||
 		                 python_number(python, frame + layout->frame_owner, 1) < OWNER_IS_NO_PYTHON;
 		if (is_python && python_frame_code(python, frame))
-			vector_push(&python->frames, (struct active_frame){frame, thread});
+			vector_push(&python->frames, (struct active_frame){.address = frame, .thread = thread});
 		frame = python_word(python, frame + layout->frame_previous);
 	}
 }

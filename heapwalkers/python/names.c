@@ -117,10 +117,12 @@ static void add_row(const struct listing *listing, uint32_t holder, uint64_t slo
 	AUTO_TEXT value = {0};
 	if (!class || !python_add_literal(python, word, &value))
 		text_format(&value, "0x%" PRIx64, word);
-	vector_push(listing->fields,
-	            (struct field){slot - block_start(&heaps->objects, holder), pool_intern(listing->pool, name),
-	                           class ? class->name : "void *", pool_intern(listing->pool, text_string(&value)),
-	                           is_in_heap ? word : 0, depth});
+	vector_push(listing->fields, (struct field){.offset = slot - block_start(&heaps->objects, holder),
+	                                            .name = pool_intern(listing->pool, name),
+	                                            .type = class ? class->name : "void *",
+	                                            .value = pool_intern(listing->pool, text_string(&value)),
+	                                            .target = is_in_heap ? word : 0,
+	                                            .depth = depth});
 }
 
 // The keys of a dict are values of the target's, and so get rows of their own and stay out of the names.
@@ -156,14 +158,19 @@ static void add_header(const struct listing *listing, uint32_t object, const str
 	uint64_t payload_offset = instance->address - block_start(&python->heap->all->objects, object);
 	uint32_t count = python_reference_count(python, instance->address);
 	vector_push(listing->fields,
-	            (struct field){payload_offset, "ob_refcnt", "Py_ssize_t",
-	                           count >= IMMORTAL ? "immortal" : pool_format(listing->pool, "%" PRIu32, count)});
+	            (struct field){.offset = payload_offset,
+	                           .name = "ob_refcnt",
+	                           .type = "Py_ssize_t",
+	                           .value = count >= IMMORTAL ? "immortal"
+	                                                      : pool_format(listing->pool, "%" PRIu32, count)});
 	add_row(listing, object, python_place(python, instance->address, OBJECT_TYPE), "__class__", 0);
 	AUTO_TEXT value = {0};
 	if (python_add_literal(python, instance->address, &value))
 		vector_push(listing->fields,
-		            (struct field){python_place(python, payload_offset, OBJECT_HEADER), "value",
-		                           instance->class->name, pool_intern(listing->pool, text_string(&value))});
+		            (struct field){.offset = python_place(python, payload_offset, OBJECT_HEADER),
+		                           .name = "value",
+		                           .type = instance->class->name,
+		                           .value = pool_intern(listing->pool, text_string(&value))});
 	vector_each(attribute, &instance->class->attributes)
 		if (instance->address + attribute->offset + WORD <= instance->end)
 			add_row(listing, object, instance->address + attribute->offset,
@@ -189,9 +196,12 @@ void python_describe(struct heap *heap, uint32_t object, struct pool *pool, fiel
 		    ret->count > 2 * MAX_FIELD_ROWS)
 			continue;
 		if (is_nested)
-			vector_push(ret, (struct field){run->pointer - block_start(&heap->all->objects, owner),
-			                                python_part_name(run->part), "void *",
-			                                pool_format(pool, "0x%" PRIx64, run->block), run->block});
+			vector_push(ret,
+			            (struct field){.offset = run->pointer - block_start(&heap->all->objects, owner),
+			                           .name = python_part_name(run->part),
+			                           .type = "void *",
+			                           .value = pool_format(pool, "0x%" PRIx64, run->block),
+			                           .target = run->block});
 		add_rows(&listing, owner, holder, run, is_nested);
 	}
 }

@@ -73,7 +73,7 @@ static void add_guess(struct tally *tally, uint32_t holder, uint64_t slot, bool 
 	if (is_object && may_own_memory && word & 1 && python_has_shape(tally->python, word - 1, SHAPE_INT))
 		word--;
 	if (is_object ? block_address(&tally->heaps->objects, target) == word : may_own_memory)
-		vector_push(&tally->guesses, (struct guess){holder, target, offset});
+		vector_push(&tally->guesses, (struct guess){.holder = holder, .target = target, .offset = offset});
 }
 
 static void add_run(struct tally *tally, uint32_t owner, uint32_t holder, const struct run *run)

@@ -118,8 +118,9 @@ static void add_temporaries(struct tally *tally, struct root model, const struct
 	for (uint64_t i = 0; i < run->count; i++) {
 		uint32_t target = tally_object(tally, python_word(tally->python, run_slot(run, i)));
 		if (target != NO_OBJECT && !tally_is_loaded(tally, target))
-			vector_push(&tally->guesses,
-			            (struct guess){root_number(tally, model), target, .is_root = true});
+			vector_push(&tally->guesses, (struct guess){.holder = root_number(tally, model),
+			                                            .target = target,
+			                                            .is_root = true});
 	}
 }
 
@@ -140,7 +141,10 @@ static void add_frame(struct tally *tally, const struct active_frame *frame)
 	python_add_frame_runs(python, frame->address, false, &python->runs);
 	// Its function, its code and its dict of locals. Where a frame is an object, they are that object's.
 	if (layout->minor >= 11)
-		vector_push(&python->runs, (struct run){RUN_UNSURE, frame->address, FRAME_POINTERS, WORD});
+		vector_push(&python->runs, (struct run){.kind = RUN_UNSURE,
+		                                        .start = frame->address,
+		                                        .count = FRAME_POINTERS,
+		                                        .stride = WORD});
 	vector_each(run, &python->runs) {
 		if (run->kind == RUN_UNSURE)
 			add_temporaries(tally, model, run);
@@ -165,7 +169,8 @@ static void add_thread_state(struct tally *tally, const struct thread_state *sta
 		                    .rank = RANK_LOCAL,
 		                    .type_name = class,
 		                    .thread = state->thread};
-		vector_push(&tally->guesses, (struct guess){root_number(tally, root), target, .is_root = true});
+		vector_push(&tally->guesses,
+		            (struct guess){.holder = root_number(tally, root), .target = target, .is_root = true});
 	}
 }
 

@@ -190,7 +190,7 @@ static void find_variables(struct finder *finder)
 		if (!depth)
 			add_context(finder, *index);
 		else if (is_only_copy(finder, scope) && !is_of_node(scope->script))
-			vector_push(&finder->inner, (struct inner_context){*index, depth});
+			vector_push(&finder->inner, (struct inner_context){.index = *index, .depth = depth});
 	}
 	// Many global objects are sandboxes of `vm`, which belong to whoever made them.
 	vector_each(index, &globals)

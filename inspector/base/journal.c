@@ -68,7 +68,8 @@ void journal_phase(struct journal *journal, const char *phase)
 {
 	double now = seconds_now();
 	if (journal->phase)
-		vector_push(&journal->timings, (struct timing){journal->phase, now - journal->phase_start});
+		vector_push(&journal->timings,
+		            (struct timing){.phase = journal->phase, .seconds = now - journal->phase_start});
 	journal->phase = phase;
 	journal->phase_start = now;
 	if (journal->on_phase)

@@ -162,7 +162,8 @@ static const void *index_children(struct indexer *indexer, Dwarf_Die *parent, ui
 		} else if (tag == DW_TAG_typedef && !is_record_tag(indexer->index->scopes.items[scope].tag)) {
 			index_typedef(indexer, &die, scope);
 		} else if (tag == DW_TAG_imported_unit && die_follow(&die, DW_AT_import, &imported)) {
-			vector_push(&indexer->imports, (struct pending_unit){imported, indexer->language});
+			vector_push(&indexer->imports,
+			            (struct pending_unit){.die = imported, .language = indexer->language});
 		}
 	}
 	return last;
@@ -191,7 +192,7 @@ static enum language language_of(Dwarf_Die *unit, enum language otherwise)
 static void index_with_imports(struct indexer *indexer, Dwarf_Die *first)
 {
 	struct dwarf_index *index = indexer->index;
-	vector_push(&indexer->imports, (struct pending_unit){*first, indexer->language});
+	vector_push(&indexer->imports, (struct pending_unit){.die = *first, .language = indexer->language});
 	while (indexer->imports.count) {
 		struct pending_unit unit = vector_pop(&indexer->imports);
 		if (dwarf_index_unit(index, &unit.die))
@@ -269,8 +270,8 @@ static void list_definitions(struct indexer *indexer)
 		scope->next = map_get(&index->stems, stem);
 		map_put(&index->stems, stem, definition->scope);
 		if (definition->record_size)
-			vector_push(&index->records,
-			            (struct sized_scope){definition->record_size, definition->scope});
+			vector_push(&index->records, (struct sized_scope){.size = definition->record_size,
+			                                                  .scope = definition->scope});
 	}
 }
 

@@ -88,7 +88,8 @@ static void read_child(struct type_table *table, struct type *type, Dwarf_Die *c
 		read_variants(table, type, child);
 	} else if (tag == DW_TAG_enumerator && dwarf_diename(child)) {
 		uint64_t value = low_bits(die_number(child, DW_AT_const_value, 0), 8 * min_u64(type->size, 8));
-		vector_push(&type->composition.enumerators, (struct enumerator){dwarf_diename(child), value});
+		vector_push(&type->composition.enumerators,
+		            (struct enumerator){.name = dwarf_diename(child), .value = value});
 	} else if (tag == DW_TAG_inheritance || die_is_data_member(child)) {
 		struct member member = read_member(table, type->origin.module, child);
 		note_alignment(type, *child);

@@ -32,7 +32,7 @@ uint64_t type_alignof(struct type_table *table, struct type *type)
 bool type_find_member(struct type_table *table, struct type *type, const char *name, struct member *ret)
 {
 	VECTOR(struct member) queue = {0};
-	vector_push(&queue, (struct member){"", type});
+	vector_push(&queue, (struct member){.name = "", .type = type});
 	bool found = false;
 	for (size_t next = 0; !found && next < queue.count && next < MAX_SEARCHED_MEMBERS; next++) {
 		struct member outer = queue.items[next];

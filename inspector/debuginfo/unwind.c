@@ -71,7 +71,7 @@ static void add_frame(frame_vector *frames, const struct registers *registers, b
 {
 	if (frames->count && registers_has(registers, sp_register))
 		vector_last(frames)->cfa = registers->values[sp_register];
-	vector_push(frames, (struct frame){*registers, registers->pc - !is_running});
+	vector_push(frames, (struct frame){.registers = *registers, .pc = registers->pc - !is_running});
 }
 
 // libdwfl's default rules lose some registers that a callee must preserve, and keep some that it need not.

@@ -54,7 +54,7 @@ void heap_add_chunk(struct heap *heap, uint64_t start, uint64_t end)
 void heap_set_owner(struct heap *heap, uint64_t block, uint64_t owner)
 {
 	struct pool_set *pools = pools_of(heap);
-	vector_push(&pools->owned, (struct owned_block){block, owner});
+	vector_push(&pools->owned, (struct owned_block){.block = block, .owner = owner});
 }
 
 uint64_t chunk_smallest_request(const struct heap *heap, uint64_t size)

@@ -78,7 +78,7 @@ static void search_depth_first(struct search *search, uint32_t node_count, const
 			                                   .next = successors->first[node],
 			                                   .end = successors->first[node + 1]});
 		} else if (node) {
-			vector_push(&search->other_edges, (struct edge){node, top->number});
+			vector_push(&search->other_edges, (struct edge){.from = node, .to = top->number});
 		}
 	}
 	vector_free(&stack);

@@ -43,7 +43,7 @@ static inline void reach(struct search *search, uint32_t holder, uint32_t node)
 		search->ownership->nodes[search->count] = node;
 		search->ownership->dominators[search->count++] = holder;
 	} else if (search->wave_start == 1 || !bitmap_get(search->settled, node)) {
-		vector_push(search->extra, (struct edge){holder, node});
+		vector_push(search->extra, (struct edge){.from = holder, .to = node});
 	}
 }
 
@@ -53,7 +53,7 @@ static inline void follow(struct search *search, uint32_t place, struct pointer 
 	if (grade == GRADE_BEST)
 		reach(search, place, pointer.target);
 	else if (!bitmap_get(search->reached, pointer.target))
-		vector_push(&search->put_off[grade], (struct edge){place, pointer.target});
+		vector_push(&search->put_off[grade], (struct edge){.from = place, .to = pointer.target});
 }
 
 // The usual pointer is the best one to a new node, and for that the search's state stays in registers.

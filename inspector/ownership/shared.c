@@ -31,7 +31,7 @@ static bool add_sharer(sharers roots, uint32_t root)
 static void flood_from_roots(const struct ownership *ownership, struct skeleton *skeleton, sharers *reached)
 {
 	for (uint32_t member = 1; member < skeleton->count; member++)
-		vector_push(&skeleton->others, (struct edge){skeleton->parents[member], member});
+		vector_push(&skeleton->others, (struct edge){.from = skeleton->parents[member], .to = member});
 	AUTO(adjacency_free)
 	struct adjacency successors = adjacency_of_successors(skeleton->count, &skeleton->others);
 	VECTOR(struct named_member) roots = {0};
@@ -39,7 +39,8 @@ static void flood_from_roots(const struct ownership *ownership, struct skeleton 
 		const struct root *root =
 			graph_root(ownership->graph, ownership->nodes[skeleton->places[successors.nodes[i]]]);
 		if (root)
-			vector_push(&roots, (struct named_member){root->name, successors.nodes[i]});
+			vector_push(&roots,
+			            (struct named_member){.name = root->name, .member = successors.nodes[i]});
 	}
 	vector_sort(&roots, compare_names);
 	u32_vector stack = {0};
@@ -71,7 +72,8 @@ void shared_find(struct ownership *ownership, struct skeleton *skeleton)
 			                 skeleton->count * sizeof *reached);
 			flood_from_roots(ownership, skeleton, reached);
 		}
-		struct shared_object *shared = vector_push(&ownership->shared, (struct shared_object){place});
+		struct shared_object *shared =
+			vector_push(&ownership->shared, (struct shared_object){.place = place});
 		memcpy(shared->roots, reached[member], sizeof shared->roots);
 	}
 }

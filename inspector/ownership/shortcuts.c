@@ -47,11 +47,12 @@ static struct span *find_sources(uint32_t count, const struct span *subtrees, co
 {
 	struct span *sources = NEW_ARRAY(struct span, count);
 	for (uint32_t node = 0; node < count; node++)
-		sources[node] = (struct span){subtrees[node].first, subtrees[node].first};
+		sources[node] = (struct span){.first = subtrees[node].first, .last = subtrees[node].first};
 	vector_each(edge, edges) {
 		if (vector_last(edges) - edge >= LOOK_AHEAD)
 			__builtin_prefetch(&sources[edge[LOOK_AHEAD].to]);
-		widen(&sources[edge->to], (struct span){subtrees[edge->from].first, subtrees[edge->from].first});
+		widen(&sources[edge->to],
+		      (struct span){.first = subtrees[edge->from].first, .last = subtrees[edge->from].first});
 	}
 	return sources;
 }
@@ -84,7 +85,7 @@ edge_vector shortcuts_take(uint32_t node_count, const uint32_t *parents, const e
 		bool settles = top == node || !covers(subtrees[top], sources[node]);
 		if (settles)
 			bitmap_set(is_settled, node);
-		vector_push(&edges, (struct edge){parents[settles ? top : node], node});
+		vector_push(&edges, (struct edge){.from = parents[settles ? top : node], .to = node});
 	}
 	vector_each(edge, others)
 		if (!bitmap_get(is_settled, edge->to))

@@ -77,8 +77,8 @@ struct skeleton skeleton_build(const struct ownership *ownership, edge_vector *e
 		member_above[rank++] = above;
 	}
 	vector_each(edge, &skeleton.others)
-		*edge = (struct edge){member_above[bitmap_rank(marks.is_on_path, ranks, edge->from)],
-		                      member_above[bitmap_rank(marks.is_on_path, ranks, edge->to)]};
+		*edge = (struct edge){.from = member_above[bitmap_rank(marks.is_on_path, ranks, edge->from)],
+		                      .to = member_above[bitmap_rank(marks.is_on_path, ranks, edge->to)]};
 	free(marks.is_on_path);
 	free(marks.is_member);
 	free(marks.is_target);

@@ -39,7 +39,7 @@ void root_scan_add(struct root_scan *scan, struct draft *draft, uint64_t offset,
 		draft->number = scan->graph->roots.count;
 	}
 	pointer.slot = min_u64(offset >> scan->graph->word_shift, LAST_SLOT);
-	vector_push(&scan->found, (struct root_pointer){draft->number - 1, pointer});
+	vector_push(&scan->found, (struct root_pointer){.root = draft->number - 1, .pointer = pointer});
 }
 
 void root_scan_memory(struct root_scan *scan, struct draft *draft, struct range range)

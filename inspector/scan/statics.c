@@ -65,7 +65,8 @@ static struct draft draft_variable(struct statics *statics, const struct segment
 	draft.root.type = variable->type;
 	draft.root.type_name = variable->type ? variable->type->name : NULL;
 	if (!segment->thread)
-		vector_push(&statics->globals, (struct named_static){statics->scan->graph->roots.count, *variable});
+		vector_push(&statics->globals, (struct named_static){.root = statics->scan->graph->roots.count,
+		                                                     .variable = *variable});
 	return draft;
 }
 

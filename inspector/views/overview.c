@@ -81,7 +81,7 @@ struct error *overview_make(struct analysis *analysis, struct overview *ret)
 	const struct snapshot *snapshot = analysis->snapshot;
 	AUTO(table_free) struct table memory = {0};
 	TRY(analysis_complete(analysis));
-	TRY(view_answer(&memory_view, &(struct query){analysis}, &memory));
+	TRY(view_answer(&memory_view, &(struct query){.analysis = analysis}, &memory));
 	ret->totals = *analysis_totals(analysis);
 	const char *heaps = overview_heap_names(analysis->heaps, " + ", &ret->pool);
 	ret->title = pool_format(&ret->pool, "%s, pid %d, %zu thread%s, %s heap%s", overview_program_name(analysis),

@@ -172,8 +172,9 @@ void builtin_complete(struct catalog *catalog, struct ocaml_type *type)
 	type->constant_count = !!builtin->constants[0] + !!builtin->constants[1];
 	VECTOR(struct ocaml_field) fields = {0};
 	for (size_t i = 0; i < LENGTH(builtin->fields) && builtin->fields[i].type; i++)
-		vector_push(&fields, (struct ocaml_field){builtin->fields[i].label,
-		                                          field_type(catalog, type, builtin->fields[i].type)});
+		vector_push(&fields,
+		            (struct ocaml_field){.label = builtin->fields[i].label,
+		                                 .type = field_type(catalog, type, builtin->fields[i].type)});
 	if (!fields.count)
 		return;
 	struct constructor constructor = {.name = builtin->constructor, .count = fields.count};

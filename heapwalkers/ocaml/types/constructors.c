@@ -55,7 +55,9 @@ static void add_polymorphic_tag(struct completion *completion, const struct bind
 	}
 	struct ocaml_field fields[] = {{"hash"}, {NULL, expression_evaluate(catalog, bindings, argument)}};
 	vector_push(&completion->constructors,
-	            (struct constructor){name, LENGTH(fields), pool_copy(&catalog->pool, fields, sizeof fields)});
+	            (struct constructor){.name = name,
+	                                 .count = LENGTH(fields),
+	                                 .fields = pool_copy(&catalog->pool, fields, sizeof fields)});
 }
 
 static void add_polymorphic(struct completion *completion, const struct ocaml_type *type)

@@ -101,7 +101,7 @@ static const struct datum *begin_block(struct decoder *decoder, unsigned tag, ui
 	*block = (struct datum){.size = size, .tag = tag};
 	if (size) {
 		vector_push(&decoder->seen, block);
-		vector_push(&decoder->unfilled, (struct unfilled){block});
+		vector_push(&decoder->unfilled, (struct unfilled){.block = block});
 	}
 	return block;
 }

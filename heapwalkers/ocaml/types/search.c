@@ -57,7 +57,7 @@ static bool is_subfolder(const struct dirent *entry)
 static void search_local(struct search *search, const char *path, unsigned depth)
 {
 	VECTOR(struct folder) queue = {0};
-	vector_push(&queue, (struct folder){path, depth});
+	vector_push(&queue, (struct folder){.path = path, .depth = depth});
 	for (size_t next = 0; next < queue.count && search->entries < MAX_ENTRIES; next++) {
 		struct folder folder = queue.items[next];
 		uint64_t key = hash_string(folder.path), searched = map_get(&search->depths, key);
@@ -72,9 +72,9 @@ static void search_local(struct search *search, const char *path, unsigned depth
 			    (ends_with(name, ".cmi") || ends_with(name, ".cmt") || ends_with(name, ".cmx")))
 				add_file(search, folder.path, name);
 			else if (folder.depth && is_subfolder(entries[i]))
-				vector_push(&queue, (struct folder){pool_format(&search->catalog->pool, "%s/%s",
-				                                                folder.path, name),
-				                                    folder.depth - 1});
+				vector_push(&queue, (struct folder){.path = pool_format(&search->catalog->pool,
+				                                                        "%s/%s", folder.path, name),
+				                                    .depth = folder.depth - 1});
 			free(entries[i]);
 		}
 	}

@@ -21,7 +21,7 @@ void slots_exported(struct catalog *catalog, struct scope *scope, item_vector *r
 {
 	datum_each(item, scope_signature(catalog, scope))
 		if (takes_slot(item))
-			vector_push(ret, (struct scoped_item){scope, item});
+			vector_push(ret, (struct scoped_item){.scope = scope, .item = item});
 }
 
 /** A structure that is written out within another. */
@@ -68,7 +68,7 @@ static const struct datum *add_until(struct scope *scope, const struct datum *it
 	for (const struct datum *item; (item = datum_at(items, 0));) {
 		items = datum_at(items, 1);
 		if (takes_slot(item))
-			vector_push(ret, (struct scoped_item){scope, item});
+			vector_push(ret, (struct scoped_item){.scope = scope, .item = item});
 		if (identifiers_equal(datum_at(item, 0), identifier))
 			break;
 	}
@@ -112,7 +112,7 @@ void slots_hidden(struct catalog *catalog, struct ocaml_unit *unit, uint64_t siz
 		return;
 	datum_each(item, structure->signature)
 		if (takes_slot(item) && !is_exported(catalog, interface, structure, item))
-			vector_push(ret, (struct scoped_item){structure, item});
+			vector_push(ret, (struct scoped_item){.scope = structure, .item = item});
 	add_nested(catalog, structure, true, ret, &sure);
 	if (size == ret->count || size == ret->count + 1) { // a unit that calls methods ends with their cache
 		ret->count = min_u64(ret->count, sure);
