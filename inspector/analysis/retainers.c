@@ -100,7 +100,7 @@ static void join_ends_of_lists(struct retainers *retainers, const struct object_
 static uint32_t add_unreachable(struct retainers *retainers, enum state state)
 {
 	const char *name = pool_format(&retainers->pool, "(%s)", state_name(state));
-	vector_push(&retainers->list, (struct retainer){.root = {name}, .node = NO_NODE, .state = state});
+	vector_push(&retainers->list, (struct retainer){.root = {.name = name}, .node = NO_NODE, .state = state});
 	return retainers->list.count - 1;
 }
 

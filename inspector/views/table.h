@@ -36,11 +36,11 @@ struct cell {
 	uint64_t number;
 };
 
-#define TEXT(string) ((struct cell){.text = string, .number = UNKNOWN_NUMBER})
-#define NUMBER(value) ((struct cell){.text = NULL, .number = value})
+#define TEXT(string) ((struct cell){.text = (string), .number = UNKNOWN_NUMBER})
+#define NUMBER(value) ((struct cell){.number = (value)})
 #define NO_VALUE NUMBER(UNKNOWN_NUMBER)
 /** A number that the member cannot hold, such as -1 or 0.5. CSV and JSON write its digits as they are. */
-#define SPELT_NUMBER(digits) ((struct cell){.text = digits, .number = 0})
+#define SPELT_NUMBER(digits) ((struct cell){.text = (digits)})
 
 static inline bool cell_is_spelt_number(struct cell cell)
 {

@@ -3,15 +3,13 @@
 # set to a year. The firing disk alerts are healthy. The expectation is model-labelled.
 # needs: prometheus-alertmanager
 # run: exec python3 -B "$SRC"
-"""The size is the growth of Go's HeapAlloc, read after forced collections."""
 import http.client
 import json
-import re
 import subprocess
 import sys
 import time
 
-from cause import free_port, hold, listening, wait_for, write
+from cause import free_port, go_heap, hold, listening, wait_for, write
 
 CAUSE = r"[Ss]ilence|Muted for rollout|bump dependency"
 
@@ -22,11 +20,6 @@ def call(method, path, body=None):
     text = reply.read().decode()
     assert reply.status == 200, text
     return text
-
-
-def live():
-    profiles = [call("GET", "/debug/pprof/heap?gc=1&debug=1") for _ in range(3)]
-    return int(re.search(r"# HeapAlloc = (\d+)", profiles[-1])[1])
 
 
 def stamp(offset):
@@ -45,7 +38,7 @@ try:
     call("POST", "/api/v2/alerts", [
         {"labels": {"alertname": "DiskFilling", "instance": f"store-{n}"}, "endsAt": stamp(86400),
          "annotations": {"summary": f"The data volume of store-{n} is nearly full"}} for n in range(1500)])
-    before = live()
+    before = go_heap(port)
     for n in range(5000):
         changes = "".join(f"* {n * 977 + line:07x} bump dependency {line} of the checkout service\n"
                           for line in range(100 + n % 120))
@@ -53,7 +46,7 @@ try:
             "matchers": [{"name": "release", "value": f"checkout-{n}", "isRegex": False}], "createdBy": "deploy-bot",
             "startsAt": stamp(0), "endsAt": stamp(900), "comment": f"Muted for rollout {n}:\n{changes}"})
         call("DELETE", "/api/v2/silence/" + json.loads(made)["silenceID"])
-    hold(server.pid, CAUSE, live() - before)
+    hold(server.pid, CAUSE, go_heap(port) - before)
 finally:
     server.kill()
     server.wait()

@@ -1,5 +1,6 @@
 """How a script of this folder drives a real program, measures its cause and says what a finding must name."""
 import atexit
+import http.client
 import os
 import socket
 import subprocess
@@ -12,6 +13,16 @@ def resident(pid: int) -> int:
     """The bytes of anonymous memory that are resident."""
     with open(f"/proc/{pid}/status") as status:
         return next(int(line.split()[1]) * 1024 for line in status if line.startswith("RssAnon:"))
+
+
+def go_heap(port: int) -> int:
+    """The HeapAlloc that a Go server on this machine reports after forced collections."""
+    link = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+    for _ in range(3):
+        link.request("GET", "/debug/pprof/heap?gc=1&debug=1")
+        profile = link.getresponse().read().decode()
+    link.close()
+    return int(profile.split("# HeapAlloc = ")[1].split()[0])
 
 
 def write(name: str, text: str) -> None:

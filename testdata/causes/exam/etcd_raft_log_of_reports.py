@@ -3,16 +3,14 @@
 # service registrations and their leases are healthy. The expectation is model-labelled.
 # needs: etcd-server
 # run: exec python3 -B "$SRC"
-"""The size is the growth of Go's HeapAlloc, read after forced collections."""
 import base64
 import http.client
 import json
-import re
 import subprocess
 import sys
 import tempfile
 
-from cause import free_port, hold, listening, wait_for
+from cause import free_port, go_heap, hold, listening, wait_for
 
 CAUSE = r"MemoryStorage|raftpb\.Entry|(?i:raft log)|fleet[/_]report|truck_position"
 
@@ -23,11 +21,6 @@ def call(method, path, body=None):
     text = reply.read().decode()
     assert reply.status == 200, text
     return text
-
-
-def live():
-    profiles = [call("GET", "/debug/pprof/heap?gc=1&debug=1") for _ in range(3)]
-    return int(re.search(r"# HeapAlloc = (\d+)", profiles[-1])[1])
 
 
 def put(key, value, lease=0):
@@ -49,14 +42,14 @@ with tempfile.TemporaryDirectory(dir=".") as data:
         for n in range(1, 400):
             call("POST", "/v3/lease/grant", {"ID": n, "TTL": 86400})
             put(b"/services/billing/%d" % n, b'{"instance":%d,"weight":10}' % n, n)
-        before = live()
+        before = go_heap(port)
         for beat in range(1, 3501):
             trucks = b",".join(b'{"truck_position":[%d,%d],"fuel":%d}' % (10000 + beat, 20000 + n, 10 + n % 90)
                                for n in range(370))
             revision = put(b"/fleet/report", b"[%s]" % trucks)
             if beat % 500 == 0:
                 call("POST", "/v3/kv/compaction", {"revision": revision, "physical": True})
-        hold(server.pid, CAUSE, live() - before)
+        hold(server.pid, CAUSE, go_heap(port) - before)
     finally:
         server.kill()
         server.wait()

@@ -3,17 +3,15 @@
 # healthy. The expectation is model-labelled.
 # needs: mtail
 # run: exec python3 -B "$SRC"
-"""The size is the growth of Go's HeapAlloc, read after forced collections."""
 import hashlib
 import http.client
 import json
 import os
-import re
 import subprocess
 import sys
 import time
 
-from cause import free_port, hold, listening, wait_for, write
+from cause import free_port, go_heap, hold, listening, wait_for, write
 
 CAUSE = r"hits_by_url|LabelValue|labelValuesMap|metrics\.Metric\b|/shop/search|visitor="
 
@@ -24,11 +22,6 @@ def get(path):
     text = link.getresponse().read().decode()
     link.close()
     return text
-
-
-def live():
-    profiles = [get("/debug/pprof/heap?gc=1&debug=1") for _ in range(3)]
-    return int(re.search(r"# HeapAlloc = (\d+)", profiles[-1])[1])
 
 
 def counter(name):
@@ -60,10 +53,10 @@ try:
     wait_for(lambda: listening(port) and counter("log_count"))
     time.sleep(0.5)
     log(["/shop/home"] * 4000)
-    before = live()
+    before = go_heap(port)
     log([f"/shop/search?q=item{n % 700}&page={n % 9}&visitor={hashlib.sha256(b'%d' % n).hexdigest()}"
          for n in range(120000)])
-    hold(server.pid, CAUSE, live() - before)
+    hold(server.pid, CAUSE, go_heap(port) - before)
 finally:
     server.kill()
     server.wait()
