@@ -54,6 +54,10 @@ def test_numbers_that_were_never_set_do_not_outweigh_the_pointers(launch):
     check_truth(launch("types/never_set"), recall=100, precision=100)
 
 
+def test_tables_with_marked_or_aligned_slots(launch):
+    check_truth(launch("types/open_tables"), recall=100, precision=100)
+
+
 @pytest.mark.parametrize("holder", ["stale_link", "stale_timer", "addresses"])
 def test_a_table_of_words_passes_for_no_struct(launch, holder):
     assert f"? via {holder}" in counts(launch("types/tables_of_words"))

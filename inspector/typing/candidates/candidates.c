@@ -232,8 +232,9 @@ static void add_headers(struct listing *listing)
 		if (word.target != sample->object || word.value <= sample->address + at)
 			continue;
 		found++;
-		add_of_size(listing, (struct range){size - min_u64(size - 1, LONGEST_PAYLOAD_GAP), size},
-		            sample->start, add_value);
+		uint64_t gap =
+			word.value % CACHE_LINE ? LONGEST_PAYLOAD_GAP : CACHE_LINE - 1; // it may have been aligned
+		add_of_size(listing, (struct range){size - min_u64(size - 1, gap), size}, sample->start, add_value);
 	}
 }
 

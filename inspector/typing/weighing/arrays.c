@@ -22,6 +22,12 @@ void weigh_rarity_of_size(struct judged *judged)
 	                fmaxf(log2f((float)judged->candidate->type->size / (float)usual), 0));
 }
 
+static bool repeats_the_last(const struct sample *sample, uint64_t offset, uint64_t size)
+{
+	return sample->bytes && offset >= size &&
+	       !memcmp(sample->bytes + offset - size, sample->bytes + offset, size);
+}
+
 /** Elements that may be unused. The first that is impossible ends those in use. */
 static void weigh_elements(struct judged *judged, struct type *type, uint64_t offset, unsigned most)
 {
@@ -34,6 +40,8 @@ static void weigh_elements(struct judged *judged, struct type *type, uint64_t of
 			judged_add(judged, is_slack ? WEIGHT_NONE : WEIGHT_ELEMENT_FAILS);
 			return;
 		}
+		if (element.bits < 0 && repeats_the_last(sample, offset, type->size))
+			continue; // the empty slots of a table all hold one mark, such as -1
 		if (!is_slack || element.bits >= weight_bits(WEIGHT_STRONG)) {
 			if (element.bits > 0 && weight_bits(element.reason) <= weight_bits(WEIGHT_POINTER)) {
 				element.bits = fminf(element.bits, for_numbers);
