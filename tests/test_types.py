@@ -58,6 +58,10 @@ def test_tables_with_marked_or_aligned_slots(launch):
     check_truth(launch("types/open_tables"), recall=100, precision=100)
 
 
+def test_links_that_malloc_left_are_no_members(launch):
+    check_truth(launch("types/leftover_links"), recall=100, precision=100)
+
+
 @pytest.mark.parametrize("holder", ["stale_link", "stale_timer", "addresses"])
 def test_a_table_of_words_passes_for_no_struct(launch, holder):
     assert f"? via {holder}" in counts(launch("types/tables_of_words"))

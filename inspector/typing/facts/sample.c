@@ -57,9 +57,11 @@ static bool may_be_address(const struct heaps *heaps, uint64_t value)
 	        (program->modules.count && value >= program->modules.items[0].start));
 }
 
-static struct word classify(const struct graph *graph, uint64_t value)
+static struct word classify(const struct sample *sample, uint64_t offset)
 {
+	const struct graph *graph = sample->graph;
 	const struct heaps *heaps = graph->heaps;
+	uint64_t value = sample_number(sample, offset, graph->word_size);
 	struct word word = {.value = value, .kind = WORD_ZERO, .target = NO_OBJECT};
 	if (may_be_address(heaps, value)) {
 		word.target = heaps_object_at(heaps, value);
@@ -68,13 +70,15 @@ static struct word classify(const struct graph *graph, uint64_t value)
 		const Elf64_Phdr *segment = module ? module_segment_at(module, value) : NULL;
 		if (word.target != NO_OBJECT)
 			word.kind = WORD_HEAP;
+		else if (module && ranges_find(&heaps_heap_of(heaps, sample->object)->excluded, value))
+			word.value = 0; // a link to the allocator's bin, from when the block was free
 		else if (module)
 			word.kind = segment && segment->p_flags & PF_X ? WORD_CODE : WORD_STATIC;
 		else if (ranges_find(&heaps->snapshot->mappings, value) ||
 		         ranges_find(&heaps->snapshot->mappings, value - 1))
 			word.kind = WORD_MAPPED;
 	}
-	if (value && word.kind == WORD_ZERO)
+	if (word.value && word.kind == WORD_ZERO)
 		word.kind = classify_number(value, graph->word_size);
 	return word;
 }
@@ -95,9 +99,9 @@ struct word sample_word(struct sample *sample, uint64_t offset)
 	const struct graph *graph = sample->graph;
 	uint64_t index = offset >> graph->word_shift;
 	if (index >= CACHED_WORDS || offset & (graph->word_size - 1))
-		return classify(graph, sample_number(sample, offset, graph->word_size));
+		return classify(sample, offset);
 	if (bitmap_claim(&sample->is_cached, index))
-		sample->words[index] = classify(graph, sample_number(sample, offset, graph->word_size));
+		sample->words[index] = classify(sample, offset);
 	return sample->words[index];
 }
 
@@ -107,6 +111,15 @@ bool sample_is_zero(const struct sample *sample, uint64_t from, uint64_t to)
 		if (sample_number(sample, at, 1))
 			return false;
 	return true;
+}
+
+bool sample_is_blank(struct sample *sample)
+{
+	unsigned word_size = sample->graph->word_size;
+	bool is_blank = sample->most <= CACHED_WORDS * sizeof(uint64_t);
+	for (uint64_t at = sample->start; is_blank && at < sample->most; at += word_size)
+		is_blank = sample_word(sample, at).kind == WORD_ZERO;
+	return is_blank;
 }
 
 uint64_t sample_text_at(struct sample *sample, uint64_t offset)

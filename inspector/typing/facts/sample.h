@@ -93,11 +93,7 @@ static inline uint64_t sample_next_pointer(const struct sample *sample, uint64_t
 bool sample_is_zero(const struct sample *sample, uint64_t from, uint64_t to);
 
 /** Whether it is a small block of nothing but zeros. */
-static inline bool sample_is_blank(const struct sample *sample)
-{
-	return sample->most <= CACHED_WORDS * sizeof(uint64_t) &&
-	       sample_is_zero(sample, sample->start, sample->most);
-}
+bool sample_is_blank(struct sample *sample);
 
 enum { SHORTEST_TEXT = 3, LONGEST_TEXT_READ = 256 };
 
