@@ -56,6 +56,11 @@ def test_ways_back_and_cursors_are_borrowed():
         assert not any(row["root"] == "last_used" for row in target.view("roots"))
 
 
+def test_a_popped_job_does_not_own_the_queue(launch):
+    kept = {row["root"]: row["retained_count"] for row in launch("popped_jobs").view("roots")}
+    assert (kept["queue"], kept["list"]) == (3001, 1000) and "saved_next" not in kept
+
+
 def test_another_holder_is_no_growth(launch):
     before, after = (launch("c_planted", env={"CAUSE": cause}) for cause in ("cache", "cache elsewhere"))
     assert after.view("roots")[0]["root"] != before.view("roots")[0]["root"]

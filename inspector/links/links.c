@@ -4,6 +4,7 @@
 // short.
 #include "links/links.h"
 
+#include "links/popped.h"
 #include "links/standing.h"
 #include "links/survey.h"
 
@@ -45,6 +46,7 @@ struct claims {
 	struct survey survey;
 	struct graph *graph;
 	uint8_t *standings;
+	uint64_t *popped;                       // see popped.h
 	u32_vector weights;                     // of the survey's uses
 	uint32_t *pointer_ranks, *object_ranks; // in the bitmaps of the survey's counts
 	struct claim *list;                     // by the rank of the pointer
@@ -55,6 +57,7 @@ struct claims {
 /** The node whose pointers one thread is at. */
 struct visit {
 	const struct root *root;
+	bool is_popped;
 	struct holder_fields holder;
 	struct recent_uses uses;
 };
@@ -109,6 +112,8 @@ static inline struct claim claim_of(const struct claims *claims, struct visit *v
 	const struct field_use *use = survey_recent_use(&claims->survey, &visit->uses, &visit->holder, pointer);
 	if (use && (use->role == ROLE_WAY_BACK || use->role == ROLE_BACKWARD))
 		return (struct claim){.role = use->role};
+	if (visit->is_popped && use && role_is_chain(use->role) && !bitmap_get(claims->popped, pointer.target))
+		return (struct claim){.strength = kind | CLAIM_AT_START | CLAIM_IN_CHAIN, .role = use->role};
 	return (struct claim){.strength = kind | (pointer.is_start ? CLAIM_AT_START : 0) |
 	                                  (use ? weight_of_use(claims, use, pointer.link) : CLAIM_IS_SOLE),
 	                      .is_stray = use && use->role == ROLE_SHARING && !pointer.is_start &&
@@ -196,6 +201,7 @@ static void make_claims(const struct claims *claims, const struct batch *batch)
 			node = graph_holder_of(graph, batch->indexes[i], node);
 			end = graph->first[node + 1];
 			visit.root = graph_root(graph, node);
+			visit.is_popped = claims->popped && !visit.root && bitmap_get(claims->popped, node);
 			visit.holder = survey_holder(&claims->survey, node);
 		}
 		batch->claims[i] = claim_of(claims, &visit, graph->pointers.items[batch->indexes[i]]);
@@ -249,6 +255,7 @@ uint64_t *links_decide(const struct object_groups *grouping)
 	struct claims claims = {.graph = grouping->typing->graph,
 	                        .standings = standings_find(grouping->typing->graph)};
 	survey_take(&claims.survey, grouping);
+	claims.popped = popped_find(&claims.survey);
 	vector_each(use, &claims.survey.uses)
 		vector_push(&claims.weights, weigh_use(use));
 	const struct referrer_counts *counts = &claims.survey.counts;
@@ -263,6 +270,7 @@ uint64_t *links_decide(const struct object_groups *grouping)
 	visit_batches(&claims, judge_claims);
 	uint64_t *entries = find_counted_entries(&claims);
 	free(claims.standings);
+	free(claims.popped);
 	vector_free(&claims.weights);
 	free(claims.pointer_ranks);
 	free(claims.object_ranks);
