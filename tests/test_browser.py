@@ -55,7 +55,7 @@ def test_the_answer_is_on_the_first_screen_and_enter_goes_there(terminal, demo):
     terminal.press("q")
     terminal.wait(r"\[1 Summary\]", "^>.*thumbnail_cache")
     terminal.press("Down", "Enter")
-    screen = terminal.wait(r"\[4 Leaks\]")
+    screen = terminal.wait(r"\[4 Leaks\]", "^>.*struct request")
     count = int(selected(screen).split()[5].replace(",", ""))
     assert 0.98 <= count / (REQUESTS / MISSING_EVERY) <= 1
     terminal.press("q", "q")
@@ -129,7 +129,7 @@ def test_sorting_keeps_the_cursor_on_its_row(terminal, demo):
 def test_search_and_filter_reach_closed_rows(terminal, demo):
     browse(terminal, demo)
     terminal.press("3")
-    before = terminal.wait(r"\[3 Roots\]", "q quit")
+    before = terminal.wait(r"\[3 Roots\]", "^Enter open .* by module .* q quit$")  # the line that is drawn last
     terminal.type("/user_n")
     terminal.wait(r"^>.*\.user_name  char\[\]", "^Search: user_n$")
     terminal.press("Escape")
