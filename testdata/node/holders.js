@@ -1,5 +1,5 @@
 // One variable for each way in which JavaScript holds objects. Each retains what V8 counted for it.
-// run: exec "${NODE:-node}" --expose-gc "$SRC" "$TRUTH"
+// run: exec "${NODE:-node}" --expose-gc --no-concurrent-recompilation "$SRC" "$TRUTH"
 'use strict';
 const { EventEmitter } = require('events');
 const fs = require('fs');
@@ -9,7 +9,7 @@ const v8 = require('v8');
 const claims = [];
 const claim = (...fields) => claims.push(fields.join('\t') + '\n');
 
-function live() {
+function live() { // exact only while no compiler thread is at work: what it has set aside counts as used
   gc();
   gc();
   return v8.getHeapStatistics().used_heap_size;
