@@ -58,7 +58,8 @@ def test_ways_back_and_cursors_are_borrowed():
 
 def test_a_popped_job_does_not_own_the_queue(launch):
     kept = {row["root"]: row["retained_count"] for row in launch("popped_jobs").view("roots")}
-    assert (kept["queue"], kept["list"]) == (3001, 1000) and "saved_next" not in kept
+    expected = {"queue": 3001, "pool": 2501, "stack": 2000, "reused": 1500, "list": 1000, "history": 500}
+    assert {root: count for root, count in kept.items() if count > 100} == expected
 
 
 def test_another_holder_is_no_growth(launch):

@@ -32,7 +32,7 @@ uint32_t block_groups_add(struct block_groups *groups, uint32_t holder, uint32_t
 {
 	const struct graph *graph = groups->graph;
 	uint32_t object = pointer->target;
-	bool is_array = graph->first[holder + 1] - graph->first[holder] > MOST_MEMBERS;
+	bool is_array = graph_pointer_count(graph, holder) > MOST_MEMBERS;
 	uint64_t offset = is_array ? ANY_OFFSET : pointer_offset(graph, pointer);
 	uint64_t size = block_size(graph->objects, object);
 	uint64_t holder_kind = graph_root(graph, holder) ? ~(uint64_t)holder : block_size(graph->objects, holder);

@@ -30,6 +30,12 @@ struct root {
 	                        // variables. Or the compiler's name for one that we name as the source does
 };
 
+/** Registers count as the top of their thread's stack. */
+static inline bool root_is_on_stack(const struct root *root)
+{
+	return root->kind == ROOT_STACK || root->kind == ROOT_REGISTER;
+}
+
 /** A struct from DWARF that lies in every object of a runtime's type. */
 struct type_part {
 	struct type *type;

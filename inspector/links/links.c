@@ -201,7 +201,7 @@ static void make_claims(const struct claims *claims, const struct batch *batch)
 			node = graph_holder_of(graph, batch->indexes[i], node);
 			end = graph->first[node + 1];
 			visit.root = graph_root(graph, node);
-			visit.is_popped = claims->popped && !visit.root && bitmap_get(claims->popped, node);
+			visit.is_popped = !visit.root && bitmap_get(claims->popped, node);
 			visit.holder = survey_holder(&claims->survey, node);
 		}
 		batch->claims[i] = claim_of(claims, &visit, graph->pointers.items[batch->indexes[i]]);

@@ -1,7 +1,7 @@
-// Nodes that a thread has taken off a queue, and that still point at its head.
+// Nodes that a thread has taken off a queue, and that still point into it.
 #pragma once
 
 #include "links/survey.h"
 
-/** A bitmap of the nodes at the front of a list that only locals hold, or NULL for none. The caller frees it. */
+/** A bitmap of them, which the caller frees. */
 uint64_t *popped_find(const struct survey *survey);

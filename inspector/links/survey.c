@@ -87,7 +87,7 @@ struct holder_fields survey_holder(const struct survey *survey, uint32_t node)
 {
 	const struct graph *graph = survey->graph;
 	const struct root *root = graph_root(graph, node);
-	bool has_many = graph->first[node + 1] - graph->first[node] > OWN_TABLE_POINTERS;
+	bool has_many = graph_pointer_count(graph, node) > OWN_TABLE_POINTERS;
 	if (root) {
 		bool is_array = root->type && root->type->kind == TYPE_ARRAY;
 		return (struct holder_fields){.id = UINT64_C(1) << 32 | node,

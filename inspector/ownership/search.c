@@ -11,7 +11,7 @@
 #include "links/standing.h"
 #include "scan/gather.h"
 
-enum { MOST_NODE_POINTERS = 256, LOOK_AHEAD = 48, PLACES_FOR_THREADS = 1 << 16 };
+enum { LOOK_AHEAD = 48, PLACES_FOR_THREADS = 1 << 16 };
 enum { FEWEST_GATHERED = 32, GATHER_PARTS = 16, PLACES_IN_PART = 4096 };
 
 /** The pointers of some places, in order. */
@@ -186,7 +186,7 @@ static void flood(struct search *search, uint32_t from, enum grade worst, uint64
 static const struct pointer *forward_link(const struct graph *graph, uint32_t holder, const struct pointer *pointer)
 {
 	if (!pointer || pointer_grade(*pointer) != GRADE_YIELDING ||
-	    graph->first[pointer->target + 1] - graph->first[pointer->target] > MOST_NODE_POINTERS)
+	    !graph_may_be_list_node(graph, pointer->target))
 		return NULL;
 	pointers_each(forward, graph, pointer->target)
 		if (forward->target == holder && pointer_grade(*forward) == GRADE_BEST)
@@ -197,7 +197,7 @@ static const struct pointer *forward_link(const struct graph *graph, uint32_t ho
 /** If the object is the last node of such a list, its pointer to the one before; else NULL. */
 static const struct pointer *link_from_far_end(const struct graph *graph, uint32_t object)
 {
-	if (graph->first[object + 1] - graph->first[object] > MOST_NODE_POINTERS)
+	if (!graph_may_be_list_node(graph, object))
 		return NULL;
 	pointers_each(pointer, graph, object) {
 		const struct pointer *forward = forward_link(graph, object, pointer);

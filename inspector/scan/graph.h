@@ -59,6 +59,18 @@ static inline bool graph_has_pointers(const struct graph *graph, uint32_t node)
 	return graph->first[node] != graph->first[node + 1];
 }
 
+static inline uint32_t graph_pointer_count(const struct graph *graph, uint32_t node)
+{
+	return graph->first[node + 1] - graph->first[node];
+}
+
+/** What has more pointers is a table, and would take long to search for a link. */
+static inline bool graph_may_be_list_node(const struct graph *graph, uint32_t object)
+{
+	enum { MOST_NODE_POINTERS = 256 };
+	return graph_pointer_count(graph, object) <= MOST_NODE_POINTERS;
+}
+
 /** A bitmap of the nodes that have pointers, which is quicker to ask at random. The caller frees it. */
 uint64_t *graph_find_holders(const struct graph *graph);
 
@@ -73,8 +85,7 @@ static inline bool graph_may_be_held(const struct graph *graph, uint32_t object)
 /** Whether the root is the stack or the registers of a thread that may be half way through a change. */
 static inline bool graph_is_root_at_work(const struct graph *graph, const struct root *root)
 {
-	return (root->kind == ROOT_STACK || root->kind == ROOT_REGISTER) &&
-	       map_get(&graph->threads_at_work, root->thread);
+	return root_is_on_stack(root) && map_get(&graph->threads_at_work, root->thread);
 }
 
 /** NULL if the node is an object. */
@@ -99,7 +110,7 @@ static inline struct pointer *graph_pointer_from(const struct graph *graph, uint
 {
 	struct pointer *low = graph->pointers.items + graph->first[node];
 	uint64_t slot = (offset + graph->word_size - 1) >> graph->word_shift;
-	for (size_t count = graph->first[node + 1] - graph->first[node]; count;) {
+	for (size_t count = graph_pointer_count(graph, node); count;) {
 		size_t half = count / 2;
 		bool is_before = low[half].slot < slot;
 		low += is_before ? half + 1 : 0;

@@ -60,7 +60,7 @@ static bool is_index(const struct structures *structures, const struct entries *
 	if (holder->kind != STRUCTURE_PART || rival->percent < INDEX_PERCENT)
 		return false;
 	uint32_t node = structure_node(structures, rival->holder);
-	uint64_t size = holder->count * (holder->is_array ? graph->first[node + 1] - graph->first[node] : 1);
+	uint64_t size = holder->count * (holder->is_array ? graph_pointer_count(graph, node) : 1);
 	return entries->objects >= MANY &&
 	       size <= (holder->is_array ? 3 : 1) * (entries->objects + entries->objects / 4);
 }
