@@ -1,9 +1,8 @@
 #include "typing/candidates/candidates.h"
 
 enum {
-	LONGEST_PERIOD = 16,     // in words
-	WORDS_SEARCHED = 48,     // for a period, or for pointers into the block itself
-	LONGEST_PAYLOAD_GAP = 8, // between a struct and the payload that it points at
+	LONGEST_PERIOD = 16, // in words
+	WORDS_SEARCHED = 48, // for a period, or for pointers into the block itself
 	FEWEST_IN_POOL = 4,
 	FEWEST_POINTERS = 5,
 	MOST_PAYLOADS = 3,
@@ -232,9 +231,8 @@ static void add_headers(struct listing *listing)
 		if (word.target != sample->object || word.value <= sample->address + at)
 			continue;
 		found++;
-		uint64_t gap =
-			word.value % CACHE_LINE ? LONGEST_PAYLOAD_GAP : CACHE_LINE - 1; // it may have been aligned
-		add_of_size(listing, (struct range){size - min_u64(size - 1, gap), size}, sample->start, add_value);
+		uint64_t gap = min_u64(size - 1, longest_payload_gap(word.value));
+		add_of_size(listing, (struct range){size - gap, size}, sample->start, add_value);
 	}
 }
 

@@ -75,6 +75,12 @@ static inline uint64_t sample_least_with_spare(const struct sample *sample)
 	                                         : 0; // the smallest block serves any request
 }
 
+/** How far a struct may end before its payload at that address, which may have been aligned. */
+static inline uint64_t longest_payload_gap(uint64_t address)
+{
+	return (address % CACHE_LINE ? 2 * sizeof(uint64_t) : CACHE_LINE) - 1;
+}
+
 /** Whether a pointer to another object lies in [from, to). */
 static inline bool sample_has_pointers(const struct sample *sample, uint64_t from, uint64_t to)
 {

@@ -39,19 +39,13 @@ static enum weight weigh_match(const struct type *type)
 	                               : WEIGHT_TARGET_IS_SCALARS;
 }
 
-/** A payload begins soon after its struct's end, or is aligned to the next cache line. */
-static bool may_begin_payload(const struct sample *sample, uint64_t end, uint64_t depth)
-{
-	return depth < end + 2 * sizeof(uint64_t) ||
-	       sample->address + depth == align_up(sample->address + end, CACHE_LINE);
-}
-
 static enum weight weigh_supposed_target(struct weighing *weighing, struct type *type, uint64_t depth)
 {
 	const struct candidate *supposed = weighing->weigher->supposed;
 	enum relation relation = candidate_relation(weighing->weigher->catalog, supposed, depth, type);
 	bool is_payload = supposed->form == FORM_TAILED && depth > supposed->offset &&
-	                  may_begin_payload(weighing->sample, supposed->offset + supposed->type->size, depth);
+	                  depth <= supposed->offset + supposed->type->size +
+	                                   longest_payload_gap(weighing->sample->address + depth);
 	bool is_header = supposed->form != FORM_PART && depth == weighing->sample->start;
 	if (relation >= RELATION_MEMBER || (relation == RELATION_SPARE && (is_payload || is_header)))
 		return WEIGHT_TARGET_IS_ITSELF;
