@@ -27,8 +27,13 @@ const char *name_entries(struct finder *finder, const struct entries *entries)
 {
 	struct describer *describer = finder->structures->describer;
 	const u32_vector *sample = &entries->sample;
-	const char *text =
-		finder->query->hides_values ? NULL : describe_text(describer, sample->items, sample->count);
+	// A type's remark must follow its name at once.
+	bool has_remark =
+		graph_runtime_type(finder->analysis->graph, structure_node(finder->structures, entries->part))
+			->remark;
+	const char *text = finder->query->hides_values || has_remark
+	                           ? NULL
+	                           : describe_text(describer, sample->items, sample->count);
 	const char *quote = text ? text_quote(finder->pool, text) : NULL;
 	const char *pools = name_pools(finder, entries->part, entries->count);
 	const char *name = entries->name ? name_abridge(finder->pool, pools ? pools : entries->name)
