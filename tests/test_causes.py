@@ -2,7 +2,7 @@
 import shlex
 
 import pytest
-from harness import check_truth, heapinspect
+from harness import TESTDATA, check_truth, heapinspect
 from harness.causes import CAUSES as FOLDER, causes_in
 
 CAUSES = {str(cause): cause for cause in causes_in(FOLDER)}
@@ -60,6 +60,12 @@ def test_a_popped_job_does_not_own_the_queue(launch):
     kept = {row["root"]: row["retained_count"] for row in launch("popped_jobs").view("roots")}
     expected = {"queue": 3001, "pool": 2501, "stack": 2000, "reused": 1500, "list": 1000, "history": 500}
     assert {root: count for root, count in kept.items() if count > 100} == expected
+
+
+@pytest.mark.parametrize("flags", ["", "-s"])
+@pytest.mark.parametrize("compiler", ["c++", TESTDATA / "corpus/oracle/clang-libcxx"], ids=["libstdc++", "libc++"])
+def test_a_leak_takes_in_what_only_stray_pointers_reach(launch, compiler, flags):
+    check_truth(launch("pinned_cycles", CXX=str(compiler), FLAGS=flags))
 
 
 def test_another_holder_is_no_growth(launch):

@@ -28,6 +28,15 @@ bool cycle_is_counted(const struct ownership *ownership, const struct cycle *cyc
 	return false;
 }
 
+// Where nothing is counted, a way back is no reason for the leak.
+const struct cycle *counted_cycle_of(const struct structures *structures, uint32_t part)
+{
+	vector_each(cycle, &structures->ownership->cycles)
+		if (structures->of_place[cycle->entry] == part)
+			return cycle_is_counted(structures->ownership, cycle) ? cycle : NULL;
+	return NULL;
+}
+
 static const char *name_hop(struct analysis *analysis, struct hop hop, struct pool *pool)
 {
 	uint32_t holder = analysis->ownership->nodes[hop.from];

@@ -316,9 +316,42 @@ static void flood_from_lost(struct search *search, uint64_t *seen)
 			flood(search, object, GRADE_YIELDING, seen);
 }
 
+/** The unreached objects that may head a counted cycle, largest first: each is a size's complement and an index. */
+static u64_vector list_counted_objects(const struct search *search)
+{
+	const struct graph *graph = search->graph;
+	AUTO_FREE uint64_t *is_listed = bitmap_new(graph->object_count);
+	u64_vector list = {0};
+	for (uint32_t object = 0; object < graph->object_count; object++) {
+		if (search->reached[object / 64] == UINT64_MAX)
+			object |= 63;
+		if (bitmap_get(search->reached, object))
+			continue;
+		pointers_each(pointer, graph, object) {
+			uint32_t target = pointer->target;
+			if ((pointer->link == LINK_COUNTED || bitmap_get(graph->begins_in_module, target)) &&
+			    !bitmap_get(search->reached, target) && bitmap_get(search->has_pointers, target) &&
+			    bitmap_claim(is_listed, target))
+				vector_push(&list, ~min_u64(block_size(graph->objects, target), UINT32_MAX) << 32 |
+				                           target);
+		}
+	}
+	vector_sort(&list, compare_u64);
+	return list;
+}
+
+static void start_flood(struct search *search, uint32_t object, uint64_t *seen, u32_vector *starts)
+{
+	if (!bitmap_claim(seen, object))
+		return;
+	vector_push(starts, object);
+	flood(search, object, GRADE_BEST, seen);
+}
+
 // An entry lies in a strongly connected component that nothing else points into. Flood from each object in turn
 // that no flood has reached. No flood reaches the start of a later one, so going through the starts backwards, each
-// that is still unreached is an entry.
+// that is still unreached is an entry. Any order will do, so leaked cycles are begun at their largest counted
+// object: by address, those of one shape would get heads of several types.
 static void follow_entries(struct search *search, bool only_collected)
 {
 	const struct graph *graph = search->graph;
@@ -327,14 +360,17 @@ static void follow_entries(struct search *search, bool only_collected)
 	u32_vector starts = {0};
 	if (only_collected && graph->heaps->notes.is_collected)
 		flood_from_lost(search, seen);
+	if (!only_collected) {
+		u64_vector counted = list_counted_objects(search);
+		vector_each(entry, &counted)
+			start_flood(search, (uint32_t)*entry, seen, &starts);
+		vector_free(&counted);
+	}
 	for (uint32_t object = 0; object < graph->object_count; object++) {
 		if (seen[object / 64] == UINT64_MAX)
 			object |= 63;
-		if (bitmap_get(seen, object) || (only_collected && !heaps_is_collected(graph->heaps, object)))
-			continue;
-		bitmap_set(seen, object);
-		vector_push(&starts, object);
-		flood(search, object, GRADE_BEST, seen);
+		if (!bitmap_get(seen, object) && (!only_collected || heaps_is_collected(graph->heaps, object)))
+			start_flood(search, object, seen, &starts);
 	}
 	while (starts.count) {
 		uint32_t object = vector_pop(&starts);

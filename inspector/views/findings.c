@@ -48,6 +48,7 @@ static struct error *answer(const struct query *query, struct table *table)
 		table_add(table, finding - finder.findings.items, TEXT(finding->kind),
 		          number_if(finding->bytes, finding->bytes), TEXT(finding->subject),
 		          TEXT(finding->explanation), TEXT(spell_command(&finder, finding->next)));
+	vector_free(&finder.pinned);
 	table->source = pool_adopt(&table->pool, &finder.findings);
 	return error;
 }

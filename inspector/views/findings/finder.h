@@ -8,6 +8,13 @@
 
 enum { NOTABLE_BYTES = 1 << 20, MOST_OF_A_KIND = 3 };
 
+/** Reachable objects that belong to a leak: see pinned.c. */
+struct pinned {
+	uint32_t heads; // the leak's part
+	uint64_t count; // of the heads' type
+	uint64_t bytes;
+};
+
 struct finder {
 	const struct query *query;
 	struct analysis *analysis;
@@ -15,6 +22,7 @@ struct finder {
 	struct pool *pool;
 	struct totals totals;
 	VECTOR(struct finding) findings;
+	VECTOR(struct pinned) pinned;
 };
 
 static inline void finder_add(struct finder *finder, struct finding finding)
@@ -94,6 +102,10 @@ void find_unread_runtimes(struct finder *finder);
 // retention.c: the piles of objects that are alive, or that are new since the baseline.
 struct error *find_growth(struct finder *finder);
 void find_piles(struct finder *finder);
+
+// pinned.c
+/** Moves what belongs to a leak from the weights of live memory to finder->pinned. */
+void take_pinned(struct finder *finder, struct weights *weights);
 
 // lost.c
 void find_leaks(struct finder *finder);

@@ -4,16 +4,15 @@
 
 enum { NEARLY_ALL_PERCENT = 95, OWN_LEAK_PERCENT = 20 };
 
-// Where nothing is counted, a way back is no reason for the leak.
-static const char *name_counted_cycle(struct finder *finder, uint32_t part)
+/** The sum for those kinds of heads that have weight. The count is only of the leading kind. */
+static struct pinned pinned_with(const struct finder *finder, const struct weights *weights, uint32_t leader)
 {
-	const struct ownership *ownership = finder->analysis->ownership;
-	vector_each(cycle, &ownership->cycles)
-		if (finder->structures->of_place[cycle->entry] == part)
-			return cycle_is_counted(ownership, cycle)
-			               ? cycle_name(finder->analysis, cycle, finder->pool)
-			               : NULL;
-	return NULL;
+	struct pinned sum = {.heads = leader};
+	vector_each(pinned, &finder->pinned) {
+		sum.bytes += weights->bytes[pinned->heads] ? pinned->bytes : 0;
+		sum.count += pinned->heads == leader ? pinned->count : 0;
+	}
+	return sum;
 }
 
 static void add_unreached(struct finder *finder, const struct weights *weights, uint32_t root, bool is_all)
@@ -31,15 +30,20 @@ static void add_unreached(struct finder *finder, const struct weights *weights, 
 	if (heads->objects > 1 && heads->count == heads->objects &&
 	    heads->retained / heads->objects > 2 * ownership_size(structures->ownership, place))
 		sentence_add(&sentence, " that keep %s each", human_size(heads->retained / heads->objects).text);
-	const char *cycle = name_counted_cycle(finder, heads->part);
+	struct pinned pinned = pinned_with(finder, weights, heads->part);
+	if (pinned.count)
+		sentence_add(&sentence, ", and %s more that only stray pointers reach",
+		             human_count(pinned.count).text);
+	const struct cycle *cycle = counted_cycle_of(structures, heads->part);
 	if (cycle)
-		sentence_add(&sentence, ", in cycles through %s", cycle);
+		sentence_add(&sentence, ", in cycles through %s",
+		             cycle_name(finder->analysis, cycle, finder->pool));
 	sentence_add(&sentence, "%s", words.bulk);
 	remark_on_texts(finder, is_all ? root : heads->part, words.is_named, &sentence);
 	finder_add(finder, (struct finding){.kind = !is_leak ? "unknown"
 	                                            : cycle  ? "cycle"
 	                                                     : "leak",
-	                                    .bytes = bytes,
+	                                    .bytes = bytes + pinned.bytes,
 	                                    .subject = class_at(&finder->analysis->classes, place)->name,
 	                                    .explanation = sentence_finish(finder, &sentence),
 	                                    .next = is_leak ? (struct next_step){.view = &leaks_view}
