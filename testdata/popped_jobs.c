@@ -14,6 +14,10 @@ struct queue {
 	struct job *head, *tail;
 };
 
+struct log {
+	struct job *head, *unsent, *tail;
+} journal;
+
 struct worker {
 	struct job **source; // the link that it takes its job from
 	struct job **rest;   // where it stores the link of that job; NULL for nowhere
@@ -90,6 +94,10 @@ int main(int argc, char **argv)
 
 	// These only visit a job, which stays in its list.
 	start_worker(&add_jobs(&list, 1000)->head->next, &saved_next, 0);
+	struct queue *entries = add_jobs(LIVE(struct queue), 750);
+	journal = (struct log){.head = entries->head, .tail = entries->tail};
+	*entries = (struct queue){0};
+	start_worker(&journal.head, &journal.unsent, 0);
 	push_jobs(&history, 500);
 	start_worker(&history, &cursor, 0);
 	truth_ready();

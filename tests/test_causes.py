@@ -57,9 +57,11 @@ def test_ways_back_and_cursors_are_borrowed():
 
 
 def test_a_popped_job_does_not_own_the_queue(launch):
-    kept = {row["root"]: row["retained_count"] for row in launch("popped_jobs").view("roots")}
+    target = launch("popped_jobs")
+    kept = {row["root"]: row["retained_count"] for row in target.view("roots")}
     expected = {"queue": 3001, "pool": 2501, "stack": 2000, "reused": 1500, "list": 1000, "history": 500}
-    assert {root: count for root, count in kept.items() if count > 100} == expected
+    assert {root: count for root, count in kept.items() if count > 100} == {**expected, "journal": 750}
+    assert target.view("roots", "--root", "journal.head")[0]["retained_count"] == 750
 
 
 @pytest.mark.parametrize("flags", ["", "-s"])

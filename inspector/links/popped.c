@@ -10,7 +10,7 @@
 struct inquiry {
 	const struct survey *survey;
 	const struct graph *graph;
-	uint64_t *suspects;
+	uint64_t *is_tried, *suspects;
 	uint64_t *watched;       // the suspects and their successors
 	struct map link_offsets; // by watched node: one more than where its list has the link
 	uint64_t *is_listed, *is_held;
@@ -34,14 +34,15 @@ static const struct pointer *contested_link(const struct survey *survey, uint32_
 	return link && bitmap_get(survey->counts.has_several, link->target) ? link : NULL;
 }
 
-// By address, since the head and the tail may be two variables.
+// By address, since the head and the tail may be two variables. A cursor or a count may lie between them.
 static bool lies_beside_tail(const struct inquiry *inquiry, uint32_t holder, const struct pointer *head,
                              uint64_t link_offset)
 {
 	const struct graph *graph = inquiry->graph;
 	const struct object_groups *grouping = inquiry->survey->grouping;
 	uint64_t address = graph_start(graph, holder) + pointer_offset(graph, head);
-	uint64_t neighbours[] = {address + graph->word_size, address - graph->word_size};
+	uint64_t word = graph->word_size;
+	uint64_t neighbours[] = {address + word, address - word, address + 2 * word, address - 2 * word};
 	for (size_t i = 0; i < LENGTH(neighbours); i++) {
 		uint32_t tail = heaps_object_at(graph->heaps, snapshot_word(graph->heaps->snapshot, neighbours[i]));
 		if (tail != NO_OBJECT && tail != head->target && !graph_word(graph, tail, link_offset) &&
@@ -53,7 +54,8 @@ static bool lies_beside_tail(const struct inquiry *inquiry, uint32_t holder, con
 
 static void suspect(struct inquiry *inquiry, uint32_t object)
 {
-	const struct pointer *link = contested_link(inquiry->survey, object);
+	const struct pointer *link =
+		bitmap_claim(inquiry->is_tried, object) ? contested_link(inquiry->survey, object) : NULL;
 	if (!link || lies_beside_tail(inquiry, object, link, pointer_offset(inquiry->graph, link)))
 		return; // the latter is a queue that has its head where the nodes have their link
 	bitmap_set(inquiry->suspects, object);
@@ -91,14 +93,12 @@ static bool is_predecessor(const struct survey *survey, uint32_t holder, const s
 static void note_referrer(struct inquiry *inquiry, uint32_t holder, const struct pointer *pointer)
 {
 	const struct root *root = graph_root(inquiry->graph, holder);
-	if (root ? root->rank == RANK_RAW : bitmap_get(inquiry->suspects, holder))
+	if (root ? root_is_on_stack(root) || root->rank == RANK_RAW : bitmap_get(inquiry->suspects, holder))
 		return;
 	uint64_t link_offset = map_get(&inquiry->link_offsets, pointer->target) - 1;
-	if (is_predecessor(inquiry->survey, holder, pointer, link_offset) ||
-	    lies_beside_tail(inquiry, holder, pointer, link_offset))
-		bitmap_set(inquiry->is_listed, pointer->target);
-	else if (!root || !root_is_on_stack(root))
-		bitmap_set(inquiry->is_held, pointer->target);
+	bool lists = is_predecessor(inquiry->survey, holder, pointer, link_offset) ||
+	             lies_beside_tail(inquiry, holder, pointer, link_offset);
+	bitmap_set(lists ? inquiry->is_listed : inquiry->is_held, pointer->target);
 }
 
 /** Marks the suspects that follow a marked one. */
@@ -134,11 +134,13 @@ static void clear_suspects(struct inquiry *inquiry)
 uint64_t *popped_find(const struct survey *survey)
 {
 	size_t count = survey->graph->object_count;
+	AUTO_FREE uint64_t *is_tried = bitmap_new(count);
 	AUTO_FREE uint64_t *watched = bitmap_new(count);
 	AUTO_FREE uint64_t *is_listed = bitmap_new(count);
 	AUTO_FREE uint64_t *is_held = bitmap_new(count);
 	struct inquiry inquiry = {.survey = survey,
 	                          .graph = survey->graph,
+	                          .is_tried = is_tried,
 	                          .suspects = bitmap_new(count),
 	                          .watched = watched,
 	                          .is_listed = is_listed,

@@ -34,6 +34,7 @@ void weights_free(struct weights *weights)
 	free(weights->shallow);
 	free(weights->bytes);
 	free(weights->untouched);
+	free(weights->dropped);
 }
 
 // A collector paces itself by its objects' whole sizes, so there untouched pages let as much garbage gather.
@@ -67,12 +68,30 @@ void weights_drop_untouched(struct weights *weights)
 	weights_sum(weights);
 }
 
-uint64_t weights_share(const struct weights *weights, uint32_t part, uint64_t count)
+void weights_drop_objects(struct weights *weights, const uint64_t *places)
 {
-	uint64_t whole = structure_at(weights->structures, part)->shallow;
-	return weights->untouched || !whole
-	               ? count
-	               : (uint64_t)((double)count * (double)weights->shallow[part] / (double)whole + 0.5);
+	const struct structures *structures = weights->structures;
+	weights->dropped = NEW_ARRAY(uint64_t, structures->list.count);
+	bitmap_each(place, places, structures->ownership->garbage_start) {
+		uint32_t part = structures->of_place[place];
+		weights->shallow[part] -=
+			min_u64(weights->shallow[part], ownership_size(structures->ownership, place));
+		weights->dropped[part]++;
+	}
+	weights_sum(weights);
+}
+
+static uint64_t share_of(uint64_t count, uint64_t part, uint64_t whole)
+{
+	return whole ? (uint64_t)((double)count * (double)part / (double)whole + 0.5) : count;
+}
+
+uint64_t weights_share(const struct weights *weights, uint32_t id, uint64_t count)
+{
+	const struct structure *part = structure_at(weights->structures, id);
+	if (weights->dropped)
+		return share_of(count, part->count - weights->dropped[id], part->count);
+	return weights->untouched ? count : share_of(count, weights->shallow[id], part->shallow);
 }
 
 void weights_sum(struct weights *weights)

@@ -9,6 +9,7 @@ struct weights {
 	uint64_t *shallow;   // of parts; 0 for the others
 	uint64_t *bytes;     // with all that is under each
 	uint64_t *untouched; // what weights_drop_untouched() took from each and from those under it; else NULL
+	uint64_t *dropped;   // how many objects weights_drop_objects() took from each part; else NULL
 };
 
 /** All the bytes of objects that are reachable or may be. */
@@ -19,8 +20,11 @@ void weights_free(struct weights *weights);
 /** A large block costs no memory until it is written to, so its untouched pages lose their weight. */
 void weights_drop_untouched(struct weights *weights);
 
+/** The reachable objects at these places, a bitmap, lose their weight. */
+void weights_drop_objects(struct weights *weights, const uint64_t *places);
+
 /** How many of `count` objects or entries of the part its weight stands for. */
-uint64_t weights_share(const struct weights *weights, uint32_t part, uint64_t count);
+uint64_t weights_share(const struct weights *weights, uint32_t id, uint64_t count);
 
 /** Sums `shallow` into `bytes`. */
 void weights_sum(struct weights *weights);

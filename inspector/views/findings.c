@@ -42,13 +42,14 @@ static struct error *answer(const struct query *query, struct table *table)
 	                        .structures = analysis_structures(query->analysis),
 	                        .pool = &table->pool,
 	                        .totals = *analysis_totals(query->analysis)};
+	finder.pinned = find_pinned(finder.structures);
 	table->if_empty = "Nothing stands out.";
 	struct error *error = find_all(&finder);
 	vector_each(finding, &finder.findings)
 		table_add(table, finding - finder.findings.items, TEXT(finding->kind),
 		          number_if(finding->bytes, finding->bytes), TEXT(finding->subject),
 		          TEXT(finding->explanation), TEXT(spell_command(&finder, finding->next)));
-	vector_free(&finder.pinned);
+	free(finder.pinned.places);
 	table->source = pool_adopt(&table->pool, &finder.findings);
 	return error;
 }

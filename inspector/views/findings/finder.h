@@ -8,11 +8,12 @@
 
 enum { NOTABLE_BYTES = 1 << 20, MOST_OF_A_KIND = 3 };
 
-/** Reachable objects that belong to a leak: see pinned.c. */
+/** Reachable objects that belong to a leak: see pinned.c. Zeroed, there are none. */
 struct pinned {
 	uint32_t heads; // the leak's part
 	uint64_t count; // of the heads' type
 	uint64_t bytes;
+	uint64_t *places; // a bitmap of the reachable ones, released with free()
 };
 
 struct finder {
@@ -22,7 +23,7 @@ struct finder {
 	struct pool *pool;
 	struct totals totals;
 	VECTOR(struct finding) findings;
-	VECTOR(struct pinned) pinned;
+	struct pinned pinned;
 };
 
 static inline void finder_add(struct finder *finder, struct finding finding)
@@ -104,8 +105,7 @@ struct error *find_growth(struct finder *finder);
 void find_piles(struct finder *finder);
 
 // pinned.c
-/** Moves what belongs to a leak from the weights of live memory to finder->pinned. */
-void take_pinned(struct finder *finder, struct weights *weights);
+struct pinned find_pinned(const struct structures *structures);
 
 // lost.c
 void find_leaks(struct finder *finder);

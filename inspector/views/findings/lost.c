@@ -4,17 +4,6 @@
 
 enum { NEARLY_ALL_PERCENT = 95, OWN_LEAK_PERCENT = 20 };
 
-/** The sum for those kinds of heads that have weight. The count is only of the leading kind. */
-static struct pinned pinned_with(const struct finder *finder, const struct weights *weights, uint32_t leader)
-{
-	struct pinned sum = {.heads = leader};
-	vector_each(pinned, &finder->pinned) {
-		sum.bytes += weights->bytes[pinned->heads] ? pinned->bytes : 0;
-		sum.count += pinned->heads == leader ? pinned->count : 0;
-	}
-	return sum;
-}
-
 static void add_unreached(struct finder *finder, const struct weights *weights, uint32_t root, bool is_all)
 {
 	struct structures *structures = finder->structures;
@@ -30,15 +19,16 @@ static void add_unreached(struct finder *finder, const struct weights *weights, 
 	if (heads->objects > 1 && heads->count == heads->objects &&
 	    heads->retained / heads->objects > 2 * ownership_size(structures->ownership, place))
 		sentence_add(&sentence, " that keep %s each", human_size(heads->retained / heads->objects).text);
-	struct pinned pinned = pinned_with(finder, weights, heads->part);
+	struct pinned pinned = heads->part == finder->pinned.heads ? finder->pinned : (struct pinned){0};
 	if (pinned.count)
-		sentence_add(&sentence, ", and %s more that only stray pointers reach",
-		             human_count(pinned.count).text);
+		sentence_add(&sentence, ", and %s more (%s) that only stray pointers reach",
+		             human_count(pinned.count).text, human_size(pinned.bytes).text);
 	const struct cycle *cycle = counted_cycle_of(structures, heads->part);
 	if (cycle)
 		sentence_add(&sentence, ", in cycles through %s",
 		             cycle_name(finder->analysis, cycle, finder->pool));
-	sentence_add(&sentence, "%s", words.bulk);
+	if (!pinned.count) // the bulk is measured without those
+		sentence_add(&sentence, "%s", words.bulk);
 	remark_on_texts(finder, is_all ? root : heads->part, words.is_named, &sentence);
 	finder_add(finder, (struct finding){.kind = !is_leak ? "unknown"
 	                                            : cycle  ? "cycle"

@@ -133,7 +133,8 @@ void find_piles(struct finder *finder)
 {
 	AUTO(weights_free) struct weights weights = weights_of_live(finder->structures);
 	weights_drop_untouched(&weights);
-	take_pinned(finder, &weights);
+	if (finder->pinned.places)
+		weights_drop_objects(&weights, finder->pinned.places);
 	uint64_t whole = totals_live_bytes(&finder->totals) - weights.untouched[0];
 	add_piles(finder, &weights, max_u64(NOTABLE_BYTES, whole / 100 * NOTABLE_PERCENT), false);
 	add_scattered(finder, &weights, whole);
