@@ -51,7 +51,9 @@ struct prefix prefixes_survey(const struct graph *graph)
 			if (++count > POINTERS_SURVEYED)
 				break;
 			uint64_t depth = pointer_depth(graph, node, pointer);
-			if (depth && depth <= LONGEST_PREFIX && depth % graph->word_size == 0)
+			// malloc's old links lead to the last word of a block, where the next chunk begins.
+			if (depth && depth <= LONGEST_PREFIX && depth % graph->word_size == 0 &&
+			    depth + graph->word_size < graph_span(graph, pointer->target))
 				survey_target(&survey, graph, pointer->target, depth / sizeof(uint32_t));
 		}
 	}
