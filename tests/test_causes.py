@@ -70,6 +70,15 @@ def test_a_leak_takes_in_what_only_stray_pointers_reach(launch, compiler, flags)
     check_truth(launch("pinned_cycles", CXX=str(compiler), FLAGS=flags))
 
 
+def test_a_stripped_table_is_counted_by_its_classes(launch):
+    check_truth(launch("stripped_classes"))
+
+
+def test_old_links_of_malloc_are_no_sign_of_a_size_prefix(launch):
+    """They lead 64 bytes into blocks of 72, in which a member is 1. Those blocks lost their type."""
+    check_truth(launch("causes/exam/step_up_overwrites_grants"))
+
+
 def test_another_holder_is_no_growth(launch):
     before, after = (launch("c_planted", env={"CAUSE": cause}) for cause in ("cache", "cache elsewhere"))
     assert after.view("roots")[0]["root"] != before.view("roots")[0]["root"]

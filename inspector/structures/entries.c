@@ -128,11 +128,22 @@ const char *part_type_name(const struct structures *structures, uint32_t part)
 	return label ? label->name : NULL;
 }
 
+/** Whether only its vtable names it, as a class of the program or as the block that make_shared gave to one. */
+static bool is_class_of_program(const struct label *label)
+{
+	if (label->type->kind != TYPE_OPAQUE || label->evidence != EVIDENCE_EXACT)
+		return false;
+	const char *argument = strchr(label->name, '<');
+	bool is_block = starts_with(label->name, "std::_Sp_counted_ptr_inplace<") ||
+	                starts_with(label->name, "std::__shared_ptr_emplace<");
+	return is_block ? !starts_with(argument + 1, "std::") : is_declared_by_program(label->type);
+}
+
 bool part_is_programs_own(const struct structures *structures, uint32_t part)
 {
 	const struct label *label = group_label(structures->grouping, structure_at(structures, part)->group);
 	if (label && label->type)
-		return own_stored_type(structures, part);
+		return is_class_of_program(label) || own_stored_type(structures, part);
 	return label && label->evidence != EVIDENCE_NONE &&
 	       !graph_runtime_type(structures->ownership->graph, structure_node(structures, part))->is_builtin;
 }
