@@ -1,7 +1,8 @@
 // Where thousands of objects are leaked, old words in live memory lead to many of them by chance, and would make
-// some innocent table their owner. So a live object of the kind that leads the leak goes with it, if a stale or a
-// borrowed pointer reaches it. Any other pointer may be meant, as a timer's to a session that holds itself is. It
-// is taken for stray only if few holders have one there, and the object holds all the counted references to itself.
+// some innocent table their owner. So a live object of a type that the leak has goes with it, if a stray pointer
+// reaches it. That is one in a field where few holders have one, and which cannot own the object: it is stale or
+// borrowed, or the object holds all the counted references to itself. A field that most holders use is meant, as
+// a timer's pointer to a session that holds itself is.
 #include "analysis/cycles.h"
 #include "views/findings/finder.h"
 
@@ -9,13 +10,12 @@ enum {
 	LONGEST_CYCLE = 8,
 	BYTES_SEARCHED = 512,
 	FEWEST_HOLDERS_PER_STRAY = 4,
-	MOST_PINNED_PER_LEAKED = 4, // chance does not reach nearly all; a container that we cannot read does
 };
 
 struct pin_search {
 	const struct structures *structures;
 	const struct ownership *ownership;
-	const struct cycle *cycle; // a counted one through the leak's heads, or NULL
+	bool is_counted; // the leak is of counted cycles
 	uint64_t *is_leaked_group;
 	struct map own_references; // by object
 };
@@ -39,6 +39,12 @@ static uint64_t references_to(const struct structures *structures, uint32_t obje
 	return 0;
 }
 
+static bool is_telling(const struct structures *structures, uint32_t part)
+{
+	return part_is_programs_own(structures, part) ||
+	       references_to(structures, structure_node(structures, part));
+}
+
 /** The part that leads the leak, if it is large and of a telling type; else 0. */
 static uint32_t find_heads(const struct structures *structures)
 {
@@ -47,18 +53,18 @@ static uint32_t find_heads(const struct structures *structures)
 		return 0;
 	uint32_t field = structures->children[structure_at(structures, root)->first_child];
 	uint32_t heads = structures->children[structure_at(structures, field)->first_child];
-	bool is_telling = part_is_programs_own(structures, heads) ||
-	                  references_to(structures, structure_node(structures, heads));
-	return is_telling && structure_at(structures, heads)->direct >= MANY ? heads : 0;
+	return structure_at(structures, heads)->direct >= MANY && is_telling(structures, heads) ? heads : 0;
 }
 
-// A stray pointer may lead to any member of the cycle.
-static void mark_groups_of_cycle(struct pin_search *search)
+static void mark_leaked_groups(struct pin_search *search, uint32_t heads)
 {
-	for (uint32_t place = search->cycle->holder, hops = 0; place && hops < LONGEST_CYCLE;
-	     place = ownership_holder(search->ownership, place), hops++)
-		if (group_is_typed(part_at(search, place)->group))
-			bitmap_set(search->is_leaked_group, part_at(search, place)->group);
+	const struct structures *structures = search->structures;
+	for (uint32_t id = heads; id < structures->list.count; id++) {
+		const struct structure *part = structure_at(structures, id);
+		if (part->kind == STRUCTURE_PART && part->count >= MANY &&
+		    structure_is_within(structures, id, heads) && is_telling(structures, id))
+			bitmap_set(search->is_leaked_group, part->group);
+	}
 }
 
 static bool lies_under(const struct ownership *ownership, uint32_t place, uint32_t object)
@@ -99,40 +105,48 @@ static bool only_holds_itself(const struct pin_search *search, const struct poin
 	uint32_t object = pointer->target;
 	uint64_t references = references_to(search->structures, object);
 	if (!references)
-		return search->cycle && pointer->yields && pointer->link > LINK_COUNTED;
+		return search->is_counted && pointer->yields && pointer->link > LINK_COUNTED;
 	return map_get(&search->own_references, object) +
 	               count_pointers_to_itself(search->ownership->graph, object) >=
 	       references;
 }
 
-// A pointer that the survey demoted says only that another had a better claim.
+// That the survey demoted a pointer says only that another had a better claim, unless claims are counted.
 static bool is_stray(const struct pin_search *search, uint32_t place, const struct pointer *pointer)
 {
-	if (pointer->link == LINK_STALE || (pointer->link == LINK_BORROWED && !pointer->yields))
-		return true;
 	const struct structure *field = structure_at(search->structures, part_at(search, place)->parent);
-	return field->direct <= structure_at(search->structures, field->parent)->count / FEWEST_HOLDERS_PER_STRAY &&
-	       only_holds_itself(search, pointer);
+	if (field->direct > structure_at(search->structures, field->parent)->count / FEWEST_HOLDERS_PER_STRAY)
+		return false;
+	if (pointer->link == LINK_BORROWED)
+		return !pointer->yields || search->is_counted || references_to(search->structures, pointer->target);
+	return pointer->link == LINK_STALE || only_holds_itself(search, pointer);
 }
 
+/** Zeroed unless there are many stray pointers. */
 static struct pinned mark_pinned(const struct pin_search *search, uint32_t heads)
 {
 	const struct ownership *ownership = search->ownership;
 	struct pinned pinned = {.heads = heads, .places = bitmap_new(ownership->garbage_start)};
 	struct pointer_finder finder = {.ownership = ownership};
+	uint64_t strays = 0;
 	for (uint32_t place = 1; place < ownership->garbage_start; place++) {
 		if (!ownership_is_object(ownership, place))
 			continue;
 		uint32_t group = part_at(search, place)->group;
-		if (!bitmap_get(pinned.places, ownership_holder(ownership, place)) &&
-		    !(bitmap_get(search->is_leaked_group, group) &&
-		      is_stray(search, place, pointer_finder_get(&finder, place))))
-			continue;
+		if (!bitmap_get(pinned.places, ownership_holder(ownership, place))) {
+			if (!bitmap_get(search->is_leaked_group, group) ||
+			    !is_stray(search, place, pointer_finder_get(&finder, place)))
+				continue;
+			strays++;
+		}
 		bitmap_set(pinned.places, place);
 		pinned.bytes += ownership_size(ownership, place);
 		pinned.count += group == structure_at(search->structures, heads)->group;
 	}
-	return pinned;
+	if (strays >= MANY && pinned.count)
+		return pinned;
+	free(pinned.places);
+	return (struct pinned){0};
 }
 
 struct pinned find_pinned(const struct structures *structures)
@@ -143,17 +157,12 @@ struct pinned find_pinned(const struct structures *structures)
 	AUTO_FREE uint64_t *is_leaked_group = bitmap_new(structures->grouping->count);
 	struct pin_search search = {.structures = structures,
 	                            .ownership = structures->ownership,
-	                            .cycle = counted_cycle_of(structures, heads),
+	                            .is_counted = counted_cycle_of(structures, heads),
 	                            .is_leaked_group = is_leaked_group};
-	bitmap_set(is_leaked_group, structure_at(structures, heads)->group);
-	if (search.cycle)
-		mark_groups_of_cycle(&search);
+	mark_leaked_groups(&search, heads);
 	if (references_to(structures, structure_node(structures, heads)))
 		count_own_references(&search);
 	struct pinned pinned = mark_pinned(&search, heads);
 	map_free(&search.own_references);
-	if (pinned.count >= MANY && pinned.bytes / MOST_PINNED_PER_LEAKED <= structure_at(structures, heads)->bytes)
-		return pinned;
-	free(pinned.places);
-	return (struct pinned){0};
+	return pinned;
 }
