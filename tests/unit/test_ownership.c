@@ -8,6 +8,7 @@ struct sample {
 	uint32_t first[NODES + 1];
 	struct pointer pointers[NODES * MOST_POINTERS];
 	struct root roots[ROOTS];
+	uint64_t begins_in_module; // such objects are tried first as entries
 	struct snapshot snapshot;
 	struct heap_walker walker;
 	struct heap heap, *heap_list[1];
@@ -37,6 +38,7 @@ static void make_sample(struct sample *sample, uint64_t *seed)
 	sample->first[NODES] = count;
 	for (size_t i = 0; i < ROOTS; i++)
 		sample->roots[i] = (struct root){.name = "variable"};
+	sample->begins_in_module = random_below(seed, UINT64_C(1) << OBJECTS);
 	sample->heap.walker = &sample->walker;
 	sample->heap_list[0] = &sample->heap;
 	sample->heaps =
@@ -50,6 +52,7 @@ static void make_sample(struct sample *sample, uint64_t *seed)
 	                               .node_count = NODES,
 	                               .roots = {.items = sample->roots, .count = ROOTS},
 	                               .first = sample->first,
+	                               .begins_in_module = &sample->begins_in_module,
 	                               .pointers = {.items = sample->pointers, .count = count}};
 }
 
