@@ -20,7 +20,7 @@ static const struct pointer *pointer_of(const struct ownership *ownership, struc
 	return ownership_pointer(ownership->graph, ownership->nodes[hop.from], ownership->nodes[hop.to]);
 }
 
-bool cycle_is_counted(const struct ownership *ownership, const struct cycle *cycle)
+static bool cycle_is_counted(const struct ownership *ownership, const struct cycle *cycle)
 {
 	hops_each(hop, ownership, cycle)
 		if (pointer_of(ownership, hop)->link == LINK_COUNTED)

@@ -3,11 +3,7 @@
 
 #include "analysis/analysis.h"
 
-/** Whether one of its pointers is a counted reference. */
-bool cycle_is_counted(const struct ownership *ownership, const struct cycle *cycle);
-
-/** A cycle that one of the part's objects is the entry of; NULL if the first such is not counted, or there is none.
- */
+/** The first cycle that begins in the part, if one of its pointers is a counted reference; else NULL. */
 const struct cycle *counted_cycle_of(const struct structures *structures, uint32_t part);
 
 /** Its fields, each named once however long the ring is: "Node.children > Node.parent". */

@@ -292,7 +292,7 @@ static struct entries gather(const struct census *census, uint32_t id, bool only
 	}
 	count_and_sample(structures, is_member, only_heads, &entries);
 	if (weighed < all)
-		entries.count = (uint64_t)((double)entries.count * (double)weighed / (double)all + 0.5);
+		entries.count = share_of(entries.count, weighed, all);
 	return entries;
 }
 

@@ -52,6 +52,12 @@ static inline const struct structure *structure_at(const struct structures *stru
 	return &structures->list.items[id];
 }
 
+/** It must have one. */
+static inline uint32_t structure_largest_child(const struct structures *structures, uint32_t id)
+{
+	return structures->children[structure_at(structures, id)->first_child];
+}
+
 /** Runs with `child` pointing at the id of each child in turn. */
 #define structure_children_each(child, structures, id)                                                             \
 	for (const uint32_t *child = (structures)->children + structure_at(structures, id)->first_child,           \

@@ -81,11 +81,6 @@ void weights_drop_objects(struct weights *weights, const uint64_t *places)
 	weights_sum(weights);
 }
 
-static uint64_t share_of(uint64_t count, uint64_t part, uint64_t whole)
-{
-	return whole ? (uint64_t)((double)count * (double)part / (double)whole + 0.5) : count;
-}
-
 uint64_t weights_share(const struct weights *weights, uint32_t id, uint64_t count)
 {
 	const struct structure *part = structure_at(weights->structures, id);

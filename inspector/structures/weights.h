@@ -23,6 +23,12 @@ void weights_drop_untouched(struct weights *weights);
 /** The reachable objects at these places, a bitmap, lose their weight. */
 void weights_drop_objects(struct weights *weights, const uint64_t *places);
 
+/** The count in that proportion, rounded; all of it if there is no whole. */
+static inline uint64_t share_of(uint64_t count, uint64_t part, uint64_t whole)
+{
+	return whole ? (uint64_t)((double)count * (double)part / (double)whole + 0.5) : count;
+}
+
 /** How many of `count` objects or entries of the part its weight stands for. */
 uint64_t weights_share(const struct weights *weights, uint32_t id, uint64_t count);
 

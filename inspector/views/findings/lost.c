@@ -65,7 +65,7 @@ static void find_unreached(struct finder *finder, enum state state, uint64_t lea
 	uint64_t bytes = structure_at(structures, root)->bytes;
 	if (!root || bytes < least)
 		return;
-	uint32_t field = structures->children[structure_at(structures, root)->first_child];
+	uint32_t field = structure_largest_child(structures, root);
 	u32_vector leaks = {0}; // each by its largest kind of heads
 	structure_children_each(heads, structures, field) {
 		const struct structure *part = structure_at(structures, *heads);

@@ -51,8 +51,7 @@ static uint32_t find_heads(const struct structures *structures)
 	uint32_t root = structure_of_state(structures, STATE_LEAKED);
 	if (!root || structure_at(structures, root)->bytes < NOTABLE_BYTES)
 		return 0;
-	uint32_t field = structures->children[structure_at(structures, root)->first_child];
-	uint32_t heads = structures->children[structure_at(structures, field)->first_child];
+	uint32_t heads = structure_largest_child(structures, structure_largest_child(structures, root));
 	return structure_at(structures, heads)->direct >= MANY && is_telling(structures, heads) ? heads : 0;
 }
 

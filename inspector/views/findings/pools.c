@@ -213,9 +213,10 @@ static const char *name_contents(struct finder *finder, const struct weights *we
 /** The group that most of the pools' bytes lead through; 0 if they have no blocks. */
 static uint32_t group_of_blocks(const struct structures *structures, uint32_t pools)
 {
-	const struct structure *field = structure_at(structures, blocks_field(structures, pools));
+	uint32_t id = blocks_field(structures, pools);
+	const struct structure *field = structure_at(structures, id);
 	return field->parent && field->child_count
-	               ? structure_at(structures, structures->children[field->first_child])->group
+	               ? structure_at(structures, structure_largest_child(structures, id))->group
 	               : 0;
 }
 
@@ -253,10 +254,7 @@ static uint64_t count_pools(const struct weights *weights, uint32_t pools)
 	const struct structure *part = structure_at(weights->structures, pools);
 	if (weights->untouched)
 		return part->count;
-	return max_u64(
-		(uint64_t)((double)part->count * (double)weights->bytes[pools] / (double)max_u64(part->bytes, 1) +
-	                   0.5),
-		1);
+	return max_u64(share_of(part->count, weights->bytes[pools], max_u64(part->bytes, 1)), 1);
 }
 
 /** The part of pools that the pile consists of, or lies in; else 0. */
